@@ -1,0 +1,1 @@
+"""Checks and other whole-model analyses."""

@@ -1,0 +1,29 @@
+"""The failures that GraphDot reports to its user. Each message is one line that names the cause."""
+
+
+class GraphDotError(Exception):
+    """The base of every error that GraphDot raises on purpose."""
+
+
+class UnreadableFile(GraphDotError):
+    """A source that cannot be read as a graph."""
+
+
+class NotAGraph(UnreadableFile):
+    """A sound text file that holds something else, or nothing."""
+
+
+class InvalidGraph(GraphDotError, ValueError):
+    """A graph whose structure forbids what was asked: an unknown input, or a cycle."""
+
+
+class InvalidOption(GraphDotError, ValueError):
+    """An unknown option, or a bad value for one."""
+
+
+class NodeNotFound(GraphDotError, LookupError):
+    """A name or an index that selects no node."""
+
+
+class Cancelled(GraphDotError):
+    """Work that was abandoned because its result is no longer wanted."""

@@ -1,0 +1,1 @@
+"""Editor features, as plain functions of a model and an offset."""

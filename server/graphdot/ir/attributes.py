@@ -1,0 +1,134 @@
+"""Attributes and constant tensors, and how each reads to a person."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from graphdot.ir.types import ValueType, format_shape
+
+Scalar = bool | int | float | complex | str
+
+_SHOWN_ITEMS = 8
+
+
+class Payload(NamedTuple):
+    """Where the contents of a tensor that was not loaded lie.
+
+    With a `location`, they are bytes of that file, which is relative to the model's folder. Without,
+    they are the value of the protobuf field `field`: bytes of a binary model, or characters of a text
+    counted from the origin of the member that holds the tensor. A `length` of -1 means to the end.
+    """
+
+    offset: int
+    length: int
+    field: str = ""
+    location: str = ""
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """A constant. A weight is only a type and a `payload`."""
+
+    type: ValueType
+    payload: Payload | None = None
+    sparse: bool = False
+    decode: Callable[[], tuple[Scalar, ...] | None] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def values(self) -> tuple[Scalar, ...] | None:
+        """The first elements, flattened: all of a small tensor's. None if stripped or left on disk."""
+        return self.decode() if self.decode else None
+
+    def describe_values(self) -> str:
+        values = self.values
+        if values is None:
+            return ""
+        if self.type.shape == () and values:
+            return format_scalar(values[0])
+        return _format_items([format_scalar(value) for value in values[:_SHOWN_ITEMS]], self.type.size)
+
+    def describe(self) -> str:
+        summary = ("sparse " if self.sparse else "") + self.type.describe()
+        if values := self.describe_values():
+            return f"{summary} = {values}"
+        if self.payload and self.payload.location:
+            return f"{summary}, in {self.payload.location}"
+        size = self.type.size
+        return summary if size is None else f"{summary} ({size:,} values)"
+
+
+class FunctionRef(NamedTuple):
+    name: str
+    attributes: "Mapping[str, Attribute]"
+
+
+class Attribute(NamedTuple):
+    """A value and its kind.
+
+    | kind | value |
+    |---|---|
+    | `int`, `float`, `bool`, `string` | the Python value |
+    | `type` | a dtype's name |
+    | `shape` | a `Shape`, or None for an unknown rank |
+    | `tensor` | a `Tensor` |
+    | `valuetype` | a `ValueType` |
+    | `function` | a `FunctionRef` |
+    | `graph` | the subgraph's name; `Graph.subgraphs_of` gives the graph |
+    | `reference` | the name of the enclosing function's attribute that stands here |
+    | `text` | source text that has no finer kind |
+    | `list(KIND)` | a tuple of those; an empty list of no stated kind is just `list` |
+    | `none` | None |
+    """
+
+    kind: str
+    value: Any
+
+    def describe(self, limit: int = 200) -> str:
+        """One line of at most `limit` characters."""
+        if self.kind.startswith("list"):
+            kind = self.kind[5:-1]
+            text = _format_items([_format(kind, item) for item in self.value[:_SHOWN_ITEMS]], len(self.value))
+        else:
+            text = _format(self.kind, self.value[:limit] if self.kind in ("string", "text") else self.value)
+        return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def format_scalar(value: Scalar) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float | complex):
+        return f"{value:.7g}"
+    if isinstance(value, str):
+        return '"' + printable(value[:200]) + ('…"' if len(value) > 200 else '"')
+    return str(value)
+
+
+def printable(text: str) -> str:
+    """`text` with line breaks and other invisible characters written as escapes."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def _format_items(shown: list[str], count: int | None) -> str:
+    more = f", … {count:,} in all" if count is not None and count > len(shown) else ""
+    return f"[{', '.join(shown)}{more}]"
+
+
+def _format(kind: str, value: Any) -> str:
+    match kind:
+        case "shape":
+            return format_shape(value) or "unknown rank"
+        case "tensor" | "valuetype":
+            return str(value.describe())
+        case "function":
+            return printable(value.name)
+        case "graph":
+            return f"graph {printable(value)}".strip()
+        case "reference":
+            return f"@{printable(value)}"
+        case "type" | "text":
+            return printable(value)
+        case "none":
+            return "no value"
+    return format_scalar(value)

@@ -1,0 +1,57 @@
+"""A model together with what analysis has found out about it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+from graphdot.ir.graph import Graph, Value
+from graphdot.ir.members import Declared, Member
+from graphdot.ir.model import Model
+from graphdot.ir.problems import Problem
+from graphdot.ir.types import UNKNOWN, ValueType
+from graphdot.lazy import lazy
+
+
+@dataclass(frozen=True, eq=False)
+class Facts:
+    """All that hover, pictures and reports show. Everything here belongs to this one version."""
+
+    model: Model
+    # The inferred type of each output of a node or a declared input.
+    inferred: Mapping[Member, tuple[ValueType, ...]] = field(default_factory=dict)
+    problems: Sequence[Problem] = ()
+    # Whether inference is still running for this version.
+    pending: bool = False
+    # Remarks for the user, such as why there is no inference.
+    notes: Sequence[str] = ()
+
+    def output_types(self, graph: Graph, member: Member) -> tuple[ValueType, ...]:
+        """What was inferred, with gaps filled from what the file states."""
+        stated = member.stated_types(graph)
+        inferred = self.inferred.get(member)
+        if inferred is None:
+            return stated
+        return tuple(a.refined(b) for a, b in zip_longest(inferred, stated, fillvalue=UNKNOWN))
+
+    def type_of(self, value: Value | None) -> ValueType:
+        if value is None:
+            return UNKNOWN
+        types = self.output_types(value.graph, value.producer)
+        return types[value.port] if 0 <= value.port < len(types) else UNKNOWN
+
+    def declared_type(self, graph: Graph, member: Declared) -> ValueType:
+        """The type of a declared value, be it one that the graph is given or one that it points to."""
+        if member.defines:
+            return self.output_types(graph, member)[0]
+        refs = member.refs
+        return self.type_of(graph.resolve(refs[0]) if refs else None).refined(member.type)
+
+    def problems_of(self, member: Member) -> Sequence[Problem]:
+        return self._by_member.get(member, ())
+
+    @lazy
+    def _by_member(self) -> dict[Member | None, list[Problem]]:
+        index: dict[Member | None, list[Problem]] = {}
+        for problem in self.problems:
+            index.setdefault(problem.member, []).append(problem)
+        return index

@@ -1,0 +1,185 @@
+"""The things that a graph lists: nodes, and declared values."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from graphdot.ir.attributes import Attribute, Tensor
+from graphdot.ir.signature import OpSignature
+from graphdot.ir.types import UNKNOWN, ValueType
+from graphdot.text.span import Span
+
+if TYPE_CHECKING:
+    from graphdot.ir.body import GraphBody
+    from graphdot.ir.graph import Graph
+
+# `input` and `output` are keyed by position. `attribute` (its key) and `attribute-value`
+# are keyed by the attribute's name; `function` and `mention` by the name that they refer to.
+MarkRole = Literal[
+    "name", "op", "input", "output", "attribute", "attribute-value", "function", "mention", "device"
+]
+
+# An `annotation` states the type of a value that something else defines. A `result` is a function's
+# formal result, which an `output` of the same name binds. A `mention` only refers to values or nodes.
+DeclaredRole = Literal["input", "output", "initializer", "annotation", "result", "mention"]
+
+
+class Ref(NamedTuple):
+    """An input, taken apart. The empty symbol is an omitted input, and refers to nothing."""
+
+    symbol: str
+    port: int = 0
+    control: bool = False
+    # Inside TensorFlow functions, `port` counts within the producer's output of this name.
+    output: str = ""
+
+
+class Mark(NamedTuple):
+    """A part of a member's text, counted from the member's origin. A string's quotes are left out."""
+
+    role: MarkRole
+    span: Span
+    key: int | str = 0
+
+
+class Member:
+    """Immutable, compared by identity, and shared by every version of a text that still contains it.
+
+    So a member knows neither its graph nor its place in the file; `Graph` supplies both.
+    """
+
+    name: str
+    # As written in the file.
+    inputs: tuple[str, ...] = ()
+    # The symbols through which inputs can refer to this member.
+    defines: tuple[str, ...] = ()
+
+    @property
+    def refs(self) -> tuple[Ref, ...]:
+        """One for each of `inputs`."""
+        return tuple(map(Ref, self.inputs))
+
+    @property
+    def uses(self) -> Sequence[str]:
+        """Every symbol that this member reads, those captured by its subgraphs included."""
+        return [ref.symbol for ref in self.refs]
+
+    @property
+    def label(self) -> str:
+        """What to call it in a message."""
+        return self.name
+
+    @property
+    def extent(self) -> Span | None:
+        """All of its text, counted from its origin; None in a binary file."""
+        return None
+
+    @property
+    def marks(self) -> Sequence[Mark]:
+        return ()
+
+    @property
+    def proto(self) -> Any:
+        """The protobuf message that it was read from, without large tensors; None if there is none."""
+        return None
+
+    def port(self, ref: Ref, graph: Graph) -> int:
+        """Which of this member's outputs `ref` means; -1 if it names one that does not exist."""
+        return self.defines.index(ref.symbol)
+
+    def output_name(self, port: int) -> str:
+        """The canonical name of an output; empty for an omitted one."""
+        return self.defines[port] if 0 <= port < len(self.defines) else ""
+
+    def stated_types(self, graph: Graph) -> tuple[ValueType, ...]:
+        """One for each output: what the file says without inference."""
+        return tuple(graph.annotated_type(name) for name in self.defines)
+
+
+class Node(Member):
+    """One op. Each dialect has a subclass, which reads all but the name, op and inputs on demand."""
+
+    op: str
+    domain: str = ""
+
+    def __repr__(self) -> str:
+        return f"<Node {self.label!r} ({self.op})>"
+
+    @property
+    def label(self) -> str:
+        return self.name or next(filter(None, self.defines), "") or self.op
+
+    @property
+    def attributes(self) -> Mapping[str, Attribute]:
+        return {}
+
+    @property
+    def device(self) -> str:
+        return ""
+
+    @property
+    def doc(self) -> str:
+        return ""
+
+    @property
+    def scope(self) -> tuple[str, ...]:
+        """The name scopes or modules that enclose it, outermost first."""
+        return tuple(filter(None, self.name.split("/")[:-1]))
+
+    @property
+    def constant(self) -> Tensor | None:
+        """Its value, if the node is a literal constant."""
+        return None
+
+    @property
+    def bodies(self) -> Sequence[tuple[str, GraphBody]]:
+        """Its subgraphs, each with its attribute's name."""
+        return ()
+
+    def signature(self, graph: Graph) -> OpSignature | None:
+        """None for an op that is not known."""
+        return None
+
+    def callees(self, graph: Graph) -> Sequence[tuple[str, Graph]]:
+        """The functions that it calls, each with its attribute's name, or "" for the op itself."""
+        return ()
+
+    def input_names(self, graph: Graph) -> tuple[str, ...]:
+        """The formal name of each of `inputs`; empty where there is none."""
+        return ("",) * len(self.inputs)
+
+    def is_back_edge(self, slot: int, producer: Member) -> bool:
+        """Whether this input closes a loop that the dialect allows."""
+        return False
+
+
+class Declared(Member):
+    """A value that a graph declares rather than computes."""
+
+    role: DeclaredRole
+    # The SavedModel signature that lists it, if any. Such a value is an alias of its one input.
+    signature: str = ""
+
+    def __repr__(self) -> str:
+        return f"<{self.role} {self.name!r} {self.type.describe()}>"
+
+    @property
+    def type(self) -> ValueType:
+        return UNKNOWN
+
+    @property
+    def dtype(self) -> str | None:
+        return self.type.dtype
+
+    @property
+    def shape(self) -> tuple[int | str | None, ...] | None:
+        return self.type.shape
+
+    @property
+    def constant(self) -> Tensor | None:
+        """An initializer's value."""
+        return None
+
+    def stated_types(self, graph: Graph) -> tuple[ValueType, ...]:
+        return tuple(self.type.refined(graph.annotated_type(name)) for name in self.defines)

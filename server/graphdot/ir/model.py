@@ -1,0 +1,94 @@
+"""One version of one file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from graphdot.cancel import CancelToken
+from graphdot.errors import NodeNotFound
+from graphdot.ir.body import GraphBody
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Member, Ref
+from graphdot.ir.problems import Problem
+from graphdot.lazy import lazy
+from graphdot.text.buffer import Buffer
+
+Dialect = Literal["tensorflow", "onnx", "mediapipe", "triton"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A snapshot: later edits make new models and never change this one, so any thread may read it."""
+
+    # `tf-graphdef`, `tf-metagraph`, `tf-savedmodel`, `tf-events`, `onnx`, `mediapipe` or `triton`.
+    format: str
+    dialect: Dialect
+    # The main graphs: one, or one for each meta graph.
+    bodies: Sequence[GraphBody]
+    # The file that holds the graph; for a SavedModel folder, the file inside it.
+    path: Path | None = None
+    # None for a binary file.
+    text: Buffer | None = None
+    parse_ref: Callable[[str], Ref] = Ref
+    # Builds the file's protobuf message, without large tensors.
+    build_proto: Callable[[], Any] = lambda: None
+    # Parses all that reading left for later, and gives the `syntax` and `unknown-field` problems.
+    find_syntax_problems: Callable[[CancelToken], Sequence[Problem]] = lambda cancel: ()
+    # Facts about the file as a whole, such as its producer.
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    # The file that holds the weights of an OpenCV-style text graph.
+    companion: Model | None = None
+
+    def __repr__(self) -> str:
+        return f"<Model {self.format} {self.path or ''}>"
+
+    @property
+    def main(self) -> Graph:
+        return self.roots[0]
+
+    @lazy
+    def roots(self) -> tuple[Graph, ...]:
+        return tuple(Graph(self, body, f"meta_graph_{n}" if n else "") for n, body in enumerate(self.bodies))
+
+    @lazy
+    def graphs(self) -> tuple[Graph, ...]:
+        """The main graph first, then each function and nested subgraph once."""
+        found = []
+        pending = list(reversed(self.roots))
+        while pending:
+            graph = pending.pop()
+            found.append(graph)
+            nested = [subgraph for owned in graph.subgraphs.values() for _, subgraph in owned]
+            pending += reversed([*nested, *graph.functions])
+        return tuple(found)
+
+    @lazy
+    def proto(self) -> Any:
+        return self.build_proto()
+
+    def graph(self, id_or_name: str) -> Graph:
+        for wanted in (lambda graph: graph.id, lambda graph: graph.name):
+            for graph in self.graphs:
+                if wanted(graph) == id_or_name:  # type: ignore[no-untyped-call]
+                    return graph
+        known = [graph.id for graph in self.graphs if graph.id]
+        choices = ", ".join(known[:20]) + (", …" if len(known) > 20 else "")
+        raise NodeNotFound(f"no graph named {id_or_name!r}; " + (f"choose from {choices}" if known else "it has one"))
+
+    def find(self, key: str) -> tuple[Graph, Member] | None:
+        """The member that has this key of `Graph.keys`."""
+        for graph in self.graphs:
+            if key.startswith(f"{graph.id}|") and key in graph.by_key:
+                return graph, graph.by_key[key]
+        return None
+
+    def member_at(self, offset: int) -> tuple[Graph, Member] | None:
+        for root in self.roots:
+            for graph in (*root.functions, root):
+                extent = graph.body.extent
+                if (extent is None or extent.touches(offset)) and (found := graph.member_at(offset)):
+                    return found
+        return None

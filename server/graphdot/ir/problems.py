@@ -1,0 +1,75 @@
+"""What is wrong with a model, and where."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from graphdot.ir.members import MarkRole, Member
+from graphdot.text.span import Span
+
+if TYPE_CHECKING:
+    from graphdot.ir.graph import Graph
+
+Severity = Literal["error", "warning", "info", "hint"]
+
+SEVERITIES: dict[str, Severity] = {
+    "syntax": "error",
+    "unknown-field": "error",
+    "missing-op": "error",
+    "duplicate-name": "error",
+    "unknown-input": "error",
+    "bad-port": "error",
+    "cycle": "error",
+    "unknown-op": "warning",
+    "input-count": "error",
+    "missing-attr": "error",
+    "bad-attr": "error",
+    "type-mismatch": "error",
+    "shape-mismatch": "error",
+    "stale-shape": "warning",
+    "missing-external-data": "warning",
+    "missing-companion": "info",
+}
+
+
+class Fix(NamedTuple):
+    """A replacement that would mend a problem."""
+
+    title: str
+    span: Span
+    text: str
+
+
+@dataclass(frozen=True)
+class Problem:
+    code: str
+    severity: Severity
+    message: str
+    # None in a binary file.
+    span: Span | None = None
+    graph: Graph | None = None
+    member: Member | None = None
+    # Another place that the message speaks of, such as an earlier definition.
+    related: tuple[str, Span] | None = None
+    fix: Fix | None = None
+
+
+def problem_at(
+    graph: Graph,
+    member: Member,
+    code: str,
+    message: str,
+    role: MarkRole = "name",
+    key: int | str = 0,
+    *,
+    severity: Severity | None = None,
+    suggestion: str | None = None,
+) -> Problem:
+    """A problem on one part of a member. A `suggestion` is the text that likely belongs there."""
+    span = graph.span(member, role, key)
+    fix = None
+    if suggestion is not None:
+        message = f"{message}; did you mean '{suggestion}'?"
+        fix = Fix(f"Change to '{suggestion}'", span, suggestion) if span else None
+    return Problem(code, severity or SEVERITIES[code], message, span, graph, member, fix=fix)

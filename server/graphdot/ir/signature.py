@@ -1,0 +1,46 @@
+"""What an op takes and gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from graphdot.ir.attributes import Attribute
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A formal input or output."""
+
+    name: str
+    # A fixed dtype, or else the attribute or type constraint that decides it.
+    dtype: str | None = None
+    type_variable: str = ""
+    # The attribute that says how many tensors this stands for: a number, or a list of their types.
+    count_attribute: str = ""
+    optional: bool = False
+    variadic: bool = False
+    documentation: str = ""
+
+
+@dataclass(frozen=True)
+class AttributeSpec:
+    name: str
+    kind: str
+    required: bool
+    default: Attribute | None = None
+    # The permitted strings or dtypes; empty if any will do.
+    allowed: tuple[str, ...] = ()
+    minimum: int | None = None
+    documentation: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class OpSignature:
+    name: str
+    inputs: tuple[Parameter, ...]
+    outputs: tuple[Parameter, ...]
+    attributes: Mapping[str, AttributeSpec]
+    # The dtypes that each type constraint admits.
+    constraints: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    domain: str = ""
+    since_version: int | None = None
+    documentation: str = ""

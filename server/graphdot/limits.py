@@ -1,0 +1,10 @@
+"""The sizes past which a file is refused. docs/formats.md states them for users."""
+
+# Protobuf's own parsers stop at 100 levels, so no consumer could load a deeper file.
+MAX_NESTING = 100
+MAX_TEXT_BYTES = 1 << 30
+MAX_NODES = 2_000_000
+# What is left of a binary model without its weights.
+MAX_STRUCTURE_BYTES = 1 << 30
+# Larger tensors are weights and stay on disk. Shapes, axes and paddings all fit.
+MAX_LOADED_TENSOR_BYTES = 1024

@@ -1,0 +1,1 @@
+"""The language server: convert, call a feature, convert back."""

@@ -1,0 +1,1 @@
+"""From a view to DOT, and from DOT to a picture."""

@@ -1,0 +1,1 @@
+"""Shape inference, each dialect's in its own worker."""

@@ -1,0 +1,1 @@
+"""Error-tolerant parsers for text, and a wire reader that skips weights."""

@@ -1,0 +1,1 @@
+"""Text buffers, spans and position encodings."""

@@ -1,0 +1,1 @@
+"""What is visible of a graph: groups, folded constants and focus."""

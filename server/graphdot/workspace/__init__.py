@@ -1,0 +1,1 @@
+"""Open documents, watched files and their background analysis."""
