@@ -1,0 +1,148 @@
+"""Large models for benchmarks and tests, made on first use and kept in `.cache/workloads`.
+
+`python -m benchmarks.workloads NAME...` makes them and prints their paths.
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+CACHE = ROOT / ".cache" / "workloads"
+
+_WIDTH = 64
+_LAYERS_PER_BLOCK = 10
+_BLOCKS_PER_STAGE = 25
+
+
+def workload(name: str) -> Path:
+    """The file of this name from `MAKERS`. It is made in another process, since some need gigabytes."""
+    if name == "minilm.onnx":
+        from huggingface_hub import hf_hub_download
+
+        return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+    if not (CACHE / name).exists():
+        command = [sys.executable, "-m", "benchmarks.workloads", name]
+        subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+    return CACHE / name
+
+
+def tensorflow_text(nodes: int, *, in_function: bool = False) -> str:
+    """A scoped GraphDef of dense layers, laid out as TensorFlow prints it."""
+    field, indent = ("node_def", "    ") if in_function else ("node", "")
+
+    def node(name: str, op: str, inputs: list[str], attributes: dict[str, str]) -> str:
+        lines = [f"{field} {{", f'  name: "{name}"', f'  op: "{op}"', *(f'  input: "{x}"' for x in inputs)]
+        for key, value in attributes.items():
+            lines += ["  attr {", f'    key: "{key}"', "    value {", f"      {value}", "    }", "  }"]
+        return "".join(f"{indent}{line}\n" for line in [*lines, "}"])
+
+    def weight(name: str, *dims: int) -> str:
+        shape = " ".join(f"dim {{ size: {size} }}" for size in dims)
+        tensor = f"tensor {{ dtype: DT_FLOAT tensor_shape {{ {shape} }} float_val: 0.5 }}"
+        return node(name, "Const", [], {"dtype": "type: DT_FLOAT", "value": tensor})
+
+    def ref(name: str, output: str = "output") -> str:
+        return f"{name}:{output}:0" if in_function else name
+
+    typed = {"T": "type: DT_FLOAT"}
+    shape = f"shape {{ dim {{ size: -1 }} dim {{ size: {_WIDTH} }} }}"
+    parts, last = [], "x"
+    for scope in _scopes(nodes // 5):
+        transposes = {**typed, "transpose_a": "b: false", "transpose_b": "b: false"}
+        parts += [
+            weight(f"{scope}/kernel", _WIDTH, _WIDTH),
+            weight(f"{scope}/bias", _WIDTH),
+            node(f"{scope}/MatMul", "MatMul", [last, ref(f"{scope}/kernel")], transposes),
+            node(f"{scope}/BiasAdd", "BiasAdd", [ref(f"{scope}/MatMul", "product"), ref(f"{scope}/bias")], typed),
+            node(f"{scope}/Relu", "Relu", [ref(f"{scope}/BiasAdd")], typed),
+        ]
+        last = ref(f"{scope}/Relu", "activations")
+    placeholder = f'attr {{ key: "dtype" value {{ type: DT_FLOAT }} }} attr {{ key: "shape" value {{ {shape} }} }}'
+    head = f'node {{\n  name: "x"\n  op: "Placeholder"\n  {placeholder}\n}}\n'
+    if not in_function:
+        return head + "".join(parts) + "versions {\n  producer: 1994\n}\n"
+    return (
+        f'{head}node {{\n  name: "call"\n  op: "model"\n  input: "x"\n}}\nlibrary {{\n  function {{\n'
+        '    signature {\n      name: "model"\n      input_arg { name: "x" type: DT_FLOAT }\n'
+        '      output_arg { name: "y" type: DT_FLOAT }\n    }\n'
+        f'{"".join(parts)}    ret {{ key: "y" value: "{last}" }}\n  }}\n}}\nversions {{\n  producer: 1994\n}}\n'
+    )
+
+
+def onnx_model(layers: int, width: int = _WIDTH, *, named: bool = True, shared_weights: bool = True) -> Any:
+    """Gemm and LeakyRelu layers: two nodes each."""
+    import numpy as np
+    from onnx import TensorProto, helper, numpy_helper
+
+    nodes, weights, last = [], {}, "x"
+    for index, scope in enumerate(_scopes(layers)):
+        weight = "w" if shared_weights else f"w{index}"
+        if weight not in weights:
+            weights[weight] = numpy_helper.from_array(np.full((width, width), 0.5, np.float32), weight)
+        gemm, relu = (f"/{scope}/Gemm", f"/{scope}/LeakyRelu") if named else ("", "")
+        product, result = (f"{gemm}_output_0", f"{relu}_output_0") if named else (f"{2 * index}", f"{2 * index + 1}")
+        nodes.append(helper.make_node("Gemm", [last, weight], [product], gemm, alpha=1.0, transB=1))
+        nodes.append(helper.make_node("LeakyRelu", [product], [result], relu, alpha=0.125))
+        last = result
+    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", width])] for name in ("x", last)]
+    graph = helper.make_graph(nodes, "layers", ends[0], ends[1], list(weights.values()))
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
+
+
+def _scopes(layers: int) -> Iterator[str]:
+    for index in range(layers):
+        block, layer = divmod(index, _LAYERS_PER_BLOCK)
+        stage, block = divmod(block, _BLOCKS_PER_STAGE)
+        yield f"stage_{stage}/block_{block}/dense_{layer}"
+
+
+def _frozen_keras(application: str) -> Any:
+    import keras
+    import tensorflow as tf
+    from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+    keras.utils.set_random_seed(0)
+    model = getattr(keras.applications, application)(weights=None)
+    call = tf.function(lambda image: model(image, training=False))
+    function = call.get_concrete_function(tf.TensorSpec([None, 224, 224, 3], name="image"))
+    return convert_variables_to_constants_v2(function).graph.as_graph_def()
+
+
+def _resnet_text(*, weights: bool) -> bytes:
+    from tensorflow.core.framework.graph_pb2 import GraphDef
+
+    graph = GraphDef.FromString(workload("resnet50.pb").read_bytes())
+    for node in graph.node:
+        if not weights and node.op == "Const" and len(node.attr["value"].tensor.tensor_content) > 64:
+            node.attr["value"].tensor.ClearField("tensor_content")
+    return str(graph).encode()
+
+
+MAKERS: dict[str, Callable[[], bytes]] = {
+    "resnet50.pb": lambda: _frozen_keras("ResNet50").SerializeToString(),
+    "resnet50.pbtxt": lambda: _resnet_text(weights=False),
+    "resnet50_weights.pbtxt": lambda: _resnet_text(weights=True),
+    "efficientnet_b0.pb": lambda: _frozen_keras("EfficientNetB0").SerializeToString(),
+    "scoped_5k.pbtxt": lambda: tensorflow_text(5_000).encode(),
+    "scoped_50k.pbtxt": lambda: tensorflow_text(50_000).encode(),
+    "scoped_500k.pbtxt": lambda: tensorflow_text(500_000).encode(),
+    "function_5k.pbtxt": lambda: tensorflow_text(5_000, in_function=True).encode(),
+    "function_50k.pbtxt": lambda: tensorflow_text(50_000, in_function=True).encode(),
+    "onnx_5k.pbtxt": lambda: str(onnx_model(2_500)).encode(),
+    "onnx_50k.pbtxt": lambda: str(onnx_model(25_000)).encode(),
+    "unnamed_chain_10k.onnx": lambda: onnx_model(5_000, named=False).SerializeToString(),
+    "weights_1500mb.onnx": lambda: onnx_model(90, 2048, shared_weights=False).SerializeToString(),
+}
+
+if __name__ == "__main__":
+    CACHE.mkdir(parents=True, exist_ok=True)
+    for wanted in sys.argv[1:]:
+        if not (CACHE / wanted).exists():
+            partial = CACHE / f"{wanted}.{os.getpid()}.part"
+            partial.write_bytes(MAKERS[wanted]())
+            partial.replace(CACHE / wanted)
+        print(CACHE / wanted)
