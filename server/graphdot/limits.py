@@ -8,3 +8,5 @@ MAX_NODES = 2_000_000
 MAX_STRUCTURE_BYTES = 1 << 30
 # Larger tensors are weights and stay on disk. Shapes, axes and paddings all fit.
 MAX_LOADED_TENSOR_BYTES = 1024
+# The most problems that one check reports. Past this many, one cause lies behind them all.
+MAX_PROBLEMS = 1000

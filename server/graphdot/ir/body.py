@@ -47,8 +47,18 @@ class Segment:
         return index
 
     @lazy
+    def definition_count(self) -> int:
+        """With repeats, unlike `definitions`."""
+        return sum(len(member.defines) - member.defines.count("") for member in self.members)
+
+    @lazy
     def used(self) -> frozenset[str]:
         return frozenset([symbol for member in self.members for symbol in member.uses]) - {""}
+
+    @lazy
+    def imported(self) -> frozenset[str]:
+        """What it uses and does not define."""
+        return self.used.difference(self.definitions)
 
     @lazy
     def typed(self) -> dict[str, list[Declared]]:
@@ -87,5 +97,7 @@ class GraphBody:
     @lazy
     def captured(self) -> tuple[str, ...]:
         """The symbols that it reads and does not define, sorted."""
-        used = {symbol for segment, _ in self.segments for symbol in segment.used}
-        return tuple(sorted(used.difference(*(segment.definitions for segment, _ in self.segments))))
+        missing = {symbol for segment, _ in self.segments for symbol in segment.imported}
+        for segment, _ in self.segments:
+            missing -= segment.definitions.keys() & missing
+        return tuple(sorted(missing))

@@ -186,10 +186,13 @@ class Graph:
 
     @lazy
     def definitions(self) -> Mapping[str, Member]:
-        """The first member of this graph to define each symbol."""
+        """The first member of this graph to define each symbol. An initializer goes before its input."""
         merged: dict[str, Member] = {}
         for segment, _ in reversed(self.body.segments):
             merged.update(segment.definitions)
+        for weight in self.initializers:
+            if _is_input(merged.get(weight.name)):
+                merged[weight.name] = weight
         return merged
 
     def definition(self, symbol: str) -> Member | None:
@@ -197,8 +200,9 @@ class Graph:
         if self._probes > _PROBES_BEFORE_MERGING:
             return self.definitions.get(symbol)
         for segment, _ in self.body.segments:
-            if symbol in segment.definitions:
-                return segment.definitions[symbol]
+            if found := segment.definitions.get(symbol):
+                declared = self.declarations(symbol) if _is_input(found) else ()
+                return next((member for member in declared if member.role == "initializer"), found)
         return None
 
     def resolve(self, ref: Ref) -> Value | None:
@@ -308,14 +312,26 @@ class Graph:
         span = next((marks[choice] for choice in choices if choice in marks), member.extent)  # type: ignore[index]
         return span.shifted(self.origin(member))
 
+    def symbol_span(self, member: Member, slot: int) -> Span | None:
+        """The name within an input: the `x` of `^x` or `x:1`."""
+        span, written, symbol = self.span(member, "input", slot), member.inputs[slot], member.refs[slot].symbol
+        before = written.find(symbol)
+        if span is None or before < 0 or span.end - span.start < len(written):
+            return span
+        return Span(span.start + before, span.end - (len(written) - before - len(symbol)))
+
     def member_at(self, offset: int) -> tuple[Graph, Member] | None:
         """The innermost member whose text holds `offset`."""
         offset_in_body = offset - self.base
+        nearest = 0
         for segment, start in reversed(self.body.segments):
             local = offset_in_body - start
             last = bisect_right(segment.origins, local)
+            if start < nearest:
+                break
             if not last:
                 continue
+            nearest = start
             # A cursor between two members touches both, so those of the origin before count too.
             origin = segment.origins[last - 1]
             first = bisect_left(segment.origins, origin)
@@ -324,7 +340,6 @@ class Graph:
                 if member.extent and member.extent.touches(local - segment.origins[index]):
                     inner = self.subgraphs_of(member) if isinstance(member, Node) else ()
                     return next(filter(None, (graph.member_at(offset) for _, graph in inner)), (self, member))
-            return None
         return None
 
     @lazy
@@ -349,6 +364,10 @@ class Graph:
 
     def _nodes_at(self, positions: Collection[int]) -> list[Node]:
         return [self.nodes[index] for index in sorted(positions) if index < len(self.nodes)]
+
+
+def _is_input(member: Member | None) -> bool:
+    return isinstance(member, Declared) and member.role == "input"
 
 
 def _numbered(names: list[str]) -> list[str]:

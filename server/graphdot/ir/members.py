@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from graphdot.ir.attributes import Attribute, Tensor
@@ -92,6 +92,10 @@ class Member:
         """The canonical name of an output; empty for an omitted one."""
         return self.defines[port] if 0 <= port < len(self.defines) else ""
 
+    def output_count(self, graph: Graph) -> int | None:
+        """None if it cannot be known, as for an unknown op."""
+        return len(self.defines)
+
     def stated_types(self, graph: Graph) -> tuple[ValueType, ...]:
         """One for each output: what the file says without inference."""
         return tuple(graph.annotated_type(name) for name in self.defines)
@@ -102,6 +106,8 @@ class Node(Member):
 
     op: str
     domain: str = ""
+    # False where op types are the user's own, so that none is expected to have a signature.
+    catalogued: bool = True
 
     def __repr__(self) -> str:
         return f"<Node {self.label!r} ({self.op})>"
@@ -141,6 +147,22 @@ class Node(Member):
         """None for an op that is not known."""
         return None
 
+    def similar_ops(self, graph: Graph) -> Collection[str]:
+        """The op types that could stand in this node's place: those of its domain and version."""
+        return ()
+
+    def why_unknown(self, graph: Graph) -> str:
+        """More to say of an op that has no signature here."""
+        return ""
+
+    def is_checkable(self, graph: Graph) -> bool:
+        """False where its signature is only a guess, as for an opset that is newer than any known."""
+        return True
+
+    def hides_loops(self) -> bool:
+        """Whether it may stand for a graph, defined elsewhere, that makes a cycle through it legal."""
+        return False
+
     def callees(self, graph: Graph) -> Sequence[tuple[str, Graph]]:
         """The functions that it calls, each with its attribute's name, or "" for the op itself."""
         return ()
@@ -148,6 +170,10 @@ class Node(Member):
     def input_names(self, graph: Graph) -> tuple[str, ...]:
         """The formal name of each of `inputs`; empty where there is none."""
         return ("",) * len(self.inputs)
+
+    def input_range(self, graph: Graph) -> tuple[int, int] | None:
+        """The fewest and the most data inputs that it may have; None if that is not known."""
+        return None
 
     def is_back_edge(self, slot: int, producer: Member) -> bool:
         """Whether this input closes a loop that the dialect allows."""

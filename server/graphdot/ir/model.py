@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 from graphdot.cancel import CancelToken
 from graphdot.errors import NodeNotFound
@@ -37,6 +37,8 @@ class Model:
     build_proto: Callable[[], Any] = lambda: None
     # Parses all that reading left for later, and gives the `syntax` and `unknown-field` problems.
     find_syntax_problems: Callable[[CancelToken], Sequence[Problem]] = lambda cancel: ()
+    # Opens the bytes that the offsets of a binary model's payloads count in.
+    open_bytes: Callable[[], BinaryIO] | None = None
     # Facts about the file as a whole, such as its producer.
     metadata: Mapping[str, str] = field(default_factory=dict)
     # The file that holds the weights of an OpenCV-style text graph.

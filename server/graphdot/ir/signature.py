@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from graphdot.ir.attributes import Attribute
+from graphdot.ir.types import UNKNOWN, ValueType
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,8 @@ class Parameter:
     count_attribute: str = ""
     optional: bool = False
     variadic: bool = False
-    documentation: str = ""
+    # What a function's definition says of this argument beyond its dtype.
+    stated: ValueType = UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,6 @@ class AttributeSpec:
     # The permitted strings or dtypes; empty if any will do.
     allowed: tuple[str, ...] = ()
     minimum: int | None = None
-    documentation: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,4 +44,9 @@ class OpSignature:
     constraints: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     domain: str = ""
     since_version: int | None = None
+    # The fewest and the most inputs, where attributes do not decide their number.
+    input_range: tuple[int, int] | None = None
+    # Whether an attribute that is not listed is a fault, rather than ignored.
+    closed: bool = False
+    # What a function says of itself. `ops.documentation` has the text for built-in ops.
     documentation: str = ""

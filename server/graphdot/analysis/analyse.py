@@ -1,0 +1,52 @@
+"""Puts checks and inferred shapes together into the facts about a model."""
+
+import functools
+from collections.abc import Collection
+from dataclasses import replace
+
+from graphdot.analysis.checks.run import check, in_file_order
+from graphdot.errors import InvalidOption
+from graphdot.ir.facts import Facts
+from graphdot.ir.members import Node
+from graphdot.ir.model import Model
+from graphdot.ir.problems import SEVERITIES
+from graphdot.shapes.infer import Inference, Inferrer
+from graphdot.shapes.pins import NO_PINS, Pins
+
+
+def analyse(model: Model, *, infer: bool = True, pins: Pins = NO_PINS, inferrer: Inferrer | None = None) -> Facts:
+    """Waits for all of it. The language server takes the same steps one at a time."""
+    if not infer:
+        return Facts(model, problems=check(model))
+    inferrer = inferrer or _shared_inferrer()
+    inferrer.warm_up(model)
+    return with_inference(Facts(model, problems=check(model)), inferrer.infer(model, pins))
+
+
+def with_inference(checked: Facts, inference: Inference) -> Facts:
+    broken = {problem.member for problem in checked.problems if problem.severity == "error"}
+    problems = [
+        problem
+        for problem in checked.problems
+        if not (problem.code == "unknown-op" and isinstance(problem.member, Node))
+        or problem.member.op not in inference.known_ops
+        or problem.member.signature(problem.graph or checked.model.main)
+    ]
+    problems += [problem for problem in inference.problems if problem.member is None or problem.member not in broken]
+    return Facts(checked.model, inference.types, in_file_order(problems), notes=inference.notes)
+
+
+def silenced(facts: Facts, codes: Collection[str]) -> Facts:
+    return replace(facts, problems=[p for p in facts.problems if p.code not in codes]) if codes else facts
+
+
+def validate_codes(codes: Collection[str]) -> frozenset[str]:
+    for code in codes:
+        if code not in SEVERITIES:
+            raise InvalidOption(f"unknown diagnostic code {code!r}; choose from {', '.join(SEVERITIES)}")
+    return frozenset(codes)
+
+
+@functools.cache
+def _shared_inferrer() -> Inferrer:
+    return Inferrer()

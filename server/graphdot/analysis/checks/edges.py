@@ -1,0 +1,95 @@
+"""Checks that each input names an output that exists, and that the edges form no illegal cycle."""
+
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+from graphdot.analysis.checks.findings import Finding, plural
+from graphdot.cancel import CancelToken
+from graphdot.ir.body import Segment
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Declared, Member, Node, Ref
+from graphdot.ir.problems import Problem, problem_at
+from graphdot.syntax.faults import quoted
+
+
+class _Edges:
+    """What one segment reads, kept across edits, so that only its ends need another look."""
+
+    def __init__(self, segment: Segment) -> None:
+        self.reads = [
+            (member, slot, ref)
+            for member in segment.members
+            if not (isinstance(member, Declared) and member.role == "mention")
+            for slot, ref in enumerate(member.refs)
+            if not ref.control
+        ]
+        self.symbols = [ref.symbol for _, _, ref in self.reads]
+        # The producers for which `findings` holds; None if one of them calls a function, which may change.
+        self.verdict: tuple[list[Member | None], list[Finding]] | None = None
+        # What its nodes read that no earlier node of the segment defines.
+        self.needs: set[str] = set()
+        self.computed: set[str] = set()
+        for node in segment.nodes:
+            self.needs.update([symbol for symbol in node.uses if symbol not in self.computed])
+            self.computed.update(node.defines)
+        self.needs.discard("")
+
+
+_edges: WeakKeyDictionary[Segment, _Edges] = WeakKeyDictionary()
+
+
+def check_edges(graph: Graph, cancel: CancelToken) -> Iterator[Problem]:
+    definitions = graph.definitions
+    needed: set[str] = set()
+    in_order = True
+    for segment, _ in graph.body.segments:
+        cancel.check()
+        edges = _edges.get(segment) or _edges.setdefault(segment, _Edges(segment))
+        producers = list(map(definitions.get, edges.symbols))
+        verdict = edges.verdict
+        if verdict is None or verdict[0] != producers:
+            verdict = (producers, _check_ports(graph, edges, producers))
+            calls = any(isinstance(p, Node) and _may_call(graph, p) for p in set(producers))
+            edges.verdict = None if calls else verdict
+        yield from (finding.placed(graph) for finding in verdict[1])
+        needed |= edges.needs
+        in_order = in_order and needed.isdisjoint(edges.computed)
+    # Most files list producers first, which proves that there is no cycle without resolving any edge.
+    for cycle in () if in_order else graph.wiring.cycles:
+        members = [graph.wiring.members[edge.target] for edge in cycle]
+        if not any(isinstance(member, Node) and member.hides_loops() for member in members):
+            # The input that reaches furthest forward in the file is the likeliest slip.
+            edge = max(cycle, key=lambda edge: edge.source - edge.target)
+            start = cycle.index(edge)
+            message = f"this input closes a cycle: {graph.wiring.describe_cycle(cycle[start:] + cycle[:start])}"
+            yield problem_at(graph, graph.wiring.members[edge.target], "cycle", message, "input", edge.slot)
+
+
+def _may_call(graph: Graph, node: Node) -> bool:
+    """Whether an edit elsewhere could change how many outputs the node has."""
+    return node.output_count(graph) is None or graph.function(node.op) is not None
+
+
+def _check_ports(graph: Graph, edges: _Edges, producers: list[Member | None]) -> list[Finding]:
+    findings = []
+    for (member, slot, ref), producer in zip(edges.reads, producers, strict=True):
+        if isinstance(producer, Node) and (complaint := _port_complaint(graph, producer, ref)):
+            # A signature may name an op that has no output, to have it run.
+            if not (isinstance(member, Declared) and member.signature and member.inputs[slot] == ref.symbol):
+                findings.append(Finding(member, "bad-port", complaint, "input", slot))
+    return findings
+
+
+def _port_complaint(graph: Graph, producer: Node, ref: Ref) -> str:
+    port, count = producer.port(ref, graph), producer.output_count(graph)
+    if port >= 0 and (count is None or port < count):
+        return ""
+    subject = f"{quoted(producer.label)} ({producer.op})"
+    signature = producer.signature(graph)
+    if ref.output and graph.kind != "function":
+        return f"outputs have names only inside a function; write {quoted(f'{ref.symbol}:{ref.port}')}"
+    if ref.output and signature and ref.output not in (names := [output.name for output in signature.outputs]):
+        return f"{subject} has no output named {quoted(ref.output)}; it has {', '.join(names) or 'none'}"
+    if not count:
+        return f"{subject} has no output; to wait for it, write {quoted('^' + ref.symbol)}"
+    return f"{subject} has {plural(count, 'output')}, so {quoted(f'{ref.output}:{ref.port}')} does not exist"

@@ -1,0 +1,50 @@
+"""Checks that the files which hold a model's weights are there."""
+
+from collections.abc import Iterator
+
+from graphdot.analysis.checks.findings import plural
+from graphdot.formats.external import external_file
+from graphdot.ir.attributes import Payload
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Declared, Member, Node
+from graphdot.ir.model import Model
+from graphdot.ir.problems import Problem, problem_at
+from graphdot.syntax.faults import quoted
+
+# A model saved with a file for each tensor would otherwise get hundreds of warnings.
+_REPORTED_EACH = 3
+
+
+def external_tensors(model: Model) -> dict[str, list[tuple[Graph, Member, Payload]]]:
+    """The tensors that lie in each external file."""
+    found: dict[str, list[tuple[Graph, Member, Payload]]] = {}
+    for graph in model.graphs:
+        members: list[Declared | Node] = [*graph.initializers, *(n for n in graph.nodes if n.op == "Constant")]
+        for member in members:
+            if (tensor := member.constant) and tensor.payload and tensor.payload.location:
+                found.setdefault(tensor.payload.location, []).append((graph, member, tensor.payload))
+    return found
+
+
+def check_external_data(model: Model) -> Iterator[Problem]:
+    complaints = []
+    for location, tensors in external_tensors(model).items() if model.path else ():
+        needed = max(payload.offset + max(payload.length, 0) for _, _, payload in tensors)
+        if complaint := _complaint(model, location, needed):
+            message = f"the file {quoted(location)}, which holds {plural(len(tensors), 'tensor')}, {complaint}"
+            complaints.append((tensors[0], message))
+    if len(complaints) > _REPORTED_EACH:
+        complaints = [(complaints[0][0], f"{complaints[0][1]}; likewise {len(complaints) - 1:,} more files")]
+    for (graph, member, _), message in complaints:
+        yield problem_at(graph, member, "missing-external-data", message)
+
+
+def _complaint(model: Model, location: str, needed: int) -> str:
+    path = external_file(model, location)
+    if path is None:
+        return "lies outside the model's folder, and is not followed"
+    try:
+        size = path.stat().st_size
+    except OSError:
+        return "is missing; put it beside the model"
+    return f"has {size:,} bytes where {needed:,} are needed; download it again" if size < needed else ""

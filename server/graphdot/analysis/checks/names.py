@@ -1,0 +1,113 @@
+"""Checks that each name is defined once, and that each input finds its value."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import replace
+from os.path import commonprefix
+
+from graphdot.analysis.checks.findings import Finding, plural
+from graphdot.cancel import CancelToken
+from graphdot.formats.companion import may_be_weight
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Declared, MarkRole, Member, Node, Ref
+from graphdot.ir.problems import Fix, Problem, problem_at
+from graphdot.syntax.faults import closest, quoted
+from graphdot.syntax.tokens import escape
+
+# Looking for a similar name takes a pass over all names, so a flood of unknown ones gets only some hints.
+_SUGGESTIONS = 25
+_NAMES_COMPARED_IN_FULL = 500
+
+
+def check_duplicates(graph: Graph) -> Iterator[Problem]:
+    segments = [segment for segment, _ in graph.body.segments]
+    if sum(segment.definition_count for segment in segments) != len(graph.definitions):
+        first: dict[str, list[tuple[Member, int]]] = {}
+        for member in (member for segment in segments for member in segment.members):
+            for port, symbol in enumerate(member.defines):
+                earlier = first.setdefault(symbol, [])
+                if symbol and (clash := next((e for e in earlier if _clashes(e[0], member)), None)):
+                    yield _duplicate(graph, member, port, *clash)
+                else:
+                    earlier.append((member, port))
+    for function in graph.functions:
+        other = graph.function(function.body.call_name)
+        if other and other is not function and other.proto != function.proto:
+            message = f"the function {quoted(function.name)} is defined twice, in different ways"
+            related = ("the first definition", other.body.name_span) if other.body.name_span else None
+            yield Problem("duplicate-name", "error", message, function.body.name_span, function, related=related)
+
+
+def check_inputs(graph: Graph, *, weights_elsewhere: bool, cancel: CancelToken) -> Iterator[Problem]:
+    outer = graph.outer
+    unknown = {symbol for symbol in graph.body.captured if not (outer and outer.resolve(Ref(symbol)))}
+    hints: dict[str, str | None] = {}
+    excused: list[tuple[Member, int]] = []
+    for segment, _ in graph.body.segments if unknown else ():
+        cancel.check()
+        for member in () if unknown.isdisjoint(segment.used) else segment.members:
+            # Savers and collections of pruned graphs go on naming nodes that are gone, and no loader minds.
+            if isinstance(member, Declared) and member.role == "mention" and graph.kind == "main":
+                continue
+            for slot, ref in enumerate(member.refs):
+                if ref.symbol in unknown and weights_elsewhere and may_be_weight(member, slot):
+                    excused.append((member, slot))
+                elif ref.symbol in unknown:
+                    if ref.symbol not in hints:
+                        hints[ref.symbol] = _similar_name(graph, member, ref.symbol) if len(hints) < _SUGGESTIONS else None
+                    yield _unknown_input(graph, member, slot, hints[ref.symbol])
+    if excused:
+        message = (
+            f"{plural(len(excused), 'input')} seem to be weights kept in another file, as for OpenCV; put that .pb"
+            " in this folder, or name it with the setting graphdot.companion or --companion"
+        )
+        yield problem_at(graph, excused[0][0], "missing-companion", message, "input", excused[0][1])
+
+
+def _clashes(earlier: Member, later: Member) -> bool:
+    roles = {member.role if isinstance(member, Declared) else "node" for member in (earlier, later)}
+    node = earlier if isinstance(earlier, Node) else later
+    # An initializer is an input's default. And where inputs name nodes, an argument's name is free for one.
+    return len(roles) == 1 or ("node" in roles and _names_outputs(node))
+
+
+def _names_outputs(member: Member) -> bool:
+    return isinstance(member, Node) and member.output_name(0) in ("", *member.defines)
+
+
+def _duplicate(graph: Graph, member: Member, port: int, first: Member, first_port: int) -> Problem:
+    def place(of: Member, at: int) -> tuple[MarkRole, int]:
+        return ("output", at) if _names_outputs(of) else ("name", 0)
+
+    span, text = graph.span(first, *place(first, first_port)), graph.model.text
+    where = f"on line {text.position(span.start)[0] + 1}" if span and text else f"by {quoted(first.label)}"
+    message = f"{quoted(member.defines[port])} is already defined {where}"
+    problem = problem_at(graph, member, "duplicate-name", message, *place(member, port))
+    return replace(problem, related=("the first definition", span) if span else None)
+
+
+def _unknown_input(graph: Graph, member: Member, slot: int, near: str | None) -> Problem:
+    reader = f"{quoted(member.label)} reads" if isinstance(member, Node) else "an output or a signature names"
+    message = f"{reader} {quoted(member.refs[slot].symbol)}, which nothing defines"
+    problem = Finding(member, "unknown-input", message, "input", slot, near).placed(graph)
+    span = graph.symbol_span(member, slot)
+    return replace(problem, span=span, fix=Fix(problem.fix.title, span, escape(near)) if problem.fix and span and near else None)
+
+
+def _similar_name(graph: Graph, reader: Member, symbol: str) -> str | None:
+    names: list[str] = []
+    scope: Graph | None = graph
+    while scope:
+        names += scope.definitions
+        scope = scope.outer
+    if len(names) > _NAMES_COMPARED_IN_FULL:
+        # One slip leaves a name's start or end as it was. Those that keep the most of both come first.
+        kept = max(len(symbol) // 2 - 1, 1)
+        head, tail, sizes = symbol[:kept], symbol[-kept:], range(len(symbol) - 2, len(symbol) + 3)
+        names = [name for name in names if (name.startswith(head) or name.endswith(tail)) and len(name) in sizes]
+        names = heapq.nlargest(_SUGGESTIONS, names, key=lambda name: _shared_ends(name, symbol))
+    return closest(symbol, (name for name in names if name not in reader.defines))
+
+
+def _shared_ends(a: str, b: str) -> int:
+    return len(commonprefix([a, b])) + len(commonprefix([a[::-1], b[::-1]]))

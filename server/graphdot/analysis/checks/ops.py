@@ -1,0 +1,115 @@
+"""Checks each node's op: that it has one, that it is known, and that the node fits it."""
+
+import functools
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from graphdot.analysis.checks.findings import Finding
+from graphdot.analysis.checks.signatures import check_node
+from graphdot.cancel import CancelToken
+from graphdot.ir.attributes import FunctionRef
+from graphdot.ir.body import Segment
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Node
+from graphdot.ir.problems import Problem
+from graphdot.syntax.faults import closest, quoted
+
+# An unknown op type that more nodes than this have is reported on the first only.
+_REPORTED_EACH = 3
+
+
+class _Checked(NamedTuple):
+    context: Hashable
+    findings: list[Finding]
+    unknown: list[Node]
+    # A function's signature may change while the nodes that call it do not.
+    callers: list[Node]
+
+
+_checked: WeakKeyDictionary[Segment, _Checked] = WeakKeyDictionary()
+
+
+def check_ops(graphs: Sequence[Graph], *, lenient: bool, cancel: CancelToken) -> Iterator[Problem]:
+    """`lenient` is for graphs whose consumer is not the framework, and needs fewer attributes."""
+    unknown: dict[tuple[str, str], list[tuple[Graph, Node]]] = {}
+    functions = {graph: frozenset(f.body.call_name for f in graph.functions) for graph in graphs if not graph.parent}
+    for graph in graphs:
+        context = (lenient, functions[graph.root], _versions(graph))
+        for segment, _ in graph.body.segments:
+            cancel.check()
+            checked = _checked.get(segment)
+            if checked is None or checked.context != context:
+                checked = _checked[segment] = _check_segment(graph, segment, context, lenient)
+            calls = [f for node in checked.callers if (s := node.signature(graph)) for f in check_node(graph, node, s)]
+            yield from (finding.placed(graph) for finding in (*checked.findings, *calls))
+            for node in checked.unknown:
+                unknown.setdefault((node.domain, node.op), []).append((graph, node))
+    for uses in unknown.values():
+        cancel.check()
+        yield from _report_unknown(uses)
+
+
+def _versions(graph: Graph | None) -> Hashable:
+    """All else that the verdict on a node depends on."""
+    if graph is None:
+        return ()
+    lists = any(parameter.variadic for parameter in graph.signature.inputs) if graph.signature else False
+    return (tuple(graph.body.versions.items()), lists, _versions(graph.parent))
+
+
+def _check_segment(graph: Graph, segment: Segment, context: Hashable, lenient: bool) -> _Checked:
+    checked = _Checked(context, [], [], [])
+    sound: set[Hashable] = set()
+    for node in segment.nodes:
+        if not node.op:
+            checked.findings.append(Finding(node, "missing-op", f"{quoted(node.label or 'this node')} has no op type"))
+        elif node.catalogued:
+            # Nodes with the same text share one attribute map, so a layer that repeats is checked once.
+            plain = all(text and text[0] != "^" for text in node.inputs)
+            kind = (node.op, id(node.attributes), len(node.inputs), len(node.defines)) if plain else node
+            if kind not in sound and _check_node(graph, node, lenient, checked):
+                sound.add(kind)
+    return checked
+
+
+def _check_node(graph: Graph, node: Node, lenient: bool, checked: _Checked) -> bool:
+    """Files the node under `checked`, and says whether there was nothing to file."""
+    signature = node.signature(graph)
+    if signature is None:
+        checked.unknown.append(node)
+    elif any(not attribute for attribute, _ in node.callees(graph)):
+        checked.callers.append(node)
+    else:
+        findings = check_node(graph, node, signature) if not lenient and node.is_checkable(graph) else []
+        findings += _missing_functions(graph, node)
+        checked.findings.extend(findings)
+        return not findings
+    return False
+
+
+def _missing_functions(graph: Graph, node: Node) -> Iterator[Finding]:
+    for attribute in node.attributes.values():
+        for value in attribute.value if attribute.kind == "list(function)" else (attribute.value,):
+            if isinstance(value, FunctionRef) and value.name and not graph.function(value.name):
+                ops = node.similar_ops(graph)
+                if value.name not in ops:
+                    near = closest(value.name, [function.name for function in graph.root.functions])
+                    message = f"the file has no function {quoted(value.name)}"
+                    yield Finding(node, "unknown-op", message, "function", value.name, near)
+
+
+def _report_unknown(uses: list[tuple[Graph, Node]]) -> Iterator[Problem]:
+    graph, node = uses[0]
+    why = node.why_unknown(graph)
+    near = None if why else _similar(node.op, tuple(node.similar_ops(graph)))
+    message = f"unknown op {quoted(node.op)}" + (f" in the domain {quoted(node.domain)}" if node.domain else "")
+    message += f" ({len(uses):,} nodes)" if len(uses) > _REPORTED_EACH else ""
+    message += f": {why}" if why else "" if near else "; if it is a custom op, this is expected"
+    for graph, node in uses if len(uses) <= _REPORTED_EACH else uses[:1]:
+        yield Finding(node, "unknown-op", message, "op", 0, near).placed(graph)
+
+
+@functools.lru_cache(maxsize=256)
+def _similar(op: str, choices: Collection[str]) -> str | None:
+    return closest(op, choices)

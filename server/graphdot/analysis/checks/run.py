@@ -1,0 +1,70 @@
+"""Runs every check that needs no inference, and keeps one fault from being reported many times."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+from graphdot.analysis.checks.edges import check_edges
+from graphdot.analysis.checks.external_data import check_external_data
+from graphdot.analysis.checks.names import check_duplicates, check_inputs
+from graphdot.analysis.checks.ops import check_ops
+from graphdot.cancel import NEVER, CancelToken
+from graphdot.formats.companion import lacks_companion
+from graphdot.ir.model import Model
+from graphdot.ir.problems import Problem
+from graphdot.limits import MAX_PROBLEMS
+from graphdot.text.span import Span
+
+# Where no member could be read, a name may be defined within this many characters of the error.
+_BROKEN_TEXT_REACH = 400
+
+
+def check(model: Model, cancel: CancelToken = NEVER) -> list[Problem]:
+    """After an edit, this looks again only at what the edit could have changed."""
+    syntax = sorted(model.find_syntax_problems(cancel), key=lambda problem: problem.severity != "error")
+    syntax = [_with_member(model, problem) for problem in syntax[:MAX_PROBLEMS]]
+    errors = [problem for problem in syntax if problem.severity == "error"]
+    broken = {problem.member for problem in errors} - {None}
+    unread = "".join(_broken_text(model, problem) for problem in errors)
+    structure = (p for p in _check_structure(model, cancel) if p.member not in broken and not _names(p, unread))
+    return in_file_order([*syntax, *structure])
+
+
+def in_file_order(problems: Iterable[Problem]) -> list[Problem]:
+    return sorted(problems, key=lambda problem: problem.span or Span(0, 0))
+
+
+def _check_structure(model: Model, cancel: CancelToken) -> Iterator[Problem]:
+    weights_elsewhere = lacks_companion(model)
+    graphs = model.graphs
+    checks = [
+        (problem for graph in graphs for problem in check_duplicates(graph)),
+        (p for graph in graphs for p in check_inputs(graph, weights_elsewhere=weights_elsewhere, cancel=cancel)),
+        (problem for graph in graphs for problem in check_edges(graph, cancel)),
+        check_ops(graphs, lenient=weights_elsewhere or model.companion is not None, cancel=cancel),
+        check_external_data(model),
+    ]
+    for problems in checks:
+        yield from islice(problems, MAX_PROBLEMS)
+
+
+def _with_member(model: Model, problem: Problem) -> Problem:
+    found = model.member_at(problem.span.start) if problem.span else None
+    return replace(problem, graph=found[0], member=found[1]) if found else problem
+
+
+def _broken_text(model: Model, problem: Problem) -> str:
+    """The text around a syntax error that may have lost a definition."""
+    if model.text is None or problem.span is None or (problem.member and any(problem.member.defines)):
+        return ""
+    span = problem.graph.span(problem.member) if problem.graph and problem.member else None
+    start, end = span or (problem.span.start, problem.span.start + _BROKEN_TEXT_REACH)
+    return model.text.slice(start, min(end, start + 10 * _BROKEN_TEXT_REACH))
+
+
+def _names(problem: Problem, unread: str) -> bool:
+    """Whether the problem is an unknown input whose definition may lie in text that could not be read."""
+    text = problem.graph.model.text if problem.graph else None
+    if not unread or problem.code != "unknown-input" or not (text and problem.span):
+        return False
+    return f'"{text.slice(*problem.span)}"' in unread

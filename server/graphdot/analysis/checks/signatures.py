@@ -1,0 +1,78 @@
+"""Holds a node against its op's signature: the number of inputs, and the attributes."""
+
+from collections.abc import Iterator
+
+from graphdot.analysis.checks.findings import Finding, plural
+from graphdot.ir.attributes import Attribute
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Node
+from graphdot.ir.signature import AttributeSpec, OpSignature
+from graphdot.syntax.faults import closest, quoted
+
+_LISTED_CHOICES = 12
+# ONNX's schemas say "any number" with the largest 32-bit integer.
+_UNBOUNDED = 2**31 - 1
+
+
+def check_node(graph: Graph, node: Node, signature: OpSignature) -> list[Finding]:
+    findings = list(_check_attributes(node, signature))
+    # A bad attribute may be the very one that says how many inputs there are.
+    return findings or list(_check_counts(graph, node, signature))
+
+
+def _check_counts(graph: Graph, node: Node, signature: OpSignature) -> Iterator[Finding]:
+    data = [slot for slot, ref in enumerate(node.refs) if not ref.control]
+    if data and data[-1] != len(data) - 1:
+        slot = next(slot for index, slot in enumerate(data) if slot != index)
+        yield Finding(node, "input-count", "a data input cannot follow a control input (^)", "input", slot)
+    fewest, most = node.input_range(graph) or (0, len(data))
+    if not fewest <= len(data) <= most:
+        wanted = plural(fewest, "input") if fewest == most else f"{fewest} to {most} inputs"
+        wanted = f"at least {plural(fewest, 'input')}" if most == _UNBOUNDED else wanted
+        formals = f" ({', '.join(parameter.name for parameter in signature.inputs)})" if signature.inputs else ""
+        message = f"{node.op} takes {wanted}{formals}, but has {len(data)}"
+        yield Finding(node, "input-count", message, *(("input", data[most]) if len(data) > most else ("op", 0)))
+    elif signature.input_range:
+        for slot, (parameter, written) in enumerate(zip(signature.inputs, node.inputs, strict=False)):
+            if not (written or parameter.optional or parameter.variadic):
+                message = f"the input '{parameter.name}' of {node.op} is not optional"
+                yield Finding(node, "input-count", message, "input", slot)
+        outputs = len(signature.outputs)
+        if len(node.defines) > outputs and not any(parameter.variadic for parameter in signature.outputs):
+            message = f"{node.op} has {plural(outputs, 'output')}, but {len(node.defines)} are named"
+            yield Finding(node, "bad-port", message, "output", outputs)
+
+
+def _check_attributes(node: Node, signature: OpSignature) -> Iterator[Finding]:
+    attributes, specs = node.attributes, signature.attributes
+    missing = [name for name, spec in specs.items() if spec.required and name not in attributes]
+    for name, attribute in attributes.items():
+        if name in specs:
+            if complaint := _complaint(attribute, specs[name]):
+                yield Finding(node, "bad-attr", f"'{name}' of {node.op} {complaint}", "attribute-value", name)
+        elif not name.startswith("_") and (missing or signature.closed):
+            near = closest(name, [other for other in specs if other not in attributes])
+            if near in missing or signature.closed:
+                code = "missing-attr" if near in missing else "bad-attr"
+                missing = [other for other in missing if other != near]
+                yield Finding(node, code, f"{node.op} has no attribute {quoted(name)}", "attribute", name, near)
+    if missing:
+        listed = ", ".join(f"'{name}' ({specs[name].kind})" for name in missing)
+        yield Finding(node, "missing-attr", f"{node.op} needs the attribute{'s' * (len(missing) > 1)} {listed}", "op")
+
+
+def _complaint(attribute: Attribute, spec: AttributeSpec) -> str:
+    is_list = spec.kind.startswith("list")
+    if attribute.kind == "reference" or spec.kind == "any" or (is_list and attribute.kind == "none"):
+        return ""
+    if attribute.kind != spec.kind and not (is_list and attribute.kind == "list"):
+        return f"must be of kind {spec.kind}, but " + ("has no value" if attribute.kind == "none" else f"is {attribute.kind}")
+    values = attribute.value if is_list else (attribute.value,)
+    if spec.allowed and (bad := next((value for value in values if value not in spec.allowed), None)) is not None:
+        choices = ", ".join(spec.allowed[:_LISTED_CHOICES]) + (", …" if len(spec.allowed) > _LISTED_CHOICES else "")
+        return f"cannot be {quoted(bad)}; choose from {choices}"
+    if spec.minimum is not None and is_list and len(values) < spec.minimum:
+        return f"needs at least {plural(spec.minimum, 'value')}, but has {len(values)}"
+    if spec.minimum is not None and not is_list and attribute.value < spec.minimum:
+        return f"must be at least {spec.minimum}, but is {attribute.value}"
+    return ""

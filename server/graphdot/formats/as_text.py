@@ -1,0 +1,16 @@
+"""A binary model as protobuf text, without its large tensors."""
+
+import re
+
+from graphdot.errors import UnreadableFile
+from graphdot.ir.model import Model
+
+_OMITTED = re.compile(r'^( *)omitted \{\n *offset: \d+\n *length: (\d+)\n *field: "(\w+)"\n *\}$', re.M)
+
+
+def as_text(model: Model) -> str:
+    """Reads back as the same graph. It holds no offsets, so it stays the same while the graph does."""
+    if model.proto is None:
+        raise UnreadableFile(f"a {model.format} file is text already")
+    unit = "characters" if model.text else "bytes"
+    return _OMITTED.sub(lambda match: f"{match[1]}# {match[3]}: {int(match[2]):,} {unit} left out", str(model.proto))

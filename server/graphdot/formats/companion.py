@@ -1,0 +1,71 @@
+"""OpenCV-style graphs: TensorFlow text whose weights stay in a frozen .pb beside it."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from graphdot.errors import UnreadableFile
+from graphdot.formats.document import TextDocument
+from graphdot.formats.files import read_file
+from graphdot.ir.members import Member, Node
+from graphdot.ir.model import Model
+
+# Ops whose inputs after the first are weights.
+_WEIGHTED_OPS = frozenset(
+    {"Conv2D", "Conv3D", "DepthwiseConv2dNative", "Conv2DBackpropInput", "MatMul", "BiasAdd"}
+    | {"FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"}
+)
+# A folder of hundreds of models is not searched to its end.
+_MAX_CANDIDATES = 24
+
+
+def with_companion(document: TextDocument, setting: str = "") -> TextDocument:
+    """`document`, with the file that defines its missing weights, if it lacks any and there is one."""
+    companion = None
+    with suppress(UnreadableFile):
+        if document.path and (missing := _missing_weights(document.model)):
+            companion = _best(_candidates(document.path, setting), missing)
+    return replace(document, companion=companion) if companion or document.companion else document
+
+
+def lacks_companion(model: Model) -> bool:
+    """Whether the weights were left out on purpose, and no file was found that has them.
+
+    A single missing weight is more likely a slip.
+    """
+    return model.companion is None and len(_missing_weights(model)) > 1
+
+
+def may_be_weight(member: Member, slot: int) -> bool:
+    """Whether this input could be a constant in a companion, rather than the output of a layer."""
+    return isinstance(member, Node) and (slot > 0 or (len(member.inputs) > 1 and member.op not in _WEIGHTED_OPS))
+
+
+def _missing_weights(model: Model) -> set[str]:
+    """The undefined names that layers take as weights, provided that at least half of the layers do so."""
+    if model.format != "tf-graphdef" or model.text is None:
+        return set()
+    undefined = set(model.main.body.captured)
+    layers = [node for node in model.main.nodes if node.op in _WEIGHTED_OPS] if undefined else []
+    lacking = [names for node in layers if (names := undefined.intersection(node.uses[1:]))]
+    return set().union(*lacking) if 2 * len(lacking) >= len(layers) else set()
+
+
+def _candidates(path: Path, setting: str) -> list[Path]:
+    if setting:
+        return [path.parent / Path(setting).expanduser()]
+    siblings = sorted(path.parent.glob("*.pb"), key=lambda other: (not other.stem.startswith(path.stem), other.name))
+    return siblings[:_MAX_CANDIDATES]
+
+
+def _best(candidates: list[Path], missing: set[str]) -> Model | None:
+    best, found = None, len(missing) // 2
+    for candidate in candidates:
+        with suppress(UnreadableFile):
+            read = read_file(candidate)
+            model = read if isinstance(read, Model) else read.model
+            if (count := len(missing & model.main.definitions.keys())) > found:
+                best, found = model, count
+        if found == len(missing):
+            break
+    return best

@@ -1,0 +1,45 @@
+"""Reads one file from disk, as text or as binary protobuf, whichever it holds."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from graphdot.errors import UnreadableFile
+from graphdot.formats.binary import read_binary
+from graphdot.formats.document import TextDocument, text_too_large
+from graphdot.ir.model import Model
+from graphdot.limits import MAX_TEXT_BYTES
+
+SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
+
+# Binary protobuf always has one of these among its first tags and lengths, and text has none.
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_EXAMINED_BYTES = 4096
+
+
+def graph_file(path: Path) -> Path:
+    """The file that holds the graph: `path` itself, or the one inside a SavedModel folder."""
+    if not path.is_dir():
+        return path
+    for name in SAVED_MODEL_FILES:
+        if (path / name).is_file():
+            return path / name
+    raise UnreadableFile("it is a folder without a saved_model.pb; name the model's file")
+
+
+def read_file(path: Path) -> Model | TextDocument:
+    try:
+        path = graph_file(path)
+        if path.exists() and not path.is_file():
+            raise UnreadableFile("it is not a regular file; save the model to one")
+        with path.open("rb") as file:
+            if _CONTROL_BYTE.search(file.read(_EXAMINED_BYTES)):
+                return replace(read_binary(lambda: path.open("rb")), path=path)
+            if file.seek(0, 2) > MAX_TEXT_BYTES:
+                raise text_too_large()
+        return TextDocument.parse(path.read_bytes().decode("utf-8-sig"), path)
+    except OSError as error:
+        raise UnreadableFile(f"it cannot be read: {error.strerror or error}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UnreadableFile(f"line {line} is not UTF-8; save the file as UTF-8") from None

@@ -1,0 +1,1 @@
+"""ONNX models, in each of their forms."""

@@ -1,0 +1,1 @@
+"""GraphDef, MetaGraphDef, SavedModel and event files."""

@@ -1,0 +1,159 @@
+"""Reads binary protobuf from a file without loading its weights.
+
+It seeks and reads rather than maps: a mapped file that an exporter then truncates would end the process.
+"""
+
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
+
+from google.protobuf.message import DecodeError
+
+from graphdot.errors import UnreadableFile
+from graphdot.limits import MAX_LOADED_TENSOR_BYTES, MAX_NESTING, MAX_STRUCTURE_BYTES
+from graphdot.syntax.schema import OMITTED_NUMBER, MessageType, Proto, message_type
+
+VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
+
+_FIXED_SIZES = {FIXED64: 8, FIXED32: 4}
+_LONGEST_HEADER = 20
+# An attribute with more fields than this is a long list of scalars, which protobuf reads faster whole.
+_FIELDS_BEFORE_COPYING = 64
+
+
+class Malformed(UnreadableFile):
+    """Bytes that are not protobuf's wire format, or not of the expected type."""
+
+
+class Truncated(Malformed):
+    """A field that claims more bytes than are left."""
+
+    def __init__(self, missing: int) -> None:
+        super().__init__(f"at least {missing:,} bytes are missing")
+        self.missing = missing
+
+
+class Entry(NamedTuple):
+    """One field on the wire: its tag begins at `start`, and its value takes `value_start`..`end`."""
+
+    number: int
+    wire_type: int
+    start: int
+    value_start: int
+    end: int
+
+
+def entries(file: BinaryIO, start: int, end: int) -> Iterator[Entry]:
+    """The fields of the message at `start`..`end`. The last may claim to end beyond it."""
+    while start < end:
+        file.seek(start)
+        header = file.read(min(_LONGEST_HEADER, end - start))
+        tag, used = _varint(header, 0)
+        number, wire_type, size = tag >> 3, tag & 7, 0
+        if wire_type == DELIMITED:
+            size, used = _varint(header, used)
+        elif wire_type == VARINT:
+            size = _varint(header, used)[1] - used
+        elif wire_type in _FIXED_SIZES:
+            size = _FIXED_SIZES[wire_type]
+        if not number or (wire_type not in (DELIMITED, VARINT) and not size):
+            raise Malformed(f"byte {start:,} does not start a protobuf field")
+        yield Entry(number, wire_type, start, start + used, start + used + size)
+        start += used + size
+
+
+def read_bytes(file: BinaryIO, start: int, end: int) -> bytes:
+    file.seek(start)
+    data = file.read(end - start)
+    if len(data) < end - start:
+        raise Truncated(end - start - len(data))
+    return data
+
+
+def read_without_weights(file: BinaryIO, start: int, end: int, of_type: MessageType) -> Proto:
+    """The message at `start`..`end`. Each large tensor has the field `omitted` in place of its elements."""
+    data = _Stripper(file, end).message(start, end, of_type, depth=1)
+    try:
+        return of_type.new.FromString(data)
+    except DecodeError as error:
+        if "depth" in str(error).lower():
+            raise _too_deep() from None
+        raise Malformed(f"its bytes do not decode as {of_type.name}") from None
+
+
+def delimited(number: int, value: bytes) -> bytes:
+    """A length-delimited field on the wire."""
+    return _encode_varint(number << 3 | DELIMITED) + _encode_varint(len(value)) + value
+
+
+class _Stripper:
+    def __init__(self, file: BinaryIO, end: int) -> None:
+        self._file = file
+        self._end = end
+        self._kept = 0
+
+    def message(self, start: int, end: int, of_type: MessageType, depth: int) -> bytes:
+        if depth > MAX_NESTING:
+            raise _too_deep()
+        parts = []
+        payload: list[Entry] = []
+        # Neighbouring fields that stay as they are get copied in one read.
+        copied = start
+        for count, entry in enumerate(entries(self._file, start, end)):
+            if entry.end > end:
+                if end == self._end and depth == 1:
+                    raise Truncated(entry.end - end)
+                raise Malformed(f"the field at byte {entry.start:,} runs past the message that holds it")
+            large = entry.end - entry.value_start > MAX_LOADED_TENSOR_BYTES
+            if not (large or of_type.payload):
+                if count > _FIELDS_BEFORE_COPYING and of_type.name in ("AttributeProto", "ListValue"):
+                    break
+                continue
+            field = of_type.numbered.get(entry.number)
+            if field and field.name in of_type.payload:
+                parts.append(self._copy(copied, entry.start))
+                payload[1:] = [entry]
+                copied = entry.end
+            elif large and field and (child := of_type.child(field.name)):
+                parts.append(self._copy(copied, entry.start))
+                parts.append(delimited(entry.number, self.message(entry.value_start, entry.end, child, depth + 1)))
+                copied = entry.end
+        parts.append(self._copy(copied, end))
+        if payload:
+            parts.append(self._payload(payload[0], payload[-1], of_type))
+        return b"".join(parts)
+
+    def _payload(self, first: Entry, last: Entry, of_type: MessageType) -> bytes:
+        if last.end - first.value_start <= MAX_LOADED_TENSOR_BYTES:
+            return self._copy(first.start, last.end)
+        # One packed run is given as its bare values; several fields as they stand, tags and all.
+        start = first.value_start if first is last and first.wire_type == DELIMITED else first.start
+        name = of_type.numbered[first.number].name
+        omitted = message_type("graphdot.Omitted").new(offset=start, length=last.end - start, field=name)
+        return delimited(OMITTED_NUMBER, omitted.SerializeToString())
+
+    def _copy(self, start: int, end: int) -> bytes:
+        self._kept += end - start
+        if self._kept > MAX_STRUCTURE_BYTES:
+            raise UnreadableFile(f"without its weights it is over {MAX_STRUCTURE_BYTES >> 30} GB, which is the limit")
+        return read_bytes(self._file, start, end) if end > start else b""
+
+
+def _too_deep() -> UnreadableFile:
+    return UnreadableFile(f"messages are nested more than {MAX_NESTING} deep, which is the limit")
+
+
+def _varint(data: bytes, position: int) -> tuple[int, int]:
+    value = 0
+    for shift, byte in enumerate(data[position : position + 10]):
+        value |= (byte & 0x7F) << (7 * shift)
+        if byte < 0x80:
+            return value, position + shift + 1
+    raise Truncated(1) if len(data) < position + 10 else Malformed("a number in it is longer than ten bytes")
+
+
+def _encode_varint(value: int) -> bytes:
+    encoded = bytearray()
+    while value > 0x7F:
+        encoded.append(value & 0x7F | 0x80)
+        value >>= 7
+    return bytes([*encoded, value])
