@@ -1,0 +1,129 @@
+"""The Python API. Readers and renderers are imported on first use, since every entry point imports this."""
+
+from __future__ import annotations
+
+import base64
+import os
+import sys
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+# Loading a subpackage binds its name in `graphdot`. Doing so now lets the function `render` keep the name.
+import graphdot.render  # noqa: F401
+from graphdot.errors import InvalidGraph, UnreadableFile
+from graphdot.ir.model import Model
+from graphdot.ir.problems import Problem
+
+if TYPE_CHECKING:
+    from graphdot.render.picture import Drawing
+
+
+def load(source: object, strict: bool = False) -> Model:
+    """Reads a path, a protobuf message such as a GraphDef or ModelProto, a `tf.Graph` or a ConcreteFunction.
+
+    A graph with errors still loads, and `check` lists them. With `strict`, the first one raises
+    `InvalidGraph`. A source that holds no graph raises `UnreadableFile`.
+    """
+    model = _read(source)
+    for problem in check(model) if strict else ():
+        if problem.severity == "error":
+            node = f"node {problem.member.label!r}: " if problem.member else ""
+            raise InvalidGraph(f"{f'{model.path}: ' if model.path else ''}{node}{problem.message}")
+    return model
+
+
+def check(source: object, *, shapes: bool = False) -> list[Problem]:
+    """What is wrong with a model, or with anything that `load` takes. `shapes` adds what inference finds."""
+    from graphdot.analysis.analyse import analyse
+
+    return list(analyse(_read(source), infer=shapes).problems)
+
+
+def render(source: object = None, **options: Any) -> Picture:
+    """Draws a model or anything that `load` takes; by default, TensorFlow's default graph.
+
+    docs/pictures.md lists the options. An unknown one, or a bad value, raises `InvalidOption`.
+    """
+    from graphdot.render.facts import facts_for
+    from graphdot.render.options import RenderOptions
+    from graphdot.render.picture import draw
+
+    checked = RenderOptions.from_python(**options)
+    model = _read(_default_graph() if source is None else source)
+    return Picture(draw(facts_for(model, checked), checked))
+
+
+class Picture:
+    """What `render` gives. It is laid out when first shown or saved."""
+
+    def __init__(self, drawing: Drawing) -> None:
+        self._drawing = drawing
+        self._contents: dict[str, bytes] = {}
+
+    def __repr__(self) -> str:
+        style = self._drawing.style
+        return f"<Picture in the {style.options.style} style, {len(style.scene.boxes):,} boxes>"
+
+    @property
+    def dot(self) -> str:
+        return self._drawing.dot
+
+    @property
+    def svg(self) -> str:
+        return self._content("svg").decode()
+
+    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """Writes `dot`, `svg`, `png` or `pdf`: by default what the extension says, else SVG."""
+        from graphdot.render.picture import format_for
+
+        Path(path).write_bytes(self._content(format or format_for(path)))
+
+    def _repr_html_(self) -> str:
+        """An image, since the ids of two inline pictures on one page would clash."""
+        width = self._drawing.style.options.display_width
+        width += "px" if width[-1].isdigit() else ""
+        data = base64.b64encode(self._content("svg")).decode()
+        return f'<img alt="A model graph" style="width: {width}" src="data:image/svg+xml;base64,{data}">'
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+    def _content(self, format: str) -> bytes:
+        if format not in self._contents:
+            drawing = self._drawing.converted(format)
+            if drawing.dot != self.dot:
+                warnings.warn(drawing.notes[-1], stacklevel=3)
+            content = drawing.content
+            self._contents[format] = content.encode() if isinstance(content, str) else content
+        return self._contents[format]
+
+
+def _read(source: Any) -> Model:
+    from graphdot.formats.read import read_message, read_path
+
+    if isinstance(source, Model):
+        return source
+    if isinstance(source, str | os.PathLike):
+        try:
+            return read_path(Path(source))
+        except UnreadableFile as error:
+            raise type(error)(f"{os.fspath(source)}: {error}") from None
+    # Recognised by what they can do, so that TensorFlow is never imported here.
+    graph = getattr(source, "graph", None) if hasattr(source, "structured_outputs") else None
+    if hasattr(graph or source, "as_graph_def"):
+        return read_message((graph or source).as_graph_def(add_shapes=True))
+    if hasattr(source, "DESCRIPTOR") and hasattr(source, "SerializeToString"):
+        return read_message(source)
+    hint = "; call its get_concrete_function first" if hasattr(source, "get_concrete_function") else ""
+    raise TypeError(
+        f"cannot read a graph from {type(source).__name__}: "
+        f"expected a path, a GraphDef, a tf.Graph, a ConcreteFunction or a ModelProto{hint}"
+    )
+
+
+def _default_graph() -> object:
+    tensorflow = sys.modules.get("tensorflow")
+    if tensorflow is None:
+        raise TypeError("render needs a source, since TensorFlow is not imported and so has no default graph")
+    return tensorflow.compat.v1.get_default_graph()

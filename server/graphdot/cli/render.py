@@ -1,0 +1,70 @@
+"""`graphdot render`."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from graphdot.errors import GraphDotError, InvalidOption
+from graphdot.formats.read import read_path
+from graphdot.render.facts import facts_for
+from graphdot.render.layout import warm_up
+from graphdot.render.options import OPTIONS, RenderOptions, flag
+from graphdot.render.picture import FORMATS, draw, format_for
+
+_NUMBERS = {"integer": int, "number": float}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a model, or a SavedModel folder")
+    parser.add_argument("-o", "--output", metavar="OUT", help="where to write; standard output by default")
+    parser.add_argument("--format", choices=FORMATS, help="by default that of OUT's extension, else svg")
+    groups = {(): parser.add_argument_group("options for every style")}
+    for name, option in OPTIONS.items():
+        if option.styles not in groups:
+            groups[option.styles] = parser.add_argument_group(
+                f"options for --style {', '.join(option.styles)}"
+            )
+        settings: dict[str, Any] = {"dest": name, "help": option.description}
+        if option.type == "boolean":
+            settings["action"] = argparse.BooleanOptionalAction
+        elif option.type in ("list", "map"):
+            settings |= {"action": "append", "metavar": "KEY" if option.type == "list" else "NAME=VALUE"}
+        else:
+            settings |= {"type": _NUMBERS.get(option.type, str), "metavar": "|".join(option.choices) or None}
+        # One flag gives one item, so the singular reads better.
+        singular = [flag(name).removesuffix("s")] if option.type == "map" else []
+        groups[option.styles].add_argument(flag(name), *singular, **settings)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options = RenderOptions.from_flags({flag(name): _value(arguments, name) for name in OPTIONS})
+    output = None if arguments.output == "-" else arguments.output
+    format = arguments.format or format_for(output or "")
+    if format != "dot":
+        warm_up()
+    drawing = draw(facts_for(read_path(Path(arguments.file)), options), options, format)
+    content = drawing.content.encode() if isinstance(drawing.content, str) else drawing.content
+    for note in drawing.notes:
+        print(f"{arguments.file}: {note}", file=sys.stderr)
+    if output is None:
+        sys.stdout.buffer.write(content)
+        return 0
+    try:
+        Path(output).write_bytes(content)
+    except OSError as error:
+        raise GraphDotError(f"cannot write {output}: {error.strerror}") from None
+    return 0
+
+
+def _value(arguments: argparse.Namespace, name: str) -> Any:
+    given = getattr(arguments, name)
+    if OPTIONS[name].type != "map" or given is None:
+        return given
+    pairs = {}
+    for item in given:
+        key, _, value = item.rpartition("=")
+        if not key:
+            raise InvalidOption(f"bad value {item!r} for {flag(name)}: expected NAME=VALUE")
+        pairs[key] = int(value) if name == "dims" and value.isdecimal() else value
+    return pairs

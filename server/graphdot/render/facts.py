@@ -1,0 +1,15 @@
+"""Analyses a model for a picture, where no server has done so already."""
+
+from graphdot.analysis.analyse import analyse
+from graphdot.ir.facts import Facts
+from graphdot.ir.model import Model
+from graphdot.render.options import RenderOptions
+from graphdot.shapes.pins import Pins
+
+
+def facts_for(model: Model, options: RenderOptions) -> Facts:
+    """Inference takes seconds to start, so it runs only if the picture will show what it finds."""
+    measures = (options.node_label, options.edge_label, options.node_cost, options.edge_cost)
+    shows_shapes = options.style in ("default", "tensors") or any(measures)
+    pins = Pins.parse(options.input_shapes, options.dims)
+    return analyse(model, infer=options.shapes == "wait" and shows_shapes, pins=pins)

@@ -1,0 +1,1 @@
+"""One module of choices for each kind of picture."""

@@ -1,0 +1,284 @@
+"""What each box of the default style says."""
+
+import re
+from dataclasses import dataclass, field
+
+from graphdot.ir.attributes import Attribute, Tensor, format_scalar
+from graphdot.ir.graph import Value
+from graphdot.ir.members import Declared, Member, Node
+from graphdot.ir.problems import Problem
+from graphdot.ir.types import ValueType, format_shape, short_dtype
+from graphdot.lazy import lazy
+from graphdot.ops import traits
+from graphdot.render.styles.base import Style
+from graphdot.render.text import counted, cut, format_count, shorten
+from graphdot.view.arrows import argument
+from graphdot.view.atlas import page_of
+from graphdot.view.folding import Origin, stored_twin
+from graphdot.view.scene import Box, Frame
+from graphdot.view.summary import leaving, op_counts, parameter_count, stored_type
+
+_NAME_CHARACTERS = 32
+_VALUE_CHARACTERS = 28
+_SHAPE_CHARACTERS = 44
+_MAX_ROWS = 6
+_MAX_SHAPES = 3
+# A constant of up to so many elements shows its values, and a larger one its shape.
+_MAX_VALUES = 8
+# A chain of pass-through ops is followed this far to the literal behind it.
+_MAX_HOPS = 32
+_NUMBERED = re.compile(r"((n|node_?)?\d+)?", re.IGNORECASE)
+# The kinds of op that tell what a group does, most telling first.
+_TELLING = ("layer", "normalization", "pooling", "activation", "other", "quantization")
+
+
+@dataclass
+class Card:
+    title: str
+    # The lines under the title, in small type.
+    captions: list[str] = field(default_factory=list)
+    rows: list[tuple[str, str]] = field(default_factory=list)
+    shapes: list[str] = field(default_factory=list)
+    footnotes: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+class Cards:
+    def __init__(self, style: Style) -> None:
+        self._style, self._facts, self._atlas = style, style.facts, style.scene.atlas
+
+    def card(self, box: Box) -> Card:
+        if box.kind == "stub":
+            far = box.original
+            return Card(
+                self._far_name(far) if far else self.name(box), shapes=[] if far else self._shapes(box)
+            )
+        member = box.member
+        if box.group:
+            card = self._group(box)
+        elif isinstance(member, Node) and box.kind not in ("input", "output"):
+            card = self._op(box, member)
+        else:
+            card = self._end(box)
+        for sign, others in (("from", box.far_sources), ("to", box.far_targets)):
+            if others:
+                far_name = self._far_name(others[0]) if len(others) == 1 else f"{len(others):,} others"
+                card.footnotes.append(f"{sign} {far_name}")
+        card.problems = sorted(self._problems.get(box, ()), key=lambda problem: problem.severity != "error")
+        return card
+
+    def name(self, box: Box) -> str:
+        """Relative to its cluster, and cut so that it differs from its siblings'."""
+        return self._names[box]
+
+    def _group(self, box: Box) -> Card:
+        assert box.group
+        outline, leaves = box.frame.outline, box.group.leaves()
+        card = Card(self.name(box), self._contents(box, leaves))
+        if like := box.group.like:
+            card.captions[1:] = [f"like {cut(like.label, _NAME_CHARACTERS)}"]
+        if not box.group.upkeep:
+            card.shapes = self._describe(
+                [self._facts.type_of(value) for value in leaving(outline, leaves)], 2
+            )
+        return card
+
+    def _op(self, box: Box, node: Node) -> Card:
+        assert box.position is not None
+        if box.graphs and self._atlas.calls.sites(box.frame.graph)[box.position][0].is_call:
+            return Card(self.name(box), self._contents(box, [box.position]), shapes=self._shapes(box))
+        card = Card(cut(node.op, _NAME_CHARACTERS) or "(no op)", [self.name(box)], shapes=self._shapes(box))
+        if box.graphs:
+            card.captions += self._contents(box, [box.position])
+        if node.constant and (values := _small_values(node.constant)):
+            card.rows.append(("value", values))
+        card.rows += self._constant_rows(box, node)
+        telling = traits.telling_attributes(node.op, node.attributes)
+        card.rows += [
+            (cut(name, _VALUE_CHARACTERS), _attribute_text(value)) for name, value in sorted(telling)
+        ]
+        if len(card.rows) > _MAX_ROWS:
+            card.rows[_MAX_ROWS - 1 :] = [(f"{len(card.rows) - _MAX_ROWS + 1:,} more", "…")]
+        return card
+
+    def _end(self, box: Box) -> Card:
+        """An input, an output or an initializer."""
+        member, types = box.member, self._style.types(box)
+        card = Card(self.name(box))
+        if isinstance(member, Node):
+            assert box.position is not None
+            sources = [
+                box.frame.value(e.source, e.port) for e in box.frame.graph.wiring.incoming[box.position]
+            ]
+            types = types or tuple(self._style.visible(self._facts.type_of(value)) for value in sources[:1])
+        elif isinstance(member, Declared) and box.kind == "constant":
+            tensor = stored_twin(box.frame.graph, member).constant
+            card.rows = [("value", values)] if tensor and (values := _small_values(tensor)) else []
+        card.shapes = [cut(found.describe(short=True), _SHAPE_CHARACTERS) for found in types[:1]]
+        return card
+
+    def _contents(self, box: Box, positions: list[int]) -> list[str]:
+        outline = box.frame.outline
+        counts = op_counts(self._atlas, outline, positions)
+        size = counted(counts.total(), "op")
+        if parameters := parameter_count(self._facts, self._atlas, outline, positions):
+            size += f" · {format_count(parameters)} params"
+        ranks = {op: _TELLING.index(kind) for op in counts if (kind := traits.category(op)) in _TELLING}
+        chief = sorted(ranks.keys() - traits.PASS_THROUGH, key=lambda op: (ranks[op], -counts[op], op))[:2]
+        listed = [f"{counts[op]:,} {op}" if counts[op] > 1 else op for op in chief]
+        return [
+            size,
+            cut(
+                ", ".join(listed[: 1 if len("".join(listed)) > _NAME_CHARACTERS else 2]), _NAME_CHARACTERS + 2
+            ),
+        ]
+
+    def _constant_rows(self, box: Box, node: Node) -> list[tuple[str, str]]:
+        """One for each input that no arrow brings."""
+        rows, names = [], None
+        for slot, ref in enumerate(node.refs):
+            value = None if ref.control else box.frame.graph.resolve(ref)
+            if value and (text := self._folded_text(box.frame, value)):
+                names = names or node.input_names(box.frame.graph)
+                name = names[slot] if slot < len(names) else ""
+                rows.append((cut(name, _VALUE_CHARACTERS) or f"input {slot}", cut(text, _VALUE_CHARACTERS)))
+        return rows
+
+    def _folded_text(self, start: Frame, value: Value) -> str:
+        """Empty if the value has a box."""
+        frame, found = start.around(value.graph), ValueType()
+        for _ in range(_MAX_HOPS):
+            position = value.graph.wiring.position[value.producer]
+            if frame and position in frame.boxes and found == ValueType():
+                return ""
+            found = found.refined(stored_type(self._facts, self._atlas, value))
+            if not (frame and (passed := argument(frame, position))):
+                break
+            if self._atlas.origin(passed) == Origin.DATA:
+                return ""
+            frame, value = frame.parent and frame.parent.around(passed.graph), passed
+        origin = self._atlas.origin(value)
+        if origin != Origin.CONSTANT:
+            return "from shapes" if origin == Origin.SHAPE else ""
+        value = _behind(value)
+        found = found.refined(stored_type(self._facts, self._atlas, value))
+        if (tensor := _literal(value)) and (values := _small_values(tensor)):
+            return values
+        shape = self._shape_text(self._style.visible(found))
+        return f"⟨{shape}⟩" if found.shape and len(found.shape) == 1 and shape else shape or "constant"
+
+    def _shapes(self, box: Box) -> list[str]:
+        types = self._style.types(box)
+        if len(types) > 1 and box.position is not None:
+            edges = box.frame.graph.wiring.outgoing[box.position]
+            read = {edge.port for edge in edges if edge.kind != "control"}
+            types = tuple(found for port, found in enumerate(types) if port in read) or types[:1]
+        return self._describe(list(types), _MAX_SHAPES)
+
+    def _describe(self, types: list[ValueType], limit: int) -> list[str]:
+        texts = dict.fromkeys(self._shape_text(self._style.visible(found)) for found in types)
+        shown = [
+            cut(text, _SHAPE_CHARACTERS) for text in texts if text and self._style.options.shapes != "off"
+        ]
+        return shown if len(shown) <= limit else [*shown[: limit - 1], f"and {len(shown) - limit + 1:,} more"]
+
+    def _shape_text(self, found: ValueType) -> str:
+        """The usual dtype goes without saying."""
+        if found.element:
+            return found.describe(short=True)
+        dtype = "" if found.dtype in (None, "float32") else short_dtype(found.dtype or "")
+        return f"{dtype} {format_shape(found.shape)}".strip()
+
+    def _far_name(self, box: Box) -> str:
+        name = box.label.strip("/")
+        return name if len(name) <= _NAME_CHARACTERS else "…" + name[1 - _NAME_CHARACTERS :]
+
+    @lazy
+    def _names(self) -> dict[Box, str]:
+        names = {}
+        scene = self._style.scene
+        for cluster in (scene.root, *scene.boxes):
+            own = [_own_name(child) for child in cluster.children]
+            names.update(zip(cluster.children, shorten(own, _NAME_CHARACTERS), strict=True))
+        return names
+
+    @lazy
+    def _problems(self) -> dict[Box, list[Problem]]:
+        """Each error and warning, on every box that shows its member or holds it."""
+        found: dict[Box, list[Problem]] = {}
+        frames, page = self._style.scene.frames, self._atlas.page.graph
+        for problem in self._facts.problems:
+            graph, member = problem.graph, problem.member
+            if not graph or not member or problem.severity not in ("error", "warning"):
+                continue
+            route = self._atlas.calls.route(page, graph) or []
+            for graph, member in [(graph, member), *((site.caller, site.node) for site in route[::-1])]:  # noqa: B020
+                boxes = [_box_of(frame, member) for frame in frames if frame.graph is graph]
+                for box in filter(None, boxes):
+                    found.setdefault(box, []).append(problem)
+                if boxes:
+                    break
+        return found
+
+
+def _box_of(frame: Frame, member: Member) -> Box | None:
+    position = frame.graph.wiring.position.get(member)
+    if position is None:
+        return None
+    return frame.boxes.get(position) or frame.boxes.get(frame.outline.folding.host[position])
+
+
+def _own_name(box: Box) -> str:
+    member = box.member
+    if box.group:
+        return box.group.label
+    if not isinstance(member, Node) or box.kind in ("input", "output"):
+        return box.label
+    sites = box.graphs and box.frame.outline.graph.nodes[box.position or 0] is member
+    if sites and len(box.graphs) == 1 and (member.op in traits.CALLS or box.graphs[0].name == member.op):
+        return page_of(box.graphs[0]).label
+    home = box.frame.outline.home(box.position or 0)
+    last = member.name.rpartition("/")[2]
+    # `Relu_3` and `n12` say no more than the type does.
+    is_generic = last.rstrip("0123456789_").casefold() in _spellings(member.op) or _NUMBERED.fullmatch(last)
+    scope = member.scope[home.depth if home else 0 :]
+    return "/".join(scope if is_generic else (*scope, last))
+
+
+def _spellings(op: str) -> tuple[str, ...]:
+    op = op.casefold()
+    return op.rstrip("0123456789_"), op.removesuffix("v2").removesuffix("v3"), f"node_{op}"
+
+
+def _behind(value: Value) -> Value:
+    for _ in range(_MAX_HOPS):
+        node = value.producer
+        if not (isinstance(node, Node) and node.op in traits.PASS_THROUGH and node.refs):
+            break
+        value = value.graph.resolve(node.refs[0]) or value
+    return value
+
+
+def _literal(value: Value) -> Tensor | None:
+    member = value.producer
+    if isinstance(member, Declared):
+        return stored_twin(value.graph, member).constant
+    return member.constant if isinstance(member, Node) else None
+
+
+def _small_values(tensor: Tensor) -> str:
+    """Empty for a weight, whose shape says more."""
+    size, is_float = tensor.type.size, "float" in (tensor.type.dtype or "")
+    if size is None or size > (1 if is_float else _MAX_VALUES) or (values := tensor.values) is None:
+        return ""
+    text = ", ".join(f"{value:.4g}" if isinstance(value, float) else format_scalar(value) for value in values)
+    return cut(text if tensor.type.shape == () else f"[{text}]", _VALUE_CHARACTERS)
+
+
+def _attribute_text(attribute: Attribute) -> str:
+    text = (
+        attribute.value
+        if attribute.kind == "string"
+        else attribute.describe().removeprefix("[").removesuffix("]")
+    )
+    return cut(text, _VALUE_CHARACTERS)

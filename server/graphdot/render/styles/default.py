@@ -1,0 +1,186 @@
+"""The picture that is made for reading."""
+
+import textwrap
+from collections import Counter
+
+from graphdot.ir.facts import Facts
+from graphdot.ir.members import Node
+from graphdot.lazy import lazy
+from graphdot.ops import traits
+from graphdot.render.options import RenderOptions
+from graphdot.render.styles.base import Attributes, Style
+from graphdot.render.styles.cards import Card, Cards
+from graphdot.render.text import counted, escape
+from graphdot.render.themes import device_colors, mix
+from graphdot.view.groups import Group
+from graphdot.view.scene import Arrow, Box, Scene
+
+# Graphviz rounds each glyph to a whole pixel. At this size that errs on the wide side, so text fits.
+_SMALL = 10.5
+_MESSAGE_COLUMNS, _MESSAGE_LINES = 36, 4
+# Each level of nesting is a shade darker, up to this many.
+_SHADES = 4
+
+
+class DefaultStyle(Style):
+    def __init__(self, facts: Facts, options: RenderOptions, scene: Scene) -> None:
+        super().__init__(facts, options, scene)
+        self._cards = Cards(self)
+        self._categories: set[str] = set()
+
+    def graph_defaults(self) -> Attributes:
+        spacing = {"ranksep": "0.28", "nodesep": "0.25", "pad": "0.2"}
+        return {**super().graph_defaults(), **spacing, "fontsize": "12", "labeljust": "l"}
+
+    def node_defaults(self) -> Attributes:
+        return {
+            **super().node_defaults(),
+            "shape": "box",
+            "style": "filled,rounded",
+            "fontsize": "12",
+            "fontcolor": self.theme.text,
+            "margin": "0.11,0.05",
+            "height": "0.3",
+            "width": "0.9",
+            "penwidth": f"{self.theme.pen:g}",
+        }
+
+    def edge_defaults(self) -> Attributes:
+        colors = {"color": self.theme.line, "fontcolor": self.theme.muted}
+        return {**super().edge_defaults(), **colors, "arrowsize": "0.65", "penwidth": f"{self.theme.pen:g}"}
+
+    def box(self, box: Box) -> Attributes:
+        theme, card = self.theme, self._cards.card(box)
+        card.footnotes += self.extra_lines(box)
+        if box.kind == "stub":
+            label = _table(
+                [_line(card.title, theme.muted, _SMALL), *(_line(s, theme.text, _SMALL) for s in card.shapes)]
+            )
+            look = {"style": "filled,rounded,dashed", "height": "0.2", "width": "0.3", "margin": "0.08,0.03"}
+            return {"label": label, "fillcolor": theme.background, "color": theme.line, **look}
+        ink = title = theme.text
+        muted = theme.muted
+        if box.kind in ("input", "output") and box.frame.parent:
+            fill, border = theme.box, theme.text
+        elif box.kind in ("input", "output"):
+            fill = border = theme.text
+            ink = title = theme.background
+            muted = mix(theme.background, theme.text, 0.2)
+        elif box.group or (box.open is False and card.title == self._cards.name(box)):
+            fill, border = theme.group, theme.line
+            if color := self._device_color(box):
+                fill, border = mix(theme.box, color, 0.25), color
+        elif color := self._device_color(box):
+            fill, border = mix(theme.box, color, 0.25), color
+        else:
+            title = self._category_color(box)
+            fill, border = mix(theme.box, title, theme.tint), mix(theme.box, title, theme.outline)
+        if box.open is False:
+            card.title = f"+ {card.title}"
+        look = {"fillcolor": fill, "color": border}
+        if card.problems:
+            is_error = card.problems[0].severity == "error"
+            look |= {
+                "color": theme.error if is_error else theme.warning,
+                "penwidth": "2.5" if is_error else "1.5",
+            }
+            if box.kind in ("input", "output"):
+                look["fillcolor"], ink, title, muted = theme.box, theme.text, theme.text, theme.muted
+        return {"label": _table(self._rows(card, title, ink, muted)), **look}
+
+    def cluster(self, box: Box) -> Attributes:
+        theme, name = self.theme, self._cards.name(box)
+        member, note = box.member, ""
+        if (
+            isinstance(member, Node)
+            and not self.scene.atlas.calls.sites(box.frame.graph)[box.position or 0][0].is_call
+        ):
+            name, note = member.op, name
+        elif box.group and box.group.copies and box.group in self._repeated:
+            note = f"1 of {box.group.copies + 1:,}"
+        sign = "− " if box.group or member else ""
+        label = f"<b>{escape(sign + name, markup=True)}</b>"
+        if note:
+            label += f'<font point-size="{_SMALL}" color="{theme.muted}">  {escape(note, markup=True)}</font>'
+        shade = min(len(box.lineage()), _SHADES) * theme.tint * 0.45
+        problems = self._cards.card(box).problems if member else []
+        return {
+            "label": f"<{label}>",
+            "style": "filled,rounded",
+            "fillcolor": mix(theme.background, theme.line, shade),
+            "color": theme.error if any(p.severity == "error" for p in problems) else theme.border,
+            "penwidth": f"{theme.pen:g}",
+            "margin": "10",
+        }
+
+    def arrow(self, arrow: Arrow) -> Attributes:
+        is_stub = arrow.source.original or arrow.target.original
+        if arrow.control:
+            return {"style": "dotted"} if is_stub else {"style": "dotted", "constraint": "false"}
+        if arrow.parts and all(part.edge.kind == "back" for part in arrow.parts):
+            return {"style": "dashed"}
+        return {}
+
+    def legend(self) -> dict[str, str]:
+        if self.options.color_by == "device":
+            return self._devices
+        return {name: self.theme.categories[name] for name in traits.CATEGORIES if name in self._categories}
+
+    def _rows(self, card: Card, title: str, ink: str, muted: str) -> list[str]:
+        rows = [_line(card.title, title, None, bold=True)]
+        rows += [_line(caption, muted, _SMALL) for caption in card.captions]
+        for name, value in card.rows:
+            left, right = _font(name + "  ", muted, _SMALL), _font(value, ink, _SMALL)
+            rows.append(f'<tr><td align="left">{left}</td><td align="right">{right}</td></tr>')
+        rows += [_line(shape, ink, _SMALL, bold=True) for shape in card.shapes]
+        rows += [_line(footnote, muted, _SMALL) for footnote in card.footnotes]
+        if card.problems:
+            first = card.problems[0]
+            color = self.theme.error if first.severity == "error" else self.theme.warning
+            wrapped = textwrap.wrap(
+                first.message, _MESSAGE_COLUMNS, max_lines=_MESSAGE_LINES, placeholder=" …"
+            )
+            more = f"and {counted(len(card.problems) - 1, 'more problem')}" * (len(card.problems) > 1)
+            rows += [_line(line, color, _SMALL) for line in (*wrapped, more)]
+        return rows
+
+    def _category_color(self, box: Box) -> str:
+        if self.options.color_by == "device":
+            return self.theme.categories["other"]
+        category = traits.category(box.member.op) if isinstance(box.member, Node) else "data"
+        self._categories.add(category)
+        return self.theme.categories[category]
+
+    def _device_color(self, box: Box) -> str | None:
+        """A group has the colour of most of its ops."""
+        if self.options.color_by != "device":
+            return None
+        members = [box.frame.outline.members[at] for at in box.group.leaves()] if box.group else [box.member]
+        counts = Counter(member.device for member in members if isinstance(member, Node) and member.device)
+        return self._devices[max(sorted(counts), key=counts.__getitem__)] if counts else None
+
+    @lazy
+    def _repeated(self) -> set[Group | None]:
+        """The groups that a closed one is said to be like."""
+        return {box.group.like for box in self.scene.boxes if box.group and not box.open}
+
+    @lazy
+    def _devices(self) -> dict[str, str]:
+        return device_colors(self.facts.model.graphs)
+
+
+def _table(rows: list[str]) -> str:
+    return (
+        f'<<table border="0" cellspacing="0" cellpadding="1">{"".join(rows) or "<tr><td></td></tr>"}</table>>'
+    )
+
+
+def _line(text: str, color: str, size: float | None, *, bold: bool = False) -> str:
+    return f'<tr><td colspan="2">{_font(text, color, size, bold=bold)}</td></tr>' if text.strip() else ""
+
+
+def _font(text: str, color: str, size: float | None, *, bold: bool = False) -> str:
+    """Without a size it has the node's, which a cost may set."""
+    text = escape(text, markup=True) or " "
+    sized = f' point-size="{size}"' if size else ""
+    return f'<font color="{color}"{sized}>{f"<b>{text}</b>" if bold else text}</font>'

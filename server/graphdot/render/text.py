@@ -1,0 +1,94 @@
+"""Makes users' text safe for DOT, and short enough for a box."""
+
+import html
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import graphviz
+
+from graphdot.ir.attributes import printable
+
+# Graphviz refuses a string of 16 KB, and long before that a line is of no use to a reader.
+_MAX_LINE = 200
+_MAX_LINES = 40
+_TOKEN = re.compile(r"[^\W_]+[\W_]*|[\W_]+")
+
+
+def escape(text: str, *, markup: bool = False) -> str:
+    """One line, which Graphviz will show as written: in a string or, with `markup`, in an HTML label."""
+    text = cut(printable(text[: _MAX_LINE + 1]), _MAX_LINE).replace("\\", "\\\\")
+    return html.escape(text) if markup else text.replace("&", "&amp;")
+
+
+def lines(*texts: str) -> str:
+    """The value of a label or a tooltip, with a line for each text that is not empty."""
+    shown = [text for text in texts if text]
+    if len(shown) > _MAX_LINES:
+        shown[_MAX_LINES - 1 :] = [f"… {len(shown) - _MAX_LINES + 1:,} more"]
+    value: str = graphviz.nohtml("\\n".join(map(escape, shown)))
+    return value
+
+
+def tooltip(*texts: str) -> str:
+    """Like `lines`. Graphviz takes the escapes out of a tooltip twice."""
+    return lines(*(printable(text[:_MAX_LINE]).replace("\\", "\\\\") for text in texts)) or " "
+
+
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def shorten(names: Sequence[str], limit: int) -> list[str]:
+    """Cuts siblings' names to `limit` characters, leaving out first the words that most of them share."""
+    if all(len(name) <= limit for name in names):
+        return list(names)
+    distinct = dict.fromkeys(names)
+    sharers = Counter(token for name in distinct for token in set(_TOKEN.findall(name)))
+    short = {name: _without_common_words(name, sharers, limit) for name in distinct}
+    clashes: dict[str, list[str]] = {}
+    for name, text in short.items():
+        clashes.setdefault(text, []).append(name)
+    for alike in clashes.values():
+        for name in alike if len(alike) > 1 else ():
+            shared = len(os.path.commonprefix(alike))  # noqa: RUF071 - these are not paths
+            start = max(shared - limit // 4, 0)
+            short[name] = name if len(name) <= limit else cut("…" * bool(start) + name[start:], limit)
+    return [short[name] for name in names]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def format_count(count: float) -> str:
+    """`25.6 M`."""
+    return _scaled(count, 1000, ("", " K", " M", " G", " T"))
+
+
+def format_bytes(count: int | None) -> str:
+    return "" if count is None else _scaled(count, 1024, (" B", " KiB", " MiB", " GiB", " TiB"))
+
+
+def _scaled(count: float, base: int, units: Iterable[str]) -> str:
+    *smaller, largest = units
+    for unit in smaller:
+        if count < 999.5:
+            return f"{count:.3g}{unit}"
+        count /= base
+    return f"{count:.3g}{largest}"
+
+
+def _without_common_words(name: str, sharers: Counter[str], limit: int) -> str:
+    if len(name) <= limit:
+        return name
+    tokens = _TOKEN.findall(name)[-limit:]
+    kept = list(tokens)
+    # Among equals the first goes first, since a name ends in what is most its own.
+    for index in sorted(range(len(tokens)), key=lambda n: -sharers[tokens[n]])[:-1]:
+        kept[index] = "…"
+        text = re.sub("[_…]*…", "…", "".join(kept))
+        if len(text) <= limit:
+            return text
+    return cut(re.sub("…+", "…", "".join(kept)), limit)

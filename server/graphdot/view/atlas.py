@@ -1,0 +1,226 @@
+"""The outlines of a model's graphs, as one set of options selects them. They are built once per model."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from graphdot.errors import NodeNotFound
+from graphdot.ir.graph import Graph, Value
+from graphdot.ir.members import Member, Node
+from graphdot.ir.model import Model
+from graphdot.view.calls import Calls, Site
+from graphdot.view.folding import NOWHERE, Folding, Origin
+from graphdot.view.outline import Outline
+from graphdot.view.request import PLANS, ViewOptions
+
+_SIGNATURE_PREFIX = "signature:"
+# Each focus and filter has outlines of its own, and a user goes back only to the last few.
+_KEPT_SELECTIONS = 4
+# Whether an argument is constant is asked of its callers, and of theirs, up to this far.
+_MAX_CALLER_DEPTH = 32
+
+
+class Page(NamedTuple):
+    """Something that the `graph` option can name: a graph, or a main graph seen from one signature."""
+
+    id: str
+    label: str
+    kind: str
+    graph: Graph
+    signature: str = ""
+
+
+class Atlas:
+    def __init__(self, model: Model, options: ViewOptions) -> None:
+        self.model, self.options = model, options
+        self.plan = PLANS[options.style]
+        self.collapse = options.collapse or self.plan.collapse
+        # On the model itself, so that both are freed together.
+        self._store: _Store = vars(model).get("_view_store") or vars(model).setdefault(
+            "_view_store", _Store(model)
+        )
+        self.calls = self._store.calls
+        self.page = find_page(model, options.graph)
+        self._unfinished: list[Graph] = []
+        self._outlines: dict[Graph, Outline] = {}
+        self._focused: set[int] | None = None
+        # The position of the one member that `focus` names.
+        self.centre: int | None = None
+        if options.focus:
+            self._apply_focus(options.focus)
+        if not callable(options.include):
+            self._outlines = self._store.outlines(self._selection())
+
+    def outline(self, graph: Graph) -> Outline:
+        if graph not in self._outlines:
+            self._outlines[graph] = self._build(graph, self._kept(graph))
+        return self._outlines[graph]
+
+    def folding(self, graph: Graph) -> Folding:
+        signature = self._signature(graph)
+        key = graph, signature, self.plan.readable, self.options.fold_shapes
+        if key not in self._store.foldings:
+            folding = Folding(graph, signature)
+            if self.plan.readable:
+                self._unfinished.append(graph)
+                given = self._constant_inputs(graph)
+                folding.fold_constants(given, self.origin, shapes=self.options.fold_shapes)
+                self._unfinished.pop()
+            self._store.foldings[key] = folding
+        return self._store.foldings[key]
+
+    def origin(self, value: Value) -> Origin:
+        if value.graph in self._unfinished or len(self._unfinished) > _MAX_CALLER_DEPTH:
+            return Origin.DATA
+        return self.folding(value.graph).origin[value.graph.wiring.position[value.producer]]
+
+    def graph_of(self, key: str) -> Graph | None:
+        """The graph that a group's key belongs to."""
+        owners = [graph for graph in self.model.graphs if key.startswith(f"{graph.id}|")]
+        return max(owners, key=lambda graph: len(graph.id), default=None)
+
+    def breadcrumbs(self) -> list[Page]:
+        graph = self.page.graph
+        route = self.calls.route(graph.root, graph)
+        around = [site.caller for site in route] if route is not None else [graph.root]
+        return [*map(page_of, around), self.page]
+
+    def _selection(self) -> Hashable:
+        options = self.options
+        focus = (options.focus, options.depth, options.trace) if options.focus else None
+        page = self.page.id if focus or self.page.signature else ""
+        return self.plan.grouping, self._sections, options.fold_shapes, page, focus, options.include
+
+    @property
+    def _sections(self) -> bool:
+        return self.collapse in ("auto", "all")
+
+    def _build(self, graph: Graph, kept: set[int] | None) -> Outline:
+        return Outline(self.folding(graph), self.plan, kept, self._signature(graph), sections=self._sections)
+
+    def _signature(self, graph: Graph) -> str:
+        chosen = self.page.signature if graph is self.page.graph else ""
+        return chosen or next(iter(graph.signatures), "")
+
+    def _constant_inputs(self, graph: Graph) -> set[int]:
+        sites = self.calls.callers(graph)
+        given = set(range(len(graph.inputs))) if sites else set()
+        for site in sites:
+            given &= self._constant_arguments(site)
+        given |= {n for n, member in enumerate(graph.inputs) if member.dtype == "resource"}
+        return {graph.wiring.position[graph.inputs[n]] for n in given}
+
+    def _constant_arguments(self, site: Site) -> set[int]:
+        if not site.is_call:
+            return set()
+        values = [site.caller.resolve(ref) for ref in site.node.refs if not ref.control]
+        return {n for n, value in enumerate(values) if value and self.origin(value) == Origin.CONSTANT}
+
+    def _kept(self, graph: Graph) -> set[int] | None:
+        kept = self._focused if graph is self.page.graph else None
+        if self.page.signature and graph is self.page.graph and not self.plan.readable and kept is None:
+            results = [m for m in graph.declared if m.role == "output" and m.signature == self.page.signature]
+            kept = graph.wiring.reachable([graph.wiring.position[m] for m in results], upstream=True)
+        include = self.options.include
+        if include is None:
+            return kept
+        wiring = graph.wiring
+        if callable(include):
+            passed = {at for at, node in enumerate(graph.nodes) if include(node)}
+        else:
+            search = re.compile(include).search
+            passed = {at for at, node in enumerate(graph.nodes) if search(node.label)}
+        # A declared value stays with the nodes that read or give it.
+        for at in range(len(graph.nodes), len(wiring.members)):
+            if any(
+                e.source in passed or e.target in passed for e in (*wiring.incoming[at], *wiring.outgoing[at])
+            ):
+                passed.add(at)
+        return passed if kept is None else passed & kept
+
+    def _apply_focus(self, focus: str) -> None:
+        graph, starts = self._find_focus(focus)
+        if graph is not self.page.graph:
+            self.page = page_of(graph)
+        options, wiring, host = self.options, graph.wiring, self.folding(graph).host
+        self.centre = starts[0] if len(starts) == 1 else None
+        self._focused = {*starts, *(host[at] for at in starts)} - {NOWHERE}
+        for upstream in (True, False):
+            if options.trace in ("both", "upstream" if upstream else "downstream"):
+                self._focused |= wiring.reachable(starts, upstream=upstream, depth=options.depth)
+
+    def _find_focus(self, focus: str) -> tuple[Graph, list[int]]:
+        """A key, else a name or a scope: in the graph on show if it is there."""
+        if found := self.model.find(focus):
+            return found[0], [found[0].wiring.position[found[1]]]
+        if owner := self.graph_of(focus):
+            whole = self._build(owner, None)
+            if focus in whole.groups:
+                return owner, whole.groups[focus].leaves()
+        scope = tuple(filter(None, focus.split("/")))
+        for graph in (self.page.graph, *self.model.graphs):
+            if member := _named(graph, focus):
+                return graph, [graph.wiring.position[member]]
+            if scope and (
+                inside := [at for at, n in enumerate(graph.nodes) if n.scope[: len(scope)] == scope]
+            ):
+                return graph, inside
+        raise NodeNotFound(f"focus: no node, value or scope is named {focus!r}")
+
+
+def pages(model: Model) -> list[Page]:
+    found = []
+    for graph in model.graphs:
+        found.append(page_of(graph))
+        prefix = f"{graph.id}/" if graph.id else ""
+        found += [
+            Page(prefix + _SIGNATURE_PREFIX + name, name, "signature", graph, name)
+            for name in graph.signatures
+        ]
+    return found
+
+
+def page_of(graph: Graph) -> Page:
+    if graph.kind == "subgraph" and graph.parent:
+        label = graph.id.removeprefix(f"{graph.parent.id}/" if graph.parent.id else "")
+    else:
+        label = graph.name if graph.kind == "function" else graph.id or "main"
+    return Page(graph.id, label or graph.id, graph.kind, graph)
+
+
+def find_page(model: Model, wanted: str) -> Page:
+    """By id or, failing that, by name."""
+    if not wanted:
+        return page_of(model.main)
+    known = pages(model)
+    for name_of in (lambda p: p.id, lambda p: p.signature or p.graph.name, lambda p: p.label):
+        if found := next((page for page in known if name_of(page) == wanted), None):  # type: ignore[no-untyped-call]
+            return found
+    ids = [page.id or "main" for page in known]
+    raise NodeNotFound(
+        f"no graph named {wanted!r}; choose from {', '.join(ids[:20])}{', …' * (len(ids) > 20)}"
+    )
+
+
+def _named(graph: Graph, name: str) -> Member | None:
+    try:
+        node: Node = graph.node(name)
+    except NodeNotFound:
+        return graph.definitions.get(name) or next((m for m in graph.outputs if m.name == name), None)
+    return node
+
+
+class _Store:
+    def __init__(self, model: Model) -> None:
+        self.calls = Calls(model)
+        self.foldings: dict[Hashable, Folding] = {}
+        self._outlines: dict[Hashable, dict[Graph, Outline]] = {}
+
+    def outlines(self, selection: Hashable) -> dict[Graph, Outline]:
+        # Replaced whole, since several threads may be here.
+        recent = dict(self._outlines)
+        found = recent[selection] = recent.pop(selection, {})
+        self._outlines = dict(list(recent.items())[-_KEPT_SELECTIONS:])
+        return found

@@ -1,0 +1,168 @@
+"""Makes the scene that a model and a set of options call for."""
+
+from collections.abc import Iterable
+
+from graphdot.cancel import NEVER, CancelToken
+from graphdot.ir.facts import Facts
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Declared, Member, Node
+from graphdot.ops import traits
+from graphdot.view.arrows import lift_edges
+from graphdot.view.atlas import Atlas, page_of
+from graphdot.view.calls import Site
+from graphdot.view.folding import NOWHERE, stored_twin
+from graphdot.view.groups import Group
+from graphdot.view.locate import groups_around
+from graphdot.view.opening import Item, Opening, is_bypassed
+from graphdot.view.request import BOX_BUDGET, ViewOptions
+from graphdot.view.scene import Box, BoxKind, Frame, Scene
+from graphdot.view.stubs import cut_long_arrows
+from graphdot.view.values import wire_values
+
+
+def build_scene(
+    facts: Facts,
+    options: ViewOptions,
+    *,
+    budget: int = BOX_BUDGET,
+    prefix: str = "",
+    cancel: CancelToken = NEVER,
+) -> Scene:
+    """`budget` is how many boxes `collapse: auto` aims for, and `prefix` starts every id."""
+    atlas = Atlas(facts.model, options)
+    atlas.outline(atlas.page.graph)
+    cancel.check()
+    scene = _Builder(facts, atlas, budget).build(cancel)
+    if atlas.plan.tensors:
+        wire_values(scene)
+    else:
+        lift_edges(scene)
+    if atlas.plan.readable:
+        cut_long_arrows(scene)
+    for number, box in enumerate(scene.boxes):
+        box.id = f"{prefix}{'g' if box.open else 'n'}{number}"
+    for number, arrow in enumerate(scene.arrows):
+        arrow.id = f"{prefix}e{number}"
+    return scene
+
+
+class _Builder:
+    def __init__(self, facts: Facts, atlas: Atlas, budget: int) -> None:
+        self._atlas = atlas
+        self._unfolded: dict[Graph, set[int]] = {}
+        self._frames: list[Frame] = []
+        self._pending: list[tuple[Item, Frame, Box]] = []
+        wanted = list(filter(None, map(facts.model.find, atlas.options.reveal)))
+        if atlas.centre is not None:
+            wanted.append((atlas.page.graph, atlas.page.graph.wiring.members[atlas.centre]))
+        needed = {key for graph, member in wanted for key in groups_around(atlas, graph, member)}
+        # An error is never folded away, though its group may stay closed.
+        faulty = [
+            (p.graph, p.member) for p in facts.problems if p.graph and p.member and p.severity == "error"
+        ]
+        for graph, member in [*wanted, *faulty[:BOX_BUDGET]]:
+            self._unfold(graph, member)
+        self._opening = Opening(atlas, needed, budget)
+
+    def build(self, cancel: CancelToken) -> Scene:
+        graph = self._atlas.page.graph
+        frame = Frame(self._atlas.outline(graph))
+        root = Box("group", "", "", frame, None, open=True)
+        self._enter(frame, root, (graph,))
+        while self._pending:
+            cancel.check()
+            item, frame, parent = self._pending.pop()
+            if isinstance(item.child, Group):
+                self._add_group(item, item.child, frame, parent)
+            elif not is_bypassed(frame.outline, frame.site, item.child) or self._is_unfolded(
+                frame, item.child
+            ):
+                self._add_member(item, item.child, frame, parent)
+        for box in reversed(list(root.walk())):
+            if box.open and not box.children:
+                # Graphviz draws no empty cluster.
+                box.open = None
+                box.frame.inner.pop(box.position, None)  # type: ignore[arg-type]
+        return Scene(self._atlas, root, self._frames)
+
+    def _unfold(self, graph: Graph, member: Member) -> None:
+        """The way from it to its box is unfolded too, so that its arrow has somewhere to go."""
+        toward, unfolded = self._atlas.folding(graph).toward, self._unfolded.setdefault(graph, set())
+        position = graph.wiring.position.get(member, NOWHERE)
+        if isinstance(member, Declared) and position != NOWHERE and not _is_value(graph, member):
+            position = toward[position]
+        while position != NOWHERE and position not in unfolded:
+            unfolded.add(position)
+            position = toward[position]
+
+    def _is_unfolded(self, frame: Frame, position: int) -> bool:
+        return position in self._unfolded.get(frame.graph, ())
+
+    def _enter(self, frame: Frame, cluster: Box, graphs: tuple[Graph, ...]) -> None:
+        frame.cluster = cluster
+        self._frames.append(frame)
+        self._queue(frame.outline.root, frame, cluster, graphs)
+
+    def _queue(self, group: Group, frame: Frame, parent: Box, graphs: tuple[Graph, ...]) -> None:
+        outline = frame.outline
+        unfolded = self._unfolded.get(frame.graph, ())
+        guests = sorted(at for at in unfolded if outline.folding.is_folded(at) and outline.home(at) is group)
+        children: Iterable[Group | int] = reversed([*guests, *group.children])
+        self._pending += [(Item(outline, child, graphs), frame, parent) for child in children]
+
+    def _add_group(self, item: Item, group: Group, frame: Frame, parent: Box) -> None:
+        is_open = self._opening.is_open(item)
+        if is_open and self._atlas.plan.tensors:
+            self._queue(group, frame, parent, item.graphs)
+            return
+        label = group.label if group.kind in ("section", "aside") else group.path
+        box = Box("group", group.key, label, frame, parent, group=group, open=is_open)
+        if is_open:
+            self._queue(group, frame, box, item.graphs)
+        else:
+            frame.boxes.update(dict.fromkeys(group.leaves(), box))
+
+    def _add_member(self, item: Item, position: int, frame: Frame, parent: Box) -> None:
+        atlas, member = self._atlas, frame.outline.members[position]
+        box = Box(_kind(frame.graph, member), item.key, member.label, frame, parent, position)
+        frame.boxes[position] = box
+        sites = atlas.calls.sites(frame.graph).get(position, [])
+        box.graphs = list(dict.fromkeys(site.body for site in sites))
+        if atlas.plan.tensors and atlas.options.recursive:
+            for site in sites:
+                if site.body.kind == "subgraph" or (not site.is_call and site.body not in item.graphs):
+                    self._add_body(site, item, frame, self._body_cluster(site, frame, parent))
+        elif bodies := self._opening.bodies(item):
+            box.open = self._opening.is_open(item)
+            for site in bodies if box.open else ():
+                self._add_body(
+                    site, item, frame, box if len(bodies) == 1 else self._body_cluster(site, frame, box)
+                )
+
+    def _add_body(self, site: Site, item: Item, frame: Frame, cluster: Box) -> None:
+        inner = Frame(self._atlas.outline(site.body), frame, site)
+        frame.inner.setdefault(site.position, []).append(inner)
+        self._enter(inner, cluster, (*item.graphs, site.body))
+
+    def _body_cluster(self, site: Site, frame: Frame, parent: Box) -> Box:
+        """It has its owner's key, since it opens and closes with it."""
+        label = site.attribute or page_of(site.body).label
+        return Box(
+            "group", frame.outline.key(site.position), label, frame, parent, open=True, graphs=[site.body]
+        )
+
+
+def _is_value(graph: Graph, member: Declared) -> bool:
+    """As opposed to a second declaration of one."""
+    return member.role == "output" or any(graph.definitions.get(name) is member for name in member.defines)
+
+
+def _kind(graph: Graph, member: Member) -> BoxKind:
+    if isinstance(member, Node):
+        if member.op in traits.LITERALS or member.op in traits.VARIABLES:
+            return "constant"
+        return "input" if member.op in traits.INPUTS else "output" if member.op in traits.OUTPUTS else "op"
+    assert isinstance(member, Declared)
+    if member.role == "output":
+        return "output"
+    return "constant" if stored_twin(graph, member).role == "initializer" else "input"

@@ -1,0 +1,108 @@
+"""Which nodes run which graphs."""
+
+from collections import Counter, deque
+from typing import NamedTuple
+
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Node
+from graphdot.ir.model import Model
+from graphdot.lazy import lazy
+from graphdot.ops import traits
+
+
+class Site(NamedTuple):
+    """The node at `position` of `caller` runs `body`, which its `attribute` names."""
+
+    caller: Graph
+    position: int
+    attribute: str
+    body: Graph
+
+    @property
+    def node(self) -> Node:
+        return self.caller.nodes[self.position]
+
+    @property
+    def is_call(self) -> bool:
+        return traits.is_call(self.node.op, self.attribute)
+
+    @property
+    def ports(self) -> traits.BodyPorts:
+        given = sum(not ref.control for ref in self.node.refs)
+        counts = len(self.body.inputs), len(self.body.outputs)
+        return traits.body_ports(self.node.op, self.attribute, given, *counts)
+
+
+class Calls:
+    """The call graph of one model, with subgraph attributes counted as calls."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._sites: dict[Graph, dict[int, list[Site]]] = {}
+        self._ops: dict[Graph, Counter[str]] = {}
+
+    def sites(self, graph: Graph) -> dict[int, list[Site]]:
+        """By the position of the node."""
+        if graph not in self._sites:
+            found = {}
+            has_functions = bool(graph.root.functions)
+            for position, node in enumerate(graph.nodes if has_functions or graph.subgraphs else ()):
+                bodies = [*graph.subgraphs_of(node), *(node.callees(graph) if has_functions else ())]
+                if bodies:
+                    found[position] = [Site(graph, position, name, body) for name, body in bodies]
+            self._sites[graph] = found
+        return self._sites[graph]
+
+    def callers(self, graph: Graph) -> list[Site]:
+        return self._callers.get(graph, []) if graph.parent else []
+
+    def route(self, start: Graph, goal: Graph) -> list[Site] | None:
+        """The shortest chain of calls from one graph to another."""
+        onward: dict[Graph, Site | None] = {goal: None}
+        pending = deque([goal])
+        while pending and start not in onward:
+            for site in self.callers(pending.popleft()):
+                if site.caller not in onward:
+                    onward[site.caller] = site
+                    pending.append(site.caller)
+        if start not in onward:
+            return None
+        chain = []
+        while step := onward[start]:
+            chain.append(step)
+            start = step.body
+        return chain
+
+    def ops(self, graph: Graph) -> Counter[str]:
+        """How often each op type occurs in a graph and all that it runs. Recursion counts once."""
+        pending, entered = [graph], set()
+        while pending:
+            current = pending[-1]
+            bodies = [site.body for sites in self.sites(current).values() for site in sites]
+            if current not in entered and current not in self._ops:
+                entered.add(current)
+                pending += [body for body in bodies if body not in entered]
+                continue
+            pending.pop()
+            if current not in self._ops:
+                sites = self.sites(current)
+                plain = (
+                    n.op for at, n in enumerate(current.nodes) if at not in sites or not sites[at][0].is_call
+                )
+                total = Counter(op for op in plain if op not in _NO_WORK)
+                for body in bodies:
+                    total.update(self._ops.get(body, ()))
+                self._ops[current] = total
+        return self._ops[graph]
+
+    @lazy
+    def _callers(self) -> dict[Graph, list[Site]]:
+        index: dict[Graph, list[Site]] = {}
+        for graph in self._model.graphs:
+            for sites in self.sites(graph).values():
+                for site in sites:
+                    index.setdefault(site.body, []).append(site)
+        return index
+
+
+_NO_WORK = traits.LITERALS | traits.VARIABLES | {"ReadVariableOp"}

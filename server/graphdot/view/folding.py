@@ -1,0 +1,178 @@
+"""Which members of a graph get no box of their own, and which box shows each of them."""
+
+from collections.abc import Callable, Collection, Iterable
+from enum import IntEnum
+
+from graphdot.ir.graph import Graph, Value
+from graphdot.ir.members import Declared, Node
+from graphdot.ops import traits
+
+NOWHERE = -1
+
+
+class Origin(IntEnum):
+    """What a value depends on. An op's is the greatest of its inputs'."""
+
+    CONSTANT = 0
+    SHAPE = 1
+    DATA = 2
+
+
+class Folding:
+    """Everything is indexed by position in the graph's wiring."""
+
+    def __init__(self, graph: Graph, signature: str) -> None:
+        """Folds only the declarations that describe another member. `fold_constants` does the rest."""
+        self.graph = graph
+        count = len(graph.wiring.members)
+        self.origin = [Origin.DATA] * count
+        # The next member on the way to the box, and the end of that way. A box is its own of both.
+        self.toward = list(range(count))
+        self.host = self.toward
+        self._fold_declarations(signature)
+
+    def fold_constants(
+        self, given: Collection[int], outer_origin: Callable[[Value], Origin], *, shapes: bool
+    ) -> None:
+        """`given` are the inputs for which every caller passes a constant."""
+        self._find_origins(given, outer_origin, shapes)
+        self._choose_hosts()
+        self._settle()
+
+    def is_folded(self, position: int) -> bool:
+        return self.host[position] != position
+
+    def weights(self, positions: Iterable[int]) -> list[int]:
+        """The stored tensors and variables that these boxes read through folded members, each once."""
+        wiring, host = self.graph.wiring, self.host
+        found, seen, pending = [], set(), list(positions)
+        while pending:
+            for edge in wiring.incoming[pending.pop()]:
+                source = edge.source
+                if host[source] == source or source in seen or edge.kind == "control":
+                    continue
+                seen.add(source)
+                member = wiring.members[source]
+                op = member.op if isinstance(member, Node) else ""
+                if op in _STORED or not op or op in traits.GENERATORS:
+                    if self.origin[source] == Origin.CONSTANT:
+                        found.append(source)
+                elif op not in traits.SHAPE_READERS:
+                    pending.append(source)
+        return found
+
+    def _fold_declarations(self, signature: str) -> None:
+        graph, wiring = self.graph, self.graph.wiring
+        outputs = {member.name: member for member in graph.declared if member.role == "output"}
+        for member in graph.declared:
+            position = wiring.position[member]
+            if member.role == "output" and member.signature in ("", signature):
+                continue
+            owner = outputs.get(member.name) if member.role == "result" else None
+            if member.defines or member.role == "annotation":
+                owner = graph.definitions.get((member.defines or (member.name,))[0])  # type: ignore[assignment]
+            if owner is not None and (member.role != "input" or not isinstance(owner, Node)):
+                self.toward[position] = wiring.position[owner]
+            elif not member.defines:
+                self.toward[position] = next((edge.source for edge in wiring.incoming[position]), NOWHERE)
+        self._settle()
+
+    def _find_origins(self, given: Collection[int], outer: Callable[[Value], Origin], shapes: bool) -> None:
+        graph, wiring, origin = self.graph, self.graph.wiring, self.origin
+        stored = {member.name for member in graph.initializers}
+        inherited: dict[int, list[Origin]] = {}
+        for loose in wiring.dangling:
+            if not loose.ref.control:
+                inherited.setdefault(loose.target, []).append(
+                    outer(loose.value) if loose.value else Origin.DATA
+                )
+        for position in wiring.acyclic_order:
+            member = wiring.members[position]
+            if not isinstance(member, Node):
+                if member.defines and (member.name in stored or position in given):
+                    origin[position] = Origin.CONSTANT
+            elif (op := member.op) in _STORED:
+                origin[position] = Origin.CONSTANT
+            elif op in traits.SHAPE_READERS:
+                origin[position] = Origin.SHAPE if shapes else Origin.DATA
+            elif op in _MAY_FOLD:
+                inputs = [origin[edge.source] for edge in wiring.incoming[position] if edge.kind != "control"]
+                inputs += inherited.get(position, ())
+                worst = max(inputs, default=Origin.DATA)
+                if worst == Origin.SHAPE:
+                    # Picking from a constant by size, as a position embedding does, is a step of the model.
+                    picks = op in traits.SELECTIONS and inputs[0] == Origin.CONSTANT
+                    if op in traits.FOLDABLE_ON_SHAPES and not picks:
+                        origin[position] = worst
+                elif op in traits.FOLDABLE or op in traits.INITIALIZATION:
+                    origin[position] = worst
+
+    def _choose_hosts(self) -> None:
+        """Consumers go first, so that a chain follows its last link."""
+        wiring, origin, toward = self.graph.wiring, self.origin, self.toward
+        members, nodes = wiring.members, len(self.graph.nodes)
+        # How well a member serves as the way to a box: the best feed a computation on data.
+        merit = [_FEEDS_DATA] * len(members)
+        for position in reversed(wiring.acyclic_order):
+            member = members[position]
+            if origin[position] == Origin.DATA:
+                if position < nodes and member.op in _POOR_HOSTS:  # type: ignore[attr-defined]
+                    merit[position] = _FEEDS_UPKEEP
+                continue
+            if toward[position] != position:
+                continue
+            op = member.op if isinstance(member, Node) else ""
+            best, reader, returned = _UNUSED, NOWHERE, False
+            for edge in wiring.outgoing[position]:
+                target = edge.target
+                if target >= nodes:
+                    returned = returned or toward[target] == target
+                elif edge.kind == "control" or (merit[target] == _TENDS and edge.slot == 0):
+                    continue
+                elif merit[target] > best:
+                    best, reader = merit[target], target
+            source = next(
+                (e.source for e in wiring.incoming[position] if e.slot == 0 and e.kind == "data"), None
+            )
+            simple = not op or op in _STORED or op in traits.PASS_THROUGH
+            if not returned and reader != NOWHERE and (simple or best > _FEEDS_CONSTANT_OP):
+                toward[position], merit[position] = reader, best
+            elif not returned and reader == NOWHERE and source is not None and self._tends(op, source):
+                toward[position], merit[position] = source, _TENDS
+            else:
+                merit[position] = _FEEDS_CONSTANT_OP
+
+    def _tends(self, op: str, source: int) -> bool:
+        """Whether an op whose result nobody reads just belongs to the variable at `source`."""
+        member = self.graph.wiring.members[source]
+        is_variable = member.op in traits.VARIABLES if isinstance(member, Node) else False
+        return is_variable and (op in traits.INITIALIZATION or op in traits.PASS_THROUGH)
+
+    def _settle(self) -> None:
+        toward = self.toward
+        host: list[int | None] = [at if to == at else None for at, to in enumerate(toward)]
+        for start in range(len(toward)):
+            way: dict[int, None] = {}
+            at = start
+            while at != NOWHERE and host[at] is None:
+                if at in way:
+                    # A variable that is initialized from itself.
+                    host[at] = toward[at] = at
+                    break
+                way[at] = None
+                at = toward[at]
+            end = NOWHERE if at == NOWHERE else host[at]
+            for step in way:
+                host[step] = end
+        self.host = host  # type: ignore[assignment]
+
+
+def stored_twin(graph: Graph, member: Declared) -> Declared:
+    """The initializer that gives an input its value, or else the member itself."""
+    return next((m for m in graph.declarations(member.name) if m.role == "initializer"), member)
+
+
+_STORED = traits.LITERALS | traits.VARIABLES
+_MAY_FOLD = traits.FOLDABLE_ON_SHAPES | traits.INITIALIZATION
+_POOR_HOSTS = traits.CHECKPOINTING | traits.SUMMARIES | traits.ASSIGNMENTS
+_UNUSED, _FEEDS_CONSTANT_OP, _TENDS, _FEEDS_UPKEEP, _FEEDS_DATA = range(5)

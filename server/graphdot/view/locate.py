@@ -1,0 +1,71 @@
+"""Where a member or a group is in the picture that a set of options gives."""
+
+from typing import NamedTuple
+
+from graphdot.ir.facts import Facts
+from graphdot.ir.graph import Graph, Value
+from graphdot.ir.members import Member, Node
+from graphdot.view.atlas import Atlas
+from graphdot.view.folding import NOWHERE
+from graphdot.view.request import ViewOptions
+from graphdot.view.summary import leaving, parameter_count
+
+
+class GroupInfo(NamedTuple):
+    graph: Graph
+    label: str
+    # The keys of the groups around it, outermost first, then its own.
+    path: list[str]
+    # Every node inside, folded ones included, in file order.
+    members: list[Node]
+    # None while the size of a weight is not known.
+    parameters: int | None
+    # The values that leave it.
+    outputs: list[Value]
+
+
+def path_to(facts: Facts, options: ViewOptions, graph: Graph, member: Member) -> list[str]:
+    """The keys of the groups around a member, outermost first, then that of the box that shows it.
+
+    If the graph on show runs `graph`, the calls that lead there count as groups.
+    """
+    atlas = Atlas(facts.model, options)
+    position = graph.wiring.position[member]
+    if graph.keys[member] not in options.reveal:
+        host = atlas.folding(graph).host[position]
+        position = position if host == NOWHERE else host
+    return [*groups_around(atlas, graph, member), graph.keys[graph.wiring.members[position]]]
+
+
+def find_group(facts: Facts, options: ViewOptions, key: str) -> GroupInfo | None:
+    atlas = Atlas(facts.model, options)
+    graph = atlas.graph_of(key)
+    if graph is None or key not in atlas.outline(graph).groups:
+        return None
+    outline = atlas.outline(graph)
+    group, leaves = outline.groups[key], outline.groups[key].leaves()
+    return GroupInfo(
+        graph,
+        group.label if group.kind in ("section", "aside") else group.path,
+        [*_way_into(atlas, graph), *(around.key for around in group.lineage())],
+        [graph.nodes[at] for at in outline.inside(group) if at < len(graph.nodes)],
+        parameter_count(facts, atlas, outline, leaves) if atlas.plan.readable else None,
+        leaving(outline, leaves),
+    )
+
+
+def groups_around(atlas: Atlas, graph: Graph, member: Member) -> list[str]:
+    """The keys of all that must be open for a member's box to be seen."""
+    return [*_way_into(atlas, graph), *_lineage(atlas, graph, graph.wiring.position[member])]
+
+
+def _way_into(atlas: Atlas, graph: Graph) -> list[str]:
+    keys = []
+    for site in (atlas.calls.route(atlas.page.graph, graph) if atlas.plan.readable else None) or ():
+        keys += [*_lineage(atlas, site.caller, site.position), site.caller.keys[site.node]]
+    return keys
+
+
+def _lineage(atlas: Atlas, graph: Graph, position: int) -> list[str]:
+    home = atlas.outline(graph).home(position)
+    return [group.key for group in home.lineage()] if home else []

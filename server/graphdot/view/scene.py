@@ -1,0 +1,145 @@
+"""What is visible: boxes, the open groups around them, and the arrows between them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from graphdot.ir.graph import Graph, Value
+from graphdot.ir.members import Member
+from graphdot.ir.wiring import Edge
+from graphdot.lazy import lazy
+from graphdot.view.atlas import Atlas
+from graphdot.view.calls import Site
+from graphdot.view.groups import Group
+from graphdot.view.outline import Outline
+
+BoxKind = Literal["op", "input", "output", "constant", "tensor", "stub", "group"]
+
+
+@dataclass(eq=False)
+class Frame:
+    """One appearance of a graph. A function that is open at two call sites has two."""
+
+    outline: Outline
+    parent: Frame | None = None
+    site: Site | None = None
+    # For each position that is not folded: its own box, or the closed group around it.
+    boxes: dict[int, Box] = field(default_factory=dict)
+    # The frames of each node that is open in place.
+    inner: dict[int, list[Frame]] = field(default_factory=dict)
+    # The cluster around it.
+    cluster: Box | None = None
+
+    @property
+    def graph(self) -> Graph:
+        return self.outline.graph
+
+    def value(self, position: int, port: int) -> Value:
+        return Value(self.graph, self.outline.members[position], port)
+
+    def around(self, graph: Graph) -> Frame | None:
+        """The nearest frame of `graph`, from this one outwards."""
+        frame: Frame | None = self
+        while frame and frame.graph is not graph:
+            frame = frame.parent
+        return frame
+
+    @lazy
+    def slots(self) -> dict[int, int]:
+        """For the position of each input, the slot of the owner's input that it stands for."""
+        positions = [self.graph.wiring.position[member] for member in self.graph.inputs]
+        pairs = zip(positions, self.site.ports.inputs, strict=True) if self.site else ()
+        return {position: slot for position, slot in pairs if slot >= 0}
+
+    @lazy
+    def ports(self) -> dict[int, int]:
+        """For each output of the owner, the position of the output that stands for it."""
+        positions = [self.graph.wiring.position[member] for member in self.graph.outputs]
+        pairs = zip(self.site.ports.outputs, positions, strict=True) if self.site else ()
+        return {port: position for port, position in pairs if port >= 0}
+
+
+@dataclass(eq=False, slots=True)
+class Box:
+    kind: BoxKind
+    key: str
+    label: str
+    frame: Frame
+    parent: Box | None
+    # Of the member that it shows, if any; a tensor also has its port.
+    position: int | None = None
+    port: int = 0
+    group: Group | None = None
+    # None if it cannot be opened in place. An open box is a cluster around its children.
+    open: bool | None = None
+    children: list[Box] = field(default_factory=list)
+    # The graphs to drill into.
+    graphs: list[Graph] = field(default_factory=list)
+    # The far ends of arrows that were left out for the layout's sake.
+    far_sources: list[Box] = field(default_factory=list)
+    far_targets: list[Box] = field(default_factory=list)
+    # For a stub, the box that it stands for; for a value of a graph that is not on show, that value.
+    original: Box | None = None
+    outer: Value | None = None
+    id: str = ""
+
+    def __post_init__(self) -> None:
+        if self.parent:
+            self.parent.children.append(self)
+
+    @property
+    def member(self) -> Member | None:
+        return None if self.position is None else self.frame.outline.members[self.position]
+
+    def lineage(self) -> list[Box]:
+        """The clusters around it, outermost first. The first is the scene's root."""
+        chain, box = [], self.parent
+        while box:
+            chain.append(box)
+            box = box.parent
+        return chain[::-1]
+
+    def walk(self) -> Iterator[Box]:
+        """Every box inside, parents first."""
+        pending = self.children[::-1]
+        while pending:
+            box = pending.pop()
+            yield box
+            pending += reversed(box.children)
+
+
+class Part(NamedTuple):
+    """An edge of a graph that an arrow stands for."""
+
+    graph: Graph
+    edge: Edge
+
+
+@dataclass(eq=False, slots=True)
+class Arrow:
+    """Either end may be a cluster."""
+
+    source: Box
+    target: Box
+    parts: list[Part] = field(default_factory=list)
+    id: str = ""
+
+    @property
+    def control(self) -> bool:
+        return bool(self.parts) and all(part.edge.kind == "control" for part in self.parts)
+
+
+@dataclass(eq=False)
+class Scene:
+    atlas: Atlas
+    # A cluster that is not drawn.
+    root: Box
+    frames: list[Frame]
+    arrows: list[Arrow] = field(default_factory=list)
+
+    @lazy
+    def boxes(self) -> list[Box]:
+        """Only to be read once the scene is complete."""
+        return list(self.root.walk())

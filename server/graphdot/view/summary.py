@@ -1,0 +1,84 @@
+"""What a closed group or call holds."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from graphdot.ir.facts import Facts
+from graphdot.ir.graph import Graph, Value
+from graphdot.ir.members import Node
+from graphdot.ir.types import ValueType
+from graphdot.view.atlas import Atlas
+from graphdot.view.outline import Outline
+
+# Tensors of these types are shapes, indices and masks.
+_NOT_PARAMETERS = ("int32", "int64", "bool", "string", "resource", "variant", None)
+# An argument's type is asked of its callers, and of theirs, up to this far.
+_MAX_CALLER_DEPTH = 16
+
+
+def op_counts(atlas: Atlas, outline: Outline, positions: Iterable[int]) -> Counter[str]:
+    """A call counts as the ops that it runs."""
+    sites, counts = atlas.calls.sites(outline.graph), Counter[str]()
+    for position in positions:
+        member = outline.members[position]
+        for site in sites.get(position, ()):
+            counts.update(atlas.calls.ops(site.body))
+        if isinstance(member, Node) and not (position in sites and sites[position][0].is_call):
+            counts[member.op] += 1
+    return counts
+
+
+def parameter_count(facts: Facts, atlas: Atlas, outline: Outline, positions: list[int]) -> int | None:
+    """The elements of the weights that these boxes read or hold; None if a size is not known yet."""
+    total, pending, seen = 0, [(outline, positions)], {outline.graph}
+    while pending:
+        current, inside = pending.pop()
+        graph = current.graph
+        for position in current.folding.weights(inside):
+            member = current.members[position]
+            if current is not outline and member in graph.inputs:
+                continue
+            if not current.few_weights and member not in facts.inferred:
+                return None
+            found = stored_type(facts, atlas, Value(graph, member, 0))
+            if found.dtype in _NOT_PARAMETERS and found.shape is not None:
+                continue
+            if found.size is None:
+                return None
+            total += found.size if found.shape else 0
+        sites = atlas.calls.sites(graph)
+        for body in [site.body for at in inside if at in sites for site in sites[at]]:
+            if body not in seen:
+                seen.add(body)
+                pending.append((atlas.outline(body), atlas.outline(body).root.leaves()))
+    return total
+
+
+def stored_type(facts: Facts, atlas: Atlas, value: Value) -> ValueType:
+    """The type of a constant or of what a variable holds. A function's only caller knows its arguments'."""
+    for _ in range(_MAX_CALLER_DEPTH):
+        found = facts.type_of(value)
+        found = (found.element or ValueType()) if found.dtype == "resource" else found
+        if found.shape is not None or not (passed := _only_argument(atlas, value)):
+            break
+        value = passed
+    return found
+
+
+def leaving(outline: Outline, positions: Iterable[int]) -> list[Value]:
+    """The values that these boxes give to others, the last computed first."""
+    inside, wiring = set(positions), outline.graph.wiring
+    folded = outline.folding.is_folded
+    edges = (edge for at in inside for edge in wiring.outgoing[at] if edge.target not in inside)
+    ends = {(edge.source, edge.port) for edge in edges if edge.kind != "control" and not folded(edge.target)}
+    ordered = sorted(ends, key=lambda end: (-end[0], end[1]))
+    return [Value(outline.graph, wiring.members[source], port) for source, port in ordered]
+
+
+def _only_argument(atlas: Atlas, value: Value) -> Value | None:
+    graph: Graph = value.graph
+    sites = atlas.calls.callers(graph)
+    if len(sites) != 1 or not sites[0].is_call or value.producer not in graph.inputs:
+        return None
+    slot = sites[0].ports.inputs[graph.inputs.index(value.producer)]
+    return sites[0].caller.resolve(sites[0].node.refs[slot]) if slot >= 0 else None
