@@ -1,39 +1,134 @@
-"""Shape inference for a model of any dialect."""
+"""Shape inference for a model of any dialect: the server's side of the workers."""
 
+import contextlib
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.ir.members import Member
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
 from graphdot.ir.types import ValueType
+from graphdot.shapes.explain import Found, explain
+from graphdot.shapes.inputs import resolve_pins
 from graphdot.shapes.pins import NO_PINS, Pins
+from graphdot.shapes.request import Request, describe, members_of
+from graphdot.workers.supervisor import Worker, WorkerError, WorkerUnavailable
+
+# TensorFlow alone takes seconds to import, and far longer from a cold disk.
+_BASE_DEADLINE_SECONDS = 90.0
+# Several times the cost of a node that resembles no other.
+_DEADLINE_SECONDS_PER_NODE = 0.005
+# A cancelled request runs to its end: the worker keeps what it learns, and the next edit needs just that.
+_PATIENCE_SECONDS = float("inf")
+_TENSORFLOW_ENVIRONMENT = {
+    "CUDA_VISIBLE_DEVICES": "-1",
+    "TF_CPP_MIN_LOG_LEVEL": "2",
+    "TF_ENABLE_ONEDNN_OPTS": "0",
+}
+_HOW_TO_GET_TENSORFLOW = (
+    'Install it with pip install "graphdot-lsp[tensorflow]", or name a Python interpreter that has it.'
+)
 
 
 @dataclass(frozen=True)
 class Inference:
+    # For the nodes and declared inputs of every graph.
     types: Mapping[Member, tuple[ValueType, ...]] = field(default_factory=dict)
     problems: Sequence[Problem] = ()
     notes: Sequence[str] = ()
     tensorflow_missing: bool = False
+    # The model's op types that the worker knows, such as those from an op library.
     known_ops: frozenset[str] = frozenset()
 
 
 class Inferrer:
+    """Owns one worker for each dialect. Any thread may use it."""
+
     def __init__(self, python: str | None = None, op_libraries: Sequence[str] = ()) -> None:
-        self._python = python
-        self._op_libraries = tuple(op_libraries)
+        """`python` is the interpreter for TensorFlow, which loads the `op_libraries`."""
+        self._libraries = [str(path) for path in op_libraries]
+        self._workers = {
+            "tensorflow": Worker(
+                "TensorFlow's shape inference",
+                "graphdot.shapes.tf.worker",
+                python=python,
+                environment=_TENSORFLOW_ENVIRONMENT,
+                patience=_PATIENCE_SECONDS,
+            ),
+            "onnx": Worker("ONNX shape inference", "graphdot.shapes.onnx.worker", patience=_PATIENCE_SECONDS),
+        }
+        self._warmed: set[str] = set()
+        self._closed = False
 
     def applies_to(self, model: Model) -> bool:
-        return model.dialect in ("tensorflow", "onnx")
+        return model.dialect in self._workers
 
     def warm_up(self, model: Model) -> None:
         """Starts the model's worker, without waiting for it."""
+        if self.applies_to(model) and model.dialect not in self._warmed and not self._closed:
+            self._warmed.add(model.dialect)
+            threading.Thread(target=self._start, args=(model.dialect,), daemon=True).start()
 
     def infer(self, model: Model, pins: Pins = NO_PINS, cancel: CancelToken = NEVER) -> Inference:
+        """Blocks. Raises `InvalidOption` for a bad pin, and `Cancelled`; a worker's failure becomes a note."""
         cancel.check()
-        return Inference()
+        shapes, dims = resolve_pins(model, pins)
+        if not self.applies_to(model) or not any(len(graph) or graph.declared for graph in model.graphs):
+            return Inference()
+        self.warm_up(model)
+        request = describe(model, shapes, cancel)
+        tensorflow = model.dialect == "tensorflow"
+        deadline = _BASE_DEADLINE_SECONDS + _DEADLINE_SECONDS_PER_NODE * sum(map(len, request.graphs))
+        if self._closed:
+            return Inference()
+        try:
+            extra = self._libraries if tensorflow else dims
+            reply = self._workers[model.dialect].call(
+                "infer", request.specs, extra, deadline=deadline, cancel=cancel
+            )
+        except WorkerError as error:
+            if tensorflow and isinstance(error, WorkerUnavailable):
+                cause = str(error).partition(" failed: ")[2]
+                note = f"Inferring shapes needs TensorFlow ({cause}). {_HOW_TO_GET_TENSORFLOW}"
+                return Inference(notes=[note], tensorflow_missing=True)
+            return Inference(notes=[f"Only the shapes that the file states are shown. {error}."])
+        return _read_reply(request, reply, cancel)
 
     def close(self) -> None:
-        """Ends the workers."""
+        self._closed = True
+        for worker in self._workers.values():
+            worker.stop()
+
+    def _start(self, dialect: str) -> None:
+        # `infer` meets the same failure, and reports it.
+        with contextlib.suppress(WorkerError):
+            if not self._closed:
+                self._workers[dialect].call("start", deadline=_BASE_DEADLINE_SECONDS)
+
+
+def _read_reply(request: Request, reply: dict[str, Any], cancel: CancelToken) -> Inference:
+    rows = [tuple(map(_value_type, row)) for row in reply["types"]]
+    members = [members_of(graph) for graph in request.graphs]
+    types: dict[Member, tuple[ValueType, ...]] = {}
+    for listed, numbers in zip(members, reply["graphs"], strict=True):
+        cancel.check()
+        # Row 0 is for a member of which nothing is known. A graph that was never entered has no rows.
+        types.update({member: rows[n] for member, n in zip(listed, numbers, strict=False) if n})
+    problems = explain(
+        Found(
+            request.graphs[graph], members[graph][at], kind, key, detail, list(map(_value_type, about)), sure
+        )
+        for graph, at, kind, key, detail, about, sure in reply["faults"]
+    )
+    notes = list(reply["notes"])
+    if reply["exhausted"]:
+        notes.append("Calls and loops are nested so heavily that some were not inferred.")
+    return Inference(types, problems, notes, known_ops=frozenset(reply["known_ops"]))
+
+
+def _value_type(plain: Any) -> ValueType:
+    dtype, shape, element = plain
+    return ValueType(dtype, shape, element and _value_type(element))

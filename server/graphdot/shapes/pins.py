@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from graphdot.errors import InvalidOption
-from graphdot.ir.types import Shape, format_shape
 
 # Both frameworks keep a dimension in a signed 64-bit integer.
 _LARGEST_SIZE = 2**63 - 1
-_CHOICES_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -38,25 +36,6 @@ class Pins:
 
 
 NO_PINS = Pins()
-
-
-def pinned_shape(name: str, stated: Shape | None, pin: Sequence[int | None]) -> Shape:
-    """`stated` with the pin's sizes in place of its own."""
-    if stated is None:
-        return tuple(pin)
-    if len(stated) != len(pin):
-        raise InvalidOption(
-            f"the input {name!r} is {format_shape(stated)}, of rank {len(stated)}, "
-            f"so it cannot be pinned to {format_shape(tuple(pin))}"
-        )
-    return tuple(own if size is None else size for own, size in zip(stated, pin, strict=True))
-
-
-def no_such(what: str, name: str, choices: Collection[str]) -> InvalidOption:
-    shown = ", ".join(list(choices)[:_CHOICES_SHOWN]) + (", …" if len(choices) > _CHOICES_SHOWN else "")
-    return InvalidOption(
-        f"no {what} named {name!r}; " + (f"choose from {shown}" if shown else "the model has none")
-    )
 
 
 def _parse_shape(name: str, shape: object) -> tuple[int | None, ...]:

@@ -1,0 +1,75 @@
+"""Finds the inputs and named dimensions that pins refer to."""
+
+import re
+
+from graphdot.errors import InvalidOption
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Member
+from graphdot.ir.model import Model
+from graphdot.ir.types import Shape, format_shape
+from graphdot.shapes.pins import Pins
+
+_PLACEHOLDERS = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault")
+_IS_EXPRESSION = re.compile(r"[+*/(]| - ")
+# A name in an expression, unless it is a function's such as `floor`.
+_NAME = re.compile(r"\b[A-Za-z]\w*\b(?!\()")
+_CHOICES_SHOWN = 20
+
+
+def resolve_pins(model: Model, pins: Pins) -> tuple[dict[Member, Shape], dict[str, int]]:
+    """The shape of each pinned input, and the size of each named dimension, given or implied."""
+    if not pins:
+        return {}, {}
+    graph = model.main
+    inputs, names = _inputs(graph), _dimension_names(graph)
+    shapes: dict[Member, Shape] = {}
+    implied: dict[str, set[int]] = {}
+    for name, pin in pins.input_shapes:
+        member = inputs.get(name) or inputs.get(name.removesuffix(":0"))
+        if member is None:
+            raise _no_such("input", name, list(inputs))
+        stated = next((of_type.shape for of_type in member.stated_types(graph)), None)
+        if stated is not None and len(stated) != len(pin):
+            raise InvalidOption(
+                f"the input {name!r} is {format_shape(stated)}, of rank {len(stated)}, "
+                f"so it cannot be pinned to {format_shape(pin)}"
+            )
+        pairs = list(zip(pin if stated is None else stated, pin, strict=True))
+        shapes[member] = tuple(own if size is None else size for own, size in pairs)
+        for own, size in pairs:
+            if isinstance(own, str) and own in names and size is not None:
+                implied.setdefault(own, set()).add(size)
+    for name, _ in pins.dims:
+        if name not in names:
+            raise _no_such("dimension", name, names)
+    return shapes, {name: min(sizes) for name, sizes in implied.items() if len(sizes) == 1} | dict(pins.dims)
+
+
+def _inputs(graph: Graph) -> dict[str, Member]:
+    """A SavedModel's input goes by its name in a signature, and by its placeholder's."""
+    if graph.model.dialect != "tensorflow":
+        return {member.name: member for member in graph.inputs if member.defines}
+    placeholders: dict[str, Member] = {node.name: node for node in graph.nodes if node.op in _PLACEHOLDERS}
+    aliases = {
+        alias.name: placeholders[alias.refs[0].symbol]
+        for signature in reversed(graph.signatures)
+        for alias in graph.declared
+        if alias.role == "input" and alias.signature == signature and alias.refs[0].symbol in placeholders
+    }
+    return aliases | placeholders
+
+
+def _dimension_names(graph: Graph) -> list[str]:
+    names: list[str] = []
+    for member in (*graph.inputs, *graph.outputs):
+        for dim in (member.type.element or member.type).shape or ():
+            if isinstance(dim, str) and dim not in ("?", "-1", "None", "*"):
+                names += _NAME.findall(dim) if _IS_EXPRESSION.search(dim) else [dim]
+    return list(dict.fromkeys(names))
+
+
+def _no_such(what: str, name: str, choices: list[str]) -> InvalidOption:
+    shown = ", ".join(choices[:_CHOICES_SHOWN]) + (", …" if len(choices) > _CHOICES_SHOWN else "")
+    return InvalidOption(
+        f"no {what} named {name!r}; " + (f"choose from {shown}" if shown else "the model has none")
+    )

@@ -1,0 +1,135 @@
+"""Carries facts into the subgraphs of If, Loop, Scan and SequenceMap, and their results back out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from graphdot.shapes.facts import NOTHING, Fact, Facts, at, join, join_all
+from graphdot.shapes.onnx.rules import attribute
+from graphdot.shapes.walks import MAX_LOOP_PASSES, MAY_RUN, NEVER_RUNS, RUNS, Call, Walk
+
+# Walks the subgraph in the attribute of this name. It gives None if that cannot be done.
+Enter = Callable[[str, Facts], Walk | None]
+Called = tuple[Facts, list[Call]]
+
+
+def _if(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
+    condition = at(inputs, 0)
+    truth = bool(condition.value[0]) if condition.value and condition.is_constant else None
+    calls = []
+    results: Facts | None = None
+    for name, when in (("then_branch", True), ("else_branch", False)):
+        walk = enter(name, ())
+        certainty = MAY_RUN if truth is None else RUNS if truth == when else NEVER_RUNS
+        if walk:
+            calls.append(Call(walk, certainty))
+        if certainty != NEVER_RUNS:
+            given = walk.results if walk else ()
+            results = given if results is None else tuple(map(_either, results, given))
+    return results or (), calls
+
+
+def _loop(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
+    limit, condition, initial = at(inputs, 0), at(inputs, 1), inputs[2:]
+    leading = (Fact("int64"), Fact("bool"))
+    state, walk, calls = _settle(initial, lambda state: enter("body", (*leading, *state)), skip=1)
+    if walk is None:
+        return (), calls
+    # Without a condition that could end it early, the loop makes as many turns as its limit says.
+    always = not any(node.input[1:2]) or (condition.value == (True,) and at(walk.results, 0).value == (True,))
+    turns = limit.value[0] if always and limit.value and limit.size == 1 else None
+    turns = max(turns, 0) if isinstance(turns, int) else turns
+    return (*state, *(_stacked(fact, 0, turns) for fact in walk.results[1 + len(state) :])), calls
+
+
+def _scan(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
+    count = attribute(node, "num_scan_inputs")
+    # Opset 8 has the sequence lengths as its first input, and a batch axis in front of everything.
+    batched = opset < 9
+    batch = None
+    if batched:
+        batch = next((fact.shape[0] for fact in inputs[1:] if fact.shape), None)
+        inputs = tuple(_sliced(fact, 0)[0] for fact in inputs[1:])
+    if not isinstance(count, int) or not 0 < count <= len(inputs):
+        return (), []
+    axes = _axes(node, "scan_input_axes")
+    cuts = [_sliced(fact, axes.get(index, 0)) for index, fact in enumerate(inputs[-count:])]
+    slices = tuple(fact for fact, _ in cuts)
+    state, walk, calls = _settle(inputs[:-count], lambda state: enter("body", (*state, *slices)), skip=0)
+    if walk is None:
+        return (), calls
+    length = next((length for _, length in cuts if length is not None), None)
+    axes = _axes(node, "scan_output_axes")
+    scanned = [_stacked(fact, axes.get(n, 0), length) for n, fact in enumerate(walk.results[len(state) :])]
+    # A Scan's state may not change its shape.
+    outputs = (*(Fact(fact.dtype, fact.shape or end.shape) for fact, end in zip(inputs, state)), *scanned)
+    return (tuple(_stacked(fact, 0, batch) for fact in outputs) if batched else outputs), calls
+
+
+def _sequence_map(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
+    walk = enter("body", tuple(at(fact.inner, 0) if fact.dtype == "sequence" else fact for fact in inputs))
+    if walk is None:
+        return (), []
+    return tuple(Fact("sequence", inner=(fact._replace(value=None),)) for fact in walk.results), [Call(walk)]
+
+
+def _settle(
+    initial: Facts, turn: Callable[[Facts], Walk | None], skip: int
+) -> tuple[Facts, Walk | None, list[Call]]:
+    """Forgets whatever a turn of a loop changes, until a turn changes nothing."""
+    state, calls = initial, list[Call]()
+    for _ in range(MAX_LOOP_PASSES):
+        walk = turn(state)
+        if walk is None:
+            return state, None, calls
+        calls = calls or [Call(walk, trial=True)]
+        widened = join_all(state, walk.results[skip:])[: len(state)]
+        if widened == state:
+            break
+        state = widened
+    else:
+        state = tuple(Fact(fact.dtype) for fact in initial)
+        walk = turn(state)
+    if walk is None:
+        return state, None, calls
+    final = tuple(_either(at(walk.results, skip + index), fact) for index, fact in enumerate(state))
+    return final, walk, [*calls, Call(walk)]
+
+
+def _either(a: Fact, b: Fact) -> Fact:
+    """One side may wrap in an optional what the other gives bare."""
+    if a.dtype == "optional" and b.dtype not in ("optional", None):
+        a = at(a.inner, 0)
+    elif b.dtype == "optional" and a.dtype not in ("optional", None):
+        b = at(b.inner, 0)
+    return NOTHING if a.dtype and b.dtype and a.dtype != b.dtype else join(a, b)
+
+
+def _axes(node: Any, name: str) -> dict[int, int]:
+    axes = attribute(node, name)
+    return {n: axis for n, axis in enumerate(axes) if isinstance(axis, int)} if isinstance(axes, list) else {}
+
+
+def _sliced(fact: Fact, axis: int) -> tuple[Fact, Any]:
+    """One slice along an axis, and the length of that axis."""
+    if fact.shape is None or not -len(fact.shape) <= axis < len(fact.shape):
+        return Fact(fact.dtype), None
+    shape = list(fact.shape)
+    length = shape.pop(axis)
+    return Fact(fact.dtype, tuple(shape), stale=fact.stale), length
+
+
+def _stacked(fact: Fact, axis: int, length: Any) -> Fact:
+    if fact.shape is None or not -len(fact.shape) - 1 <= axis <= len(fact.shape):
+        return Fact(fact.dtype)
+    axis %= len(fact.shape) + 1
+    return Fact(fact.dtype, (*fact.shape[:axis], length, *fact.shape[axis:]), stale=fact.stale)
+
+
+CONTROL: dict[str, Callable[[Any, int, Facts, Enter], Called]] = {
+    "If": _if,
+    "Loop": _loop,
+    "Scan": _scan,
+    "SequenceMap": _sequence_map,
+}

@@ -1,0 +1,209 @@
+"""Infers one node from the facts of its inputs, and remembers the result: layers repeat.
+
+ONNX's own shape function decides every number and every error, as it does when a runtime loads the
+model. The symbolic library fills in the dimensions that it leaves open.
+"""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import onnx
+from onnx import AttributeProto, defs, helper, numpy_helper, shape_inference
+
+from graphdot.shapes.facts import NOTHING, Fact, Facts, Fault, Memo, Outcome, at, inherit_staleness
+from graphdot.shapes.onnx import dims, protos, rules, symbolic, values
+from graphdot.shapes.program import Item
+
+_REMEMBERED = 100_000
+_RECENT_MESSAGES = 1024
+# ONNX Runtime's optimiser puts ops of later opsets, and its own, into models of any opset.
+_LATEST = defs.onnx_opset_version()
+_SHAPE_ERROR = re.compile(r"\[ShapeInferenceError\]\s*(?!.*\[ShapeInferenceError\])(.*)", re.DOTALL)
+# These speak of what the shape function was not told, not of the model.
+_NO_VERDICT = re.compile("expected to have|is null|out of bounds|external|Cannot parse|Data size mismatch")
+
+Versions = tuple[tuple[str, int], ...]
+
+
+class Op:
+    """A node without its names. Nodes that are otherwise equal share one, so it is compared by identity."""
+
+    def __init__(self, node: onnx.NodeProto) -> None:
+        self.node = node
+        self.key = (node.domain, node.op_type, node.overload)
+        # Whether it takes values from the attributes of the function around it.
+        self.generic = any(attribute.ref_attr_name for attribute in node.attribute)
+
+    def bound(self, given: Mapping[str, AttributeProto]) -> Op:
+        node = onnx.NodeProto()
+        node.CopyFrom(self.node)
+        del node.attribute[:]
+        for attribute in self.node.attribute:
+            source = given.get(attribute.ref_attr_name) if attribute.ref_attr_name else attribute
+            if source is not None:
+                node.attribute.append(source)
+                node.attribute[-1].name = attribute.name
+        return _shared(node)
+
+
+class Result(NamedTuple):
+    outputs: Facts
+    fault: Fault | None
+    # Whether an output has a dimension that must be given a name of its own at each node.
+    has_gaps: bool
+
+
+_ops: Memo[Op] = Memo(_REMEMBERED)
+_results: Memo[Result] = Memo(_REMEMBERED)
+
+
+def prepare(item: Item, message: bytes) -> Op | Fact | None:
+    if item.role == "initializer" and message:
+        return protos.constant(onnx.TensorProto.FromString(message))
+    if item.role != "node":
+        return None
+    inputs = tuple([f"i{slot}" if ref[0] else "" for slot, ref in enumerate(item.refs)])
+    outputs = tuple([f"o{port}" if name else "" for port, name in enumerate(item.defines)])
+    return _read_op(item.domain, item.op, inputs, outputs, message)
+
+
+def infer_node(op: Op, inputs: Facts, versions: Versions) -> Result:
+    key = (op, inputs, versions)
+    result = _results.get(key)
+    if result is None:
+        outputs, fault = _outcome(op.node, inputs, dict(versions))
+        outputs = tuple(_plausible(at(outputs, port)) for port in range(len(op.node.output)))
+        result = Result(inherit_staleness(outputs, inputs), fault, any(map(dims.has_gaps, outputs)))
+        _results.put(key, result)
+    return result
+
+
+def is_known(domain: str, op_type: str) -> bool:
+    return defs.has(op_type, domain) or symbolic.knows(domain, op_type)
+
+
+@functools.lru_cache(4096)
+def schema_of(domain: str, op_type: str, version: int) -> defs.OpSchema | None:
+    try:
+        return defs.get_schema(op_type, version, domain)
+    except (defs.SchemaError, TypeError):
+        return None
+
+
+@functools.lru_cache(_RECENT_MESSAGES)
+def _read_op(
+    domain: str, op_type: str, inputs: tuple[str, ...], outputs: tuple[str, ...], message: bytes
+) -> Op:
+    read = onnx.NodeProto.FromString(message)
+    node = onnx.NodeProto(op_type=op_type, domain=domain, input=inputs, output=outputs)
+    if read.overload and isinstance(read.overload, str):
+        node.overload = read.overload
+    node.attribute.extend(a for a in read.attribute if not a.HasField("g") and not a.graphs)
+    return _shared(node)
+
+
+def _shared(node: onnx.NodeProto) -> Op:
+    key = node.SerializeToString()
+    return _ops.get(key) or _ops.put(key, Op(node))
+
+
+def _outcome(node: onnx.NodeProto, inputs: Facts, versions: dict[str, int]) -> Outcome:
+    if node.op_type == "Constant" and not node.domain:
+        return Outcome((values.constant_node(node),))
+    schema = schema_of(node.domain, node.op_type, versions.get(node.domain, 0))
+    if schema is not None:
+        return _standard(schema, node, inputs, versions)
+    # Which version of the op is meant is a guess, so its shapes are of use but its errors are not.
+    versions = {**versions, node.domain: versions.get(node.domain, _LATEST) if node.domain else _LATEST}
+    schema = schema_of(node.domain, node.op_type, _LATEST)
+    if schema is None:
+        return Outcome(symbolic.infer(node, versions, inputs))
+    return Outcome(_standard(schema, node, inputs, versions).outputs)
+
+
+def _standard(
+    schema: defs.OpSchema, given: onnx.NodeProto, inputs: Facts, versions: dict[str, int]
+) -> Outcome:
+    node = onnx.NodeProto(op_type=given.op_type, domain=given.domain, input=given.input, output=given.output)
+    node.attribute.extend(attribute for attribute in given.attribute if attribute.name in schema.attributes)
+    if not _fits(schema, node):
+        return Outcome(())
+    inputs, fault = rules.with_types(schema, node, inputs)
+    if fault:
+        return Outcome((), fault)
+    try:
+        own = _native(schema, node, inputs, versions)
+    except (shape_inference.InferenceError, onnx.checker.ValidationError, RuntimeError, ValueError) as error:
+        if fault := _diagnose(node, inputs, error):
+            return Outcome(_dtypes_only(schema, node, inputs), fault)
+        own = ()
+    if not node.domain and (fault := rules.shape_fault(node, inputs, own)):
+        return Outcome(tuple(Fact(fact.dtype) for fact in own), fault)
+    outputs = own
+    if not own or any(fact.shape is None or None in fact.shape or protos.is_followed(fact) for fact in own):
+        other = symbolic.infer(node, versions, inputs)
+        outputs = tuple(_combined(at(own, port), at(other, port)) for port in range(len(node.output)))
+    return Outcome(outputs if node.domain else values.with_values(node, versions[""], inputs, outputs))
+
+
+def _fits(schema: defs.OpSchema, node: onnx.NodeProto) -> bool:
+    """A node that does not is reported by the structural checks."""
+    kinds = {attribute.name: attribute.type for attribute in node.attribute}
+    single = defs.OpSchema.FormalParameterOption.Single
+    return (
+        schema.min_input <= len(node.input) <= schema.max_input
+        and schema.min_output <= len(node.output) <= schema.max_output
+        and all(name or formal.option != single for name, formal in zip(node.input, schema.inputs))
+        and all(
+            kinds[name] == int(spec.type) if name in kinds else not spec.required
+            for name, spec in schema.attributes.items()
+        )
+    )
+
+
+def _native(schema: defs.OpSchema, node: onnx.NodeProto, inputs: Facts, versions: dict[str, int]) -> Facts:
+    given = {name: fact for name, fact in zip(node.input, inputs) if name}
+    types: dict[str, Any] = {name: protos.to_type(fact) for name, fact in given.items()}
+    if any(proto is None for proto in types.values()):
+        return ()
+    data = {name: numpy_helper.from_array(protos.to_array(f)) for name, f in given.items() if f.is_constant}
+    imports = [helper.make_opsetid(domain, version) for domain, version in versions.items()]
+    inferred = shape_inference.infer_node_outputs(schema, node, types, data, opset_imports=imports)
+    return tuple(protos.from_type(inferred[name]) if name in inferred else NOTHING for name in node.output)
+
+
+def _diagnose(node: onnx.NodeProto, inputs: Facts, error: Exception) -> Fault | None:
+    found = _SHAPE_ERROR.search(str(error))
+    unranked = any(name and fact.shape is None and not fact.inner for name, fact in zip(node.input, inputs))
+    if not found or unranked or _NO_VERDICT.search(found[1]):
+        return None
+    blamed = re.match(r"[Aa]ttribute '?(\w+)", found[1])
+    if blamed and rules.attribute(node, blamed[1]) is not None:
+        return Fault("attribute", blamed[1], found[1])
+    return Fault("shapes", 0, found[1])
+
+
+def _dtypes_only(schema: defs.OpSchema, node: onnx.NodeProto, inputs: Facts) -> Facts:
+    bound = {formal.type_str: fact.dtype for formal, fact in zip(schema.inputs, inputs) if not fact.inner}
+    return tuple(Fact(bound.get(formal.type_str)) for formal in schema.outputs[: len(node.output)])
+
+
+def _combined(own: Fact, other: Fact) -> Fact:
+    if own.inner or (
+        own.shape is not None and other.shape is not None and len(own.shape) != len(other.shape)
+    ):
+        return own
+    fact = dims.refined(own, other)
+    return fact._replace(value=other.value) if (fact.dtype, fact.shape) == other[:2] else fact
+
+
+def _plausible(fact: Fact) -> Fact:
+    if fact.shape and any(isinstance(dim, int) and not 0 <= dim < 2**63 for dim in fact.shape):
+        return Fact(fact.dtype, (None,) * len(fact.shape))
+    if fact.value and any(isinstance(item, int) and not -(2**63) <= item < 2**63 for item in fact.value):
+        return fact._replace(value=None)
+    return fact
