@@ -1,0 +1,27 @@
+import tseslint from "typescript-eslint";
+
+const forbid = (files, group) => ({
+  files,
+  rules: {
+    "no-restricted-imports": [
+      "error",
+      { patterns: [{ group, message: "The two sides share only shared/." }] },
+    ],
+  },
+});
+
+export default tseslint.config(
+  { ignores: ["dist", "*.mjs"] },
+  tseslint.configs.strictTypeChecked,
+  {
+    languageOptions: { parserOptions: { project: ["src/tsconfig.json", "webview/tsconfig.json"] } },
+    rules: {
+      "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
+      "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
+      // A model's text must never be parsed as HTML.
+      "no-restricted-properties": ["error", { property: "innerHTML" }, { property: "insertAdjacentHTML" }],
+    },
+  },
+  forbid(["src/**"], ["**/webview/**"]),
+  forbid(["webview/**"], ["**/src/**", "vscode"]),
+);

@@ -1,0 +1,144 @@
+/** What the extension host and the webview say to each other. docs/protocol.md defines the server's part. */
+
+export type ToHost =
+  | { type: "loaded" }
+  | { type: "request"; id: number; method: Method; params: unknown }
+  | { type: "cancel"; id: number }
+  | { type: "showSource"; range: Range; takeFocus: boolean }
+  | { type: "run"; action: Action };
+
+export type ToWebview =
+  | { type: "context"; context: Context }
+  | { type: "changed"; reason: ChangeReason }
+  | { type: "cursor"; position: Position; typing: boolean }
+  | { type: "response"; id: number; result?: unknown; error?: Failure };
+
+/** The host adds the file's URI to each request, so a webview can ask about its own file only. */
+export interface Requests {
+  render: { params: { options: Options }; result: Picture };
+  listOptions: { params: object; result: { options: OptionSpec[] } };
+  describe: { params: Target & { options: Options }; result: Description | null };
+  search: { params: { query: string }; result: { total: number; hits: Hit[] } };
+  readValues: { params: { key: string }; result: { values: string[]; total: number } };
+  pin: { params: Pins; result: unknown };
+  export: { params: { format: ExportFormat; options: Options }; result: unknown };
+}
+
+export type Method = keyof Requests;
+export type Action = "setUp" | "restart" | "showOutput" | "reopen";
+export type ChangeReason = "edited" | "saved" | "disk" | "shapes";
+export type ExportFormat = "svg" | "png" | "dot";
+export type Target = { key: string } | { position: Position };
+export type Options = Record<string, unknown>;
+
+/** All that a preview needs to know of its surroundings. Sent again whenever a part of it changes. */
+export interface Context {
+  uri: string;
+  name: string;
+  /** Whether the preview stands in for the file's editor. */
+  isEditor: boolean;
+  server: ServerStatus;
+  defaults: Options;
+  minimap: boolean;
+  pins: Pins;
+}
+
+export interface ServerStatus {
+  state: "idle" | "starting" | "ready" | "missing" | "installing" | "failed";
+  message: string;
+}
+
+export interface Failure {
+  code: number;
+  message: string;
+}
+
+export const BAD_ARGUMENT = -32602;
+export const CANCELLED = -32800;
+
+export interface Pins {
+  inputShapes: Record<string, string>;
+  dims: Record<string, string>;
+}
+
+export interface Picture {
+  content: string;
+  version: number | null;
+  graph: string;
+  graphs: { id: string; label: string; kind: string }[];
+  breadcrumbs: { id: string; label: string }[];
+  boxes: Box[];
+  edges: { id: string; from: string; to: string }[];
+  start: string | null;
+  legend: { label: string; color: string }[];
+  notes: string[];
+  shapesPending: boolean;
+  problems: Problem[];
+}
+
+export interface Box {
+  id: string;
+  key: string;
+  label: string;
+  kind: "op" | "input" | "output" | "constant" | "tensor" | "stub" | "group";
+  parent: string | null;
+  open: boolean | null;
+  graphs: string[];
+}
+
+export interface Problem {
+  severity: "error" | "warning" | "info" | "hint";
+  code: string;
+  message: string;
+  node?: string | null;
+  key?: string | null;
+  line?: number | null;
+  column?: number | null;
+}
+
+export interface Description {
+  key: string;
+  graph: string;
+  title: string;
+  subtitle: string;
+  range: Range | null;
+  path: string[];
+  sections: { title: string; rows: Row[] }[];
+  problems: Problem[];
+  documentation: string;
+  hasValues: boolean;
+}
+
+export interface Row {
+  label: string;
+  value: string;
+  detail?: string | null;
+  key?: string | null;
+  graph?: string | null;
+}
+
+export interface Hit {
+  key: string;
+  graph: string;
+  label: string;
+  detail: string;
+}
+
+export interface OptionSpec {
+  name: string;
+  type: "choice" | "boolean" | "integer" | "number" | "string" | "list" | "map";
+  choices: string[] | null;
+  default: unknown;
+  styles: string[];
+  description: string;
+}
+
+export interface Position {
+  line: number;
+  character: number;
+}
+
+export interface Range {
+  start: Position;
+  end: Position;
+}

@@ -1,0 +1,42 @@
+import * as path from "node:path";
+import * as vscode from "vscode";
+
+/** The scheme of the read-only text of a binary model. */
+export const TEXT_SCHEME = "graphdot-text";
+
+const TEXT_EXTENSIONS = ["pbtxt", "textproto", "txtpb", "prototxt", "onnxtxt", "onnxtext"];
+
+/** Other extensions claim these files too, so the language id alone would miss some. */
+export const DOCUMENTS = [
+  { scheme: "file", pattern: `**/*.{${TEXT_EXTENSIONS.join(",")}}` },
+  ...["file", "untitled"].flatMap((scheme) => ["pbtxt", "onnxtxt"].map((language) => ({ scheme, language }))),
+  { scheme: TEXT_SCHEME },
+];
+
+export function isGraphDocument(document: vscode.TextDocument): boolean {
+  return vscode.languages.match(DOCUMENTS, document) > 0;
+}
+
+export function hasTextExtension(uri: vscode.Uri): boolean {
+  return TEXT_EXTENSIONS.includes(path.posix.extname(uri.path).slice(1).toLowerCase());
+}
+
+export function openDocument(uri: vscode.Uri): vscode.TextDocument | undefined {
+  return vscode.workspace.textDocuments.find((document) => sameUri(document.uri, uri));
+}
+
+/** Asks the tab, since a custom editor or a text too large to sync has no `activeTextEditor`. */
+export function activeFile(): vscode.Uri | undefined {
+  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+  return input instanceof vscode.TabInputText || input instanceof vscode.TabInputCustom
+    ? input.uri
+    : vscode.window.activeTextEditor?.document.uri;
+}
+
+export function sameUri(a: vscode.Uri, b: vscode.Uri): boolean {
+  return a.toString() === b.toString();
+}
+
+export function fileName(uri: vscode.Uri): string {
+  return path.posix.basename(uri.path);
+}

@@ -1,0 +1,10 @@
+import * as vscode from "vscode";
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Notifications turn `[text](command:…)` into links, and a message may quote names from a model. */
+export function showError<Choice extends string>(message: string, ...choices: Choice[]) {
+  return vscode.window.showErrorMessage(message.replaceAll("](", "] ("), ...choices);
+}

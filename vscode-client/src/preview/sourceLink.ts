@@ -1,0 +1,62 @@
+import * as vscode from "vscode";
+import type { Position, Range } from "../../shared/protocol";
+import { sameUri } from "../documents";
+
+/** Holding an arrow key asks about the line where it stops, not about each one on the way. */
+const CURSOR_PAUSE_MS = 80;
+
+/** Ties a preview to the cursor in its text, in both directions. */
+export class SourceLink implements vscode.Disposable {
+  /** The selection that the preview asked for, which must not be echoed back to it. */
+  private placed?: vscode.Selection;
+  private editedAt = 0;
+  private timer?: NodeJS.Timeout;
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(
+    private readonly uri: vscode.Uri,
+    private readonly panel: vscode.WebviewPanel,
+    onCursor: (position: Position, typing: boolean) => void,
+  ) {
+    this.subscriptions = vscode.Disposable.from(
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (sameUri(document.uri, uri) && contentChanges.length) this.editedAt = Date.now();
+      }),
+      vscode.window.onDidChangeTextEditorSelection(({ textEditor, selections: [selection] }) => {
+        if (!selection || !sameUri(textEditor.document.uri, uri) || !panel.visible) return;
+        clearTimeout(this.timer);
+        if (this.placed?.isEqual(selection)) return;
+        this.placed = undefined;
+        const { line, character } = selection.active;
+        const movedAt = Date.now();
+        this.timer = setTimeout(
+          () => onCursor({ line, character }, this.editedAt > movedAt - CURSOR_PAUSE_MS),
+          CURSOR_PAUSE_MS,
+        );
+      }),
+    );
+  }
+
+  /** Moves the cursor. A text that is not on show is opened only if it is to take the focus. */
+  async show({ start, end }: Range, takeFocus: boolean): Promise<void> {
+    const selection = new vscode.Selection(end.line, end.character, start.line, start.character);
+    const editor = vscode.window.visibleTextEditors.find(({ document }) => sameUri(document.uri, this.uri));
+    clearTimeout(this.timer);
+    this.placed = selection;
+    if (takeFocus) {
+      const first = vscode.ViewColumn.One;
+      const viewColumn =
+        editor?.viewColumn ?? (this.panel.viewColumn === first ? vscode.ViewColumn.Beside : first);
+      // Unlike showTextDocument, this also opens a text that is too large to sync.
+      await vscode.commands.executeCommand("vscode.open", this.uri, { viewColumn, selection });
+    } else if (editor) {
+      editor.selection = selection;
+      editor.revealRange(selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+    }
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.subscriptions.dispose();
+  }
+}

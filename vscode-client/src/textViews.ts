@@ -1,0 +1,74 @@
+import * as vscode from "vscode";
+import { activeFile, fileName, hasTextExtension, sameUri, TEXT_SCHEME } from "./documents";
+import { messageOf, showError } from "./errors";
+import type { Server } from "./server";
+
+const SUFFIX = ".pbtxt";
+/** An exporter writes in many steps, and only the last is worth reading. */
+const SETTLE_MS = 300;
+
+/** "Open as Text": a binary model as a read-only document that follows its file. */
+export class TextViews implements vscode.TextDocumentContentProvider, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChange = this.changed.event;
+
+  private readonly watches = new Map<string, vscode.Disposable>();
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(private readonly server: Server) {
+    this.subscriptions = vscode.Disposable.from(
+      vscode.workspace.registerTextDocumentContentProvider(TEXT_SCHEME, this),
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => {
+        this.watches.get(uri.toString())?.dispose();
+        this.watches.delete(uri.toString());
+      }),
+    );
+  }
+
+  async open(model = activeFile()): Promise<void> {
+    if (!model) {
+      void vscode.window.showInformationMessage("Open a binary model first, such as an .onnx or a .pb file.");
+      return;
+    }
+    const isText = model.scheme !== "file" || hasTextExtension(model);
+    const uri = isText ? model : model.with({ scheme: TEXT_SCHEME, path: model.path + SUFFIX });
+    try {
+      await vscode.window.showTextDocument(await vscode.workspace.openTextDocument(uri), { preview: false });
+    } catch (error) {
+      // VS Code puts its own sentence, with the whole URI, before the server's.
+      const cause = messageOf(error).replace(/^cannot open \S+ Detail: /, "");
+      void showError(`Cannot open ${fileName(model)} as text: ${cause}`);
+    }
+  }
+
+  async provideTextDocumentContent(uri: vscode.Uri, token: vscode.CancellationToken): Promise<string> {
+    const model = uri.with({ scheme: "file", path: uri.path.slice(0, -SUFFIX.length) });
+    const text = await this.server.execute<{ content: string }>(
+      "graphText",
+      { uri: model.toString() },
+      token,
+    );
+    if (!this.watches.has(uri.toString())) {
+      const { type } = await vscode.workspace.fs.stat(model);
+      this.watches.set(uri.toString(), this.watch(model, (type & vscode.FileType.Directory) !== 0, uri));
+    }
+    return text.content;
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.subscriptions, ...this.watches.values()).dispose();
+  }
+
+  private watch(model: vscode.Uri, isFolder: boolean, view: vscode.Uri): vscode.Disposable {
+    // The whole folder is watched: a file's name may hold glob characters, and exporters rename over it.
+    const folder = isFolder ? model : vscode.Uri.joinPath(model, "..");
+    const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(folder, "*"));
+    let timer: NodeJS.Timeout | undefined;
+    const refresh = (file: vscode.Uri) => {
+      if (!isFolder && !sameUri(file, model)) return;
+      clearTimeout(timer);
+      timer = setTimeout(() => this.changed.fire(view), SETTLE_MS);
+    };
+    return vscode.Disposable.from(watcher, watcher.onDidChange(refresh), watcher.onDidCreate(refresh));
+  }
+}

@@ -1,0 +1,50 @@
+export type Child = Node | string | false | null | undefined;
+
+type Properties<Tag extends keyof HTMLElementTagNameMap> = Partial<Omit<HTMLElementTagNameMap[Tag], "style">>;
+
+/** Makes an element. Strings become text nodes, which is how a model's names stay text. */
+export function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Properties<Tag> | string = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  const made = document.createElement(tag);
+  Object.assign(made, typeof properties === "string" ? { className: properties } : properties);
+  fill(made, ...children);
+  return made;
+}
+
+export function fill(parent: Element, ...children: Child[]): void {
+  parent.replaceChildren(...children.filter((child): child is Node | string => Boolean(child)));
+}
+
+export function icon(name: string): HTMLElement {
+  return element("span", { className: `codicon codicon-${name}`, ariaHidden: "true" });
+}
+
+export function button(className: string, onclick: () => void, ...children: Child[]): HTMLButtonElement {
+  return element("button", { type: "button", className, onclick }, ...children);
+}
+
+export function iconButton(name: string, label: string, onclick: () => void): HTMLButtonElement {
+  return Object.assign(button("tool", onclick, icon(name)), { title: label, ariaLabel: label });
+}
+
+export function select(label: string, choices: [value: string, text: string][], current: string) {
+  const options = choices.map(([value, text]) =>
+    element("option", { value, selected: value === current }, text),
+  );
+  return element("select", { ariaLabel: label }, ...options);
+}
+
+export function field(label: string, control: HTMLElement, title = ""): HTMLElement {
+  return element("label", { className: "field", title }, element("span", {}, label), control);
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,81 @@
+import "@vscode/codicons/dist/codicon.css";
+import "./styles/controls.css";
+import "./styles/layout.css";
+import "./styles/details.css";
+import "./styles/picture.css";
+
+import type { Context } from "../shared/protocol";
+import { element } from "./dom";
+import { listenForGestures } from "./gestures";
+import { listen, loadState, saveState } from "./host";
+import { Navigator } from "./navigator";
+import { announcer, legend, zoomControls } from "./parts/corners";
+import { details } from "./parts/details";
+import { minimap } from "./parts/minimap";
+import { banners, placeholder, progress } from "./parts/notices";
+import { Search } from "./parts/search";
+import { toolbar } from "./parts/toolbar";
+import { Stage } from "./stage";
+import { FIRST_VIEW, theme } from "./state";
+
+/** Panning moves the camera on every frame, and saving it that often would flood the host. */
+const SAVE_PAUSE_MS = 100;
+
+let preview: { stage: Stage; navigator: Navigator } | undefined;
+
+listen((message) => {
+  if (message.type === "context") {
+    preview ??= build({ ...message.context, server: { state: "starting", message: "" } });
+    preview.stage.setContext(message.context);
+  } else if (message.type === "cursor")
+    void preview?.navigator.followCursor(message.position, message.typing);
+  else if (message.reason === "shapes") void preview?.stage.showAgainWhenIdle();
+  else void preview?.stage.show();
+});
+
+function build(context: Context) {
+  const saved = loadState();
+  const stage = new Stage(context, saved?.view ?? FIRST_VIEW, saved?.camera);
+  const navigator = new Navigator(stage, saved?.selected, saved?.detailsOpen ?? false);
+  const search = new Search(stage, navigator);
+
+  const scene = element(
+    "div",
+    "scene",
+    stage.viewport.canvas,
+    placeholder(stage),
+    banners(stage, navigator),
+    element("div", "corner", legend(stage), zoomControls(stage)),
+    minimap(stage, navigator),
+    progress(stage),
+  );
+  document.body.append(
+    toolbar(stage, navigator, search.element),
+    element("main", {}, scene, details(navigator)),
+    announcer(navigator),
+  );
+  listenForGestures(stage, navigator, () => search.focus());
+  if (document.hasFocus()) stage.viewport.canvas.focus();
+
+  let timer: number | undefined;
+  const save = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      const camera = stage.drawing ? stage.viewport.camera : saved?.camera;
+      const { key: selected, detailsOpen } = navigator;
+      saveState({ uri: context.uri, view: stage.view, camera, selected, detailsOpen });
+    }, SAVE_PAUSE_MS);
+  };
+  stage.onChange(save);
+  stage.viewport.onMove(save);
+  navigator.onChange(save);
+
+  // The server chooses the picture's colours, so a new theme needs a new picture.
+  let drawnTheme = theme();
+  new MutationObserver(() => {
+    if (theme() !== drawnTheme && stage.context.server.state === "ready") void stage.show();
+    drawnTheme = theme();
+  }).observe(document.body, { attributeFilter: ["data-vscode-theme-kind"] });
+
+  return { stage, navigator };
+}

@@ -1,0 +1,182 @@
+import type { Description, Position, Target } from "../shared/protocol";
+import type { Drawing, Placed } from "./drawing";
+import { request, showSource } from "./host";
+import type { Stage } from "./stage";
+import { type Focus, withGroups } from "./state";
+
+/** Below this share of the readable size, going to a node also zooms in on it. */
+const TOO_SMALL_TO_READ = 0.5;
+
+/** The selection, and every way of moving through a model. */
+export class Navigator {
+  /** The box that shows the selection. For a folded node it is that of its consumer. */
+  box?: Placed;
+  description?: Description;
+
+  /** Ends the look-up of an earlier selection when a newer one begins. */
+  private lookUp = new AbortController();
+  private readonly listeners: (() => void)[] = [];
+
+  constructor(
+    private readonly stage: Stage,
+    public key: string | undefined,
+    public detailsOpen: boolean,
+  ) {
+    stage.onChange((previous) => {
+      if (stage.drawing !== previous) void this.followDrawing(previous);
+    });
+  }
+
+  onChange(listener: () => void): void {
+    this.listeners.push(listener);
+  }
+
+  /** Selects a box that is on show, and moves the text's cursor to it. */
+  async select(box: Placed, showDetails = this.detailsOpen): Promise<void> {
+    const signal = this.begin();
+    this.key = box.key;
+    this.mark(box);
+    const description = await this.describe({ key: box.key }, signal);
+    if (signal.aborted) return;
+    this.description = description;
+    this.setDetailsOpen(showDetails);
+    if (!box.open) this.stage.viewport.bringIntoView(box.bounds);
+    if (description?.range) showSource(description.range, false);
+  }
+
+  clear(): void {
+    this.begin();
+    this.key = this.description = undefined;
+    this.mark(undefined);
+  }
+
+  /** Opens the way to any node, folded or not, and selects it. */
+  async goTo(key: string): Promise<void> {
+    const signal = this.begin();
+    const description = await this.describe({ key }, signal);
+    if (!description) return;
+    this.detailsOpen = true;
+    if (description.range) showSource(description.range, false);
+    await this.reach(description, signal);
+    if (!signal.aborted && !this.stage.drawing?.find(key)) {
+      await this.stage.show({ ...this.stage.view, reveal: [key] });
+    }
+    this.arrive(signal);
+  }
+
+  /** Typing only moves the selection among the boxes on show, since opening more would draw unsaved text. */
+  async followCursor(position: Position, typing: boolean): Promise<void> {
+    const signal = this.begin();
+    const description = await this.describe({ position }, signal);
+    if (!description || (typing && !this.boxOf(description))) return;
+    await this.reach(description, signal);
+    if (!typing) this.arrive(signal);
+  }
+
+  async toggle(box: Placed): Promise<void> {
+    const { stage } = this;
+    void this.select(box);
+    const drawn = await stage.show(withGroups(stage.view, [box.key], !box.open), { hold: box });
+    if (drawn && this.box?.open === false) stage.viewport.bringIntoView(this.box.bounds);
+  }
+
+  /** What Enter and a double click do: open the box, else enter its graph, else go to its source. */
+  activate(box: Placed): void {
+    if (box.kind === "stub") void this.goTo(box.key);
+    else if (box.open !== null) void this.toggle(box);
+    else if (box.graphs[0] !== undefined) this.showGraph(box.graphs[0]);
+    else if (this.description?.range) showSource(this.description.range, true);
+    else this.setDetailsOpen(true);
+  }
+
+  showGraph(graph: string): void {
+    this.clear();
+    void this.stage.show({ ...this.stage.view, graph, focus: undefined }, "afresh");
+  }
+
+  leaveGraph(): void {
+    const outer = this.stage.drawing?.picture.breadcrumbs.at(-2);
+    if (outer) this.showGraph(outer.id);
+  }
+
+  setFocus(focus: Focus | undefined): void {
+    void this.stage.show({ ...this.stage.view, focus }, focus && "afresh");
+  }
+
+  setDetailsOpen(open: boolean): void {
+    this.detailsOpen = open;
+    this.notify();
+  }
+
+  /** Selects a node, and opens the groups, or enters the graph, that its box is in. */
+  private async reach(description: Description, signal: AbortSignal): Promise<void> {
+    const { stage } = this;
+    this.key = description.key;
+    this.description = description;
+    this.mark(this.boxOf(description));
+    if (this.box) return;
+    let view = { ...stage.view, focus: undefined };
+    let path = description.path;
+    if (!stage.drawing?.find(path[0]) && description.graph !== stage.drawing?.picture.graph) {
+      view = { ...view, graph: description.graph };
+      path =
+        (await this.describe({ key: description.key }, signal, { graph: description.graph }))?.path ?? path;
+    }
+    if (!signal.aborted) await stage.show(withGroups(view, path.slice(0, -1), true));
+  }
+
+  private arrive(signal: AbortSignal): void {
+    const { drawing, viewport } = this.stage;
+    if (signal.aborted || !this.box || !drawing) return;
+    if (viewport.camera.scale < drawing.readableScale * TOO_SMALL_TO_READ && !this.box.open) {
+      viewport.centre(this.box.bounds, drawing.readableScale);
+    } else viewport.bringIntoView(this.box.bounds);
+  }
+
+  /** Finds the selection in a new picture, and asks for its details again, since its shapes may be new. */
+  private async followDrawing(previous: Drawing | undefined): Promise<void> {
+    const { key, box, stage } = this;
+    if (key === undefined) return;
+    const same = box?.key === key && previous ? stage.drawing?.counterpart(box, previous) : undefined;
+    this.mark(same ?? stage.drawing?.find(key) ?? this.boxOf(this.description));
+    const description = await this.describe({ key }, this.lookUp.signal);
+    if (key !== this.key || !description) {
+      if (key === this.key && !this.box) this.description = undefined;
+      this.notify();
+      return;
+    }
+    this.description = description;
+    this.mark(this.box ?? this.boxOf(description));
+  }
+
+  private boxOf(description: Description | undefined): Placed | undefined {
+    const { drawing } = this.stage;
+    return description && (drawing?.find(description.key) ?? drawing?.find(description.path.at(-1)));
+  }
+
+  private async describe(
+    target: Target,
+    signal: AbortSignal,
+    changes = {},
+  ): Promise<Description | undefined> {
+    const options = { ...this.stage.options, ...changes };
+    // A file that cannot be described cannot be drawn either, and the banner says why.
+    return (await request("describe", { ...target, options }, signal).catch(() => null)) ?? undefined;
+  }
+
+  private begin(): AbortSignal {
+    this.lookUp.abort();
+    this.lookUp = new AbortController();
+    return this.lookUp.signal;
+  }
+
+  private mark(box: Placed | undefined): void {
+    this.box = box;
+    this.stage.drawing?.mark(box);
+    this.notify();
+  }
+
+  private notify(): void {
+    for (const listener of this.listeners) listener();
+  }
+}

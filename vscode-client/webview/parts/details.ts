@@ -1,0 +1,85 @@
+import type { Description, Row } from "../../shared/protocol";
+import { button, type Child, count, element, fill, icon, iconButton, messageOf } from "../dom";
+import { request, showSource } from "../host";
+import type { Navigator } from "../navigator";
+import type { Focus } from "../state";
+import { problemRow } from "./problems";
+
+/** How far "Nearby" reaches at first. The banner can then change it. */
+const NEARBY_STEPS = 2;
+
+/** What hover shows, for the selection, with links to the nodes and graphs that it names. */
+export function details(navigator: Navigator): HTMLElement {
+  const pane = element("aside", { className: "details", ariaLabel: "Details", hidden: true });
+  let shown: Description | undefined;
+  navigator.onChange(() => {
+    const { description } = navigator;
+    pane.hidden = !navigator.detailsOpen || !description;
+    if (!description || JSON.stringify(description) === JSON.stringify(shown)) return;
+    fill(pane, ...content(description, navigator));
+    if (description.key !== shown?.key) pane.scrollTop = 0;
+    shown = description;
+  });
+  return pane;
+}
+
+function content(description: Description, navigator: Navigator): Child[] {
+  const { key, title, subtitle, range, sections, problems, documentation, hasValues } = description;
+  const focus = (name: string, label: string, trace: Focus["trace"], depth?: number) =>
+    button("tool", () => navigator.setFocus({ key, label: title, trace, depth }), icon(name), label);
+  return [
+    element(
+      "header",
+      {},
+      element("div", "names", element("h2", {}, title), element("p", "subtitle", subtitle)),
+      range && iconButton("go-to-file", "Go to source", () => showSource(range, true)),
+      iconButton("close", "Close details", () => navigator.setDetailsOpen(false)),
+    ),
+    element(
+      "div",
+      "traces",
+      focus("arrow-up", "Upstream", "upstream"),
+      focus("arrow-down", "Downstream", "downstream"),
+      focus("target", "Nearby", "both", NEARBY_STEPS),
+    ),
+    ...problems.map((problem) => element("div", "problem", ...problemRow(problem))),
+    ...sections.map(({ title, rows }) =>
+      section(title, element("dl", {}, ...rows.flatMap((one) => row(one, navigator)))),
+    ),
+    hasValues && section("Values", values(key)),
+    documentation && section("Documentation", element("p", "documentation", documentation)),
+  ];
+}
+
+function section(title: string, body: HTMLElement): HTMLElement {
+  return element("section", { ariaLabel: title }, element("h3", {}, title), body);
+}
+
+function row({ label, value, detail, key, graph }: Row, navigator: Navigator): Child[] {
+  const follow =
+    typeof graph === "string" ? () => navigator.showGraph(graph) : key && (() => void navigator.goTo(key));
+  const shown = follow ? button("link", follow, value) : element("span", {}, value);
+  return [
+    label && element("dt", {}, label),
+    element("dd", label ? "" : "alone", shown, detail && element("small", {}, detail)),
+  ];
+}
+
+/** A weight is read from disk only when the user asks for it. */
+function values(key: string): HTMLElement {
+  const read = async () => {
+    try {
+      const { values, total } = await request("readValues", { key });
+      const extent = `${total > values.length ? `The first ${values.length} of ` : ""}${count(total, "value")}`;
+      fill(place, element("code", {}, values.join(", ")), element("small", {}, extent));
+    } catch (error) {
+      fill(place, element("p", "error", messageOf(error)));
+    }
+  };
+  const place = element(
+    "div",
+    "values",
+    button("link", () => void read(), "Read the first values"),
+  );
+  return place;
+}

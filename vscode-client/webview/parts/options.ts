@@ -1,0 +1,117 @@
+import type { OptionSpec } from "../../shared/protocol";
+import { button, element, field, select } from "../dom";
+import { request } from "../host";
+import type { Stage } from "../stage";
+import { type Popover, popover } from "./popover";
+
+/** Options that the preview's gestures set, or that only concern a picture on paper or in a notebook. */
+const NOT_OFFERED = new Set([
+  ...["graph", "focus", "depth", "trace", "theme"],
+  ...["size", "orientation", "pad", "prefix", "displayWidth", "width", "height", "fontsize"],
+]);
+/** After these, little of the old picture is where it was. */
+const REARRANGING = new Set(["style", "rankdir", "collapse"]);
+const LABELS: Record<string, string | undefined> = {
+  rankdir: "Direction",
+  colorBy: "Colour by",
+  opColor: "Op colour",
+  deadline: "Deadline (s)",
+  ranksep: "Rank spacing",
+  nodesep: "Node spacing",
+  TB: "Top to bottom",
+  LR: "Left to right",
+  BT: "Bottom to top",
+  RL: "Right to left",
+};
+
+/** A control for each render option that the server offers for the style on show. */
+export function optionsMenu(stage: Stage): Popover {
+  let specs: OptionSpec[] = [];
+
+  const choose = (name: string, value: unknown) => {
+    const view = { ...stage.view, chosen: { ...stage.view.chosen, [name]: value } };
+    const groups = name === "collapse" && { open: [], closed: [] };
+    void stage.show({ ...view, ...groups }, REARRANGING.has(name) ? "afresh" : undefined);
+  };
+  const offered = ({ name, type, styles }: OptionSpec) => {
+    const style = text(stage.options.style ?? specs.find((spec) => spec.name === "style")?.default);
+    return (
+      !NOT_OFFERED.has(name) &&
+      type !== "list" &&
+      type !== "map" &&
+      (!styles.length || styles.includes(style))
+    );
+  };
+  const menu = popover("settings", "View options", () => [
+    ...specs.filter(offered).map((spec) => {
+      const input = control(spec, stage.options[spec.name] ?? spec.default, (value) =>
+        choose(spec.name, value),
+      );
+      return field(label(spec.name), input, spec.description);
+    }),
+    element(
+      "div",
+      "actions",
+      button("secondary", () => choose("collapse", "none"), "Open all"),
+      button("secondary", () => choose("collapse", "all"), "Close all"),
+      button("secondary", () => stage.reset(), "Reset view"),
+    ),
+  ]);
+
+  let shownOptions = "";
+  stage.onChange(() => {
+    if (stage.busy) return;
+    if (!specs.length && stage.drawing) {
+      void request("listOptions", {}).then(({ options }) => {
+        specs = options;
+        menu.refresh();
+      });
+    }
+    // Rebuilding the controls for a picture with the same options would lose what is being typed.
+    const options = JSON.stringify(stage.options);
+    if (options !== shownOptions) menu.refresh();
+    shownOptions = options;
+  });
+  return menu;
+}
+
+function control(spec: OptionSpec, value: unknown, choose: (value: unknown) => void): HTMLElement {
+  const ariaLabel = label(spec.name);
+  if (spec.type === "choice") {
+    const choices = (spec.choices ?? []).map((choice): [string, string] => [
+      choice,
+      LABELS[choice] ?? choice,
+    ]);
+    const chooser = select(
+      ariaLabel,
+      spec.default === null ? [["", "Default"], ...choices] : choices,
+      text(value),
+    );
+    chooser.onchange = () => choose(chooser.value || undefined);
+    return chooser;
+  }
+  if (spec.type === "boolean") {
+    const box = element("input", { type: "checkbox", checked: value === true, ariaLabel });
+    box.onchange = () => choose(box.checked);
+    return box;
+  }
+  const numeric = spec.type !== "string";
+  const input = element("input", {
+    type: numeric ? "number" : "text",
+    step: "any",
+    value: text(value),
+    ariaLabel,
+  });
+  input.placeholder = spec.name === "collapse" ? "auto, all, none or a regex" : "";
+  input.onchange = () => choose(input.value === "" ? undefined : numeric ? input.valueAsNumber : input.value);
+  return input;
+}
+
+function label(name: string): string {
+  const words = name.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
+  return LABELS[name] ?? words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+function text(value: unknown): string {
+  return typeof value === "string" || typeof value === "number" ? String(value) : "";
+}

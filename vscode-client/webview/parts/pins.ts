@@ -1,0 +1,78 @@
+import type { Pins } from "../../shared/protocol";
+import { button, element, field, messageOf } from "../dom";
+import { request } from "../host";
+import type { Stage } from "../stage";
+import { type Popover, popover } from "./popover";
+
+/** A form that fixes the shapes of the inputs on show, and the sizes of named dimensions. */
+export function pinsMenu(stage: Stage): Popover {
+  const menu = popover("pin", "Pin input shapes", () => {
+    const { inputShapes, dims } = stage.context.pins;
+    const onShow =
+      stage.drawing?.boxes.filter(({ kind }) => kind === "input").map(({ label }) => label) ?? [];
+    const shapes = [...new Set([...Object.keys(inputShapes), ...onShow])].map((name) => ({
+      name,
+      input: element("input", {
+        value: new Map(Object.entries(inputShapes)).get(name) ?? "",
+        placeholder: "such as 1,128",
+      }),
+    }));
+    const value = Object.entries(dims)
+      .map((pair) => pair.join("="))
+      .join(" ");
+    const named = element("input", { value, placeholder: "such as batch=1 seq=128" });
+    const error = element("p", { className: "error", role: "alert" });
+
+    const pin = async (read: () => Pins) => {
+      try {
+        await request("pin", read());
+        menu.close();
+        await stage.show();
+      } catch (failure) {
+        error.textContent = messageOf(failure);
+      }
+    };
+    const entered = (): Pins => ({
+      inputShapes: Object.fromEntries(
+        shapes.filter(({ input }) => input.value.trim()).map(({ name, input }) => [name, input.value]),
+      ),
+      dims: parseDims(named.value),
+    });
+    for (const input of [named, ...shapes.map((shape) => shape.input)]) {
+      input.onkeydown = ({ key }) => {
+        if (key === "Enter") void pin(entered);
+      };
+    }
+    return [
+      element("p", "hint", "Infer shapes with these sizes. The file is not changed."),
+      ...shapes.map(({ name, input }) => field(name, input, name)),
+      field("Named dimensions", named),
+      error,
+      element(
+        "div",
+        "actions",
+        button("secondary", () => void pin(() => ({ inputShapes: {}, dims: {} })), "Unpin all"),
+        button("primary", () => void pin(entered), "Pin"),
+      ),
+    ];
+  });
+  stage.onChange(() => {
+    const { inputShapes, dims } = stage.context.pins;
+    menu.button.classList.toggle("active", Object.keys({ ...inputShapes, ...dims }).length > 0);
+  });
+  return menu;
+}
+
+function parseDims(text: string): Record<string, string> {
+  const pairs = text
+    .replace(/\s*=\s*/g, "=")
+    .split(/[\s,]+/)
+    .filter(Boolean);
+  return Object.fromEntries(
+    pairs.map((pair) => {
+      const at = pair.lastIndexOf("=");
+      if (at < 1) throw new Error(`Write each dimension as name=size, not as ${pair}.`);
+      return [pair.slice(0, at), pair.slice(at + 1)];
+    }),
+  );
+}

@@ -1,0 +1,151 @@
+import { BAD_ARGUMENT, CANCELLED, type Context, type Options, type Picture } from "../shared/protocol";
+import { messageOf } from "./dom";
+import { Drawing, type Placed } from "./drawing";
+import { request, RequestFailed } from "./host";
+import { type Camera, FIRST_VIEW, renderOptions, type View } from "./state";
+import { middle, overlap, Viewport } from "./viewport";
+
+/** Where a new picture goes: with a given box where it was, or opened afresh. By default, what is on show stays. */
+export type Placement = { hold: Placed } | "afresh";
+
+/** Keeps the picture in step with the view that was asked for, and keeps the last good one when that fails. */
+export class Stage {
+  readonly viewport = new Viewport();
+  drawing?: Drawing;
+  /** The latest answer. It differs from the picture on show if broken text left nothing to draw. */
+  answer?: Picture;
+  failure?: string;
+
+  /** The view of the picture on show. */
+  private shown: View;
+  private running?: AbortController;
+  private latest = Promise.resolve(false);
+  private placement?: Placement;
+  private readonly listeners: ((previous: Drawing | undefined) => void)[] = [];
+
+  constructor(
+    public context: Context,
+    public view: View,
+    private savedCamera: Camera | undefined,
+  ) {
+    this.shown = view;
+  }
+
+  get busy(): boolean {
+    return this.running !== undefined;
+  }
+
+  get options(): Options {
+    return renderOptions(this.view, this.context.defaults);
+  }
+
+  /** The listener is given the drawing from before the change. */
+  onChange(listener: (previous: Drawing | undefined) => void): void {
+    this.listeners.push(listener);
+  }
+
+  /** Draws a view, ending any earlier request. Gives whether a new picture is on show. */
+  show(view: View = this.view, placement?: Placement): Promise<boolean> {
+    this.running?.abort();
+    this.view = view;
+    this.placement = placement ?? this.placement;
+    this.latest = this.draw();
+    return this.latest;
+  }
+
+  /** For news that should not delay the picture that is on its way. */
+  async showAgainWhenIdle(): Promise<void> {
+    await this.latest;
+    if (!this.busy) await this.show();
+  }
+
+  /** Takes news from the host, and draws again if the server is new or the settings ask for another picture. */
+  setContext(context: Context): void {
+    const [wasReady, options] = [this.context.server.state === "ready", JSON.stringify(this.options)];
+    this.context = context;
+    const outOfDate = !wasReady || options !== JSON.stringify(this.options);
+    if (context.server.state === "ready" && outOfDate) void this.show();
+    else this.notify(this.drawing);
+  }
+
+  cancel(): void {
+    this.running?.abort();
+  }
+
+  dismissFailure(): void {
+    this.failure = undefined;
+    this.notify(this.drawing);
+  }
+
+  reset(): void {
+    void this.show(FIRST_VIEW, "afresh");
+  }
+
+  private async draw(): Promise<boolean> {
+    const previous = this.drawing;
+    const run = (this.running = new AbortController());
+    this.notify(previous);
+    try {
+      const picture = await request("render", { options: this.options }, run.signal);
+      this.failure = undefined;
+      this.accept(picture);
+    } catch (error) {
+      if (this.running !== run) return await this.latest;
+      const code = error instanceof RequestFailed ? error.code : 0;
+      if (code === BAD_ARGUMENT && this.view === this.shown && (this.view.graph ?? this.view.focus)) {
+        // The file changed, and what was on show is no longer in it.
+        return await this.show({ ...this.view, graph: undefined, focus: undefined }, "afresh");
+      }
+      this.failure = code === CANCELLED && previous ? undefined : messageOf(error);
+      this.view = this.shown;
+    }
+    this.running = undefined;
+    this.placement = undefined;
+    this.notify(previous);
+    return this.drawing !== previous;
+  }
+
+  private accept(picture: Picture): void {
+    this.answer = picture;
+    const broken = picture.problems.some(({ code }) => code === "syntax");
+    if (broken && !picture.boxes.length && this.drawing) return;
+    const previous = this.drawing;
+    const drawing = (this.drawing = new Drawing(picture, this.viewport.sheet));
+    this.shown = this.view;
+    this.viewport.content = drawing.bounds;
+    if (this.savedCamera) this.viewport.move(this.savedCamera);
+    const kept = previous ? this.keepPlace(previous, drawing) : this.savedCamera !== undefined;
+    this.savedCamera = undefined;
+    if (!kept || !overlap(this.viewport.visible, drawing.bounds)) {
+      const start = drawing.find(this.view.focus?.key) ?? drawing.start;
+      this.viewport.open(start?.bounds, drawing.readableScale);
+    }
+  }
+
+  private keepPlace(previous: Drawing, drawing: Drawing): boolean {
+    if (this.placement === "afresh" || previous.picture.graph !== drawing.picture.graph) return false;
+    for (const box of [...(this.placement ? [this.placement.hold] : []), ...this.landmarks(previous)]) {
+      const next = drawing.counterpart(box, previous);
+      if (next) {
+        this.viewport.hold(box.bounds, next.bounds);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** What the eye is on: the selection if it is in sight, then the boxes nearest to the middle. */
+  private landmarks(drawing: Drawing): Placed[] {
+    const { visible } = this.viewport;
+    const eye = middle(visible);
+    const distance = ({ element, bounds }: Placed) =>
+      element.classList.contains("selected") && overlap(bounds, visible)
+        ? -1
+        : Math.hypot(middle(bounds).x - eye.x, bounds.y - eye.y);
+    return drawing.boxes.filter(({ kind }) => kind !== "stub").sort((a, b) => distance(a) - distance(b));
+  }
+
+  private notify(previous: Drawing | undefined): void {
+    for (const listener of this.listeners) listener(previous);
+  }
+}

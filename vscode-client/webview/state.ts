@@ -1,0 +1,58 @@
+import type { Options } from "../shared/protocol";
+
+/** What the user has chosen to see. It becomes the render options of each request. */
+export interface View {
+  graph?: string;
+  open: string[];
+  closed: string[];
+  reveal: string[];
+  focus?: Focus;
+  /** Options set in the toolbar, which outrank the settings. */
+  chosen: Options;
+}
+
+export interface Focus {
+  key: string;
+  label: string;
+  trace: "upstream" | "downstream" | "both";
+  depth?: number;
+}
+
+/** A point of the picture appears at `scale * point + (x, y)` on the canvas. */
+export interface Camera {
+  x: number;
+  y: number;
+  scale: number;
+}
+
+/** What VS Code keeps for a preview across a reload of the window. */
+export interface SavedState {
+  uri: string;
+  view: View;
+  camera?: Camera;
+  selected?: string;
+  detailsOpen: boolean;
+}
+
+export const FIRST_VIEW: View = { open: [], closed: [], reveal: [], chosen: {} };
+
+export function withGroups(view: View, keys: string[], open: boolean): View {
+  const without = (list: string[]) => list.filter((key) => !keys.includes(key));
+  return {
+    ...view,
+    open: [...without(view.open), ...(open ? keys : [])],
+    closed: [...without(view.closed), ...(open ? [] : keys)],
+  };
+}
+
+export function renderOptions(
+  { graph, open, closed, reveal, focus, chosen }: View,
+  defaults: Options,
+): Options {
+  const focused = focus && { focus: focus.key, trace: focus.trace, depth: focus.depth };
+  return { ...defaults, ...chosen, graph, open, closed, reveal, ...focused, theme: theme() };
+}
+
+export function theme(): string {
+  return document.body.dataset.vscodeThemeKind?.replace("vscode-", "") ?? "light";
+}
