@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a model, or a SavedModel folder")
     parser.add_argument("-o", "--output", metavar="OUT", help="where to write; standard output by default")
     parser.add_argument("--format", choices=FORMATS, help="by default that of OUT's extension, else svg")
-    groups = {(): parser.add_argument_group("options for every style")}
+    groups: dict[tuple[str, ...], Any] = {(): parser.add_argument_group("options for every style")}
     for name, option in OPTIONS.items():
         if option.styles not in groups:
             groups[option.styles] = parser.add_argument_group(

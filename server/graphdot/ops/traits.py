@@ -1,5 +1,6 @@
 """What kind of thing each op is, by its name in any dialect, so that pictures need not know dialects."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -22,6 +23,10 @@ INITIALIZATION = _names("Assign AssignVariableOp IsVariableInitialized VarIsInit
 PASS_THROUGH = _names("Identity ReadVariableOp StopGradient Snapshot DisableCopyOnRead Enter RefEnter")
 # They read only the shape of their input.
 SHAPE_READERS = _names("Shape ShapeN Size Rank")
+# They read only the dtype of their second input.
+TYPE_READERS = _names("CastLike")
+# It only waits for its control inputs.
+BARRIER = "NoOp"
 # They make a tensor of a given shape.
 GENERATORS = _names(
     """ConstantOfShape Fill RandomUniform RandomStandardNormal TruncatedNormal
@@ -55,12 +60,11 @@ _QUANTIZATION = _names(
     """QuantizeLinear DequantizeLinear DynamicQuantizeLinear QuantizeV2 Dequantize Requantize
     QuantizeAndDequantizeV2 QuantizeAndDequantizeV4 FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars"""
 )
+_REDUCTIONS = _names("Sum Prod Max Min All Any L2Loss ReduceSum ReduceProd ReduceMax ReduceMin")
 # Each output element depends only on the input elements at the same place.
 ELEMENTWISE = _ACTIVATIONS | _ARITHMETIC
 # With constant inputs, these only prepare a constant. A layer on constant inputs is still a layer.
-FOLDABLE = PASS_THROUGH | GENERATORS | SELECTIONS | _ARITHMETIC | _REARRANGING | _QUANTIZATION
-# Reductions are also how sizes are multiplied or compared.
-FOLDABLE_ON_SHAPES = FOLDABLE | _names("Prod ReduceProd Max Min ReduceMax ReduceMin")
+FOLDABLE = PASS_THROUGH | GENERATORS | SELECTIONS | _ARITHMETIC | _REARRANGING | _QUANTIZATION | _REDUCTIONS
 
 _CATEGORIES = {
     "layer": _names(
@@ -99,6 +103,7 @@ _CATEGORIES = {
 }
 _CATEGORY_OF = {op: name for name, ops in _CATEGORIES.items() for op in ops}
 CATEGORIES = (*_CATEGORIES, "other")
+_TRAINING = re.compile(r"Grad(V\d)?$|Backprop|^(Resource)?(Sparse)?Apply[A-Z]")
 
 # Attributes that change what an op computes, each with the values that are too ordinary to show.
 _TELLING: dict[str, tuple[object, ...]] = {
@@ -124,6 +129,11 @@ class BodyPorts(NamedTuple):
 def category(op: str) -> str:
     """One of `CATEGORIES`. A gradient goes with its op."""
     return _CATEGORY_OF.get(op) or _CATEGORY_OF.get(op.removesuffix("Grad"), "other")
+
+
+def is_training(op: str) -> bool:
+    """Whether it computes a gradient or applies one."""
+    return bool(_TRAINING.search(op))
 
 
 def telling_attributes(op: str, attributes: Mapping[str, Attribute]) -> list[tuple[str, Attribute]]:

@@ -42,11 +42,16 @@ def write_dot(style: Style, *, hasty: bool = False) -> str:
         for arrow in arrows.get(cluster, ()):
             _write_arrow(graph, style, arrow)
         written[cluster] = graph
+    for source, target in scene.tethers:
+        top.edge(source.anchor().id, target.anchor().id, style="invis")
+    if scene.top_row:
+        with top.subgraph(graph_attr={"rank": "source"}) as row:
+            for box in scene.top_row:
+                row.node(box.id)
     if legend := style.legend_node():
         with top.subgraph(graph_attr={"rank": "source"}) as row:
             row.node("legend", id="legend", **legend)
-    source: str = top.source
-    return source
+    return str(top.source)
 
 
 def _identified(style: Style, box: Box) -> Attributes:
@@ -68,11 +73,11 @@ def _write_arrow(graph: graphviz.Digraph, style: Style, arrow: Arrow) -> None:
         attributes["ltail"] = _cluster_name(source)
     if target.open and target not in source.lineage():
         attributes["lhead"] = _cluster_name(target)
-    graph.edge(_anchor(source, -1).id, _anchor(target, 0).id, **attributes)
+    graph.edge(source.anchor().id, target.anchor().id, **attributes)
 
 
 def _describe(style: Style, arrow: Arrow) -> list[str]:
-    values = {}
+    values: dict[str, None] = {}
     for graph, edge in arrow.parts[:_TOOLTIP_VALUES]:
         member = graph.wiring.members[edge.source]
         if edge.kind == "control":
@@ -83,13 +88,6 @@ def _describe(style: Style, arrow: Arrow) -> list[str]:
             values[f"{member.output_name(edge.port) or member.label}  {found}".strip()] = None
     more = ["…"] * (len(arrow.parts) > _TOOLTIP_VALUES)
     return [*values, *more] or [f"{arrow.source.label} → {arrow.target.label}"]
-
-
-def _anchor(box: Box, end: int) -> Box:
-    """Graphviz ties an edge to a cluster by way of a node inside."""
-    while box.open:
-        box = box.children[end]
-    return box
 
 
 def _shared_cluster(arrow: Arrow) -> Box:

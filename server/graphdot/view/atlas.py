@@ -41,7 +41,7 @@ class Atlas:
         self._store: _Store = vars(model).get("_view_store") or vars(model).setdefault(
             "_view_store", _Store(model)
         )
-        self.calls = self._store.calls
+        self.calls: Calls = self._store.calls
         self.page = find_page(model, options.graph)
         self._unfinished: list[Graph] = []
         self._outlines: dict[Graph, Outline] = {}

@@ -14,9 +14,9 @@ from graphdot.view.folding import NOWHERE, stored_twin
 from graphdot.view.groups import Group
 from graphdot.view.locate import groups_around
 from graphdot.view.opening import Item, Opening, is_bypassed
+from graphdot.view.placing import place
 from graphdot.view.request import BOX_BUDGET, ViewOptions
 from graphdot.view.scene import Box, BoxKind, Frame, Scene
-from graphdot.view.stubs import cut_long_arrows
 from graphdot.view.values import wire_values
 
 
@@ -38,7 +38,7 @@ def build_scene(
     else:
         lift_edges(scene)
     if atlas.plan.readable:
-        cut_long_arrows(scene)
+        place(scene)
     for number, box in enumerate(scene.boxes):
         box.id = f"{prefix}{'g' if box.open else 'n'}{number}"
     for number, arrow in enumerate(scene.arrows):

@@ -9,6 +9,9 @@ from graphdot.ir.model import Model
 from graphdot.lazy import lazy
 from graphdot.ops import traits
 
+# An exporter's function for one operator has about this many ops at most, with its special cases.
+_MAX_COMPACT_OPS = 32
+
 
 class Site(NamedTuple):
     """The node at `position` of `caller` runs `body`, which its `attribute` names."""
@@ -94,6 +97,12 @@ class Calls:
                     total.update(self._ops.get(body, ()))
                 self._ops[current] = total
         return self._ops[graph]
+
+    def is_compact(self, sites: list[Site]) -> bool:
+        """Whether what a node runs is about one layer's worth."""
+        counts = sum((self.ops(site.body) for site in sites), Counter[str]())
+        layers = [count for op, count in counts.items() if traits.category(op) == "layer"]
+        return counts.total() <= _MAX_COMPACT_OPS and max(layers, default=0) <= 1
 
     @lazy
     def _callers(self) -> dict[Graph, list[Site]]:

@@ -36,7 +36,8 @@ class Folding:
     ) -> None:
         """`given` are the inputs for which every caller passes a constant."""
         self._find_origins(given, outer_origin, shapes)
-        self._choose_hosts()
+        unused = self._choose_hosts()
+        self._fold_leftovers(unused)
         self._settle()
 
     def is_folded(self, position: int) -> bool:
@@ -98,17 +99,14 @@ class Folding:
             elif op in _MAY_FOLD:
                 inputs = [origin[edge.source] for edge in wiring.incoming[position] if edge.kind != "control"]
                 inputs += inherited.get(position, ())
-                worst = max(inputs, default=Origin.DATA)
-                if worst == Origin.SHAPE:
-                    # Picking from a constant by size, as a position embedding does, is a step of the model.
-                    picks = op in traits.SELECTIONS and inputs[0] == Origin.CONSTANT
-                    if op in traits.FOLDABLE_ON_SHAPES and not picks:
-                        origin[position] = worst
-                elif op in traits.FOLDABLE or op in traits.INITIALIZATION:
+                worst = max(inputs[:1] if op in traits.TYPE_READERS else inputs, default=Origin.DATA)
+                # Picking from a constant by size, as a position embedding does, is a step of the model.
+                if not (worst == Origin.SHAPE and op in traits.SELECTIONS and inputs[0] == Origin.CONSTANT):
                     origin[position] = worst
 
-    def _choose_hosts(self) -> None:
-        """Consumers go first, so that a chain follows its last link."""
+    def _choose_hosts(self) -> list[int]:
+        """Consumers go first, so that a chain follows its last link. Gives the constants of no use."""
+        unused: list[int] = []
         wiring, origin, toward = self.graph.wiring, self.origin, self.toward
         members, nodes = wiring.members, len(self.graph.nodes)
         # How well a member serves as the way to a box: the best feed a computation on data.
@@ -116,7 +114,7 @@ class Folding:
         for position in reversed(wiring.acyclic_order):
             member = members[position]
             if origin[position] == Origin.DATA:
-                if position < nodes and member.op in _POOR_HOSTS:  # type: ignore[attr-defined]
+                if isinstance(member, Node) and member.op in _POOR_HOSTS:
                     merit[position] = _FEEDS_UPKEEP
                 continue
             if toward[position] != position:
@@ -125,7 +123,7 @@ class Folding:
             best, reader, returned = _UNUSED, NOWHERE, False
             for edge in wiring.outgoing[position]:
                 target = edge.target
-                if target >= nodes:
+                if target >= nodes or self.graph.nodes[target].op in traits.OUTPUTS:
                     returned = returned or toward[target] == target
                 elif edge.kind == "control" or (merit[target] == _TENDS and edge.slot == 0):
                     continue
@@ -135,12 +133,31 @@ class Folding:
                 (e.source for e in wiring.incoming[position] if e.slot == 0 and e.kind == "data"), None
             )
             simple = not op or op in _STORED or op in traits.PASS_THROUGH
-            if not returned and reader != NOWHERE and (simple or best > _FEEDS_CONSTANT_OP):
+            if not returned and reader != NOWHERE and (simple or best > _RETURNED):
                 toward[position], merit[position] = reader, best
             elif not returned and reader == NOWHERE and source is not None and self._tends(op, source):
                 toward[position], merit[position] = source, _TENDS
             else:
-                merit[position] = _FEEDS_CONSTANT_OP
+                merit[position] = _RETURNED if returned or best == _RETURNED else _FEEDS_CONSTANT_OP
+                if merit[position] == _FEEDS_CONSTANT_OP and position < nodes:
+                    unused.append(position)
+        return unused
+
+    def _fold_leftovers(self, unused: list[int]) -> None:
+        """What exporters leave behind: barriers that wait only for constants, and a function's dead ones."""
+        graph, wiring, toward = self.graph, self.graph.wiring, self.toward
+        for position, node in enumerate(graph.nodes):
+            if node.op == traits.BARRIER and (waiting := wiring.outgoing[position]):
+                sources = [edge.source for edge in wiring.incoming[position]]
+                if sources and all(self.origin[at] == Origin.CONSTANT and toward[at] != at for at in sources):
+                    toward[position] = waiting[0].target
+        if graph.kind == "function":
+            working = (
+                at for at in range(len(graph.nodes)) if self.origin[at] == Origin.DATA and toward[at] == at
+            )
+            if (host := next(working, None)) is not None:
+                for position in unused:
+                    toward[position] = host
 
     def _tends(self, op: str, source: int) -> bool:
         """Whether an op whose result nobody reads just belongs to the variable at `source`."""
@@ -173,6 +190,6 @@ def stored_twin(graph: Graph, member: Declared) -> Declared:
 
 
 _STORED = traits.LITERALS | traits.VARIABLES
-_MAY_FOLD = traits.FOLDABLE_ON_SHAPES | traits.INITIALIZATION
+_MAY_FOLD = traits.FOLDABLE | traits.INITIALIZATION
 _POOR_HOSTS = traits.CHECKPOINTING | traits.SUMMARIES | traits.ASSIGNMENTS
-_UNUSED, _FEEDS_CONSTANT_OP, _TENDS, _FEEDS_UPKEEP, _FEEDS_DATA = range(5)
+_UNUSED, _FEEDS_CONSTANT_OP, _RETURNED, _TENDS, _FEEDS_UPKEEP, _FEEDS_DATA = range(6)

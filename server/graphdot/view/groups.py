@@ -31,6 +31,10 @@ class Group:
     copies: int = 0
     # Whether it only saves, restores or reports.
     upkeep: bool = False
+    # Whether it is mostly the backward pass.
+    training: bool = False
+    # Whether it is a scope of a few ops around at most one layer, which its closed box tells well enough.
+    compact: bool = False
 
     def walk(self) -> Iterator[Group]:
         """Itself and every group inside, parents first."""

@@ -12,6 +12,8 @@ from graphdot.view.calls import Site
 from graphdot.view.groups import Group
 from graphdot.view.outline import Outline
 
+# A model that fits in this share of the budget is opened completely, repeats and all.
+_SMALL_SHARE = 2 / 3
 # A picture of fewer boxes says too little, so even repeats and shared functions are opened.
 _MIN_BOXES = 12
 # A group that the user opens is opened all the way down if that takes no more boxes than this.
@@ -78,8 +80,8 @@ class Opening:
         return isinstance(item.child, Group) or key in self._chosen
 
     def _choose(self, top: Item, budget: int) -> None:
-        everything = self._everything(top, budget)
-        if everything is not None and (everything or len(top.child.children) >= 2):  # type: ignore[union-attr]
+        everything = self._everything(top, int(budget * _SMALL_SHARE))
+        if everything is not None and (everything or len(self._inside(top)) > 1):
             self._chosen = everything
             return
         # Level by level, so that the whole model is seen in outline before any part in detail.
@@ -117,12 +119,12 @@ class Opening:
         return isinstance(item.child, Group) or bool(self.bodies(item))
 
     def _is_telling(self, item: Item) -> bool:
-        """Whether it holds more of the model: not a repeat, a library function, or a wrapper of one."""
+        """Whether it holds more of the model: not a repeat, a lone layer or a library function."""
         for _ in range(_MAX_CALL_DEPTH):
             if isinstance(item.child, Group):
-                return not item.child.like and not item.child.upkeep
+                return not (item.child.like or item.child.upkeep or item.child.training or item.child.compact)
             sites = self.bodies(item)
-            if not sites or any(self._is_shared(site) for site in sites):
+            if not sites or any(map(self._is_shared, sites)) or self._atlas.calls.is_compact(sites):
                 return False
             inside = self._inside(item)
             if len(inside) != 1:
@@ -134,9 +136,7 @@ class Opening:
         """Callers that the picture cannot lead to, such as a SavedModel's other traces, do not count."""
         calls, start = self._atlas.calls, self._atlas.page.graph
         others = (other for other in calls.callers(site.body) if other != site)
-        return any(other.caller is not start and calls.route(start, other.caller) for other in others) or (
-            sum(other.caller is site.caller for other in calls.callers(site.body)) > 1
-        )
+        return any(calls.route(start, other.caller) is not None for other in others)
 
     def _inside(self, item: Item) -> list[Item]:
         if isinstance(item.child, Group):

@@ -1,5 +1,6 @@
 """One graph's boxes and groups, whichever of them are open."""
 
+import functools
 from collections import Counter
 from collections.abc import Collection, Hashable
 
@@ -18,6 +19,8 @@ MAX_WEIGHTS_READ = 3000
 _MAX_PINNED = 32
 # A graph of fewer boxes is easier to read without groups that its author did not make.
 _MIN_BOXES_TO_REGROUP = 100
+# Room for a layer normalization or a GELU that is spelt out in arithmetic.
+_MAX_COMPACT_OPS = 12
 
 
 class Outline:
@@ -39,6 +42,7 @@ class Outline:
         self.group_of: dict[int, Group] = {}
         self._link()
         if plan.readable:
+            self._characterize()
             self._find_repeats()
 
     def key(self, position: int) -> str:
@@ -111,27 +115,41 @@ class Outline:
                 child.key = key if taken[key] == 1 else f"{key}|{taken[key]}"
                 self.groups[child.key] = child
 
+    def _characterize(self) -> None:
+        tallies: dict[Group, Counter[str]] = {}
+        for group in reversed(list(self.root.walk())):
+            nodes = [self.members[child] for child in group.children if isinstance(child, int)]
+            tally = tallies[group] = Counter(_role(node.op) for node in nodes if isinstance(node, Node))
+            own_layers = tally["layer"]
+            for child in group.children:
+                if isinstance(child, Group):
+                    tally.update(tallies.pop(child))
+            computes = any(
+                tally[role] for role in ("layer", "activation", "pooling", "arithmetic", "training")
+            )
+            group.upkeep = group.upkeep or (tally["upkeep"] > 0 and not computes)
+            group.training = tally["training"] > tally["layer"] + tally["activation"]
+            group.compact = (
+                group.kind == "scope"
+                and tally.total() <= _MAX_COMPACT_OPS
+                and tally["layer"] == own_layers <= 1
+            )
+
     def _find_repeats(self) -> None:
-        """Also marks the groups that only do upkeep, since both go from the leaves up."""
         incoming, host = self.graph.wiring.incoming, self.folding.host
         forms: dict[Hashable, int] = {}
         form_of: dict[Group, int] = {}
-        layered, tending = set(), set()
         for group in reversed(list(self.root.walk())):
             parts: list[Hashable] = []
-            firsts: dict[int, Group] = {}
+            firsts: dict[Hashable, Group] = {}
             local = {child: n for n, child in enumerate(group.children)}
             for child in group.children:
                 if isinstance(child, Group):
                     parts.append(form_of[child])
-                    first = firsts.setdefault(form_of[child], child)
-                    if first is not child and _same_stem(first, child):
+                    first = firsts.setdefault((form_of[child], _stem(child)), child)
+                    if first is not child:
                         child.like = first
                         first.copies += 1
-                    if child in layered:
-                        layered.add(group)
-                    if child in tending:
-                        tending.add(group)
                     continue
                 member = self.members[child]
                 op = member.op if isinstance(member, Node) else ""
@@ -139,12 +157,7 @@ class Outline:
                     local.get(e.source, -1 if host[e.source] == e.source else -2) for e in incoming[child]
                 ]
                 parts.append((op, *feeds, self._weight_types(child) if self.few_weights else ()))
-                if op in traits.CHECKPOINTING or op in traits.SUMMARIES:
-                    tending.add(group)
-                elif traits.category(op) in ("layer", "activation", "pooling", "arithmetic"):
-                    layered.add(group)
             form_of[group] = forms.setdefault(tuple(parts), len(forms))
-            group.upkeep = group.upkeep or (group in tending and group not in layered)
 
     def _weight_types(self, position: int) -> tuple[tuple[ValueType, ...], ...]:
         return tuple(self.members[at].stated_types(self.graph) for at in self.folding.weights([position]))
@@ -156,11 +169,16 @@ def is_interface(member: Member) -> bool:
     return isinstance(member, Declared) and member.role in ("input", "output")
 
 
-def _same_stem(a: Group, b: Group) -> bool:
+@functools.lru_cache(maxsize=4096)
+def _role(op: str) -> str:
+    if op in traits.CHECKPOINTING or op in traits.SUMMARIES:
+        return "upkeep"
+    return "training" if traits.is_training(op) else traits.category(op)
+
+
+def _stem(group: Group) -> str:
     """`layer.3` may repeat `layer.0`, but `key` does not repeat `query`."""
-    if a.kind == b.kind == "section":
-        return True
-    return len({group.label.translate(_NO_DIGITS).rstrip("_.") for group in (a, b)}) == 1
+    return "" if group.kind == "section" else group.label.translate(_NO_DIGITS).rstrip("_.")
 
 
 _NO_DIGITS = str.maketrans("", "", "0123456789")

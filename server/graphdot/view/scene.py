@@ -101,6 +101,13 @@ class Box:
             box = box.parent
         return chain[::-1]
 
+    def anchor(self) -> Box:
+        """Itself or, since Graphviz ties an edge to a cluster by way of a node, its first closed box."""
+        box = self
+        while box.open:
+            box = box.children[0]
+        return box
+
     def walk(self) -> Iterator[Box]:
         """Every box inside, parents first."""
         pending = self.children[::-1]
@@ -124,6 +131,10 @@ class Arrow:
     source: Box
     target: Box
     parts: list[Part] = field(default_factory=list)
+    # Whether it is what holds one of its ends in place, even if it is a control edge.
+    ties: bool = False
+    # Whether it joins neighbouring rows, and so should be kept upright before longer arrows.
+    straight: bool = False
     id: str = ""
 
     @property
@@ -138,6 +149,9 @@ class Scene:
     root: Box
     frames: list[Frame]
     arrows: list[Arrow] = field(default_factory=list)
+    # Hints for layout: the boxes to put first, and pairs to keep together though no arrow joins them.
+    top_row: list[Box] = field(default_factory=list)
+    tethers: list[tuple[Box, Box]] = field(default_factory=list)
 
     @lazy
     def boxes(self) -> list[Box]:

@@ -133,9 +133,11 @@ class _Siblings:
         return [*bounds, len(order)]
 
     def _section(self, part: list[int], numbers: dict[int, int]) -> Group:
-        first = next(filter(None, map(self._hint, part)), "")
-        last = next(filter(None, map(self._hint, reversed(part))), "")
-        if first and (first != last or self._hint_is_local(part)):
+        layers = [n for n in part if self._starts_with_layer(n)]
+        named = layers if layers and self._hint(layers[0]) else part
+        first = next(filter(None, map(self._hint, named)), "")
+        last = next(filter(None, map(self._hint, reversed(named))), "")
+        if first and (first != last or self._is_local(first)):
             label = first if first == last else f"{first} … {last}"
         else:
             span = [numbers[at] for n in part for at in self._leaves[n]]
@@ -150,16 +152,15 @@ class _Siblings:
         member = self._members[child]
         if isinstance(member, Node) and len(member.scope) > self._group.depth:
             return member.scope[self._group.depth]
+        if self._group.depth:
+            return ""
         weights = [self._members[at] for at in self._folding.weights([child])]
         names = [(*weight.defines, weight.name)[0].lstrip("/") for weight in weights]
         name = next((name for name in names if "/" in name or "." in name), "")
-        if self._group.depth:
-            return ""
         return name.partition("/")[0] if "/" in name else name.rpartition(".")[0]
 
-    def _hint_is_local(self, part: list[int]) -> bool:
+    def _is_local(self, hint: str) -> bool:
         """A hint that the first and last children of the whole group share too tells no section apart."""
-        hint = next(filter(None, map(self._hint, part)))
         everyone = range(len(self._children))
         return any(next(filter(None, map(self._hint, way))) != hint for way in (everyone, everyone[::-1]))
 

@@ -66,13 +66,20 @@ def stored_type(facts: Facts, atlas: Atlas, value: Value) -> ValueType:
 
 
 def leaving(outline: Outline, positions: Iterable[int]) -> list[Value]:
-    """The values that these boxes give to others, the last computed first."""
+    """The values that these boxes give to others, last first. Those only kept for gradients are left out."""
     inside, wiring = set(positions), outline.graph.wiring
     folded = outline.folding.is_folded
     edges = (edge for at in inside for edge in wiring.outgoing[at] if edge.target not in inside)
-    ends = {(edge.source, edge.port) for edge in edges if edge.kind != "control" and not folded(edge.target)}
+    read = [edge for edge in edges if edge.kind != "control" and not folded(edge.target)]
+    forward = [edge for edge in read if not _in_training(outline, edge.target)]
+    ends = {(edge.source, edge.port) for edge in forward or read}
     ordered = sorted(ends, key=lambda end: (-end[0], end[1]))
     return [Value(outline.graph, wiring.members[source], port) for source, port in ordered]
+
+
+def _in_training(outline: Outline, position: int) -> bool:
+    home = outline.home(position)
+    return home is not None and any(group.training for group in home.lineage())
 
 
 def _only_argument(atlas: Atlas, value: Value) -> Value | None:

@@ -1,5 +1,6 @@
 """What each box of the default style says."""
 
+import itertools
 import re
 from dataclasses import dataclass, field
 
@@ -21,15 +22,17 @@ from graphdot.view.summary import leaving, op_counts, parameter_count, stored_ty
 _NAME_CHARACTERS = 32
 _VALUE_CHARACTERS = 28
 _SHAPE_CHARACTERS = 44
+_DIM_CHARACTERS = 12
 _MAX_ROWS = 6
 _MAX_SHAPES = 3
+_MAX_LISTED_OPS = 3
 # A constant of up to so many elements shows its values, and a larger one its shape.
 _MAX_VALUES = 8
 # A chain of pass-through ops is followed this far to the literal behind it.
 _MAX_HOPS = 32
 _NUMBERED = re.compile(r"((n|node_?)?\d+)?", re.IGNORECASE)
 # The kinds of op that tell what a group does, most telling first.
-_TELLING = ("layer", "normalization", "pooling", "activation", "other", "quantization")
+_TELLING = ("layer", "normalization", "pooling", "activation", "other", "quantization", "arithmetic")
 
 
 @dataclass
@@ -41,6 +44,8 @@ class Card:
     shapes: list[str] = field(default_factory=list)
     footnotes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    # Empty where no one kind of op stands for the box.
+    category: str = ""
 
 
 class Cards:
@@ -49,10 +54,7 @@ class Cards:
 
     def card(self, box: Box) -> Card:
         if box.kind == "stub":
-            far = box.original
-            return Card(
-                self._far_name(far) if far else self.name(box), shapes=[] if far else self._shapes(box)
-            )
+            return self._stub(box)
         member = box.member
         if box.group:
             card = self._group(box)
@@ -71,13 +73,29 @@ class Cards:
         """Relative to its cluster, and cut so that it differs from its siblings'."""
         return self._names[box]
 
+    def _stub(self, box: Box) -> Card:
+        far = box.original
+        if far is None:
+            return Card(self.name(box), self._shapes(box))
+        # `Mul` says little, and `from attention_mask` much.
+        root = far
+        for _ in range(_MAX_HOPS):
+            if len(sources := self._sources.get(root, [])) == 1:
+                root = sources[0]
+        is_derived = root is not far and root.kind == "input"
+        return Card(self._far_name(far), [f"from {self._far_name(root)}"] * is_derived)
+
     def _group(self, box: Box) -> Card:
         assert box.group
-        outline, leaves = box.frame.outline, box.group.leaves()
-        card = Card(self.name(box), self._contents(box, leaves))
-        if like := box.group.like:
-            card.captions[1:] = [f"like {cut(like.label, _NAME_CHARACTERS)}"]
-        if not box.group.upkeep:
+        group, outline, leaves = box.group, box.frame.outline, box.group.leaves()
+        card = self._summary(box, leaves, weights=not (group.training or group.upkeep))
+        if group.compact:
+            nodes = [node for at in leaves if isinstance(node := outline.members[at], Node)]
+            for layer in (node for node in nodes if traits.category(node.op) == "layer"):
+                card.rows = self._rows(box.frame, layer)
+        elif group.like:
+            card.captions[1:] = [f"like {cut(group.like.label, _NAME_CHARACTERS)}"]
+        if not group.upkeep:
             card.shapes = self._describe(
                 [self._facts.type_of(value) for value in leaving(outline, leaves)], 2
             )
@@ -86,25 +104,31 @@ class Cards:
     def _op(self, box: Box, node: Node) -> Card:
         assert box.position is not None
         if box.graphs and self._atlas.calls.sites(box.frame.graph)[box.position][0].is_call:
-            return Card(self.name(box), self._contents(box, [box.position]), shapes=self._shapes(box))
-        card = Card(cut(node.op, _NAME_CHARACTERS) or "(no op)", [self.name(box)], shapes=self._shapes(box))
-        if box.graphs:
-            card.captions += self._contents(box, [box.position])
-        if node.constant and (values := _small_values(node.constant)):
-            card.rows.append(("value", values))
-        card.rows += self._constant_rows(box, node)
-        telling = traits.telling_attributes(node.op, node.attributes)
-        card.rows += [
-            (cut(name, _VALUE_CHARACTERS), _attribute_text(value)) for name, value in sorted(telling)
-        ]
-        if len(card.rows) > _MAX_ROWS:
-            card.rows[_MAX_ROWS - 1 :] = [(f"{len(card.rows) - _MAX_ROWS + 1:,} more", "…")]
+            card = self._summary(box, [box.position])
+        else:
+            title, category = cut(node.op, _NAME_CHARACTERS) or "(no op)", traits.category(node.op)
+            card = Card(title, [self.name(box)], self._rows(box.frame, node), category=category)
+            if box.graphs:
+                card.captions += self._summary(box, [box.position]).captions
+        card.shapes = self._shapes(box)
         return card
+
+    def _rows(self, frame: Frame, node: Node) -> list[tuple[str, str]]:
+        rows = []
+        if node.constant and (values := _small_values(node.constant)):
+            rows.append(("value", values))
+        for text, alike in itertools.groupby(self._constant_rows(frame, node), key=lambda row: row[1]):
+            rows.append((cut(", ".join(name for name, _ in alike), _VALUE_CHARACTERS), text))
+        telling = traits.telling_attributes(node.op, node.attributes)
+        rows += [(cut(name, _VALUE_CHARACTERS), _attribute_text(value)) for name, value in sorted(telling)]
+        if len(rows) > _MAX_ROWS:
+            rows[_MAX_ROWS - 1 :] = [(f"{len(rows) - _MAX_ROWS + 1:,} more", "…")]
+        return rows
 
     def _end(self, box: Box) -> Card:
         """An input, an output or an initializer."""
         member, types = box.member, self._style.types(box)
-        card = Card(self.name(box))
+        card = Card(self.name(box), category="data")
         if isinstance(member, Node):
             assert box.position is not None
             sources = [
@@ -117,29 +141,34 @@ class Cards:
         card.shapes = [cut(found.describe(short=True), _SHAPE_CHARACTERS) for found in types[:1]]
         return card
 
-    def _contents(self, box: Box, positions: list[int]) -> list[str]:
+    def _summary(self, box: Box, positions: list[int], *, weights: bool = True) -> Card:
         outline = box.frame.outline
         counts = op_counts(self._atlas, outline, positions)
         size = counted(counts.total(), "op")
-        if parameters := parameter_count(self._facts, self._atlas, outline, positions):
+        if parameters := weights and parameter_count(self._facts, self._atlas, outline, positions):
             size += f" · {format_count(parameters)} params"
-        ranks = {op: _TELLING.index(kind) for op in counts if (kind := traits.category(op)) in _TELLING}
-        chief = sorted(ranks.keys() - traits.PASS_THROUGH, key=lambda op: (ranks[op], -counts[op], op))[:2]
-        listed = [f"{counts[op]:,} {op}" if counts[op] > 1 else op for op in chief]
-        return [
-            size,
-            cut(
-                ", ".join(listed[: 1 if len("".join(listed)) > _NAME_CHARACTERS else 2]), _NAME_CHARACTERS + 2
-            ),
-        ]
+        ranked = sorted(counts, key=lambda op: (op in traits.PASS_THROUGH, _rank(op), -counts[op], op))
+        calls = self._atlas.calls
+        is_small = (
+            box.group.compact if box.group else calls.is_compact(calls.sites(outline.graph)[positions[0]])
+        )
+        listed: list[str] = []
+        for op in counts if is_small and len(counts) <= _MAX_LISTED_OPS else ranked[:_MAX_LISTED_OPS]:
+            item = f"{counts[op]:,} {op}" if counts[op] > 1 else op
+            if not listed or len(", ".join([*listed, item])) <= _NAME_CHARACTERS:
+                listed.append(cut(item, _NAME_CHARACTERS))
+        ops = ", ".join(listed) + ", …" * (len(listed) < len(counts))
+        return Card(
+            self.name(box), [size, ops], category=traits.category(ranked[0]) if is_small and ranked else ""
+        )
 
-    def _constant_rows(self, box: Box, node: Node) -> list[tuple[str, str]]:
+    def _constant_rows(self, frame: Frame, node: Node) -> list[tuple[str, str]]:
         """One for each input that no arrow brings."""
         rows, names = [], None
         for slot, ref in enumerate(node.refs):
-            value = None if ref.control else box.frame.graph.resolve(ref)
-            if value and (text := self._folded_text(box.frame, value)):
-                names = names or node.input_names(box.frame.graph)
+            value = None if ref.control else frame.graph.resolve(ref)
+            if value and (text := self._folded_text(frame, value)):
+                names = names or node.input_names(frame.graph)
                 name = names[slot] if slot < len(names) else ""
                 rows.append((cut(name, _VALUE_CHARACTERS) or f"input {slot}", cut(text, _VALUE_CHARACTERS)))
         return rows
@@ -187,15 +216,26 @@ class Cards:
         if found.element:
             return found.describe(short=True)
         dtype = "" if found.dtype in (None, "float32") else short_dtype(found.dtype or "")
-        return f"{dtype} {format_shape(found.shape)}".strip()
+        text = format_shape(found.shape)
+        if found.shape and len(text) > _SHAPE_CHARACTERS - len(dtype) - 1:
+            # The names give way, so that every size stays.
+            text = "×".join(cut(format_shape((dim,)), _DIM_CHARACTERS) for dim in found.shape)
+        return f"{dtype} {text}".strip()
 
     def _far_name(self, box: Box) -> str:
         name = box.label.strip("/")
         return name if len(name) <= _NAME_CHARACTERS else "…" + name[1 - _NAME_CHARACTERS :]
 
     @lazy
+    def _sources(self) -> dict[Box, list[Box]]:
+        found = {box: list(box.far_sources) for box in self._style.scene.boxes}
+        for arrow in self._style.scene.arrows:
+            found[arrow.target].append(arrow.source.original or arrow.source)
+        return found
+
+    @lazy
     def _names(self) -> dict[Box, str]:
-        names = {}
+        names: dict[Box, str] = {}
         scene = self._style.scene
         for cluster in (scene.root, *scene.boxes):
             own = [_own_name(child) for child in cluster.children]
@@ -221,6 +261,10 @@ class Cards:
         return found
 
 
+def _rank(op: str) -> int:
+    return (*_TELLING, traits.category(op)).index(traits.category(op))
+
+
 def _box_of(frame: Frame, member: Member) -> Box | None:
     position = frame.graph.wiring.position.get(member)
     if position is None:
@@ -234,8 +278,7 @@ def _own_name(box: Box) -> str:
         return box.group.label
     if not isinstance(member, Node) or box.kind in ("input", "output"):
         return box.label
-    sites = box.graphs and box.frame.outline.graph.nodes[box.position or 0] is member
-    if sites and len(box.graphs) == 1 and (member.op in traits.CALLS or box.graphs[0].name == member.op):
+    if len(box.graphs) == 1 and (member.op in traits.CALLS or box.graphs[0].name == member.op):
         return page_of(box.graphs[0]).label
     home = box.frame.outline.home(box.position or 0)
     last = member.name.rpartition("/")[2]

@@ -15,11 +15,14 @@ from graphdot.render.themes import device_colors, mix
 from graphdot.view.groups import Group
 from graphdot.view.scene import Arrow, Box, Scene
 
-# Graphviz rounds each glyph to a whole pixel. At this size that errs on the wide side, so text fits.
-_SMALL = 10.5
+# Graphviz rounds each glyph to a whole pixel. At these sizes that is within 2% of a browser's width.
+_TITLE, _SMALL = 13, 11
 _MESSAGE_COLUMNS, _MESSAGE_LINES = 36, 4
 # Each level of nesting is a shade darker, up to this many.
 _SHADES = 4
+# With more loose ends than this, marking them says nothing.
+_MAX_RESULTS = 8
+_STRAIGHT_WEIGHT = 4
 
 
 class DefaultStyle(Style):
@@ -30,16 +33,16 @@ class DefaultStyle(Style):
 
     def graph_defaults(self) -> Attributes:
         spacing = {"ranksep": "0.28", "nodesep": "0.25", "pad": "0.2"}
-        return {**super().graph_defaults(), **spacing, "fontsize": "12", "labeljust": "l"}
+        return {**super().graph_defaults(), **spacing, "fontsize": str(_TITLE), "labeljust": "l"}
 
     def node_defaults(self) -> Attributes:
         return {
             **super().node_defaults(),
             "shape": "box",
             "style": "filled,rounded",
-            "fontsize": "12",
+            "fontsize": str(_TITLE),
             "fontcolor": self.theme.text,
-            "margin": "0.11,0.05",
+            "margin": "0.13,0.05",
             "height": "0.3",
             "width": "0.9",
             "penwidth": f"{self.theme.pen:g}",
@@ -53,9 +56,7 @@ class DefaultStyle(Style):
         theme, card = self.theme, self._cards.card(box)
         card.footnotes += self.extra_lines(box)
         if box.kind == "stub":
-            label = _table(
-                [_line(card.title, theme.muted, _SMALL), *(_line(s, theme.text, _SMALL) for s in card.shapes)]
-            )
+            label = _table([_line(text, theme.muted, _SMALL) for text in (card.title, *card.captions)])
             look = {"style": "filled,rounded,dashed", "height": "0.2", "width": "0.3", "margin": "0.08,0.03"}
             return {"label": label, "fillcolor": theme.background, "color": theme.line, **look}
         ink = title = theme.text
@@ -66,18 +67,20 @@ class DefaultStyle(Style):
             fill = border = theme.text
             ink = title = theme.background
             muted = mix(theme.background, theme.text, 0.2)
-        elif box.group or (box.open is False and card.title == self._cards.name(box)):
-            fill, border = theme.group, theme.line
-            if color := self._device_color(box):
-                fill, border = mix(theme.box, color, 0.25), color
         elif color := self._device_color(box):
             fill, border = mix(theme.box, color, 0.25), color
+        elif card.category and self.options.color_by == "category":
+            self._categories.add(card.category)
+            title = theme.categories[card.category]
+            share = theme.tint * (2 if box.open is False else 1)
+            fill, border = mix(theme.box, title, share), mix(theme.box, title, theme.outline)
         else:
-            title = self._category_color(box)
-            fill, border = mix(theme.box, title, theme.tint), mix(theme.box, title, theme.outline)
+            fill, border = theme.box if box.open is None else theme.group, theme.line
         if box.open is False:
             card.title = f"+ {card.title}"
         look = {"fillcolor": fill, "color": border}
+        if box in self._results:
+            look |= {"color": theme.text, "penwidth": "2"}
         if card.problems:
             is_error = card.problems[0].severity == "error"
             look |= {
@@ -114,12 +117,11 @@ class DefaultStyle(Style):
         }
 
     def arrow(self, arrow: Arrow) -> Attributes:
-        is_stub = arrow.source.original or arrow.target.original
         if arrow.control:
-            return {"style": "dotted"} if is_stub else {"style": "dotted", "constraint": "false"}
+            return {"style": "dotted"} if arrow.ties else {"style": "dotted", "constraint": "false"}
         if arrow.parts and all(part.edge.kind == "back" for part in arrow.parts):
             return {"style": "dashed"}
-        return {}
+        return {"weight": str(_STRAIGHT_WEIGHT)} if arrow.straight else {}
 
     def legend(self) -> dict[str, str]:
         if self.options.color_by == "device":
@@ -144,13 +146,6 @@ class DefaultStyle(Style):
             rows += [_line(line, color, _SMALL) for line in (*wrapped, more)]
         return rows
 
-    def _category_color(self, box: Box) -> str:
-        if self.options.color_by == "device":
-            return self.theme.categories["other"]
-        category = traits.category(box.member.op) if isinstance(box.member, Node) else "data"
-        self._categories.add(category)
-        return self.theme.categories[category]
-
     def _device_color(self, box: Box) -> str | None:
         """A group has the colour of most of its ops."""
         if self.options.color_by != "device":
@@ -158,6 +153,17 @@ class DefaultStyle(Style):
         members = [box.frame.outline.members[at] for at in box.group.leaves()] if box.group else [box.member]
         counts = Counter(member.device for member in members if isinstance(member, Node) and member.device)
         return self._devices[max(sorted(counts), key=counts.__getitem__)] if counts else None
+
+    @lazy
+    def _results(self) -> set[Box]:
+        """Where a graph declares no outputs, the few ops whose value nothing reads."""
+        frame = self.scene.frames[0]
+        if frame.graph.outputs or any(box.kind == "output" for box in self.scene.boxes):
+            return set()
+        ops = [(at, box) for at, box in frame.boxes.items() if box.kind == "op" and not box.open]
+        ends = [(frame.graph.nodes[at].op, box) for at, box in ops if not frame.graph.wiring.outgoing[at]]
+        results = {box for op, box in ends if op != traits.BARRIER and traits.category(op) != "data"}
+        return results if len(results) <= _MAX_RESULTS else set()
 
     @lazy
     def _repeated(self) -> set[Group | None]:
@@ -175,11 +181,11 @@ def _table(rows: list[str]) -> str:
     )
 
 
-def _line(text: str, color: str, size: float | None, *, bold: bool = False) -> str:
+def _line(text: str, color: str, size: int | None, *, bold: bool = False) -> str:
     return f'<tr><td colspan="2">{_font(text, color, size, bold=bold)}</td></tr>' if text.strip() else ""
 
 
-def _font(text: str, color: str, size: float | None, *, bold: bool = False) -> str:
+def _font(text: str, color: str, size: int | None, *, bold: bool = False) -> str:
     """Without a size it has the node's, which a cost may set."""
     text = escape(text, markup=True) or " "
     sized = f' point-size="{size}"' if size else ""

@@ -1,0 +1,137 @@
+"""Prepares a scene for layout: cuts arrows that would cross the picture, and ties down what would float."""
+
+from collections import Counter
+
+from graphdot.view.order import flow_order
+from graphdot.view.scene import Arrow, Box, Scene
+
+# An arrow past more rows than this has both ends on no screen. A transformer's residual is shorter.
+_LONG = 28
+# A box with this many arrows that pass more rows than that is a hub, such as an attention mask.
+_HUB_ARROWS, _HUB_SPAN = 3, 8
+# More arrows than this at one box are a solid fan, however short they are.
+_MAX_FAN = 32
+# Past this many stubs for one box or in one picture, a line in the near box names the far one.
+_MAX_STUBS_PER_BOX, _MAX_STUBS = 16, 64
+# More inputs than this in one row would make the picture wider than the model.
+_MAX_TOP_ROW = 12
+
+
+def place(scene: Scene) -> None:
+    boxes = list(scene.root.walk())
+    inputs = [box for box in scene.root.children if box.kind == "input"]
+    fed = {arrow.target for arrow in scene.arrows}
+    if len(inputs) <= _MAX_TOP_ROW and any(box.open for box in boxes):
+        # Left alone, an input sinks to its reader, and ends up far out beside the clusters.
+        scene.top_row = [box for box in inputs if box not in fed]
+    row = _rows(scene, boxes)
+    _tie_down(scene, boxes, row)
+    row = _rows(scene, boxes)
+    _cut_long_arrows(scene, row)
+    for arrow in scene.arrows:
+        arrow.straight = arrow.source in row and row.get(arrow.target) == row[arrow.source] + 1
+    _tie_down(scene, list(scene.root.walk()), row)
+
+
+def _cut_long_arrows(scene: Scene, row: dict[Box, int]) -> None:
+    span = {arrow: abs(row[arrow.target] - row[arrow.source]) for arrow in scene.arrows}
+    fan_out = Counter(arrow.source for arrow in scene.arrows)
+    fan_in = Counter(arrow.target for arrow in scene.arrows)
+    far_out = Counter(arrow.source for arrow in scene.arrows if span[arrow] > _HUB_SPAN)
+    far_in = Counter(arrow.target for arrow in scene.arrows if span[arrow] > _HUB_SPAN)
+    kept, cut = [], []
+    for arrow in scene.arrows:
+        source, target = arrow.source, arrow.target
+        hub = max(far_out[source], far_in[target]) >= _HUB_ARROWS or arrow.control
+        fan = max(fan_out[source], fan_in[target]) > _MAX_FAN and (span[arrow] > 1 or arrow.control)
+        if fan or span[arrow] > (_HUB_SPAN if hub or source in scene.top_row else _LONG):
+            # The stub stands for the busier end.
+            cut.append((arrow, target if (hub or fan) and fan_in[target] > fan_out[source] else source))
+        else:
+            kept.append(arrow)
+    stubs_for = Counter(far for _, far in cut)
+    room = _MAX_STUBS
+    for arrow, far in cut:
+        near = arrow.target if far is arrow.source else arrow.source
+        has_stub = stubs_for[far] <= _MAX_STUBS_PER_BOX and room > 0
+        if has_stub:
+            room -= 1
+            stub = Box("stub", far.key, far.label, far.frame, near.parent, original=far)
+            ends = (stub, near) if far is arrow.source else (near, stub)
+            kept.append(Arrow(*ends, arrow.parts, ties=True))
+        if far is arrow.source or not has_stub:
+            arrow.source.far_targets.append(arrow.target)
+        if far is arrow.target or not has_stub:
+            arrow.target.far_sources.append(arrow.source)
+    scene.arrows = kept
+
+
+def _tie_down(scene: Scene, boxes: list[Box], row: dict[Box, int]) -> None:
+    """A piece that no data joins to the rest is put in the top row, and drags its cluster all the way there.
+
+    One of its control edges holds it in place, or else a tether to the rest of its cluster.
+    """
+    pieces = _Pieces()
+    for arrow in scene.arrows:
+        if arrow.ties or not arrow.control:
+            pieces.join(arrow.source, arrow.target)
+    for source, target in scene.tethers:
+        pieces.join(source, target)
+    controls = [arrow for arrow in scene.arrows if arrow.control]
+    for arrow in sorted(controls, key=lambda arrow: -row.get(arrow.source, 0)):
+        in_sight = (
+            arrow.source.parent is arrow.target.parent is scene.root and row.get(arrow.source, 0) <= _HUB_SPAN
+        )
+        if not in_sight and pieces.join(arrow.source, arrow.target):
+            arrow.ties = True
+    for cluster in reversed(boxes):
+        children = [child for child in cluster.children if child.kind != "stub"]
+        main = max(children, key=lambda child: (pieces.size(child), -row[child]), default=None)
+        for child in children:
+            if main and pieces.join(main, child):
+                scene.tethers.append((main, child))
+
+
+class _Pieces:
+    """Disjoint sets of boxes. A cluster goes with its first box."""
+
+    def __init__(self) -> None:
+        self._leader: dict[Box, Box] = {}
+        self._size: dict[Box, int] = {}
+
+    def join(self, a: Box, b: Box) -> bool:
+        """Whether they were apart."""
+        small, large = sorted((self._find(a), self._find(b)), key=self.size)
+        if small is not large:
+            self._size[large] = self.size(small) + self.size(large)
+            self._leader[small] = large
+        return small is not large
+
+    def size(self, box: Box) -> int:
+        return self._size.get(self._find(box), 1)
+
+    def _find(self, box: Box) -> Box:
+        box = box.anchor()
+        while box in self._leader:
+            box = self._leader[box]
+        return box
+
+
+def _rows(scene: Scene, boxes: list[Box]) -> dict[Box, int]:
+    """Roughly the rank that Graphviz will give each box. A cluster is where its first box is."""
+    number = {box: n for n, box in enumerate(boxes)}
+    sources: list[list[int]] = [[] for _ in boxes]
+    targets: list[list[int]] = [[] for _ in boxes]
+    ranking = [(arrow.source, arrow.target) for arrow in scene.arrows if arrow.ties or not arrow.control]
+    for source, target in [*ranking, *scene.tethers]:
+        sources[number[target.anchor()]].append(number[source.anchor()])
+        targets[number[source.anchor()]].append(number[target.anchor()])
+    order = flow_order(sources)
+    rows = [0] * len(boxes)
+    for n in order:
+        rows[n] = max((rows[source] + 1 for source in sources[n]), default=0)
+    # Side branches sink to just above their first reader.
+    for n in reversed(order):
+        if targets[n] and len(sources[n]) <= len(targets[n]) and boxes[n] not in scene.top_row:
+            rows[n] = max(rows[n], min(rows[target] for target in targets[n]) - 1)
+    return {box: rows[number[box.anchor()]] for box in boxes}
