@@ -57,11 +57,18 @@ def tensorflow_text(nodes: int, *, in_function: bool = False) -> str:
             weight(f"{scope}/kernel", _WIDTH, _WIDTH),
             weight(f"{scope}/bias", _WIDTH),
             node(f"{scope}/MatMul", "MatMul", [last, ref(f"{scope}/kernel")], transposes),
-            node(f"{scope}/BiasAdd", "BiasAdd", [ref(f"{scope}/MatMul", "product"), ref(f"{scope}/bias")], typed),
+            node(
+                f"{scope}/BiasAdd",
+                "BiasAdd",
+                [ref(f"{scope}/MatMul", "product"), ref(f"{scope}/bias")],
+                typed,
+            ),
             node(f"{scope}/Relu", "Relu", [ref(f"{scope}/BiasAdd")], typed),
         ]
         last = ref(f"{scope}/Relu", "activations")
-    placeholder = f'attr {{ key: "dtype" value {{ type: DT_FLOAT }} }} attr {{ key: "shape" value {{ {shape} }} }}'
+    placeholder = (
+        f'attr {{ key: "dtype" value {{ type: DT_FLOAT }} }} attr {{ key: "shape" value {{ {shape} }} }}'
+    )
     head = f'node {{\n  name: "x"\n  op: "Placeholder"\n  {placeholder}\n}}\n'
     if not in_function:
         return head + "".join(parts) + "versions {\n  producer: 1994\n}\n"
@@ -84,11 +91,15 @@ def onnx_model(layers: int, width: int = _WIDTH, *, named: bool = True, shared_w
         if weight not in weights:
             weights[weight] = numpy_helper.from_array(np.full((width, width), 0.5, np.float32), weight)
         gemm, relu = (f"/{scope}/Gemm", f"/{scope}/LeakyRelu") if named else ("", "")
-        product, result = (f"{gemm}_output_0", f"{relu}_output_0") if named else (f"{2 * index}", f"{2 * index + 1}")
+        product, result = (
+            (f"{gemm}_output_0", f"{relu}_output_0") if named else (f"{2 * index}", f"{2 * index + 1}")
+        )
         nodes.append(helper.make_node("Gemm", [last, weight], [product], gemm, alpha=1.0, transB=1))
         nodes.append(helper.make_node("LeakyRelu", [product], [result], relu, alpha=0.125))
         last = result
-    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", width])] for name in ("x", last)]
+    ends = [
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", width])] for name in ("x", last)
+    ]
     graph = helper.make_graph(nodes, "layers", ends[0], ends[1], list(weights.values()))
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
 

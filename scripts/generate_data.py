@@ -32,7 +32,9 @@ def schemas() -> bytes:
 
 
 def tensorflow_ops() -> bytes:
-    registry = op_def_pb2.OpList.FromString(pywrap_tf_session.TF_GetBuffer(pywrap_tf_session.TF_GetAllOpList()))
+    registry = op_def_pb2.OpList.FromString(
+        pywrap_tf_session.TF_GetBuffer(pywrap_tf_session.TF_GetAllOpList())
+    )
     for op in registry.op:
         op.ClearField("summary")
         for part in (op, *op.input_arg, *op.output_arg, *op.attr):
@@ -56,18 +58,26 @@ def onnx_op(schema: Any) -> dict[str, Any]:
             name: [int(spec.type), spec.required, spec.default_value.SerializeToString().hex()]
             for name, spec in sorted(schema.attributes.items())
         },
-        "constraints": {c.type_param_str: " ".join(sorted(c.allowed_type_strs)) for c in schema.type_constraints},
+        "constraints": {
+            c.type_param_str: " ".join(sorted(c.allowed_type_strs)) for c in schema.type_constraints
+        },
     }
 
 
 def onnx_ops() -> str:
     """One op version to a line, so that a diff shows what a release changed."""
-    ordered = sorted(onnx.defs.get_all_schemas_with_history(), key=lambda s: (s.domain, s.name, s.since_version))
-    return "[\n" + ",\n".join(json.dumps(onnx_op(schema), separators=(",", ":")) for schema in ordered) + "\n]\n"
+    ordered = sorted(
+        onnx.defs.get_all_schemas_with_history(), key=lambda s: (s.domain, s.name, s.since_version)
+    )
+    return (
+        "[\n" + ",\n".join(json.dumps(onnx_op(schema), separators=(",", ":")) for schema in ordered) + "\n]\n"
+    )
 
 
 if __name__ == "__main__":
     (PACKAGE / "syntax" / "schemas.binpb").write_bytes(schemas())
     (PACKAGE / "ops" / "data" / "tensorflow.binpb").write_bytes(tensorflow_ops())
     (PACKAGE / "ops" / "data" / "onnx.json").write_text(onnx_ops(), encoding="utf-8")
-    print(f"Wrote the data of TensorFlow {tf.__version__} and ONNX {onnx.__version__}. Update NOTICE to match.")
+    print(
+        f"Wrote the data of TensorFlow {tf.__version__} and ONNX {onnx.__version__}. Update NOTICE to match."
+    )

@@ -14,7 +14,9 @@ from graphdot.shapes.infer import Inference, Inferrer
 from graphdot.shapes.pins import NO_PINS, Pins
 
 
-def analyse(model: Model, *, infer: bool = True, pins: Pins = NO_PINS, inferrer: Inferrer | None = None) -> Facts:
+def analyse(
+    model: Model, *, infer: bool = True, pins: Pins = NO_PINS, inferrer: Inferrer | None = None
+) -> Facts:
     """Waits for all of it. The language server takes the same steps one at a time."""
     if not infer:
         return Facts(model, problems=check(model))
@@ -32,7 +34,9 @@ def with_inference(checked: Facts, inference: Inference) -> Facts:
         or problem.member.op not in inference.known_ops
         or problem.member.signature(problem.graph or checked.model.main)
     ]
-    problems += [problem for problem in inference.problems if problem.member is None or problem.member not in broken]
+    problems += [
+        problem for problem in inference.problems if problem.member is None or problem.member not in broken
+    ]
     return Facts(checked.model, inference.types, in_file_order(problems), notes=inference.notes)
 
 

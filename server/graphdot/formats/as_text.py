@@ -13,4 +13,6 @@ def as_text(model: Model) -> str:
     if model.proto is None:
         raise UnreadableFile(f"a {model.format} file is text already")
     unit = "characters" if model.text else "bytes"
-    return _OMITTED.sub(lambda match: f"{match[1]}# {match[3]}: {int(match[2]):,} {unit} left out", str(model.proto))
+    return _OMITTED.sub(
+        lambda match: f"{match[1]}# {match[3]}: {int(match[2]):,} {unit} left out", str(model.proto)
+    )

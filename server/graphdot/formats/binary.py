@@ -29,7 +29,10 @@ _OP_TYPE = re.compile(rb"[A-Za-z_][\w.:>/ -]{0,300}")
 _FIELDS_PROBED = 64
 
 _OTHER_FORMATS = [
-    (rb"PK\x03\x04", "a ZIP archive, such as a PyTorch or Keras file; unpack it, or export the model to ONNX"),
+    (
+        rb"PK\x03\x04",
+        "a ZIP archive, such as a PyTorch or Keras file; unpack it, or export the model to ONNX",
+    ),
     (rb"\x1f\x8b", "a gzip archive; unpack it first"),
     (rb"\x89HDF", "an HDF5 file, such as a Keras .h5; export it as a SavedModel"),
     (rb".{4}TFL3", "a TensorFlow Lite model; open the model that it was converted from"),
@@ -57,7 +60,12 @@ def read_binary(open_bytes: Callable[[], BinaryIO], type_name: str | None = None
     if len(getattr(getattr(message, "graph", message), "node", ())) > MAX_NODES:
         raise UnreadableFile(f"it has more than {MAX_NODES:,} nodes, which is the limit")
     model = READERS[type_name](Decoded(Located(message)))
-    return replace(model, format="tf-events" if logged else model.format, build_proto=lambda: message, open_bytes=open_bytes)
+    return replace(
+        model,
+        format="tf-events" if logged else model.format,
+        build_proto=lambda: message,
+        open_bytes=open_bytes,
+    )
 
 
 def _identify(file: BinaryIO, size: int, head: bytes) -> str:
@@ -72,14 +80,24 @@ def _identify(file: BinaryIO, size: int, head: bytes) -> str:
         fields.extend(islice(wire.entries(file, 0, size), _FIELDS_PROBED))
     layout = {(entry.number, entry.wire_type) for entry in fields}
     # A model may have no nodes at all, and only pass its inputs on.
-    if layout >= {(1, wire.VARINT), (7, wire.DELIMITED)} and (fields[-1].end > size or (8, wire.DELIMITED) in layout):
+    if layout >= {(1, wire.VARINT), (7, wire.DELIMITED)} and (
+        fields[-1].end > size or (8, wire.DELIMITED) in layout
+    ):
         return "onnx.ModelProto"
     if fields and fields[-1].end > size and layout & {(1, wire.VARINT), (1, wire.DELIMITED)}:
-        raise UnreadableFile("the file is cut short before its first node, or is no model; download or export it again")
+        raise UnreadableFile(
+            "the file is cut short before its first node, or is no model; download or export it again"
+        )
     if fields and fields[-1].end == size:
-        what = "a single ONNX tensor" if layout >= {(2, wire.VARINT), (9, wire.DELIMITED)} else "something else"
-        raise UnreadableFile(f"it is protobuf that holds {what}, not a graph; open the .onnx, frozen .pb or saved_model.pb")
-    raise UnreadableFile("it is not a graph in any format that GraphDot reads; open a TensorFlow or ONNX model")
+        what = (
+            "a single ONNX tensor" if layout >= {(2, wire.VARINT), (9, wire.DELIMITED)} else "something else"
+        )
+        raise UnreadableFile(
+            f"it is protobuf that holds {what}, not a graph; open the .onnx, frozen .pb or saved_model.pb"
+        )
+    raise UnreadableFile(
+        "it is not a graph in any format that GraphDot reads; open a TensorFlow or ONNX model"
+    )
 
 
 def _leads_to_op(file: BinaryIO, start: int, end: int, way: tuple[int, ...]) -> bool:

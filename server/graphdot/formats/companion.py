@@ -38,7 +38,9 @@ def lacks_companion(model: Model) -> bool:
 
 def may_be_weight(member: Member, slot: int) -> bool:
     """Whether this input could be a constant in a companion, rather than the output of a layer."""
-    return isinstance(member, Node) and (slot > 0 or (len(member.inputs) > 1 and member.op not in _WEIGHTED_OPS))
+    return isinstance(member, Node) and (
+        slot > 0 or (len(member.inputs) > 1 and member.op not in _WEIGHTED_OPS)
+    )
 
 
 def _missing_weights(model: Model) -> set[str]:
@@ -54,7 +56,9 @@ def _missing_weights(model: Model) -> set[str]:
 def _candidates(path: Path, setting: str) -> list[Path]:
     if setting:
         return [path.parent / Path(setting).expanduser()]
-    siblings = sorted(path.parent.glob("*.pb"), key=lambda other: (not other.stem.startswith(path.stem), other.name))
+    siblings = sorted(
+        path.parent.glob("*.pb"), key=lambda other: (not other.stem.startswith(path.stem), other.name)
+    )
     return siblings[:_MAX_CANDIDATES]
 
 

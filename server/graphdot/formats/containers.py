@@ -28,7 +28,9 @@ class Located:
     # What a reader made of the message.
     derived: Any = None
 
-    def __init__(self, message: Proto, field: Field | None = None, fields: Sequence[Field] | None = None) -> None:
+    def __init__(
+        self, message: Proto, field: Field | None = None, fields: Sequence[Field] | None = None
+    ) -> None:
         self.message = message
         self.field = field
         self.fields = fields if fields is not None else field.children if field else ()
@@ -213,7 +215,9 @@ class Paged:
 
 def entries_by_key(fields: Sequence[Field], name: str) -> dict[str, Field]:
     """The syntax of each entry of the map `name`."""
-    keys = ((entry, entry.last("key", "string") or entry.last("key", "word")) for entry in select(fields, name))
+    keys = (
+        (entry, entry.last("key", "string") or entry.last("key", "word")) for entry in select(fields, name)
+    )
     return {string_value(key) if key else "": entry for entry, key in keys}
 
 

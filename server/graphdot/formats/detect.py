@@ -9,7 +9,16 @@ from graphdot.syntax.faults import quoted
 from graphdot.syntax.tokens import END, PUNCTUATION, QUOTE, TOKEN, WORD
 
 TextKind = Literal[
-    "graphdef", "metagraph", "savedmodel", "onnx", "onnx-graph", "onnx-textual", "json", "mediapipe", "triton", "other"
+    "graphdef",
+    "metagraph",
+    "savedmodel",
+    "onnx",
+    "onnx-graph",
+    "onnx-textual",
+    "json",
+    "mediapipe",
+    "triton",
+    "other",
 ]
 
 # Only this much of a text is looked at. A graph gives itself away within its first node.
@@ -18,7 +27,9 @@ _EXAMINED_TOKENS = 20_000
 
 _COMMENTS = r"(?:[\s\ufeff]++|(?:\#|//)[^\r\n]*+)*+"
 _JSON = re.compile(rf'{_COMMENTS}\{{\s*+["}}]')
-_ONNX_TEXTUAL = re.compile(rf'{_COMMENTS}(?:<{_COMMENTS}\w++\s*+:|(?:\w++|"[^"\n]*+")\s*+\([^{{}}]*?\)\s*+=>)')
+_ONNX_TEXTUAL = re.compile(
+    rf'{_COMMENTS}(?:<{_COMMENTS}\w++\s*+:|(?:\w++|"[^"\n]*+")\s*+\([^{{}}]*?\)\s*+=>)'
+)
 
 # The paths of fields that only one dialect has. A path that opens a message ends in "{".
 _TELLING: dict[str, TextKind] = {
@@ -39,7 +50,11 @@ _TELLING: dict[str, TextKind] = {
 _PLAUSIBLE: list[tuple[TextKind, set[str], set[str]]] = [
     ("graphdef", {"node", "library", "versions"}, {"version", "debug_info"}),
     ("onnx", {"graph"}, {"producer_name", "producer_version", "doc_string", "model_version", "domain"}),
-    ("triton", {"platform", "backend"}, {"name", "input", "output", "parameters", "version_policy", "optimization"}),
+    (
+        "triton",
+        {"platform", "backend"},
+        {"name", "input", "output", "parameters", "version_policy", "optimization"},
+    ),
 ]
 
 _OTHER_KINDS = {
@@ -84,7 +99,9 @@ def detect_text(head: str) -> Detection:
             return Detection(kind, undecided)
     fields = ", ".join(map(quoted, top_level[:4]))
     generic = f"protobuf text of another kind, with the top-level fields {fields}" if fields else ""
-    return Detection("other", undecided, next((_OTHER_KINDS[path] for path in paths if path in _OTHER_KINDS), generic))
+    return Detection(
+        "other", undecided, next((_OTHER_KINDS[path] for path in paths if path in _OTHER_KINDS), generic)
+    )
 
 
 def _field_paths(text: str) -> Iterator[tuple[str, int]]:

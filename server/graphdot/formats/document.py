@@ -111,7 +111,9 @@ class TextDocument:
         model = (read_mediapipe if kind == "mediapipe" else read_triton)(parser.parse_all())
         return self._finish(model, lambda: [parser.faults], lambda: None)
 
-    def _finish(self, model: Model, faults: Callable[[], Iterable[Sequence[Fault]]], proto: Callable[[], Proto]) -> Model:
+    def _finish(
+        self, model: Model, faults: Callable[[], Iterable[Sequence[Fault]]], proto: Callable[[], Proto]
+    ) -> Model:
         def problems(cancel: CancelToken) -> list[Problem]:
             found: list[Problem] = []
             for batch in faults():
@@ -135,7 +137,9 @@ class TextDocument:
             return NotAGraph(f"it is no graph, but seems to be {self.detection.description}")
         if self.path is None or self.path.suffix.lower() in _PROTOBUF_TEXT_SUFFIXES:
             return MalformedText(self.text, _problem(parser.faults[0]))
-        return UnreadableFile("it is text in no graph format that GraphDot reads; open a TensorFlow or ONNX model")
+        return UnreadableFile(
+            "it is text in no graph format that GraphDot reads; open a TensorFlow or ONNX model"
+        )
 
 
 def read_serialized(message: Proto) -> Model:
@@ -145,7 +149,9 @@ def read_serialized(message: Proto) -> Model:
 
 
 def text_too_large() -> UnreadableFile:
-    return UnreadableFile(f"it is more than {MAX_TEXT_BYTES >> 30} GB of text, which is the limit; use the binary form")
+    return UnreadableFile(
+        f"it is more than {MAX_TEXT_BYTES >> 30} GB of text, which is the limit; use the binary form"
+    )
 
 
 def _problem(fault: Fault) -> Problem:

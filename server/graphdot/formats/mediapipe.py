@@ -15,10 +15,22 @@ from graphdot.text.span import Span
 
 # Side packets and streams have separate names, and no stream's can hold a space.
 _SIDE_PACKET = "side packet "
-_OP_FIELDS = {"node": "calculator", "packet_generator": "packet_generator", "status_handler": "status_handler"}
+_OP_FIELDS = {
+    "node": "calculator",
+    "packet_generator": "packet_generator",
+    "status_handler": "status_handler",
+}
 _SIDE_INPUTS = ("input_side_packet", "external_input")
 _SIDE_OUTPUTS = ("output_side_packet", "external_output")
-_WIRING = {"name", "input_stream", "output_stream", "input_stream_info", *_SIDE_INPUTS, *_SIDE_OUTPUTS, *_OP_FIELDS.values()}
+_WIRING = {
+    "name",
+    "input_stream",
+    "output_stream",
+    "input_stream_info",
+    *_SIDE_INPUTS,
+    *_SIDE_OUTPUTS,
+    *_OP_FIELDS.values(),
+}
 
 
 def read_mediapipe(fields: Sequence[Field]) -> Model:
@@ -28,13 +40,19 @@ def read_mediapipe(fields: Sequence[Field]) -> Model:
         for string, s in _streams(fields, "input_stream", *_SIDE_INPUTS)
     ]
     outputs: list[Member] = [
-        StatedValue("output", s.name, reads=(s.written, Ref(s.symbol)), syntax=string, marks=[Mark("input", s.span)])
+        StatedValue(
+            "output", s.name, reads=(s.written, Ref(s.symbol)), syntax=string, marks=[Mark("input", s.span)]
+        )
         for string, s in _streams(fields, "output_stream", *_SIDE_OUTPUTS)
     ]
     # The application may supply any side packet without the graph declaring it.
     defined = {symbol for member in (*inputs, *steps) for symbol in member.defines}
     supplied = {s.symbol: s.name for step in steps for s in step.reads if s.symbol.startswith(_SIDE_PACKET)}
-    inputs += [StatedValue("input", name, defines=symbol) for symbol, name in supplied.items() if symbol not in defined]
+    inputs += [
+        StatedValue("input", name, defines=symbol)
+        for symbol, name in supplied.items()
+        if symbol not in defined
+    ]
     body = GraphBody(scalar_text(fields, "type"), "main", [(Segment([*inputs, *steps, *outputs]), 0)])
     return Model("mediapipe", "mediapipe", [body], parse_ref=lambda text: Ref(text.rpartition(":")[2]))
 

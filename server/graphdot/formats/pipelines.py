@@ -62,7 +62,11 @@ class Step(Node):
     @property
     def marks(self) -> Sequence[Mark]:
         marks = [Mark("input", stream.span, slot) for slot, stream in enumerate(self.reads)]
-        return [*self.own_marks, *marks, *(Mark("output", s.span, port) for port, s in enumerate(self.writes))]
+        return [
+            *self.own_marks,
+            *marks,
+            *(Mark("output", s.span, port) for port, s in enumerate(self.writes)),
+        ]
 
     def output_name(self, port: int) -> str:
         return self.writes[port].name if 0 <= port < len(self.writes) else ""
@@ -78,7 +82,9 @@ class Step(Node):
 
 
 def scalar(fields: Sequence[Field], name: str) -> Field | None:
-    return next((f for f in reversed(fields) if f.name == name and f.kind in ("string", "word", "template")), None)
+    return next(
+        (f for f in reversed(fields) if f.name == name and f.kind in ("string", "word", "template")), None
+    )
 
 
 def scalar_text(fields: Sequence[Field], name: str) -> str:

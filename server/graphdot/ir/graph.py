@@ -246,7 +246,9 @@ class Graph:
     def functions(self) -> tuple[Graph, ...]:
         prefix = f"{self.id}/" if self.id else ""
         ids = _numbered([prefix + (body.call_name or "function") for body in self.body.functions])
-        return tuple(Graph(self.model, body, id, self) for body, id in zip(self.body.functions, ids, strict=True))
+        return tuple(
+            Graph(self.model, body, id, self) for body, id in zip(self.body.functions, ids, strict=True)
+        )
 
     def function(self, call_name: str) -> Graph | None:
         return self.root._callable.get(call_name)
@@ -314,7 +316,11 @@ class Graph:
 
     def symbol_span(self, member: Member, slot: int) -> Span | None:
         """The name within an input: the `x` of `^x` or `x:1`."""
-        span, written, symbol = self.span(member, "input", slot), member.inputs[slot], member.refs[slot].symbol
+        span, written, symbol = (
+            self.span(member, "input", slot),
+            member.inputs[slot],
+            member.refs[slot].symbol,
+        )
         before = written.find(symbol)
         if span is None or before < 0 or span.end - span.start < len(written):
             return span

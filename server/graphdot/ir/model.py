@@ -78,7 +78,9 @@ class Model:
                     return graph
         known = [graph.id for graph in self.graphs if graph.id]
         choices = ", ".join(known[:20]) + (", …" if len(known) > 20 else "")
-        raise NodeNotFound(f"no graph named {id_or_name!r}; " + (f"choose from {choices}" if known else "it has one"))
+        raise NodeNotFound(
+            f"no graph named {id_or_name!r}; " + (f"choose from {choices}" if known else "it has one")
+        )
 
     def find(self, key: str) -> tuple[Graph, Member] | None:
         """The member that has this key of `Graph.keys`."""

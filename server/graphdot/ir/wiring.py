@@ -58,7 +58,9 @@ class Wiring:
                 producer = definitions.get(ref.symbol)
                 if producer is None:
                     if ref.symbol:
-                        self.dangling.append(Dangling(target, slot, ref, outer.resolve(ref) if outer else None))
+                        self.dangling.append(
+                            Dangling(target, slot, ref, outer.resolve(ref) if outer else None)
+                        )
                     continue
                 kind: EdgeKind = "capture" if slot < 0 else "control" if ref.control else "data"
                 if isinstance(member, Node) and member.is_back_edge(slot, producer):
@@ -120,7 +122,9 @@ class Wiring:
         more = [f"… ({len(cycle):,} nodes)"] if len(cycle) > _NAMED_ON_CYCLE else []
         return " → ".join([*names, *more, names[0]])
 
-    def reachable(self, starts: Iterable[int], *, upstream: bool = False, depth: int | None = None) -> set[int]:
+    def reachable(
+        self, starts: Iterable[int], *, upstream: bool = False, depth: int | None = None
+    ) -> set[int]:
         """`starts`, and all within `depth` steps of them."""
         found = set(starts)
         frontier = found.copy()

@@ -10,9 +10,9 @@ from graphdot.limits import MAX_LOADED_TENSOR_BYTES
 MAX_ELEMENTS = MAX_LOADED_TENSOR_BYTES
 
 _FORMATS = {
-    **{"float16": "e", "float32": "f", "float64": "d", "complex64": "ff", "complex128": "dd", "bool": "?"},
-    **{"int8": "b", "int16": "h", "int32": "i", "int64": "q", "qint8": "b", "qint16": "h", "qint32": "i"},
-    **{"uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q", "quint8": "B", "quint16": "H"},
+    "float16": "e", "float32": "f", "float64": "d", "complex64": "ff", "complex128": "dd", "bool": "?",
+    "int8": "b", "int16": "h", "int32": "i", "int64": "q", "qint8": "b", "qint16": "h", "qint32": "i",
+    "uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q", "quint8": "B", "quint16": "H",
     "bfloat16": "H",
 }
 
@@ -32,7 +32,9 @@ def from_numbers(numbers: Iterable[Scalar | bytes], dtype: str | None) -> tuple[
     items = [n.decode(errors="backslashreplace") if isinstance(n, bytes) else n for n in numbers]
     if dtype in ("float16", "bfloat16"):
         code, shift = ("<e", 0) if dtype == "float16" else ("<f", 16)
-        patterns = [((n & 0xFFFF) << shift).to_bytes(2 + shift // 8, "little") for n in items if isinstance(n, int)]
+        patterns = [
+            ((n & 0xFFFF) << shift).to_bytes(2 + shift // 8, "little") for n in items if isinstance(n, int)
+        ]
         return tuple(struct.unpack(code, pattern)[0] for pattern in patterns)
     if dtype in ("complex64", "complex128"):
         parts = [n for n in items if isinstance(n, float)]

@@ -44,7 +44,9 @@ def _table() -> dict[tuple[str, str], list[dict[str, Any]]]:
 
 
 def _signature(entry: dict[str, Any]) -> OpSignature:
-    constraints = {name: tuple(map(_type_name, types.split())) for name, types in entry["constraints"].items()}
+    constraints = {
+        name: tuple(map(_type_name, types.split())) for name, types in entry["constraints"].items()
+    }
 
     def parameter(name: str, of_type: str, option: str) -> Parameter:
         dtype, variable = (None, of_type) if of_type in constraints else (_type_name(of_type), "")
@@ -66,7 +68,9 @@ def _signature(entry: dict[str, Any]) -> OpSignature:
 
 def _attribute(name: str, type_number: int, required: bool, default_hex: str) -> AttributeSpec:
     default = read_attribute(message_type("onnx.AttributeProto").new.FromString(bytes.fromhex(default_hex)))
-    return AttributeSpec(name, attribute_kind(type_number), required, None if default.kind == "none" else default)
+    return AttributeSpec(
+        name, attribute_kind(type_number), required, None if default.kind == "none" else default
+    )
 
 
 def _type_name(text: str) -> str:

@@ -47,10 +47,14 @@ def read_type(proto: Proto) -> ValueType:
 
 
 def read_tensor(tensor: Proto) -> Tensor:
-    of_type = ValueType(dtype_name(tensor.data_type), tuple(size if size >= 0 else None for size in tensor.dims))
+    of_type = ValueType(
+        dtype_name(tensor.data_type), tuple(size if size >= 0 else None for size in tensor.dims)
+    )
     if tensor.data_location == _EXTERNAL:
         place = {entry.key: as_text(entry.value) for entry in tensor.external_data}
-        offset, length = (_number(place.get(key, ""), default) for key, default in (("offset", 0), ("length", -1)))
+        offset, length = (
+            _number(place.get(key, ""), default) for key, default in (("offset", 0), ("length", -1))
+        )
         return Tensor(of_type, Payload(offset, length, location=place.get("location") or "?"))
     if tensor.HasField("omitted"):
         return Tensor(of_type, Payload(tensor.omitted.offset, tensor.omitted.length, tensor.omitted.field))
@@ -77,7 +81,9 @@ def read_attribute(attribute: Proto) -> Attribute:
     if field is None:
         return Attribute("none", None)
     read, value = _FIELDS[field][1], getattr(attribute, field)
-    return Attribute(_kind(field), tuple(map(read, value)) if field.endswith("s") and field != "s" else read(value))
+    return Attribute(
+        _kind(field), tuple(map(read, value)) if field.endswith("s") and field != "s" else read(value)
+    )
 
 
 def _kind(field: str) -> str:
@@ -115,4 +121,6 @@ _TYPES: list[tuple[str, str, str, str, Callable[[Any], Any]]] = [
     ("TYPE_PROTO", "tp", "type_protos", "valuetype", read_type),
 ]
 _FIELDS = {field: (kind, read) for _, one, many, kind, read in _TYPES for field in (one, many)}
-_FIELD_OF_TYPE = {name + plural: field for name, one, many, _, _ in _TYPES for plural, field in (("", one), ("S", many))}
+_FIELD_OF_TYPE = {
+    name + plural: field for name, one, many, _, _ in _TYPES for plural, field in (("", one), ("S", many))
+}

@@ -43,7 +43,9 @@ def _signature(op: str) -> OpSignature:
 
 def _parameter(arg: Proto) -> Parameter:
     count = arg.number_attr or arg.type_list_attr
-    return Parameter(arg.name, dtype_name(arg.type), arg.type_attr or arg.type_list_attr, count, variadic=bool(count))
+    return Parameter(
+        arg.name, dtype_name(arg.type), arg.type_attr or arg.type_list_attr, count, variadic=bool(count)
+    )
 
 
 def _attribute(spec: Proto) -> AttributeSpec:

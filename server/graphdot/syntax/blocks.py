@@ -57,7 +57,8 @@ class Place:
         self.records = [
             _Record(name, child, identity)
             for name in of_type.fields
-            if (identity := layout.records.get(f"{of_type.full_name}.{name}")) and (child := of_type.child(name))
+            if (identity := layout.records.get(f"{of_type.full_name}.{name}"))
+            and (child := of_type.child(name))
         ]
 
     def owner_of(self, name: str) -> Place:
@@ -100,7 +101,9 @@ class Block:
 
 
 class _Brace(Block):
-    def __init__(self, kind: Literal["open", "close"], text: str, name: str, place: Place, after: Place) -> None:
+    def __init__(
+        self, kind: Literal["open", "close"], text: str, name: str, place: Place, after: Place
+    ) -> None:
         super().__init__(text, name, place, after)
         self.kind = kind
 
@@ -171,7 +174,9 @@ class Matched(Block):
     @property
     def message(self) -> Proto:
         """The record itself."""
-        given = {name: value for name, value in zip(self._record.identity, self.identity, strict=True) if value}
+        given = {
+            name: value for name, value in zip(self._record.identity, self.identity, strict=True) if value
+        }
         message = self._record.type.new(**given)
         message.MergeFrom(self.remainder.message)
         return message
@@ -204,7 +209,9 @@ def scan(text: str, place: Place) -> Iterator[Block]:
 
 def same(old: Block, new: Block) -> bool:
     """Whether `old` can stand for `new`, and so keep its caches."""
-    alike = type(old) is type(new) and old.place is new.place and old.after is new.after and old.text == new.text
+    alike = (
+        type(old) is type(new) and old.place is new.place and old.after is new.after and old.text == new.text
+    )
     return alike and getattr(old, "syntax_faults", None) == getattr(new, "syntax_faults", None)
 
 
@@ -229,7 +236,9 @@ def _scan_slowly(text: str, start: int, place: Place) -> Block:
         # A brace too many shows itself by what follows: a field that only this container has.
         following = _OPENING.match(text, closing.end())
         name = following[1] if following else ""
-        if not (name in LANDMARKS and place.type.child(name) and not place.parent.owner_of(name).type.child(name)):
+        if not (
+            name in LANDMARKS and place.type.child(name) and not place.parent.owner_of(name).type.child(name)
+        ):
             return _Brace("close", closing[0], "", place, place.parent)
     elif _END.match(text, start):
         return Block(text[start:], "", place, place)
@@ -250,7 +259,9 @@ class _Record:
         plain = r'[^"\\\n\ud800-\udfff]*+'
         string = r'"(?:[^"\\\n]++|\\.)*+"'
         head = "".join(
-            rf'((?:\s*+{field} ?:\s*+"{plain}")*+)' if index in self.repeated else rf'(?:\s*+{field} ?:\s*+"({plain})")?+'
+            rf'((?:\s*+{field} ?:\s*+"{plain}")*+)'
+            if index in self.repeated
+            else rf'(?:\s*+{field} ?:\s*+"({plain})")?+'
             for index, field in enumerate(self.identity)
         )
         inside = r"""[^{}<>"'#]*+"""

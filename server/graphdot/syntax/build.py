@@ -12,7 +12,16 @@ from graphdot.syntax.schema import MessageType, Proto, message_type
 from graphdot.syntax.tree import Field
 from graphdot.text.span import Span
 
-_BOOLEANS = {"true": True, "True": True, "t": True, "1": True, "false": False, "False": False, "f": False, "0": False}
+_BOOLEANS = {
+    "true": True,
+    "True": True,
+    "t": True,
+    "1": True,
+    "false": False,
+    "False": False,
+    "f": False,
+    "0": False,
+}
 _INTEGER_RANGES = {
     FieldDescriptor.CPPTYPE_INT32: range(-(2**31), 2**31),
     FieldDescriptor.CPPTYPE_INT64: range(-(2**63), 2**63),
@@ -49,7 +58,9 @@ def _fill(message: Proto, fields: Sequence[Field], of_type: MessageType, faults:
             if of_type.full_name == "google.protobuf.Any" and "/" in field.name:
                 _fill_any(message, field, faults)
             elif field.kind != "missing" and not (faults and faults[-1].span == field.name_span):
-                faults.append(_unknown(field.name_span, field.name, of_type.fields, f"a field of {of_type.name}"))
+                faults.append(
+                    _unknown(field.name_span, field.name, of_type.fields, f"a field of {of_type.name}")
+                )
             continue
         if field.kind == "missing":
             continue
@@ -75,11 +86,15 @@ def _note_given(field: Field, descriptor: Any, given: dict[str, str], faults: li
     elif given.get(slot) == field.name:
         faults.append(repeated_fault(field.name, field.name_span))
     elif slot in given:
-        faults.append(Fault(field.name_span, f"{quoted(field.name)} cannot be given along with {quoted(given[slot])}"))
+        faults.append(
+            Fault(field.name_span, f"{quoted(field.name)} cannot be given along with {quoted(given[slot])}")
+        )
     given[slot] = field.name
 
 
-def _fill_child(message: Proto, field: Field, of_type: MessageType, repeated: bool, faults: list[Fault]) -> None:
+def _fill_child(
+    message: Proto, field: Field, of_type: MessageType, repeated: bool, faults: list[Fault]
+) -> None:
     if field.kind != "message":
         faults.append(Fault(field.span, f"{quoted(field.name)} takes a message in braces"))
         return
@@ -110,7 +125,11 @@ def _scalar(field: Field, descriptor: Any, faults: list[Fault]) -> Any:
     value: Any = None
     if kind == FieldDescriptor.CPPTYPE_STRING:
         if field.kind == "string":
-            return _bytes(field, faults) if descriptor.type == FieldDescriptor.TYPE_BYTES else _text(field, faults)
+            return (
+                _bytes(field, faults)
+                if descriptor.type == FieldDescriptor.TYPE_BYTES
+                else _text(field, faults)
+            )
         expected = "a string in quotes"
     elif kind == FieldDescriptor.CPPTYPE_ENUM:
         if field.kind == "word":
@@ -126,7 +145,9 @@ def _scalar(field: Field, descriptor: Any, faults: list[Fault]) -> Any:
         value, expected = tokens.parse_float(field.text), "a number"
     if value is not None and field.kind == "word":
         return value
-    replacement = f'"{field.text}"' if kind == FieldDescriptor.CPPTYPE_STRING and field.kind == "word" else None
+    replacement = (
+        f'"{field.text}"' if kind == FieldDescriptor.CPPTYPE_STRING and field.kind == "word" else None
+    )
     faults.append(Fault(field.span, f"{quoted(field.name)} takes {expected}", replacement=replacement))
     return None
 
@@ -152,7 +173,9 @@ def _enum(field: Field, enum: Any, faults: list[Fault]) -> int | None:
     if field.text in enum.values_by_name:
         return int(enum.values_by_name[field.text].number)
     number = tokens.parse_integer(field.text)
-    if number is not None and (number in enum.values_by_number or (not enum.is_closed and abs(number) < 2**31)):
+    if number is not None and (
+        number in enum.values_by_number or (not enum.is_closed and abs(number) < 2**31)
+    ):
         return number
     faults.append(_unknown(field.span, field.text, enum.values_by_name, f"a value of {enum.name}"))
     return None
@@ -163,6 +186,10 @@ def _unknown(span: Span, word: str, choices: Iterable[str], what: str) -> Fault:
     # A known name with more words around it is how schemas grow, and is no slip of the fingers.
     near = closest(word, [c for c in choices if not (word.startswith(f"{c}_") or word.endswith(f"_{c}"))])
     if near:
-        return Fault(span, f"{quoted(word)} is not {what}; did you mean '{near}'?", "unknown-field", "error", near)
-    message = f"{quoted(word)} is not {what} that GraphDot knows, and is ignored; it may come from a newer version"
+        return Fault(
+            span, f"{quoted(word)} is not {what}; did you mean '{near}'?", "unknown-field", "error", near
+        )
+    message = (
+        f"{quoted(word)} is not {what} that GraphDot knows, and is ignored; it may come from a newer version"
+    )
     return Fault(span, message, "unknown-field", "warning")

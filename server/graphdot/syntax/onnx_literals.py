@@ -65,7 +65,9 @@ def parse_tensor(tokens: Tokens, field_name: str, of_type: Field, name: Field) -
     shape = tensor_type and tensor_type.last("shape")
     sizes = [dim.last("dim_value", "word") for dim in shape.children] if shape else [None]
     if not tensor_type or None in sizes:
-        raise Unexpected(Fault(of_type.span, "a constant needs a tensor type whose dimensions are all numbers"))
+        raise Unexpected(
+            Fault(of_type.span, "a constant needs a tensor type whose dimensions are all numbers")
+        )
     dtype = tensor_type.children[0]
     fields = [name, leaf("data_type", "word", dtype.span, dtype.text)]
     fields += [leaf("dims", "word", size.span, size.text) for size in sizes if size]
@@ -78,7 +80,9 @@ def parse_tensor(tokens: Tokens, field_name: str, of_type: Field, name: Field) -
         if run and run.end() - run.start() > MAX_PAYLOAD_CHARACTERS:
             fields.append(leaf(data, "skipped", Span(*run.span()), ""))
             tokens.seek(run.end())
-        fields += tokens.separated(lambda: tokens.name(data) if data == "string_data" else tokens.number(data), "}")
+        fields += tokens.separated(
+            lambda: tokens.name(data) if data == "string_data" else tokens.number(data), "}"
+        )
     return tokens.message(field_name, of_type.span.start, fields)
 
 
@@ -87,7 +91,9 @@ def parse_entry(tokens: Tokens, field_name: str) -> Field:
     start, opset = tokens.span.start, field_name == "opset_import"
     key = tokens.name("domain" if opset else "key")
     tokens.expect(":")
-    return tokens.message(field_name, start, [key, tokens.number("version") if opset else tokens.name("value")])
+    return tokens.message(
+        field_name, start, [key, tokens.number("version") if opset else tokens.name("value")]
+    )
 
 
 def _dtype(tokens: Tokens, field_name: str) -> Field:

@@ -17,7 +17,10 @@ from graphdot.text.span import Span
 
 _NAME = r'(?:\w++|"[^"\n]*+")'
 # After an error, reading goes on at the next line that starts a node or ends a body.
-_NEXT_NODE = re.compile(rf'^[ \t]*+(?=\}}|(?:\[[^\]\n]*+\][ \t]*+)?{_NAME}(?:[ \t]*+,[ \t]*+{_NAME}?)*+[ \t]*+=[ \t]*+[\w."]++[^(\n]*+\(|\Z)', re.M)
+_NEXT_NODE = re.compile(
+    rf'^[ \t]*+(?=\}}|(?:\[[^\]\n]*+\][ \t]*+)?{_NAME}(?:[ \t]*+,[ \t]*+{_NAME}?)*+[ \t]*+=[ \t]*+[\w."]++[^(\n]*+\(|\Z)',
+    re.M,
+)
 _NEXT_BODY = re.compile(r"\{[ \t]*+(?=\r?$|#|//)|\{\Z", re.M)
 _NEXT_FUNCTION = re.compile(r"^<", re.M)
 _ATTRIBUTE_FIELDS = {"INT": "i", "FLOAT": "f", "STRING": "s", "TENSOR": "t", "GRAPH": "g", "TYPE_PROTO": "tp"}
@@ -44,9 +47,13 @@ class _Parser:
         fields.append(self._definition("graph", lambda own: (self._header(fields), self._graph_head(own))))
         while tokens.kind != "end":
             if tokens.text == "<" or tokens.following() in ("(", "<"):
-                fields.append(self._definition("functions", lambda own: (self._header(own), self._function_head(own))))
+                fields.append(
+                    self._definition("functions", lambda own: (self._header(own), self._function_head(own)))
+                )
             else:
-                self._recover(tokens.unexpected("a function, or the end of the file"), _NEXT_FUNCTION, tokens.span.end)
+                self._recover(
+                    tokens.unexpected("a function, or the end of the file"), _NEXT_FUNCTION, tokens.span.end
+                )
         return fields
 
     def _definition(self, field_name: str, head: Callable[[list[Field]], object]) -> Field:
@@ -82,7 +89,9 @@ class _Parser:
             if tokens.take("["):
                 values = tokens.separated(lambda: parse_entry(tokens, keyword.text), "]")
             else:
-                values = [tokens.number(keyword.text) if tokens.kind == "number" else tokens.name(keyword.text)]
+                values = [
+                    tokens.number(keyword.text) if tokens.kind == "number" else tokens.name(keyword.text)
+                ]
             for value in values:
                 value.name_span = keyword.span
             fields.extend(values)
@@ -105,7 +114,11 @@ class _Parser:
         tokens = self._tokens
 
         def attribute() -> Field:
-            return self._attribute("attribute_proto") if tokens.following() in (":", "=") else tokens.name("attribute")
+            return (
+                self._attribute("attribute_proto")
+                if tokens.following() in (":", "=")
+                else tokens.name("attribute")
+            )
 
         def formal(field_name: str) -> None:
             if at_type(tokens) and tokens.following() not in (",", ")"):
@@ -226,7 +239,9 @@ class _Parser:
 
     def _subgraph(self) -> Field:
         if self._depth >= _MAX_SUBGRAPH_DEPTH:
-            raise UnreadableFile(f"subgraphs are nested more than {_MAX_SUBGRAPH_DEPTH} deep, which is the limit")
+            raise UnreadableFile(
+                f"subgraphs are nested more than {_MAX_SUBGRAPH_DEPTH} deep, which is the limit"
+            )
         self._depth += 1
         graph = self._definition("g", self._graph_head)
         self._depth -= 1

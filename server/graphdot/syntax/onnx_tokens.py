@@ -39,7 +39,11 @@ class Tokens:
     def seek(self, position: int) -> None:
         match = _TOKEN.match(self.source, position)
         assert match and match.lastgroup
-        self.kind, self.text, self.span = match.lastgroup, match[match.lastgroup], Span(*match.span(match.lastgroup))
+        self.kind, self.text, self.span = (
+            match.lastgroup,
+            match[match.lastgroup],
+            Span(*match.span(match.lastgroup)),
+        )
 
     def advance(self) -> Span:
         span = self.span

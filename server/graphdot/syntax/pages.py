@@ -66,7 +66,9 @@ class PagedText:
             return PagedText.parse(str(edited), self.root)
         page, index = self._first_affected(start)
         restart = self.starts[page] + self.pages[page].starts[index]
-        before = self.pages[page].blocks[index - 1] if index else self.pages[page - 1].blocks[-1] if page else None
+        before = (
+            self.pages[page].blocks[index - 1] if index else self.pages[page - 1].blocks[-1] if page else None
+        )
         place = before.after if before else self.root
         margin = 4 * LOOKAHEAD_CHARACTERS
         while True:
@@ -120,7 +122,9 @@ class _Window:
         self._start = start
         self._place = place
 
-    def rescan(self, old_blocks: Iterator[Block], edit_end: int, growth: int) -> tuple[list[Block], int] | None:
+    def rescan(
+        self, old_blocks: Iterator[Block], edit_end: int, growth: int
+    ) -> tuple[list[Block], int] | None:
         """The new blocks, and how many old ones they replace; None if the window is too short to tell."""
         blocks: list[Block] = []
         passed: list[Block] = []
@@ -133,7 +137,12 @@ class _Window:
                 passed.append(old)
                 old_end += len(old.text)
             # From a common boundary past the edit, in a common state, the rest must be the same.
-            if passed and old_end >= edit_end and old_end + growth == new_end and passed[-1].after is block.after:
+            if (
+                passed
+                and old_end >= edit_end
+                and old_end + growth == new_end
+                and passed[-1].after is block.after
+            ):
                 break
         else:
             passed += old_blocks

@@ -9,7 +9,18 @@ from graphdot.limits import MAX_NESTING
 from graphdot.syntax import tokens
 from graphdot.syntax.faults import Fault, quoted
 from graphdot.syntax.schema import MessageType
-from graphdot.syntax.tokens import CLOSERS, CURLY, END, PUNCTUATION, QUOTE, STRING, TEMPLATE, TOKEN, TRIVIA, WORD
+from graphdot.syntax.tokens import (
+    CLOSERS,
+    CURLY,
+    END,
+    PUNCTUATION,
+    QUOTE,
+    STRING,
+    TEMPLATE,
+    TOKEN,
+    TRIVIA,
+    WORD,
+)
 from graphdot.syntax.tree import Field, walk
 from graphdot.text.span import Span
 
@@ -39,7 +50,11 @@ class Parser:
     """
 
     def __init__(
-        self, text: str, enclosing: Sequence[MessageType | None], start: int = 0, landmarks: Collection[str] = ()
+        self,
+        text: str,
+        enclosing: Sequence[MessageType | None],
+        start: int = 0,
+        landmarks: Collection[str] = (),
     ) -> None:
         self._text = text
         self._origin = start
@@ -124,7 +139,9 @@ class Parser:
         elif value := self._value(name, name_span):
             fields.append(value)
         else:
-            message = f"{quoted(name)} has no value" if colon else f"expected ':' or '{{' after {quoted(name)}"
+            message = (
+                f"{quoted(name)} has no value" if colon else f"expected ':' or '{{' after {quoted(name)}"
+            )
             self._faults.append(Fault(name_span, message))
             fields.append(Field(name, name_span, "missing", self._span(self.end, self.end)))
         if not colon and fields[first].kind not in ("message", "missing"):
@@ -138,7 +155,9 @@ class Parser:
             if self._at(","):
                 self._advance()
                 if self._at("]"):
-                    self._faults.append(Fault(self._span(self.end - 1, self.end), "a list cannot end with ','"))
+                    self._faults.append(
+                        Fault(self._span(self.end - 1, self.end), "a list cannot end with ','")
+                    )
             elif not self._at("]}>") and self._kind not in (WORD, END):
                 self._fault("expected ',' between the items of a list")
         if self._at("]"):
@@ -171,7 +190,7 @@ class Parser:
                 if not closed:
                     self._fault(_UNTERMINATED)
             elif self._kind == CURLY:
-                message = "typographic quotes do not make a string; use straight quotes (\")"
+                message = 'typographic quotes do not make a string; use straight quotes (")'
                 self._fault(message, replacement=f'"{self._token[1:-1]}"')
             pieces.append((self._start + 1, self._stop - closed))
             self._advance()
@@ -210,7 +229,12 @@ class Parser:
 
     def _at_outer_field(self) -> bool:
         name, current = self._token, self._types[-1]
-        if self._kind != WORD or name not in LANDMARKS or self._in_extension or (current and current.child(name)):
+        if (
+            self._kind != WORD
+            or name not in LANDMARKS
+            or self._in_extension
+            or (current and current.child(name))
+        ):
             return False
         if not OPENS_MESSAGE.match(self._text, self._stop):
             return False

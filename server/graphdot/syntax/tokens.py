@@ -28,10 +28,14 @@ CLOSERS = {"{": "}", "<": ">"}
 # Stands between adjacent literals in a string's content. No literal can hold a line feed.
 SEAM = "\n"
 
-_ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.?))", re.S)
+_ESCAPE = re.compile(
+    rb"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.?))", re.S
+)
 _SIMPLE_ESCAPES = dict(zip(b"abfnrtv?\\'\"", b"\a\b\f\n\r\t\v?\\'\"", strict=True))
 _INTEGER = re.compile(r"([-+]?)\s*(?:0[xX]([0-9a-fA-F]+)|0([0-7]+)|(0|[1-9][0-9]{0,30}))")
-_FLOAT = re.compile(r"([-+]?)\s*(?:((?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity|nan)f?)", re.I)
+_FLOAT = re.compile(
+    r"([-+]?)\s*(?:((?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity|nan)f?)", re.I
+)
 
 
 def string_end(text: str, start: int) -> tuple[int, bool]:
@@ -81,6 +85,10 @@ def _unescape_one(match: re.Match[bytes]) -> bytes:
     try:
         if short or long:
             return chr(int(short or long, 16)).encode()
-        return bytes([int(octal, 8) if octal else int(hexadecimal, 16) if hexadecimal else _SIMPLE_ESCAPES[simple[0]]])
+        return bytes(
+            [int(octal, 8) if octal else int(hexadecimal, 16) if hexadecimal else _SIMPLE_ESCAPES[simple[0]]]
+        )
     except (ValueError, LookupError, OverflowError):
-        raise ValueError(f"{match[0].decode(errors='replace')} is not an escape; write a backslash as \\\\") from None
+        raise ValueError(
+            f"{match[0].decode(errors='replace')} is not an escape; write a backslash as \\\\"
+        ) from None

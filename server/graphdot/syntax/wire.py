@@ -14,6 +14,9 @@ from graphdot.syntax.schema import OMITTED_NUMBER, MessageType, Proto, message_t
 
 VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
 
+# In place of a field's name in `omitted`: the range holds several fields, each with its tag.
+TAGGED = "elements"
+
 _FIXED_SIZES = {FIXED64: 8, FIXED32: 4}
 _LONGEST_HEADER = 20
 # An attribute with more fields than this is a long list of scalars, which protobuf reads faster whole.
@@ -115,7 +118,9 @@ class _Stripper:
                 copied = entry.end
             elif large and field and (child := of_type.child(field.name)):
                 parts.append(self._copy(copied, entry.start))
-                parts.append(delimited(entry.number, self.message(entry.value_start, entry.end, child, depth + 1)))
+                parts.append(
+                    delimited(entry.number, self.message(entry.value_start, entry.end, child, depth + 1))
+                )
                 copied = entry.end
         parts.append(self._copy(copied, end))
         if payload:
@@ -126,15 +131,19 @@ class _Stripper:
         if last.end - first.value_start <= MAX_LOADED_TENSOR_BYTES:
             return self._copy(first.start, last.end)
         # One packed run is given as its bare values; several fields as they stand, tags and all.
-        start = first.value_start if first is last and first.wire_type == DELIMITED else first.start
-        name = of_type.numbered[first.number].name
+        bare = first is last and first.wire_type == DELIMITED
+        start, name = (
+            (first.value_start, of_type.numbered[first.number].name) if bare else (first.start, TAGGED)
+        )
         omitted = message_type("graphdot.Omitted").new(offset=start, length=last.end - start, field=name)
         return delimited(OMITTED_NUMBER, omitted.SerializeToString())
 
     def _copy(self, start: int, end: int) -> bytes:
         self._kept += end - start
         if self._kept > MAX_STRUCTURE_BYTES:
-            raise UnreadableFile(f"without its weights it is over {MAX_STRUCTURE_BYTES >> 30} GB, which is the limit")
+            raise UnreadableFile(
+                f"without its weights it is over {MAX_STRUCTURE_BYTES >> 30} GB, which is the limit"
+            )
         return read_bytes(self._file, start, end) if end > start else b""
 
 

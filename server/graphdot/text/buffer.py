@@ -48,7 +48,9 @@ class Buffer:
     def position(self, offset: int, encoding: Encoding = "utf-32") -> tuple[int, int]:
         offset = max(0, min(offset, len(self)))
         index = self._chunk_at(offset)
-        line = self._lines[index] + bisect_right(self._chunks[index].line_starts, offset - self._starts[index])
+        line = self._lines[index] + bisect_right(
+            self._chunks[index].line_starts, offset - self._starts[index]
+        )
         pieces = self._pieces(self._line_start(line), offset)
         return line, sum(_units(piece, encoding) for piece in pieces)
 

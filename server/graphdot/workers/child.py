@@ -38,7 +38,10 @@ def main(module_name: str) -> None:
         try:
             reply = ("ok", getattr(importlib.import_module(module_name), function)(*arguments))
         except Exception as error:
-            reply = ("missing" if isinstance(error, ImportError) else "error", f"{type(error).__name__}: {error}")
+            reply = (
+                "missing" if isinstance(error, ImportError) else "error",
+                f"{type(error).__name__}: {error}",
+            )
         faulthandler.cancel_dump_traceback_later()
         pickle.dump(reply, replies, protocol=4)
         replies.flush()

@@ -61,7 +61,9 @@ def check_edges(graph: Graph, cancel: CancelToken) -> Iterator[Problem]:
             # The input that reaches furthest forward in the file is the likeliest slip.
             edge = max(cycle, key=lambda edge: edge.source - edge.target)
             start = cycle.index(edge)
-            message = f"this input closes a cycle: {graph.wiring.describe_cycle(cycle[start:] + cycle[:start])}"
+            message = (
+                f"this input closes a cycle: {graph.wiring.describe_cycle(cycle[start:] + cycle[:start])}"
+            )
             yield problem_at(graph, graph.wiring.members[edge.target], "cycle", message, "input", edge.slot)
 
 
@@ -88,7 +90,11 @@ def _port_complaint(graph: Graph, producer: Node, ref: Ref) -> str:
     signature = producer.signature(graph)
     if ref.output and graph.kind != "function":
         return f"outputs have names only inside a function; write {quoted(f'{ref.symbol}:{ref.port}')}"
-    if ref.output and signature and ref.output not in (names := [output.name for output in signature.outputs]):
+    if (
+        ref.output
+        and signature
+        and ref.output not in (names := [output.name for output in signature.outputs])
+    ):
         return f"{subject} has no output named {quoted(ref.output)}; it has {', '.join(names) or 'none'}"
     if not count:
         return f"{subject} has no output; to wait for it, write {quoted('^' + ref.symbol)}"

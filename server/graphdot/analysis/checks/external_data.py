@@ -19,7 +19,10 @@ def external_tensors(model: Model) -> dict[str, list[tuple[Graph, Member, Payloa
     """The tensors that lie in each external file."""
     found: dict[str, list[tuple[Graph, Member, Payload]]] = {}
     for graph in model.graphs:
-        members: list[Declared | Node] = [*graph.initializers, *(n for n in graph.nodes if n.op == "Constant")]
+        members: list[Declared | Node] = [
+            *graph.initializers,
+            *(n for n in graph.nodes if n.op == "Constant"),
+        ]
         for member in members:
             if (tensor := member.constant) and tensor.payload and tensor.payload.location:
                 found.setdefault(tensor.payload.location, []).append((graph, member, tensor.payload))
@@ -31,7 +34,9 @@ def check_external_data(model: Model) -> Iterator[Problem]:
     for location, tensors in external_tensors(model).items() if model.path else ():
         needed = max(payload.offset + max(payload.length, 0) for _, _, payload in tensors)
         if complaint := _complaint(model, location, needed):
-            message = f"the file {quoted(location)}, which holds {plural(len(tensors), 'tensor')}, {complaint}"
+            message = (
+                f"the file {quoted(location)}, which holds {plural(len(tensors), 'tensor')}, {complaint}"
+            )
             complaints.append((tensors[0], message))
     if len(complaints) > _REPORTED_EACH:
         complaints = [(complaints[0][0], f"{complaints[0][1]}; likewise {len(complaints) - 1:,} more files")]

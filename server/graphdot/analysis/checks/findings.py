@@ -16,7 +16,9 @@ class Finding(NamedTuple):
     suggestion: str | None = None
 
     def placed(self, graph: Graph) -> Problem:
-        return problem_at(graph, self.member, self.code, self.message, self.role, self.key, suggestion=self.suggestion)
+        return problem_at(
+            graph, self.member, self.code, self.message, self.role, self.key, suggestion=self.suggestion
+        )
 
 
 def plural(count: int, noun: str) -> str:

@@ -35,7 +35,9 @@ def check_duplicates(graph: Graph) -> Iterator[Problem]:
         if other and other is not function and other.proto != function.proto:
             message = f"the function {quoted(function.name)} is defined twice, in different ways"
             related = ("the first definition", other.body.name_span) if other.body.name_span else None
-            yield Problem("duplicate-name", "error", message, function.body.name_span, function, related=related)
+            yield Problem(
+                "duplicate-name", "error", message, function.body.name_span, function, related=related
+            )
 
 
 def check_inputs(graph: Graph, *, weights_elsewhere: bool, cancel: CancelToken) -> Iterator[Problem]:
@@ -54,7 +56,9 @@ def check_inputs(graph: Graph, *, weights_elsewhere: bool, cancel: CancelToken) 
                     excused.append((member, slot))
                 elif ref.symbol in unknown:
                     if ref.symbol not in hints:
-                        hints[ref.symbol] = _similar_name(graph, member, ref.symbol) if len(hints) < _SUGGESTIONS else None
+                        hints[ref.symbol] = (
+                            _similar_name(graph, member, ref.symbol) if len(hints) < _SUGGESTIONS else None
+                        )
                     yield _unknown_input(graph, member, slot, hints[ref.symbol])
     if excused:
         message = (
@@ -91,7 +95,11 @@ def _unknown_input(graph: Graph, member: Member, slot: int, near: str | None) ->
     message = f"{reader} {quoted(member.refs[slot].symbol)}, which nothing defines"
     problem = Finding(member, "unknown-input", message, "input", slot, near).placed(graph)
     span = graph.symbol_span(member, slot)
-    return replace(problem, span=span, fix=Fix(problem.fix.title, span, escape(near)) if problem.fix and span and near else None)
+    return replace(
+        problem,
+        span=span,
+        fix=Fix(problem.fix.title, span, escape(near)) if problem.fix and span and near else None,
+    )
 
 
 def _similar_name(graph: Graph, reader: Member, symbol: str) -> str | None:
@@ -104,7 +112,9 @@ def _similar_name(graph: Graph, reader: Member, symbol: str) -> str | None:
         # One slip leaves a name's start or end as it was. Those that keep the most of both come first.
         kept = max(len(symbol) // 2 - 1, 1)
         head, tail, sizes = symbol[:kept], symbol[-kept:], range(len(symbol) - 2, len(symbol) + 3)
-        names = [name for name in names if (name.startswith(head) or name.endswith(tail)) and len(name) in sizes]
+        names = [
+            name for name in names if (name.startswith(head) or name.endswith(tail)) and len(name) in sizes
+        ]
         names = heapq.nlargest(_SUGGESTIONS, names, key=lambda name: _shared_ends(name, symbol))
     return closest(symbol, (name for name in names if name not in reader.defines))
 

@@ -33,7 +33,9 @@ _checked: WeakKeyDictionary[Segment, _Checked] = WeakKeyDictionary()
 def check_ops(graphs: Sequence[Graph], *, lenient: bool, cancel: CancelToken) -> Iterator[Problem]:
     """`lenient` is for graphs whose consumer is not the framework, and needs fewer attributes."""
     unknown: dict[tuple[str, str], list[tuple[Graph, Node]]] = {}
-    functions = {graph: frozenset(f.body.call_name for f in graph.functions) for graph in graphs if not graph.parent}
+    functions = {
+        graph: frozenset(f.body.call_name for f in graph.functions) for graph in graphs if not graph.parent
+    }
     for graph in graphs:
         context = (lenient, functions[graph.root], _versions(graph))
         for segment, _ in graph.body.segments:
@@ -41,7 +43,12 @@ def check_ops(graphs: Sequence[Graph], *, lenient: bool, cancel: CancelToken) ->
             checked = _checked.get(segment)
             if checked is None or checked.context != context:
                 checked = _checked[segment] = _check_segment(graph, segment, context, lenient)
-            calls = [f for node in checked.callers if (s := node.signature(graph)) for f in check_node(graph, node, s)]
+            calls = [
+                f
+                for node in checked.callers
+                if (s := node.signature(graph))
+                for f in check_node(graph, node, s)
+            ]
             yield from (finding.placed(graph) for finding in (*checked.findings, *calls))
             for node in checked.unknown:
                 unknown.setdefault((node.domain, node.op), []).append((graph, node))
@@ -63,7 +70,9 @@ def _check_segment(graph: Graph, segment: Segment, context: Hashable, lenient: b
     sound: set[Hashable] = set()
     for node in segment.nodes:
         if not node.op:
-            checked.findings.append(Finding(node, "missing-op", f"{quoted(node.label or 'this node')} has no op type"))
+            checked.findings.append(
+                Finding(node, "missing-op", f"{quoted(node.label or 'this node')} has no op type")
+            )
         elif node.catalogued:
             # Nodes with the same text share one attribute map, so a layer that repeats is checked once.
             plain = all(text and text[0] != "^" for text in node.inputs)
@@ -103,7 +112,9 @@ def _report_unknown(uses: list[tuple[Graph, Node]]) -> Iterator[Problem]:
     graph, node = uses[0]
     why = node.why_unknown(graph)
     near = None if why else _similar(node.op, tuple(node.similar_ops(graph)))
-    message = f"unknown op {quoted(node.op)}" + (f" in the domain {quoted(node.domain)}" if node.domain else "")
+    message = f"unknown op {quoted(node.op)}" + (
+        f" in the domain {quoted(node.domain)}" if node.domain else ""
+    )
     message += f" ({len(uses):,} nodes)" if len(uses) > _REPORTED_EACH else ""
     message += f": {why}" if why else "" if near else "; if it is a custom op, this is expected"
     for graph, node in uses if len(uses) <= _REPORTED_EACH else uses[:1]:

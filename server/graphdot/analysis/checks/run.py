@@ -26,7 +26,9 @@ def check(model: Model, cancel: CancelToken = NEVER) -> list[Problem]:
     errors = [problem for problem in syntax if problem.severity == "error"]
     broken = {problem.member for problem in errors} - {None}
     unread = "".join(_broken_text(model, problem) for problem in errors)
-    structure = (p for p in _check_structure(model, cancel) if p.member not in broken and not _names(p, unread))
+    structure = (
+        p for p in _check_structure(model, cancel) if p.member not in broken and not _names(p, unread)
+    )
     return in_file_order([*syntax, *structure])
 
 
@@ -39,7 +41,11 @@ def _check_structure(model: Model, cancel: CancelToken) -> Iterator[Problem]:
     graphs = model.graphs
     checks = [
         (problem for graph in graphs for problem in check_duplicates(graph)),
-        (p for graph in graphs for p in check_inputs(graph, weights_elsewhere=weights_elsewhere, cancel=cancel)),
+        (
+            p
+            for graph in graphs
+            for p in check_inputs(graph, weights_elsewhere=weights_elsewhere, cancel=cancel)
+        ),
         (problem for graph in graphs for problem in check_edges(graph, cancel)),
         check_ops(graphs, lenient=weights_elsewhere or model.companion is not None, cancel=cancel),
         check_external_data(model),

@@ -29,9 +29,13 @@ def _check_counts(graph: Graph, node: Node, signature: OpSignature) -> Iterator[
     if not fewest <= len(data) <= most:
         wanted = plural(fewest, "input") if fewest == most else f"{fewest} to {most} inputs"
         wanted = f"at least {plural(fewest, 'input')}" if most == _UNBOUNDED else wanted
-        formals = f" ({', '.join(parameter.name for parameter in signature.inputs)})" if signature.inputs else ""
+        formals = (
+            f" ({', '.join(parameter.name for parameter in signature.inputs)})" if signature.inputs else ""
+        )
         message = f"{node.op} takes {wanted}{formals}, but has {len(data)}"
-        yield Finding(node, "input-count", message, *(("input", data[most]) if len(data) > most else ("op", 0)))
+        yield Finding(
+            node, "input-count", message, *(("input", data[most]) if len(data) > most else ("op", 0))
+        )
     elif signature.input_range:
         for slot, (parameter, written) in enumerate(zip(signature.inputs, node.inputs, strict=False)):
             if not (written or parameter.optional or parameter.variadic):
@@ -55,10 +59,14 @@ def _check_attributes(node: Node, signature: OpSignature) -> Iterator[Finding]:
             if near in missing or signature.closed:
                 code = "missing-attr" if near in missing else "bad-attr"
                 missing = [other for other in missing if other != near]
-                yield Finding(node, code, f"{node.op} has no attribute {quoted(name)}", "attribute", name, near)
+                yield Finding(
+                    node, code, f"{node.op} has no attribute {quoted(name)}", "attribute", name, near
+                )
     if missing:
         listed = ", ".join(f"'{name}' ({specs[name].kind})" for name in missing)
-        yield Finding(node, "missing-attr", f"{node.op} needs the attribute{'s' * (len(missing) > 1)} {listed}", "op")
+        yield Finding(
+            node, "missing-attr", f"{node.op} needs the attribute{'s' * (len(missing) > 1)} {listed}", "op"
+        )
 
 
 def _complaint(attribute: Attribute, spec: AttributeSpec) -> str:
@@ -66,10 +74,17 @@ def _complaint(attribute: Attribute, spec: AttributeSpec) -> str:
     if attribute.kind == "reference" or spec.kind == "any" or (is_list and attribute.kind == "none"):
         return ""
     if attribute.kind != spec.kind and not (is_list and attribute.kind == "list"):
-        return f"must be of kind {spec.kind}, but " + ("has no value" if attribute.kind == "none" else f"is {attribute.kind}")
+        return f"must be of kind {spec.kind}, but " + (
+            "has no value" if attribute.kind == "none" else f"is {attribute.kind}"
+        )
     values = attribute.value if is_list else (attribute.value,)
-    if spec.allowed and (bad := next((value for value in values if value not in spec.allowed), None)) is not None:
-        choices = ", ".join(spec.allowed[:_LISTED_CHOICES]) + (", …" if len(spec.allowed) > _LISTED_CHOICES else "")
+    if (
+        spec.allowed
+        and (bad := next((value for value in values if value not in spec.allowed), None)) is not None
+    ):
+        choices = ", ".join(spec.allowed[:_LISTED_CHOICES]) + (
+            ", …" if len(spec.allowed) > _LISTED_CHOICES else ""
+        )
         return f"cannot be {quoted(bad)}; choose from {choices}"
     if spec.minimum is not None and is_list and len(values) < spec.minimum:
         return f"needs at least {plural(spec.minimum, 'value')}, but has {len(values)}"

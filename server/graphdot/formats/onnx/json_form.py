@@ -19,11 +19,15 @@ def parse_json_model(text: str) -> Proto:
     except json.JSONDecodeError as error:
         raise UnreadableFile(f"it is not valid JSON: {error.msg} on line {error.lineno}") from None
     except (RecursionError, ValueError):
-        raise UnreadableFile(f"its JSON is nested more than {MAX_NESTING} deep, or holds an endless number") from None
+        raise UnreadableFile(
+            f"its JSON is nested more than {MAX_NESTING} deep, or holds an endless number"
+        ) from None
     graph = data.get("graph")
     if not isinstance(graph, dict) or not ("node" in graph or {"irVersion", "ir_version"} & data.keys()):
         raise NotAGraph("it is JSON, but not an ONNX model: it has no 'graph' of nodes")
     try:
         return json_format.ParseDict(data, message_type("onnx.ModelProto").new(), ignore_unknown_fields=True)
     except (json_format.ParseError, TypeError, ValueError) as error:
-        raise UnreadableFile(f"its JSON does not fit ONNX's schema: {' '.join(str(error).split())[:300]}") from None
+        raise UnreadableFile(
+            f"its JSON does not fit ONNX's schema: {' '.join(str(error).split())[:300]}"
+        ) from None

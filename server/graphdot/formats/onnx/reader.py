@@ -24,7 +24,10 @@ from graphdot.syntax.schema import Proto, as_text, message_type
 LAYOUT = Layout(
     frozenset({"onnx.ModelProto.graph", "onnx.ModelProto.functions"}),
     {
-        **{f"onnx.{owner}.node": ("input", "output", "name", "op_type") for owner in ("GraphProto", "FunctionProto")},
+        **{
+            f"onnx.{owner}.node": ("input", "output", "name", "op_type")
+            for owner in ("GraphProto", "FunctionProto")
+        },
         **{f"onnx.{owner}.value_info": ("name",) for owner in ("GraphProto", "FunctionProto")},
     },
 )
@@ -58,13 +61,17 @@ def call_name(domain: str, name: str, overload: str) -> str:
 
 
 class OnnxNode(FromSource, Node):
-    def __init__(self, source: Source, inputs: tuple[str, ...], outputs: tuple[str, ...], name: str, op: str) -> None:
+    def __init__(
+        self, source: Source, inputs: tuple[str, ...], outputs: tuple[str, ...], name: str, op: str
+    ) -> None:
         self.source = source
         self.name = name
         self.op = op
         self.inputs = inputs
         self.defines = outputs
-        may_nest = not isinstance(source, Matched) or ("g" in source.rest and _MAY_HOLD_GRAPH.search(source.rest))
+        may_nest = not isinstance(source, Matched) or (
+            "g" in source.rest and _MAY_HOLD_GRAPH.search(source.rest)
+        )
         self._bodies = _subgraphs(Located(source.message, source.field)) if may_nest else ()
 
     @property
@@ -116,7 +123,9 @@ class OnnxNode(FromSource, Node):
     def marks(self) -> Sequence[Mark]:
         marks = self.string_marks("name", "name") + self.string_marks("op", "op_type")
         marks += self.string_marks("input", "input") + self.string_marks("output", "output")
-        for attribute in Located(self.proto, self.source.field).each("attribute") if self.source.field else ():
+        for attribute in (
+            Located(self.proto, self.source.field).each("attribute") if self.source.field else ()
+        ):
             name = as_text(attribute.message.name)
             marks += filter(None, [mark("attribute", attribute.syntax("name"), name)])
             values = [f for f in attribute.fields if f.name not in ("name", "type", "doc_string")]
@@ -130,7 +139,9 @@ class OnnxNode(FromSource, Node):
         return find_signature(self.domain, self.op, graph.version(self.domain))
 
     def similar_ops(self, graph: Graph) -> Collection[str]:
-        local = [f.name for f in graph.root.functions if f.body.call_name == call_name(self.domain, f.name, "")]
+        local = [
+            f.name for f in graph.root.functions if f.body.call_name == call_name(self.domain, f.name, "")
+        ]
         return [*op_names(self.domain, graph.version(self.domain)), *local]
 
     def why_unknown(self, graph: Graph) -> str:
@@ -143,7 +154,9 @@ class OnnxNode(FromSource, Node):
     def callees(self, graph: Graph) -> Sequence[tuple[str, Graph]]:
         if not graph.root.body.functions:
             return ()
-        function = graph.function(call_name(self.domain, self.op, as_text(self.source.remainder.message.overload)))
+        function = graph.function(
+            call_name(self.domain, self.op, as_text(self.source.remainder.message.overload))
+        )
         return [("", function)] if function else ()
 
     def input_range(self, graph: Graph) -> tuple[int, int] | None:
@@ -187,7 +200,9 @@ class OnnxValue(FromSource, Declared):
         return self.string_marks("input" if self.role == "output" else "name", "name")
 
 
-def _graph(container: Container, kind: GraphKind, functions: Sequence[GraphBody], versions: dict[str, int]) -> GraphBody:
+def _graph(
+    container: Container, kind: GraphKind, functions: Sequence[GraphBody], versions: dict[str, int]
+) -> GraphBody:
     name = as_text(container.part("name").name)
     return GraphBody(name, kind, container.segments(_GRAPH), container.whole, functions, versions=versions)
 
@@ -263,7 +278,14 @@ def _graph_members(fragment: Located) -> list[Member]:
         name, marks = as_text(named.message.name), [mark("name", named.syntax("name"))]
         members.append(
             StatedValue(
-                "initializer", name, tensor.type, defines=name, syntax=whole.field, marks=marks, constant=tensor, proto=whole.message
+                "initializer",
+                name,
+                tensor.type,
+                defines=name,
+                syntax=whole.field,
+                marks=marks,
+                constant=tensor,
+                proto=whole.message,
             )
         )
     members += _values(fragment, "input", "input")
@@ -278,12 +300,18 @@ def _function_members(fragment: Located) -> list[Member]:
     members += _nodes_and_annotations(fragment)
     for raw, string in fragment.strings("output"):
         name = as_text(raw)
-        members.append(StatedValue("output", name, reads=(name, Ref(name)), syntax=string, marks=[mark("input", string)]))
+        members.append(
+            StatedValue("output", name, reads=(name, Ref(name)), syntax=string, marks=[mark("input", string)])
+        )
     return members
 
 
 def _record(block: Matched) -> Member:
-    return OnnxNode(block, *block.identity) if block.name == "node" else OnnxValue(block, "annotation", *block.identity)
+    return (
+        OnnxNode(block, *block.identity)
+        if block.name == "node"
+        else OnnxValue(block, "annotation", *block.identity)
+    )
 
 
 _GRAPH = MemberReader(_graph_members, _record)

@@ -35,8 +35,12 @@ def find_graph(file: BinaryIO, size: int) -> tuple[str, int, int]:
     if found:
         return found[min(found)]
     if position < size:
-        raise UnreadableFile("this event file is cut short before any graph; wait for the writer, or copy it again")
-    raise UnreadableFile("this event file holds no graph; log one with tf.summary.graph or tf.summary.trace_on")
+        raise UnreadableFile(
+            "this event file is cut short before any graph; wait for the writer, or copy it again"
+        )
+    raise UnreadableFile(
+        "this event file holds no graph; log one with tf.summary.graph or tf.summary.trace_on"
+    )
 
 
 def _masked_crc32c(data: bytes) -> int:

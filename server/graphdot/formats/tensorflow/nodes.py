@@ -34,7 +34,12 @@ def parse_ref(text: str) -> Ref:
     match = _REF.fullmatch(text) if ":" in text else None
     if not match:
         return Ref(text)
-    return Ref(match[1] or match[4] or match[6] or "", int(match[3] or match[5] or 0), False, match[2] or match[7] or "")
+    return Ref(
+        match[1] or match[4] or match[6] or "",
+        int(match[3] or match[5] or 0),
+        False,
+        match[2] or match[7] or "",
+    )
 
 
 class TensorflowNode(FromSource, Node):
@@ -73,7 +78,9 @@ class TensorflowNode(FromSource, Node):
     @property
     def marks(self) -> Sequence[Mark]:
         marks = [mark for role in ("name", "op", "input", "device") for mark in self.string_marks(role, role)]
-        for name, entry in entries_by_key(self.source.field.children if self.source.field else (), "attr").items():
+        for name, entry in entries_by_key(
+            self.source.field.children if self.source.field else (), "attr"
+        ).items():
             marks += _attribute_marks(name, entry)
         return marks
 
@@ -122,7 +129,9 @@ class TensorflowNode(FromSource, Node):
         total = self._total(signature.inputs, signature) if signature else None
         # In a function, one input may stand for a whole list: `x:output`, or an argument that is one.
         if graph.signature and total != len(self.inputs):
-            whole = any(ref.output and text.count(":") == 1 for text, ref in zip(self.inputs, self.refs, strict=True))
+            whole = any(
+                ref.output and text.count(":") == 1 for text, ref in zip(self.inputs, self.refs, strict=True)
+            )
             if whole or any(parameter.variadic for parameter in graph.signature.inputs):
                 return None
         return None if total is None else (total, total)
@@ -133,13 +142,19 @@ class TensorflowNode(FromSource, Node):
         names: list[str] = []
         for parameter in signature.inputs if signature else ():
             count = self._count(parameter, signature) if signature else None
-            count = min(data - len(signature.inputs if signature else ()) + 1 if count is None else count, data)
-            names += [f"{parameter.name}[{n}]" for n in range(count)] if parameter.variadic else [parameter.name]
+            count = min(
+                data - len(signature.inputs if signature else ()) + 1 if count is None else count, data
+            )
+            names += (
+                [f"{parameter.name}[{n}]" for n in range(count)] if parameter.variadic else [parameter.name]
+            )
         formal = iter(names)
         return tuple("" if text.startswith("^") else next(formal, "") for text in self.inputs)
 
     def is_back_edge(self, slot: int, producer: Member) -> bool:
-        return self.op.endswith("Merge") and isinstance(producer, Node) and producer.op.endswith("NextIteration")
+        return (
+            self.op.endswith("Merge") and isinstance(producer, Node) and producer.op.endswith("NextIteration")
+        )
 
     def stated_types(self, graph: Graph) -> tuple[ValueType, ...]:
         listed = self.attributes.get("_output_shapes")
@@ -158,9 +173,17 @@ class TensorflowNode(FromSource, Node):
         shape = stated.value if stated and stated.kind == "shape" else None
         if self.op == "VarHandleOp":
             dtype = self.attributes.get("dtype")
-            return ValueType("resource", (), ValueType(dtype.value if dtype and dtype.kind == "type" else None, shape))
-        ambiguous = self.op == "Variable" or (self.op == "Placeholder" and (graph.version("") or 0) <= _LAST_AMBIGUOUS_SCALAR)
-        return ValueType(None, shape) if self.op in _SHAPED_BY_ATTRIBUTE and (shape or not ambiguous) else UNKNOWN
+            return ValueType(
+                "resource", (), ValueType(dtype.value if dtype and dtype.kind == "type" else None, shape)
+            )
+        ambiguous = self.op == "Variable" or (
+            self.op == "Placeholder" and (graph.version("") or 0) <= _LAST_AMBIGUOUS_SCALAR
+        )
+        return (
+            ValueType(None, shape)
+            if self.op in _SHAPED_BY_ATTRIBUTE and (shape or not ambiguous)
+            else UNKNOWN
+        )
 
     def _output_dtypes(self, signature: OpSignature) -> list[str | None]:
         dtypes: list[str | None] = []
@@ -170,7 +193,9 @@ class TensorflowNode(FromSource, Node):
                 dtypes += given.value
             else:
                 count = self._count(parameter, signature)
-                dtypes += [given.value if given and given.kind == "type" else parameter.dtype] * (1 if count is None else count)
+                dtypes += [given.value if given and given.kind == "type" else parameter.dtype] * (
+                    1 if count is None else count
+                )
         return dtypes
 
     def _attribute(self, name: str, signature: OpSignature) -> Attribute | None:
@@ -196,7 +221,13 @@ def _attribute_marks(name: str, entry: Field) -> list[Mark]:
     if value is None:
         return marks
     inner = value.children
-    marks.append(Mark("attribute-value", Span(inner[0].name_span.start, inner[-1].span.end) if inner else value.span, name))
+    marks.append(
+        Mark(
+            "attribute-value",
+            Span(inner[0].name_span.start, inner[-1].span.end) if inner else value.span,
+            name,
+        )
+    )
     for field in walk(inner):
         if field.name == "func" and (called := field.last("name", "string")):
             marks.append(Mark("function", called.content, string_value(called)))

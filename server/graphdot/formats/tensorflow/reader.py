@@ -21,7 +21,12 @@ from graphdot.syntax.tree import Field
 LAYOUT = Layout(
     frozenset(
         f"tensorflow.{field}"
-        for field in ("SavedModel.meta_graphs", "MetaGraphDef.graph_def", "GraphDef.library", "FunctionDefLibrary.function")
+        for field in (
+            "SavedModel.meta_graphs",
+            "MetaGraphDef.graph_def",
+            "GraphDef.library",
+            "FunctionDefLibrary.function",
+        )
     ),
     {f"tensorflow.{field}": ("name", "op", "input") for field in ("GraphDef.node", "FunctionDef.node_def")},
 )
@@ -81,9 +86,14 @@ def _function_signature(function: Proto) -> OpSignature:
     signature = read_signature(function.signature)
     listed = function.attr["_input_shapes"].list.shape if "_input_shapes" in function.attr else ()
     inputs = []
-    for index, (parameter, arg) in enumerate(zip(signature.inputs, function.signature.input_arg, strict=True)):
+    for index, (parameter, arg) in enumerate(
+        zip(signature.inputs, function.signature.input_arg, strict=True)
+    ):
         own = function.arg_attr[index].attr if index in function.arg_attr else {}
-        shapes = [*(own["_output_shapes"].list.shape if "_output_shapes" in own else ()), *listed[index : index + 1]]
+        shapes = [
+            *(own["_output_shapes"].list.shape if "_output_shapes" in own else ()),
+            *listed[index : index + 1],
+        ]
         shape = read_shape(shapes[0]) if shapes else None
         held = next((ValueType(dtype_name(h.dtype), read_shape(h.shape)) for h in arg.handle_data), None)
         # Some versions state the variable's shape for its handle, which is always a scalar.
@@ -106,7 +116,9 @@ class _Argument(StatedValue):
 
 
 def _nodes(fragment: Located, field: str) -> list[Member]:
-    return [TensorflowNode(n, n.message.name, n.message.op, tuple(n.message.input)) for n in fragment.each(field)]
+    return [
+        TensorflowNode(n, n.message.name, n.message.op, tuple(n.message.input)) for n in fragment.each(field)
+    ]
 
 
 def _record(block: Matched) -> Member:
@@ -125,7 +137,9 @@ def _function_members(fragment: Located) -> list[Member]:
             members.append(StatedValue("result", arg.message.name, of_type, syntax=arg.field, marks=marks))
     members += _nodes(fragment, "node_def")
     for key, value, entry in fragment.entries("ret"):
-        members.append(_pointer("output", key, value, parse_ref(value), entry, entry and entry.last("value", "string")))
+        members.append(
+            _pointer("output", key, value, parse_ref(value), entry, entry and entry.last("value", "string"))
+        )
     for key, value, entry in fragment.entries("control_ret"):
         target = entry and entry.last("value", "string")
         members.append(_pointer("mention", key, value, Ref(value, 0, True), entry, target))
@@ -142,7 +156,11 @@ def _meta_graph_members(fragment: Located) -> list[Member]:
                 for suffix, tensor, string in _tensors(Located(info, value)):
                     whole = ValueType(dtype_name(info.dtype), _stated_shape(info))
                     of_type = UNKNOWN if suffix else whole
-                    members.append(_pointer(role, alias + suffix, tensor, parse_ref(tensor), syntax, string, of_type, name))
+                    members.append(
+                        _pointer(
+                            role, alias + suffix, tensor, parse_ref(tensor), syntax, string, of_type, name
+                        )
+                    )
     for label, text, string in _mentions(fragment):
         members.append(_pointer("mention", label, text, parse_ref(text), string, string))
     return members
@@ -158,7 +176,11 @@ def _tensors(info: Located) -> Iterator[tuple[str, str, Field | None]]:
         yield "", info.message.name, info.syntax("name")
     for sparse in info.each("coo_sparse"):
         for part in ("values", "indices", "dense_shape"):
-            yield f"/{part}", getattr(sparse.message, f"{part}_tensor_name"), sparse.syntax(f"{part}_tensor_name")
+            yield (
+                f"/{part}",
+                getattr(sparse.message, f"{part}_tensor_name"),
+                sparse.syntax(f"{part}_tensor_name"),
+            )
     for composite in info.each("composite_tensor"):
         for index, component in enumerate(composite.each("components")):
             yield from ((f"/{index}{suffix}", name, string) for suffix, name, string in _tensors(component))
@@ -171,7 +193,9 @@ def _mentions(fragment: Located) -> Iterator[tuple[str, str, Field | None]]:
                 yield f"saver {field}", getattr(saver.message, field), saver.syntax(field)
     for asset in fragment.each("asset_file_def"):
         for info in asset.each("tensor_info"):
-            yield from ((f"asset {asset.message.filename}", name, string) for _, name, string in _tensors(info))
+            yield from (
+                (f"asset {asset.message.filename}", name, string) for _, name, string in _tensors(info)
+            )
     for key, collection, entry in fragment.entries("collection_def"):
         for nodes in Located(collection, entry and entry.last("value")).each("node_list"):
             yield from ((f"collection {key}", name, string) for name, string in nodes.strings("value"))
@@ -189,7 +213,9 @@ def _pointer(
 ) -> Member:
     """A declared value that points to a tensor or a node. `string` is where `target` is written."""
     marks = [mark("name", syntax and syntax.last("key", "string")), mark("input", string)]
-    return StatedValue(role, name, of_type, reads=(target, ref), syntax=syntax, marks=marks, signature=signature)
+    return StatedValue(
+        role, name, of_type, reads=(target, ref), syntax=syntax, marks=marks, signature=signature
+    )
 
 
 _GRAPH = MemberReader(lambda fragment: _nodes(fragment, "node"), _record)

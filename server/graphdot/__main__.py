@@ -1,0 +1,7 @@
+"""`python -m graphdot` is the `graphdot` command."""
+
+import sys
+
+from graphdot.cli.main import main
+
+sys.exit(main())

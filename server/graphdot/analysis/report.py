@@ -1,0 +1,72 @@
+"""A model and its problems as the JSON that users script against."""
+
+from typing import Any
+
+from graphdot.ir.facts import Facts
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Declared, Node
+from graphdot.ir.problems import Problem
+from graphdot.ir.types import ValueType
+from graphdot.text.buffer import Buffer
+
+
+def problem_json(text: Buffer | None, problem: Problem) -> dict[str, Any]:
+    """Line and column count characters from 1."""
+    line, column = (
+        (n + 1 for n in text.position(problem.span.start)) if text and problem.span else (None, None)
+    )
+    return {
+        "severity": problem.severity,
+        "code": problem.code,
+        "message": problem.message,
+        "node": problem.member.label if problem.member else None,
+        "line": line,
+        "column": column,
+    }
+
+
+def model_json(facts: Facts) -> dict[str, Any]:
+    model = facts.model
+    graphs = [_graph(facts, graph) for graph in model.graphs]
+    return {
+        "format": model.format,
+        "parameters": None,
+        "flops": None,
+        "metadata": dict(model.metadata),
+        "graphs": graphs,
+    }
+
+
+def _graph(facts: Facts, graph: Graph) -> dict[str, Any]:
+    def declared(members: tuple[Declared, ...]) -> list[dict[str, Any]]:
+        return [_value(member.name, facts.declared_type(graph, member)) for member in members]
+
+    return {
+        "name": graph.name,
+        "kind": graph.kind,
+        "id": graph.id,
+        "inputs": declared(graph.inputs),
+        "outputs": declared(graph.outputs),
+        "initializers": declared(graph.initializers),
+        "signatures": list(graph.signatures),
+        "nodes": [_node(facts, graph, node) for node in graph.nodes],
+    }
+
+
+def _node(facts: Facts, graph: Graph, node: Node) -> dict[str, Any]:
+    outputs = [_value(node.output_name(port), t) for port, t in enumerate(facts.output_types(graph, node))]
+    extras = {name: value for name, value in (("domain", node.domain), ("device", node.device)) if value}
+    return {"name": node.name, "op": node.op, "inputs": list(node.inputs), "outputs": outputs, **extras}
+
+
+def _value(name: str, of_type: ValueType) -> dict[str, Any]:
+    return {"name": name, **_type(of_type)}
+
+
+def _type(of_type: ValueType) -> dict[str, Any]:
+    element = {"element": _type(of_type.element)} if of_type.element else {}
+    return {
+        "dtype": of_type.dtype,
+        "shape": None if of_type.shape is None else list(of_type.shape),
+        **element,
+    }

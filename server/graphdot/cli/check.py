@@ -1,0 +1,63 @@
+"""`graphdot check`."""
+
+import argparse
+import json
+from typing import Any
+
+from graphdot.analysis.analyse import validate_codes
+from graphdot.analysis.report import problem_json
+from graphdot.cli import loading
+from graphdot.cli.terminal import FOUND, coloured
+from graphdot.errors import NotAGraph
+from graphdot.formats.document import MalformedText
+from graphdot.ir.attributes import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE")
+    parser.add_argument("--json", action="store_true", help="print one object for each file")
+    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument(
+        "--ignore", action="append", default=[], metavar="CODE[,CODE]", help="silence these codes"
+    )
+    loading.add_shape_arguments(parser)
+    loading.add_reading_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    ignored = validate_codes([code.strip() for listed in arguments.ignore for code in listed.split(",")])
+    loader = loading.Loader(arguments, infer=arguments.shapes == "wait", pins=loading.pins_of(arguments))
+    failing = {"error", "warning"} if arguments.strict else {"error"}
+
+    def check_file(path: str) -> int:
+        diagnostics = [found for found in _diagnostics(loader, path) if found["code"] not in ignored]
+        if arguments.json:
+            print(json.dumps({"path": path, "diagnostics": diagnostics}))
+        else:
+            for found in diagnostics:
+                print(_line(path, found))
+        return FOUND if any(found["severity"] in failing for found in diagnostics) else 0
+
+    return loading.for_each_file(arguments, check_file)
+
+
+def _diagnostics(loader: loading.Loader, path: str) -> list[dict[str, Any]]:
+    try:
+        facts = loader.load(path)
+    except NotAGraph:
+        return []
+    except MalformedText as error:
+        return [problem_json(error.text, error.problem)]
+    return [problem_json(facts.model.text, problem) for problem in facts.problems]
+
+
+def _line(path: str, found: dict[str, Any]) -> str:
+    place = (
+        f":{found['line']}:{found['column']}"
+        if found["line"]
+        else f":{found['node']}"
+        if found["node"]
+        else ""
+    )
+    severity = coloured(found["severity"], found["severity"])
+    return f"{printable(path + place)}: {severity}: {printable(found['message'])} [{found['code']}]"

@@ -1,0 +1,98 @@
+"""`graphdot inspect`."""
+
+import argparse
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from graphdot.analysis.report import model_json
+from graphdot.cli import loading
+from graphdot.cli.terminal import coloured
+from graphdot.ir.attributes import printable
+from graphdot.ir.facts import Facts
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Node
+
+_LISTED_ENDS = 20
+
+Table = Sequence[tuple[str, str]]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE")
+    parser.add_argument("--json", action="store_true", help="print each file's graphs as one object")
+    loading.add_shape_arguments(parser)
+    loading.add_reading_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    loader = loading.Loader(arguments, infer=arguments.shapes == "wait", pins=loading.pins_of(arguments))
+
+    def inspect_file(path: str) -> int:
+        facts = loader.load(path)
+        print(
+            json.dumps({"path": path, **model_json(facts)})
+            if arguments.json
+            else "\n".join(_summary(path, facts))
+        )
+        return 0
+
+    return loading.for_each_file(arguments, inspect_file)
+
+
+def _summary(path: str, facts: Facts) -> Iterator[str]:
+    model = facts.model
+    ops = Counter(node.op for graph in model.graphs for node in graph.nodes)
+    kinds = Counter(graph.kind for graph in model.graphs)
+    counts = [
+        (label, f"{kinds[kind]:,}")
+        for label, kind in (("Functions", "function"), ("Subgraphs", "subgraph"))
+        if kinds[kind]
+    ]
+    signatures = [("Signatures", ", ".join(model.main.signatures))] if model.main.signatures else []
+    severities = Counter(problem.severity for problem in facts.problems)
+    problems = [
+        (
+            "Problems",
+            ", ".join(f"{n} {severity}" for severity, n in severities.items()) + "; see `graphdot check`",
+        )
+    ]
+    overview = [
+        ("Format", model.format),
+        *model.metadata.items(),
+        ("Nodes", f"{ops.total():,}"),
+        *counts,
+        *signatures,
+    ]
+    yield from _table(path, overview + problems * bool(severities))
+    inputs, outputs = _ends(facts, model.main)
+    yield from _table("Inputs", inputs, _LISTED_ENDS)
+    yield from _table("Outputs", outputs, _LISTED_ENDS)
+    yield from _table("Ops", [(op or "(none)", f"{count:,}") for op, count in ops.most_common()])
+
+
+def _ends(facts: Facts, graph: Graph) -> tuple[Table, Table]:
+    """The declared inputs and outputs. A bare GraphDef has none, so its placeholders and sinks stand in."""
+
+    def computed(nodes: Sequence[Node]) -> Table:
+        typed = ((node, facts.output_types(graph, node)) for node in nodes)
+        return [(node.label, types[0].describe()) for node, types in typed if types]
+
+    inputs, outputs = (
+        [(m.name, facts.declared_type(graph, m).describe()) for m in side]
+        for side in (graph.inputs, graph.outputs)
+    )
+    if inputs or outputs:
+        return inputs, outputs
+    placeholders = [node for node in graph.nodes if node.op.startswith(("Placeholder", "_Arg"))]
+    return computed(placeholders), computed([node for node in graph.output_nodes() if node.inputs])
+
+
+def _table(title: str, rows: Table, limit: int | None = None) -> Iterator[str]:
+    shown = [(printable(name), printable(value)) for name, value in rows[:limit]]
+    if shown:
+        yield coloured(printable(title), "bold")
+        width = min(max(len(name) for name, _ in shown), 60)
+        yield from (f"  {name:{width}}  {value}".rstrip() for name, value in shown)
+    if len(rows) > len(shown):
+        yield f"  … and {len(rows) - len(shown):,} more"

@@ -1,0 +1,86 @@
+"""The flags that say how a model is read and analysed, and the loop over several files."""
+
+import argparse
+import json
+import os
+from collections.abc import Callable
+
+from graphdot.analysis.analyse import analyse
+from graphdot.cli.terminal import FAILED, progress, report_failure, report_note
+from graphdot.errors import GraphDotError, InvalidOption
+from graphdot.formats.read import read_path
+from graphdot.ir.facts import Facts
+from graphdot.shapes.infer import Inferrer
+from graphdot.shapes.pins import Pins
+
+
+def add_shape_arguments(parser: argparse.ArgumentParser) -> None:
+    """`render` has these among its render options."""
+    parser.add_argument(
+        "--shapes", choices=("wait", "off"), default="wait", help="infer shapes, or use only those stated"
+    )
+    parser.add_argument(
+        "--input-shape", action="append", default=[], metavar="NAME=1,128", help="pin an input's shape"
+    )
+    parser.add_argument("--dim", action="append", default=[], metavar="NAME=1", help="pin a named dimension")
+
+
+def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--companion", default="", metavar="FILE", help="the weights of an OpenCV-style text graph"
+    )
+    parser.add_argument(
+        "--tensorflow-python", metavar="PYTHON", help="another interpreter, with TensorFlow, for inference"
+    )
+    parser.add_argument(
+        "--op-library", action="append", default=[], metavar="FILE", help="a custom-op library to load there"
+    )
+
+
+def pins_of(arguments: argparse.Namespace) -> Pins:
+    return Pins.parse(_pairs(arguments.input_shape, "--input-shape"), _pairs(arguments.dim, "--dim"))
+
+
+class Loader:
+    """Keeps the workers, and the notes already shown, from one file to the next."""
+
+    def __init__(self, arguments: argparse.Namespace, *, infer: bool, pins: Pins) -> None:
+        self._companion = os.path.abspath(arguments.companion) if arguments.companion else ""
+        self._inferrer = Inferrer(arguments.tensorflow_python, arguments.op_library)
+        self._infer = infer
+        self._pins = pins
+        self._noted: set[str] = set()
+        if self._companion and not os.path.isfile(self._companion):
+            raise InvalidOption(f"--companion names no file: {arguments.companion}")
+
+    def load(self, path: str) -> Facts:
+        with progress(f"Reading {path}"):
+            model = read_path(path, self._companion)
+        with progress(f"Analysing {path}"):
+            facts = analyse(model, infer=self._infer, pins=self._pins, inferrer=self._inferrer)
+        for note in facts.notes:
+            if note not in self._noted:
+                self._noted.add(note)
+                report_note(path, note)
+        return facts
+
+
+def for_each_file(arguments: argparse.Namespace, handle: Callable[[str], int]) -> int:
+    """The worst status. A file that fails does not stop the rest."""
+    status = 0
+    for path in arguments.files:
+        try:
+            status = max(status, handle(path))
+        except GraphDotError as error:
+            status = FAILED
+            report_failure(path, error)
+            if arguments.json:
+                print(json.dumps({"path": path, "error": str(error)}))
+    return status
+
+
+def _pairs(values: list[str], flag: str) -> dict[str, str]:
+    for value in values:
+        if "=" not in value:
+            raise InvalidOption(f"{flag} takes NAME=VALUE, not {value!r}")
+    return {name: value for name, _, value in (text.rpartition("=") for text in values)}

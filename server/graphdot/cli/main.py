@@ -1,0 +1,61 @@
+"""Parses the command line, and turns every failure into one line."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from graphdot.cli.terminal import FAILED, report_failure
+from graphdot.errors import GraphDotError
+
+# Each is a module of this package with `add_arguments` and `run`. Only the chosen one is imported.
+_COMMANDS = {
+    "render": "draw a model as SVG, PNG, PDF or DOT",
+    "check": "report what is wrong with models",
+    "inspect": "list models' inputs, outputs, ops and costs",
+    "text": "print a binary model as protobuf text, without its weights",
+    "serve": "run the language server on standard input and output",
+}
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else list(argv)
+    arguments = _parser(words[0] if words else "").parse_args(words)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except GraphDotError as error:
+        report_failure(getattr(arguments, "file", None), error)
+        return FAILED
+    except BrokenPipeError:
+        # Else Python complains when it flushes once more on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    except OSError as error:
+        report_failure(error.filename, error.strerror or error)
+        return FAILED
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return status
+
+
+def _parser(chosen: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "graphdot", description="Read, check and draw TensorFlow and ONNX graphs."
+    )
+    parser.add_argument("--version", action="version", version=f"graphdot {version('graphdot-lsp')}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if name == chosen:
+            module = importlib.import_module(f"graphdot.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser

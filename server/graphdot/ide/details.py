@@ -1,0 +1,145 @@
+"""All that is known of a node or a value, as plain text. Hover and the preview's details pane both show this."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from graphdot.ir.attributes import printable
+from graphdot.ir.facts import Facts
+from graphdot.ir.graph import Graph, Value
+from graphdot.ir.members import Declared, Member, Node
+from graphdot.ir.types import ValueType
+
+_ROLE_NAMES = {"annotation": "type annotation", "result": "function result", "mention": "reference"}
+_LONGEST_DOC = 600
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    value: str
+    detail: str = ""
+    # What the row links to: a member of a graph, or a graph itself.
+    graph: Graph | None = None
+    member: Member | None = None
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    rows: Sequence[Row]
+    # Whether there are more rows than were asked for.
+    cut: bool = False
+
+
+@dataclass(frozen=True)
+class Details:
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+
+
+def describe(facts: Facts, graph: Graph, member: Member, limit: int) -> Details:
+    """Each section has at most `limit` rows. This never looks at the whole graph."""
+    if isinstance(member, Node):
+        subtitle = f"{member.domain}.{member.op}" if member.domain else member.op or "no op type"
+        parts = {
+            "Outputs": _outputs(facts, graph, member),
+            "Inputs": _inputs(facts, graph, member),
+            "Attributes": _attributes(graph, member),
+            "Graphs": _graphs(graph, member),
+            "Device": iter([Row("", printable(member.device))] if member.device else ()),
+            "Consumers": _consumers(graph, member),
+            "Doc string": iter([Row("", printable(member.doc[:_LONGEST_DOC]))] if member.doc else ()),
+        }
+    else:
+        assert isinstance(member, Declared)
+        subtitle = _ROLE_NAMES.get(member.role, member.role) + (
+            f" of {member.signature}" if member.signature else ""
+        )
+        constant = member.constant
+        summary = constant.describe() if constant else _type_text(facts, facts.declared_type(graph, member))
+        parts = {
+            "Type": iter([Row("", summary)]),
+            "Refers to": _inputs(facts, graph, member),
+            "Consumers": _consumers(graph, member),
+        }
+    return Details(printable(member.label), printable(subtitle), sections(parts, limit))
+
+
+def sections(parts: dict[str, Iterator[Row]], limit: int) -> list[Section]:
+    listed = {title: list(islice(rows, limit + 1)) for title, rows in parts.items()}
+    return [Section(title, rows[:limit], len(rows) > limit) for title, rows in listed.items() if rows]
+
+
+def _type_text(facts: Facts, of_type: ValueType) -> str:
+    text = printable(of_type.describe())
+    if of_type.shape is None and of_type.element is None:
+        return f"{text}, shape not known" if text else "type not known"
+    return text
+
+
+def _outputs(facts: Facts, graph: Graph, node: Node) -> Iterator[Row]:
+    for port, of_type in enumerate(facts.output_types(graph, node)):
+        if name := node.output_name(port):
+            yield Row("", printable(name), _type_text(facts, of_type))
+
+
+def _inputs(facts: Facts, graph: Graph, member: Member) -> Iterator[Row]:
+    formals = member.input_names(graph) if isinstance(member, Node) else ("",) * len(member.inputs)
+    for formal, written, ref in zip(formals, member.inputs, member.refs, strict=True):
+        value = graph.resolve(ref)
+        if value is None:
+            yield Row(printable(formal), printable(written), "not defined" if written else "omitted")
+        else:
+            detail = "control" if ref.control else _value_text(facts, value)
+            if value.graph.model is not graph.model and value.graph.model.path:
+                yield Row(
+                    printable(formal), printable(written), f"{detail}, in {value.graph.model.path.name}"
+                )
+            else:
+                yield Row(printable(formal), printable(written), detail, value.graph, value.producer)
+
+
+def _value_text(facts: Facts, value: Value) -> str:
+    constant = value.producer.constant if isinstance(value.producer, Node | Declared) else None
+    if constant and constant.values is not None and len(constant.values) <= 8:
+        return constant.describe()
+    return printable(facts.type_of(value).describe())
+
+
+def _attributes(graph: Graph, node: Node) -> Iterator[Row]:
+    # The framework's own bookkeeping comes last.
+    for name in sorted(node.attributes, key=lambda name: name.startswith("_")):
+        attribute = node.attributes[name]
+        if "graph" not in attribute.kind:
+            yield Row(printable(name), attribute.describe())
+
+
+def _graphs(graph: Graph, node: Node) -> Iterator[Row]:
+    for name, inner in (*node.callees(graph), *graph.subgraphs_of(node)):
+        count = len(inner)
+        yield Row(
+            printable(name), printable(inner.name or inner.kind), f"{count:,} node{'s' * (count != 1)}", inner
+        )
+
+
+def _consumers(graph: Graph, member: Member) -> Iterator[Row]:
+    seen = {member}
+    for symbol in member.defines:
+        for user in graph.users(symbol) if graph.definition(symbol) is member else ():
+            if user in seen or (isinstance(user, Declared) and user.role == "mention"):
+                continue
+            seen.add(user)
+            detail = (
+                user.op
+                if isinstance(user, Node)
+                else "output"
+                if not isinstance(user, Declared)
+                else user.role
+            )
+            refs = [ref for ref in user.refs if ref.symbol == symbol]
+            detail += (
+                ", in a subgraph" if not refs else ", control" if all(ref.control for ref in refs) else ""
+            )
+            yield Row("", printable(user.label), printable(detail), graph, user)

@@ -1,0 +1,28 @@
+"""What the details pane shows of a group of nodes."""
+
+from collections import Counter
+
+from graphdot.ide.details import Details, Row, sections
+from graphdot.ir.attributes import printable
+from graphdot.ir.facts import Facts
+from graphdot.ir.members import Node
+from graphdot.view.locate import GroupInfo
+
+
+def describe_group(facts: Facts, group: GroupInfo, limit: int) -> Details:
+    ops = Counter(member.op for member in group.members if isinstance(member, Node))
+    parts = {
+        "Outputs": (
+            Row(
+                "",
+                printable(value.name),
+                printable(facts.type_of(value).describe()),
+                value.graph,
+                value.producer,
+            )
+            for value in group.outputs
+        ),
+        "Totals": iter([Row("nodes", f"{ops.total():,}"), Row("parameters", f"{group.parameters:,}")]),
+        "Ops": (Row(printable(op), f"{count:,}") for op, count in ops.most_common()),
+    }
+    return Details(printable(group.label), "group", sections(parts, limit))

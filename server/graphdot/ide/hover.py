@@ -1,0 +1,93 @@
+"""Hover: what a name stands for, and what an op or an attribute means."""
+
+from typing import NamedTuple
+
+from graphdot.ide.details import Row, Section, describe
+from graphdot.ide.markdown import code, plain
+from graphdot.ide.op_help import attribute_markdown, op_markdown
+from graphdot.ide.targets import Target, function_at, target_at
+from graphdot.ir.facts import Facts
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Member, Node
+from graphdot.ops.documentation import Documentation, OpText
+from graphdot.text.span import Span
+
+_ROWS = 12
+_ONE_LINE_SECTIONS = ("Outputs", "Type", "Device", "Doc string")
+
+
+class Hover(NamedTuple):
+    markdown: str
+    span: Span
+
+
+def hover(facts: Facts, offset: int, documentation: Documentation) -> Hover | None:
+    target = target_at(facts.model, offset)
+    if target and target.span:
+        markdown = _explain(facts, target, documentation)
+        return Hover(markdown, target.span) if markdown else None
+    function = function_at(facts.model, offset)
+    return (
+        Hover(_function(function), function.body.name_span) if function and function.body.name_span else None
+    )
+
+
+def _explain(facts: Facts, target: Target, documentation: Documentation) -> str:
+    graph, member, mark = target.graph, target.member, target.mark
+    assert mark
+    if value := target.value:
+        heading = ""
+        if mark.role == "input" and len(facts.output_types(value.graph, value.producer)) > 1:
+            control = isinstance(mark.key, int) and member.refs[mark.key].control
+            heading = (
+                ""
+                if control or value.port < 0
+                else f"{code(value.name)} {plain(facts.type_of(value).describe())}\n\n"
+            )
+        return heading + _member(facts, value.graph, value.producer)
+    if mark.role == "function":
+        function = graph.function(str(mark.key))
+        return _function(function) if function else ""
+    if (
+        mark.role in ("op", "attribute")
+        and isinstance(member, Node)
+        and (signature := member.signature(graph))
+    ):
+        called = any(not attribute for attribute, _ in member.callees(graph))
+        text = OpText() if called else documentation.of(graph.model.dialect, signature)
+        if mark.role == "op":
+            return op_markdown(signature, text)
+        if mark.key in signature.attributes:
+            return attribute_markdown(signature, signature.attributes[str(mark.key)], text)
+    if mark.role in ("attribute", "attribute-value") and isinstance(member, Node):
+        attribute = member.attributes.get(str(mark.key))
+        return f"{code(str(mark.key))} = {code(attribute.describe())}" if attribute else ""
+    return _member(facts, graph, member) if mark.role in ("name", "op") else ""
+
+
+def _member(facts: Facts, graph: Graph, member: Member) -> str:
+    details = describe(facts, graph, member, _ROWS)
+    blocks = [f"**{plain(details.subtitle)}** {code(details.title)}", *map(_section, details.sections)]
+    if graph.model is not facts.model and graph.model.path:
+        blocks.append(f"Defined in {code(graph.model.path.name)}")
+    if facts.pending:
+        blocks.append("*Shape inference is running; these are the shapes that the file states.*")
+    return "\n\n".join(blocks)
+
+
+def _function(function: Graph) -> str:
+    signature = op_markdown(function.signature, OpText()) if function.signature else code(function.name)
+    return f"**function** of {len(function):,} nodes\n\n{signature}"
+
+
+def _section(section: Section) -> str:
+    rows = [_row(row, section.title) for row in section.rows] + ["…"] * section.cut
+    if section.title in _ONE_LINE_SECTIONS and len(rows) == 1:
+        row = section.rows[0]
+        return f"**{section.title.removesuffix('s')}** {code(row.detail or row.value)}"
+    return "\n".join([f"**{section.title}**", *(f"- {row}" for row in rows)])
+
+
+def _row(row: Row, title: str) -> str:
+    label = f"{plain(row.label)}{' =' if title == 'Attributes' else ':'} " if row.label else ""
+    return f"{label}{code(row.value)} {plain(row.detail)}".strip()

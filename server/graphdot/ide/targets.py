@@ -1,0 +1,50 @@
+"""What lies under the cursor."""
+
+from typing import NamedTuple
+
+from graphdot.ir.graph import Graph, Value
+from graphdot.ir.members import Declared, Mark, Member
+from graphdot.ir.model import Model
+from graphdot.text.span import Span
+
+
+class Target(NamedTuple):
+    graph: Graph
+    member: Member
+    # The smallest marked part of the member that holds the cursor, and its place in the text.
+    mark: Mark | None
+    span: Span | None
+
+    @property
+    def value(self) -> Value | None:
+        """The value that the marked name defines or refers to."""
+        graph, member, mark = self.graph, self.member, self.mark
+        if mark is None:
+            return None
+        if mark.role == "input" and isinstance(mark.key, int) and mark.key < len(member.refs):
+            return graph.resolve(member.refs[mark.key])
+        if mark.role == "output" and isinstance(mark.key, int):
+            return Value(graph, member, mark.key)
+        if mark.role == "mention" and isinstance(mark.key, str):
+            return graph.resolve(graph.model.parse_ref(mark.key))
+        if mark.role == "name" and isinstance(member, Declared) and member.role == "annotation":
+            return graph.resolve(graph.model.parse_ref(member.name))
+        return None
+
+
+def target_at(model: Model, offset: int) -> Target | None:
+    found = model.member_at(offset)
+    if found is None:
+        return None
+    graph, member = found
+    origin = graph.origin(member)
+    # A mark's span leaves out the quotes, but a cursor on the opening one means the string too.
+    marks = [mark for mark in member.marks if mark.span.start - 1 <= offset - origin <= mark.span.end]
+    mark = min(marks, key=lambda m: (m.span.start > offset - origin, m.span.end - m.span.start), default=None)
+    return Target(graph, member, mark, mark.span.shifted(origin) if mark else None)
+
+
+def function_at(model: Model, offset: int) -> Graph | None:
+    """The function whose name, in its own definition, holds the cursor."""
+    functions = (function for root in model.roots for function in root.functions)
+    return next((f for f in functions if f.body.name_span and f.body.name_span.touches(offset)), None)

@@ -1,0 +1,60 @@
+"""Between the protocol's terms and GraphDot's: positions, URIs and diagnostics."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lsprotocol import types
+from pygls import uris
+
+from graphdot.ir.problems import Problem
+from graphdot.text.buffer import Buffer, Encoding
+from graphdot.text.span import Span
+
+_SEVERITIES = {
+    "error": types.DiagnosticSeverity.Error,
+    "warning": types.DiagnosticSeverity.Warning,
+    "info": types.DiagnosticSeverity.Information,
+    "hint": types.DiagnosticSeverity.Hint,
+}
+
+
+@dataclass(frozen=True)
+class Mapper:
+    """The one place where positions become offsets, and offsets positions."""
+
+    text: Buffer
+    encoding: Encoding
+
+    def offset(self, position: types.Position) -> int:
+        return self.text.offset(position.line, position.character, self.encoding)
+
+    def span(self, range: types.Range) -> Span:
+        return Span(*sorted((self.offset(range.start), self.offset(range.end))))
+
+    def position(self, offset: int) -> types.Position:
+        return types.Position(*self.text.position(offset, self.encoding))
+
+    def range(self, span: Span) -> types.Range:
+        return types.Range(self.position(span.start), self.position(span.end))
+
+    def diagnostic(self, problem: Problem, uri: str) -> types.Diagnostic:
+        # Without a position, as in JSON, the node's name has to say where.
+        place = f"{problem.member.label}: " if problem.member and not problem.span else ""
+        related = None
+        if problem.related:
+            message, span = problem.related
+            related = [types.DiagnosticRelatedInformation(types.Location(uri, self.range(span)), message)]
+        return types.Diagnostic(
+            self.range(problem.span or Span(0, 0)),
+            place + problem.message,
+            _SEVERITIES[problem.severity],
+            problem.code,
+            source="graphdot",
+            related_information=related,
+        )
+
+
+def path_of(uri: str) -> Path | None:
+    """None unless it names a file on this machine."""
+    path = uris.to_fs_path(uri) if uri.startswith("file:") else None
+    return Path(path) if path else None

@@ -1,0 +1,128 @@
+"""The server object: its state, and what it tells the client unasked."""
+
+import asyncio
+import logging
+import uuid
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from typing import Any, cast
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+
+from graphdot.errors import GraphDotError, NotAGraph, UnreadableFile
+from graphdot.formats.document import MalformedText
+from graphdot.ir.facts import Facts
+from graphdot.ir.problems import Problem
+from graphdot.lsp.convert import Mapper, path_of
+from graphdot.text.buffer import Buffer, Encoding
+from graphdot.workspace.background import Background
+from graphdot.workspace.file import File, Reason
+from graphdot.workspace.revision import Revision
+from graphdot.workspace.workspace import Workspace
+
+logger = logging.getLogger(__name__)
+
+# Inference that ends sooner than this shows no progress, which would only flicker.
+_PROGRESS_AFTER_SECONDS = 0.3
+_TENSORFLOW_ADVICE = (
+    "GraphDot needs TensorFlow to infer this graph's shapes; all else works without it. Install it beside"
+    " GraphDot with `pip install tensorflow`, or name an interpreter that has it in graphdot.tensorflow.python."
+)
+
+
+class Server(LanguageServer):
+    def __init__(self) -> None:
+        super().__init__("graphdot", version("graphdot-lsp"))
+        self.files = Workspace(self)
+        # For requests that look at a whole graph. Some of these threads only wait for Graphviz.
+        self.background = Background("request", 4)
+        self.offers_tensorflow = False
+        self.commands: dict[str, Callable[[Server, dict[str, Any]], Awaitable[Any]]] = {}
+        # The latest render request of each preview.
+        self.previews: dict[str, asyncio.Task[Any]] = {}
+        self._told_of_tensorflow = False
+
+    def mapper(self, text: Buffer) -> Mapper:
+        encoding = self.workspace.position_encoding or types.PositionEncodingKind.Utf16
+        return Mapper(text, cast(Encoding, types.PositionEncodingKind(encoding).value))
+
+    @contextmanager
+    def file(self, uri: str) -> Iterator[File]:
+        with self.files.using(uri, path_of(uri)) as file:
+            yield file
+
+    def revision(self, uri: str) -> tuple[Revision, Mapper] | None:
+        """An open document as it is now; None if it is closed or holds no graph."""
+        file = self.files.opened(uri)
+        if file and file.document:
+            with suppress(UnreadableFile):
+                return file.buffered(), self.mapper(file.document.text)
+        return None
+
+    def changed(self, file: File, reason: Reason) -> None:
+        for uri in sorted({*file.drawn_as, *filter(None, [file.uri])}):
+            self.protocol.notify("graphdot/graphChanged", {"uri": uri, "reason": reason})
+
+    def diagnosed(self, file: File, outcome: Facts | UnreadableFile) -> None:
+        if file.uri and file.document:
+            mapper = self.mapper(file.document.text)
+            diagnostics = [mapper.diagnostic(problem, file.uri) for problem in _problems(outcome)]
+            self.text_document_publish_diagnostics(
+                types.PublishDiagnosticsParams(file.uri, diagnostics, file.version)
+            )
+
+    async def infer(self, file: File, revision: Revision) -> Facts:
+        progress = asyncio.create_task(self._show_progress(file.path.name if file.path else ""))
+        try:
+            facts = await revision.inferred()
+        finally:
+            progress.cancel()
+        if revision.tensorflow_missing and not self._told_of_tensorflow:
+            self._told_of_tensorflow = True
+            if self.offers_tensorflow:
+                self.protocol.notify(
+                    "graphdot/tensorflowMissing", {"uri": file.uri or min(file.drawn_as, default="")}
+                )
+            else:
+                self.window_show_message(types.ShowMessageParams(types.MessageType.Info, _TENSORFLOW_ADVICE))
+        return facts
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        """A request's failure is in its reply already. Anything else is logged, never shown as a pop-up."""
+        if not isinstance(error, JsonRpcException) or getattr(error, "data", None):
+            logger.error("%s %s", error, getattr(error, "data", ""))
+
+    def warn(self, error: GraphDotError) -> None:
+        self.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"GraphDot: {error}"))
+
+    async def _show_progress(self, name: str) -> None:
+        """Runs until cancelled."""
+        window = self.client_capabilities.window
+        if not (window and window.work_done_progress):
+            return
+        await asyncio.sleep(_PROGRESS_AFTER_SECONDS)
+        token = str(uuid.uuid4())
+        with suppress(JsonRpcException):
+            await self.window_work_done_progress_create_async(types.WorkDoneProgressCreateParams(token))
+            self.progress(
+                types.ProgressParams(token, types.WorkDoneProgressBegin("Inferring shapes", message=name))
+            )
+            try:
+                await asyncio.Future()
+            finally:
+                self.progress(types.ProgressParams(token, types.WorkDoneProgressEnd()))
+
+
+def _problems(outcome: Facts | UnreadableFile) -> list[Problem]:
+    if isinstance(outcome, Facts):
+        return list(outcome.problems)
+    if isinstance(outcome, MalformedText):
+        return [outcome.problem]
+    return (
+        []
+        if isinstance(outcome, NotAGraph)
+        else [Problem("syntax", "error", f"This file is not read: {outcome}")]
+    )

@@ -1,0 +1,79 @@
+"""Puts the server together, and runs it on standard input and output."""
+
+import functools
+import logging
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from graphdot.lsp import arguments, documents, drawing, exploring, features
+from graphdot.lsp.server import Server
+from graphdot.render.layout import warm_up
+
+_COMMANDS = {
+    "graphdot.renderGraph": drawing.render_graph,
+    "graphdot.releaseGraph": drawing.release_graph,
+    "graphdot.listOptions": drawing.describe_options,
+    "graphdot.pinShapes": drawing.pin_shapes,
+    "graphdot.graphText": drawing.graph_text,
+    "graphdot.describeNode": exploring.describe_node,
+    "graphdot.searchGraph": exploring.search_graph,
+    "graphdot.readValues": exploring.read_values,
+}
+
+# These take the place of pygls's own handlers, whose documents cost a pass over the text for each edit.
+_REPLACED: dict[str, Callable[[Server, Any], Any]] = {
+    types.TEXT_DOCUMENT_DID_OPEN: documents.open_document,
+    types.TEXT_DOCUMENT_DID_CHANGE: documents.change_document,
+    types.TEXT_DOCUMENT_DID_CLOSE: documents.close_document,
+    types.WORKSPACE_EXECUTE_COMMAND: arguments.execute,
+}
+_ADDED: dict[str, Callable[[Server, Any], Any]] = {
+    types.INITIALIZE: documents.initialize,
+    types.INITIALIZED: lambda server, params: warm_up(),
+    types.TEXT_DOCUMENT_DID_SAVE: documents.save_document,
+    types.WORKSPACE_DID_CHANGE_CONFIGURATION: documents.change_configuration,
+}
+
+# A message passes between threads several times, and waits this long each time while analysis is running.
+_SWITCH_INTERVAL_SECONDS = 0.0002
+
+
+def serve() -> int:
+    """Returns when the client ends the session, with the exit status that the protocol asks for."""
+    logging.basicConfig(
+        stream=sys.stderr, level=logging.WARNING, format="%(levelname)s %(name)s: %(message)s"
+    )
+    logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_unexpected)
+    sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
+    # Nothing that a library prints may reach the client's stream.
+    stdout = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    server = _build()
+    server.start_io(sys.stdin.buffer, stdout)
+    server.files.close()
+    return 0 if server.protocol._shutdown else 1
+
+
+def _build() -> Server:
+    server = Server()
+    manager = server.protocol.fm
+    for method, handler in _REPLACED.items():
+        manager.builtin_features[method] = functools.partial(handler, server)
+    for method, handler in _ADDED.items():
+        manager.features[method] = functools.partial(handler, server)
+    server.commands.update(_COMMANDS)
+    # pygls announces the commands that it finds here.
+    manager.commands.update(_COMMANDS)
+    features.register(server)
+    return server
+
+
+def _is_unexpected(record: logging.LogRecord) -> bool:
+    """pygls logs a traceback for each error reply, and a warning for each cancellation that comes late."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, JsonRpcException) and not str(record.msg).startswith("Cancel notification")

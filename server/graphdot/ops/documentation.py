@@ -1,0 +1,101 @@
+"""The prose that describes each op, read from the installed TensorFlow and ONNX packages on demand."""
+
+import contextlib
+import importlib.util
+import re
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from graphdot.ir.model import Dialect
+from graphdot.ir.signature import OpSignature
+from graphdot.lazy import lazy
+
+_RAW_OP = re.compile(r'^(\w+) = tf_export\("raw_ops\.\w+"\)\(_ops\.to_raw_op\((\w+)\)\)', re.M)
+_ARGUMENT = re.compile(r"^    (\w+): (.*(?:\n {6}.*|\n(?= {6}|\n))*)", re.M)
+# Each argument's text starts with generated sentences on its type, which the signature shows better.
+_TYPE_SENTENCES = re.compile(
+    r"\A(?:An?|Must|Has|Defaults) .*?(?:`|\])\.(?:\s+(?:Must (?:be one|have the same)|Defaults to) .*?`\.)*\s*"
+)
+# A picture in a hover would be fetched from the network.
+_PICTURE = re.compile(r"!\[[^\]]*\]\([^)]*\)|<div\b.*?</div>|<img\b[^>]*>", re.S)
+
+
+@dataclass(frozen=True)
+class OpText:
+    """Markdown, written by the framework's authors."""
+
+    description: str = ""
+    # By the name of an input, an output or an attribute.
+    parts: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.description.split("\n\n")[0].split())
+
+
+class Documentation:
+    def __init__(self, tensorflow_python: str | None = None) -> None:
+        """`tensorflow_python` is another interpreter, in whose environment to look for TensorFlow."""
+        self._python = tensorflow_python
+
+    def of(self, dialect: Dialect, signature: OpSignature) -> OpText:
+        """Empty for a function, and where the package is not installed."""
+        if dialect == "onnx" and signature.since_version is not None:
+            return _onnx_text(signature)
+        if dialect == "tensorflow" and (place := self._wrappers.get(signature.name)):
+            return _tensorflow_text(signature, *place)
+        return OpText()
+
+    @lazy
+    def _wrappers(self) -> dict[str, tuple[Path, str]]:
+        """Each op's generated Python function. Its source is searched, since importing it takes seconds."""
+        spec = importlib.util.find_spec("tensorflow")
+        folders = [Path(folder) for folder in (spec and spec.submodule_search_locations) or ()]
+        for prefix in Path(self._python).parents[:2] if self._python else ():
+            folders[:0] = [
+                *prefix.glob("lib/python*/site-packages/tensorflow"),
+                *prefix.glob("Lib/site-packages/tensorflow"),
+            ]
+        sources = [
+            source for folder in folders[:1] for source in (folder / "python" / "ops").glob("gen_*_ops.py")
+        ]
+        return {
+            op: (source, name)
+            for source in sources
+            for op, name in _RAW_OP.findall(source.read_text("utf-8"))
+        }
+
+
+def _tensorflow_text(signature: OpSignature, source: Path, function: str) -> OpText:
+    found = re.search(rf'^def {function}\(.*\n  r"""((?s:.*?))"""', source.read_text("utf-8"), re.M)
+    description, _, arguments = (found[1] if found else "").partition("\n  Args:\n")
+    described = _ARGUMENT.findall(arguments.partition("\n  Returns:")[0])
+    # Python renames some arguments, but keeps the inputs first and in order.
+    names = [parameter.name for parameter in signature.inputs] + [
+        name for name, _ in described[len(signature.inputs) :]
+    ]
+    parts = {
+        name: _TYPE_SENTENCES.sub("", " ".join(text.split()))
+        for name, (_, text) in zip(names, described, strict=False)
+    }
+    description = "" if description.startswith("TODO") else _clean("  " + description)
+    return OpText(description, {name: text for name, text in parts.items() if name != "name"})
+
+
+def _onnx_text(signature: OpSignature) -> OpText:
+    from onnx import defs
+
+    with contextlib.suppress(defs.SchemaError):
+        schema = defs.get_schema(signature.name, signature.since_version or 0, signature.domain)
+        parts = [*schema.inputs, *schema.outputs, *schema.attributes.values()]
+        return OpText(
+            _clean(schema.doc or ""),
+            {part.name: " ".join(_clean(part.description).split()) for part in parts},
+        )
+    return OpText()
+
+
+def _clean(text: str) -> str:
+    return textwrap.dedent(_PICTURE.sub("", text)).strip()

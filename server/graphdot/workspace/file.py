@@ -1,0 +1,190 @@
+"""One file that the server follows: its buffer if it is open, else what is on disk."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Collection
+from pathlib import Path
+from typing import Literal, Protocol
+
+from graphdot.analysis.checks.external_data import external_tensors
+from graphdot.errors import UnreadableFile
+from graphdot.formats.companion import lacks_companion, with_companion
+from graphdot.formats.document import TextDocument
+from graphdot.formats.external import external_file
+from graphdot.formats.read import read_path
+from graphdot.ir.facts import Facts
+from graphdot.ir.model import Model
+from graphdot.shapes.pins import NO_PINS, Pins
+from graphdot.workspace.revision import Analyser, Revision, Shared
+from graphdot.workspace.watcher import Stamp, Watcher, stamp
+
+logger = logging.getLogger(__name__)
+
+Reason = Literal["edited", "saved", "disk", "shapes"]
+
+# Analysis waits this long after an edit, so that a burst of keys, and the hover after it, come first.
+_TYPING_PAUSE_SECONDS = 0.03
+# An edit this soon after a change on disk is the editor loading that change.
+_RELOAD_SECONDS = 3.0
+
+
+class Listener(Protocol):
+    def changed(self, file: "File", reason: Reason) -> None: ...
+
+    def diagnosed(self, file: "File", outcome: Facts | UnreadableFile) -> None: ...
+
+    async def infer(self, file: "File", revision: Revision) -> Facts:
+        """Awaits `revision.inferred()`, showing progress meanwhile."""
+
+
+class File:
+    """Lives on the event loop. Other threads see only its revisions' immutable models."""
+
+    def __init__(self, path: Path | None, analyser: Analyser, watcher: Watcher, listener: Listener) -> None:
+        self.path = path
+        # The URI under which it is open, and those under which it was drawn and not yet released.
+        self.uri: str | None = None
+        self.drawn_as: set[str] = set()
+        self.document: TextDocument | None = None
+        self.version: int | None = None
+        self.pins = NO_PINS
+        self._analyser = analyser
+        self._watcher = watcher
+        self._listener = listener
+        self._revision: Revision | None = None
+        self._on_disk: tuple[Stamp, Shared[Model]] | None = None
+        self._analysis: asyncio.Task[None] | None = None
+        self._disk_changed_at = -_RELOAD_SECONDS
+        self._watch([])
+
+    def open(self, uri: str, document: TextDocument, version: int) -> None:
+        self.uri, self.document, self.version, self._on_disk = uri, document, version, None
+        self.refresh()
+        if self.drawn_as:
+            self._listener.changed(self, "edited")
+
+    def edit(self, document: TextDocument, version: int) -> None:
+        self.document, self.version = document, version
+        self._restart()
+        reloaded = time.monotonic() - self._disk_changed_at < _RELOAD_SECONDS
+        self._disk_changed_at = -_RELOAD_SECONDS
+        self._listener.changed(self, "disk" if reloaded else "edited")
+
+    def saved(self) -> None:
+        self._disk_changed_at = -_RELOAD_SECONDS
+        if self.path:
+            self._watcher.acknowledge(self, self.path)
+        if (
+            self.document
+            and (linked := with_companion(self.document, self._analyser.settings.companion))
+            is not self.document
+        ):
+            self.document = linked
+            self._restart()
+        self._listener.changed(self, "saved")
+
+    def close(self) -> None:
+        self.uri = self.document = self.version = None
+        self._restart()
+        # Unsaved edits are gone with the buffer.
+        self._listener.changed(self, "disk")
+
+    def pin(self, pins: Pins) -> None:
+        self.pins = pins
+        self._restart()
+
+    def refresh(self) -> None:
+        """Looks for the companion and analyses again, after a change to either or to the settings."""
+        self._on_disk = None
+        if self.document:
+            self.document = with_companion(self.document, self._analyser.settings.companion)
+        self._restart()
+
+    def dispose(self) -> None:
+        self._watcher.release(self)
+        self._forget()
+
+    def buffered(self) -> Revision:
+        """The open document's, at once. Raises `UnreadableFile`."""
+        assert self.document
+        return self._revision_of(self.document.model)
+
+    async def current(self) -> Revision:
+        """Raises `UnreadableFile`. A file that is rewritten while it is being read is read again."""
+        while self.document is None:
+            if self.path is None:
+                raise UnreadableFile("it is neither open nor a file on this machine; open it first")
+            path, companion = self.path, self._analyser.settings.companion
+            if self._on_disk is None or self._on_disk[0] != stamp(path):
+                self._on_disk = (stamp(path), _reading(self._analyser, path, companion))
+            reading = self._on_disk
+            model = await reading[1].result()
+            if self._on_disk is reading:
+                return self._revision_of(model)
+        return self.buffered()
+
+    def follow(self) -> None:
+        """Starts the analysis of the current revision, unless that has begun."""
+        self._analysis = self._analysis or asyncio.create_task(self._analyse())
+
+    def _revision_of(self, model: Model) -> Revision:
+        if self._revision is None or self._revision.model is not model:
+            if self._revision:
+                self._forget()
+            self._revision = Revision(model, self.version, self.pins, self._analyser)
+        return self._revision
+
+    def _forget(self) -> None:
+        if self._analysis:
+            self._analysis.cancel()
+        self._analysis = self._revision = None
+
+    def _restart(self) -> None:
+        self._forget()
+        if self.document:
+            self.follow()
+
+    async def _analyse(self) -> None:
+        await asyncio.sleep(_TYPING_PAUSE_SECONDS)
+        try:
+            revision = await self.current()
+            self._analyser.inferrer.warm_up(revision.model)
+            facts = await revision.checked()
+            self._listener.diagnosed(self, facts)
+            self._watch(await self._analyser.checking.run(lambda _: _companions(revision.model)))
+            if facts.pending:
+                self._listener.diagnosed(self, await self._listener.infer(self, revision))
+                self._listener.changed(self, "shapes")
+        except UnreadableFile as error:
+            self._listener.diagnosed(self, error)
+        except Exception:
+            logger.exception("The analysis of %s failed", self.uri or self.path)
+
+    def _watch(self, companions: list[Path]) -> None:
+        if self.path:
+            self._watcher.watch(self, [self.path, *companions], self._changed_on_disk)
+
+    def _changed_on_disk(self, paths: Collection[Path]) -> None:
+        if self.path in paths:
+            self._disk_changed_at = time.monotonic()
+        if any(path != self.path for path in paths):
+            self.refresh()
+        self._listener.changed(self, "disk")
+
+
+def _reading(analyser: Analyser, path: Path, companion: str) -> Shared[Model]:
+    return Shared(lambda: analyser.reading.run(lambda _: read_path(path, companion)))
+
+
+def _companions(model: Model) -> list[Path]:
+    """The other files that the picture depends on. For one that may yet appear, that is its folder."""
+    paths = [external_file(model, location) for location in external_tensors(model)]
+    paths.append(
+        model.companion.path
+        if model.companion
+        else model.path.parent
+        if model.path and lacks_companion(model)
+        else None
+    )
+    return [path for path in paths if path]

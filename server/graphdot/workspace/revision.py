@@ -1,0 +1,109 @@
+"""One state of one file, and the analysis of it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+from graphdot.analysis.analyse import silenced, with_inference
+from graphdot.analysis.checks.run import check
+from graphdot.errors import InvalidOption
+from graphdot.ir.facts import Facts
+from graphdot.ir.model import Model
+from graphdot.shapes.infer import Inference, Inferrer
+from graphdot.shapes.pins import NO_PINS, Pins
+from graphdot.workspace.background import Background
+from graphdot.workspace.settings import Settings
+
+T = TypeVar("T")
+
+
+class Analyser:
+    """What all revisions share: the settings, the workers and the threads."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.inferrer = Inferrer(settings.tensorflow_python, settings.op_libraries)
+        self.reading = Background("read", 2)
+        self.checking = Background("check", 2)
+        # One thread for each worker. They mostly wait.
+        self.inferring = {dialect: Background("infer", 1) for dialect in ("tensorflow", "onnx")}
+
+    def configure(self, settings: Settings) -> None:
+        old, self.settings = self.settings, settings
+        if (old.tensorflow_python, old.op_libraries) != (settings.tensorflow_python, settings.op_libraries):
+            self.inferrer.close()
+            self.inferrer = Inferrer(settings.tensorflow_python, settings.op_libraries)
+
+
+class Revision:
+    """Each stage runs once, when first asked for, and is abandoned as soon as nobody waits for it."""
+
+    def __init__(self, model: Model, version: int | None, pins: Pins, analyser: Analyser) -> None:
+        self.model = model
+        self.version = version
+        self.pins = pins
+        # What is known so far. Nothing carries over from an earlier revision, so nothing here is stale.
+        self.facts = Facts(model, pending=analyser.inferrer.applies_to(model))
+        self.tensorflow_missing = False
+        self._analyser = analyser
+        self._checks = Shared(self._check)
+        self._shapes = Shared(self._infer)
+
+    async def checked(self) -> Facts:
+        """With every problem that needs no inference, and with shapes if they happen to be ready."""
+        await self._checks.result()
+        return self.facts
+
+    async def inferred(self, pins: Pins | None = None) -> Facts:
+        """`pins` stand in for the file's own, for this answer only."""
+        if pins and pins != self.pins:
+            return self._merged(await self._checks.result(), await self._inference(pins))
+        return await self._shapes.result()
+
+    async def _check(self) -> Facts:
+        problems = await self._analyser.checking.run(lambda cancel: check(self.model, cancel))
+        self.facts = silenced(replace(self.facts, problems=problems), self._analyser.settings.ignored_codes)
+        return replace(self.facts, problems=problems)
+
+    async def _infer(self) -> Facts:
+        checked = await self._checks.result()
+        try:
+            inference = await self._inference(self.pins)
+        except InvalidOption as error:
+            # An edit may have removed the input that was pinned.
+            inference = await self._inference(NO_PINS)
+            inference = replace(
+                inference, notes=[f"The pinned shapes are ignored: {error}.", *inference.notes]
+            )
+        self.tensorflow_missing = inference.tensorflow_missing
+        self.facts = self._merged(checked, inference)
+        return self.facts
+
+    async def _inference(self, pins: Pins) -> Inference:
+        inferrer = self._analyser.inferrer
+        threads = self._analyser.inferring.get(self.model.dialect, self._analyser.checking)
+        return await threads.run(lambda cancel: inferrer.infer(self.model, pins, cancel))
+
+    def _merged(self, checked: Facts, inference: Inference) -> Facts:
+        return silenced(with_inference(checked, inference), self._analyser.settings.ignored_codes)
+
+
+class Shared(Generic[T]):
+    """Work that several callers await. It is cancelled with the last of them, and starts afresh for the next."""
+
+    def __init__(self, work: Callable[[], Awaitable[T]]) -> None:
+        self._work = work
+        self._task: asyncio.Future[T] | None = None
+        self._waiting = 0
+
+    async def result(self) -> T:
+        task = self._task = self._task or asyncio.ensure_future(self._work())
+        self._waiting += 1
+        try:
+            return await asyncio.shield(task)
+        finally:
+            self._waiting -= 1
+            if not self._waiting and not task.done():
+                task.cancel()
+                self._task = None

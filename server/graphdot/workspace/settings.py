@@ -1,0 +1,47 @@
+"""The server's settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from graphdot.analysis.analyse import validate_codes
+from graphdot.errors import InvalidOption
+
+
+@dataclass(frozen=True)
+class Settings:
+    ignored_codes: frozenset[str] = frozenset()
+    companion: str = ""
+    tensorflow_python: str | None = None
+    op_libraries: tuple[str, ...] = ()
+
+    @classmethod
+    def from_json(cls, settings: Mapping[str, Any]) -> "Settings":
+        """Keys may be nested or dotted. Clients keep settings of their own beside these, so others pass."""
+        return cls(
+            validate_codes(_strings(settings, "diagnostics.ignore")),
+            _string(settings, "companion"),
+            _string(settings, "tensorflow.python") or None,
+            _strings(settings, "tensorflow.opLibraries"),
+        )
+
+
+def _find(settings: Any, key: str) -> Any:
+    if not isinstance(settings, Mapping):
+        return None
+    section, _, rest = key.partition(".")
+    return settings[key] if key in settings else _find(settings.get(section), rest) if rest else None
+
+
+def _string(settings: Mapping[str, Any], key: str) -> str:
+    value = _find(settings, key) or ""
+    if not isinstance(value, str):
+        raise InvalidOption(f"the setting {key} must be a string")
+    return value
+
+
+def _strings(settings: Mapping[str, Any], key: str) -> tuple[str, ...]:
+    values = _find(settings, key) or []
+    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+        raise InvalidOption(f"the setting {key} must be a list of strings")
+    return tuple(values)
