@@ -19,12 +19,11 @@ _LONGEST_NAME = 80
 _REASONS = [
     (re.compile(pattern, re.IGNORECASE), wording)
     for pattern, wording in (
-        (r"Dimensions must be equal, but are (\d+) and (\d+)", r"sizes \1 and \2 must be equal"),
-        (r"Dimension (\d+) in both shapes must be equal, but are (\d+) and (\d+)", r"sizes \2 and \3 must be equal"),
+        (r"Dimension.* must be equal, but are (\d+) and (\d+)", r"sizes \1 and \2 must be equal"),
         (r"Shapes must be equal rank, but are (\d+) and (\d+)", r"ranks \1 and \2 must be equal"),
         (r"Shape must be ((?:at \w+ )?rank \d+) but is rank (\d+)", r"it needs \1 where it gets rank \2"),
         (r"Dimension must be (\d+) but is (\d+)", r"it needs size \1 where it gets \2"),
-        (r"reshape a tensor with (\d+) elements to shape .*\((\d+) elements", r"\1 elements cannot become \2"),
+        (r"a tensor with (\d+) elements to shape .*\((\d+) elements", r"\1 elements cannot become \2"),
         (r"must be evenly divisible by (\d+) but is (\d+)", r"\2 cannot be divided by \1"),
         (r"Negative dimension size caused by subtracting (\d+) from (\d+)", r"\1 does not fit in \2"),
         (r"Depth of input \((\d+)\) is not a multiple of input depth of filter \((\d+)\)",
@@ -33,14 +32,14 @@ _REASONS = [
         (r"^Incompatible dimensions$", "they cannot be broadcast together"),
         (r"(?:source|inferred)=(\d+) (?:target|declared)=(\d+)", r"sizes \2 and \1 must be equal"),
         (r"Dimension mismatch in unification between (\d+) and (\d+)", r"sizes \2 and \1 must be equal"),
-        (r"^Attribute (\w+) has incorrect size", r"it needs the right number of values for the input's spatial axes"),
+        (r"^Attribute \w+ has incorrect size", "the number of values does not fit the input's spatial axes"),
     )
 ]  # fmt: skip
 _BRACKETED_SHAPE = re.compile(r"(?<=\s)\[((?:\d+|\?)(?:,(?:\d+|\?))+)\]")
 
 
 class Found(NamedTuple):
-    """A fault as a worker gave it. `types` are those of the node's inputs, or of the value that is annotated."""
+    """A fault as a worker gave it. `types` are the node's inputs, or the values that are annotated."""
 
     graph: Graph
     member: Member
@@ -100,26 +99,23 @@ def _on_node(fault: Found, node: Node) -> _Said:
     def name(index: int) -> str:
         return _quoted(node.inputs[slots[index]])
 
-    def taken(index: int) -> str:
-        formal = node.input_names(fault.graph)[slots[index]]
-        return f"as its input {_quoted(formal)}" if formal else "here"
+    def refusal(wanted: str) -> str:
+        formal = node.input_names(fault.graph)[slots[fault.key]]
+        place = f"as its input {_quoted(formal)}" if formal else "here"
+        return f"{name(fault.key)} is {fault.types[fault.key].dtype}, but {op} takes {wanted} {place}"
 
     match fault.kind:
         case "dtype":
             wanted, attribute = fault.detail
-            source = ""
-            if attribute:
-                source = f", as its attribute {_quoted(attribute)} " + (
-                    "says" if attribute in node.attributes else "does by default"
-                )
-            message = f"{name(fault.key)} is {fault.types[fault.key].dtype}, but {op} takes {wanted} {taken(fault.key)}{source}"
+            source = "attribute" if attribute in node.attributes else "default for"
+            message = refusal(wanted) + (f", by its {source} {_quoted(attribute)}" if attribute else "")
         case "dtype-choice":
-            message = f"{name(fault.key)} is {fault.types[fault.key].dtype}, but {op} takes {_either(fault.detail)} {taken(fault.key)}"
+            message = refusal(_either(fault.detail))
         case "dtype-pair":
             first, second = (f"{name(n)} is {fault.types[n].dtype}" for n in (fault.detail, fault.key))
             message = f"{op} needs inputs of one type, but {first} and {second}"
         case "not-variable":
-            message = f"{op} needs a variable {taken(fault.key)}, but {name(fault.key)} is a plain tensor"
+            message = refusal("a variable")
         case "constant-dtype":
             stated, held = fault.detail
             return _Said(
@@ -128,7 +124,8 @@ def _on_node(fault: Found, node: Node) -> _Said:
         case "stale":
             port, stated = fault.detail
             output = _quoted(node.output_name(port) if port else node.name)
-            message = f"{fault.key} gives {output} the shape {format_shape(stated)}, but it is {format_shape(fault.types[port].shape)}"
+            actual = format_shape(fault.types[port].shape)
+            message = f"{fault.key} gives {output} the shape {format_shape(stated)}, but it is {actual}"
             return _Said("stale-shape", message, "attribute-value", fault.key)
         case "attribute":
             blamed = fault.key or _blamed_attribute(node, fault.detail)

@@ -73,7 +73,7 @@ class Inferrer:
             threading.Thread(target=self._start, args=(model.dialect,), daemon=True).start()
 
     def infer(self, model: Model, pins: Pins = NO_PINS, cancel: CancelToken = NEVER) -> Inference:
-        """Blocks. Raises `InvalidOption` for a bad pin, and `Cancelled`; a worker's failure becomes a note."""
+        """Blocks. Raises only `InvalidOption` and `Cancelled`: a worker's failure becomes a note."""
         cancel.check()
         shapes, dims = resolve_pins(model, pins)
         if not self.applies_to(model) or not any(len(graph) or graph.declared for graph in model.graphs):

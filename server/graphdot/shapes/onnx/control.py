@@ -32,7 +32,8 @@ def _if(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
 
 def _loop(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
     limit, condition, initial = at(inputs, 0), at(inputs, 1), inputs[2:]
-    leading = (Fact("int64"), Fact("bool"))
+    # The body runs only while the condition holds.
+    leading = (Fact("int64"), Fact("bool", condition.shape, (True,) if condition.size == 1 else None))
     state, walk, calls = _settle(initial, lambda state: enter("body", (*leading, *state)), skip=1)
     if walk is None:
         return (), calls

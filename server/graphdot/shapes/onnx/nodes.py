@@ -24,7 +24,11 @@ _RECENT_MESSAGES = 1024
 _LATEST = defs.onnx_opset_version()
 _SHAPE_ERROR = re.compile(r"\[ShapeInferenceError\]\s*(?!.*\[ShapeInferenceError\])(.*)", re.DOTALL)
 # These speak of what the shape function was not told, not of the model.
-_NO_VERDICT = re.compile("expected to have|is null|out of bounds|external|Cannot parse|Data size mismatch")
+_NO_VERDICT = re.compile(
+    "expected to have (?!rank)|is null|external|Cannot parse|ParseData|Data size mismatch"
+)
+# Runtimes take a vector of one element for a scalar, and the other way round.
+_ABOUT_SCALARS = re.compile("scalar|1-?D|one-dimensional", re.IGNORECASE)
 
 Versions = tuple[tuple[str, int], ...]
 
@@ -159,7 +163,7 @@ def _fits(schema: defs.OpSchema, node: onnx.NodeProto) -> bool:
         and schema.min_output <= len(node.output) <= schema.max_output
         and all(name or formal.option != single for name, formal in zip(node.input, schema.inputs))
         and all(
-            kinds[name] == int(spec.type) if name in kinds else not spec.required
+            kinds[name] == spec.type.value if name in kinds else not spec.required  # type: ignore[attr-defined]
             for name, spec in schema.attributes.items()
         )
     )
@@ -180,6 +184,11 @@ def _diagnose(node: onnx.NodeProto, inputs: Facts, error: Exception) -> Fault | 
     found = _SHAPE_ERROR.search(str(error))
     unranked = any(name and fact.shape is None and not fact.inner for name, fact in zip(node.input, inputs))
     if not found or unranked or _NO_VERDICT.search(found[1]):
+        return None
+    if _ABOUT_SCALARS.search(found[1]) and any(fact.size == 1 for fact in inputs):
+        return None
+    # Runtimes skip an empty part, whatever its rank.
+    if node.op_type == "Concat" and any(fact.size == 0 for fact in inputs):
         return None
     blamed = re.match(r"[Aa]ttribute '?(\w+)", found[1])
     if blamed and rules.attribute(node, blamed[1]) is not None:

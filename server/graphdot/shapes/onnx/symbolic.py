@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import onnx_ir as ir
-import onnx_shape_inference as library
+import onnx_shape_inference as library  # type: ignore[import-untyped]
 
-from graphdot.shapes.facts import NOTHING, Fact, Facts, at
+from graphdot.shapes.facts import NOTHING, Fact, Facts, Shape, at
 from graphdot.shapes.onnx import dims, protos
+from graphdot.shapes.onnx.rules import attribute
 
 library.registry.collect()
 
@@ -38,6 +39,8 @@ def infer(node: Any, versions: Mapping[str, int], inputs: Facts) -> Facts:
     except Exception:
         # It is alpha software, and raises all kinds of error on models that are sound.
         return ()
+    if attribute(node, "ceil_mode") and _may_drop_a_window(node):
+        return tuple(fact._replace(shape=fact.shape and _numbers_only(fact.shape)) for fact in outputs)
     return (_slice(inputs, outputs[0]),) if node.op_type == "Slice" and len(inputs) >= 3 else outputs
 
 
@@ -49,7 +52,20 @@ def _would_guess(node: Any, inputs: Facts) -> bool:
         return True
     if node.op_type == "Squeeze" and not any(node.input[1:]) and not node.attribute:
         return at(inputs, 0).size is None
-    return node.op_type == "Expand" and at(inputs, 0).shape is None
+    if attribute(node, "keep_aspect_ratio_policy", b"stretch") != b"stretch":
+        return True
+    return node.op_type == "MelWeightMatrix" or (node.op_type == "Expand" and at(inputs, 0).shape is None)
+
+
+def _may_drop_a_window(node: Any) -> bool:
+    """A window that would start past the input's end is left out, which the library's formula ignores."""
+    kernel = attribute(node, "kernel_shape", ())
+    ends = attribute(node, "pads", [0] * 2 * len(kernel))[len(kernel) :]
+    return any(stride + end > size for stride, end, size in zip(attribute(node, "strides", ()), ends, kernel))
+
+
+def _numbers_only(shape: Shape) -> Shape:
+    return (*shape[:2], *(dim if isinstance(dim, int) else None for dim in shape[2:]))
 
 
 def _value(context: Any, name: str, fact: Fact) -> ir.Value:

@@ -27,6 +27,9 @@ class Prepared(NamedTuple):
     op: Op
     # From `_output_shapes`.
     stated: tuple[Shape | None, ...]
+    # For a small integer constant: its type if it has no contents, and its size if they are packed as bytes.
+    blank: Fact | None = None
+    packed: int = 0
 
 
 def prepare(item: Item, message: bytes) -> Prepared | None:
@@ -46,7 +49,14 @@ def _prepare(op_type: str, message: bytes) -> Prepared:
         if name in kept and kept[name].HasField("s"):
             kept[name].s = b""
     key = (op_type, *((name, value.SerializeToString(deterministic=True)) for name, value in kept.items()))
-    return Prepared(_ops.get(key) or _ops.put(key, Op(op_type, kept)), stated)
+    op = _ops.get(key) or _ops.put(key, Op(op_type, kept))
+    if op_type == "Const" and "value" in kept:
+        tensor = kept["value"].tensor
+        fact = Fact(dtype_name(tensor.dtype), read_shape(tensor.tensor_shape))
+        if fact.dtype in ("int32", "int64") and values.is_followed(fact):
+            packed = (fact.size or 0) if tensor.tensor_content else 0
+            return Prepared(op, stated, None if values.has_contents(tensor) else fact, packed)
+    return Prepared(op, stated)
 
 
 def infer_node(op: Op, inputs: Facts, producer: int, lenient: bool) -> tuple[Binding | None, Outcome]:

@@ -96,7 +96,9 @@ def bind(signature: Signature, op: Op, inputs: Facts, lenient: bool) -> Binding:
     if lenient or not complete:
         attributes = {**_implied(signature, inputs, attributes), **attributes}
     attributes = {**defaults, **attributes}
-    wanted, given = _expand(signature.inputs, attributes), _expand(signature.outputs, attributes) or []
+    wanted, given = _expand(signature.inputs, attributes), _expand(signature.outputs, attributes)
+    if given is None:
+        return Binding(attributes, None, (), {}, False, None)
     offsets = {argument.name: index for index, (argument, _) in reversed(list(enumerate(given)))}
     outputs = tuple(Fact(dtype) for _, dtype in given)
     if wanted is None or len(wanted) != len(inputs):

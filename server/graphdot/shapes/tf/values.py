@@ -41,12 +41,16 @@ _MARKER = -(2**31) + 2**8
 def constant(tensor: Any) -> Fact:
     """A tensor without contents was stripped. TensorFlow would read it as zeros."""
     fact = Fact(dtype_name(tensor.dtype), read_shape(tensor.tensor_shape))
-    if not is_followed(fact) or (fact.size and not any(len(getattr(tensor, f)) for f in _VALUE_FIELDS)):
+    if not is_followed(fact) or (fact.size and not has_contents(tensor)):
         return fact
     try:
         return fact._replace(value=tuple(tf.make_ndarray(tensor).ravel().tolist()))
     except ValueError:
         return fact
+
+
+def has_contents(tensor: Any) -> bool:
+    return any(len(getattr(tensor, field)) for field in _VALUE_FIELDS)
 
 
 def is_followed(fact: Fact) -> bool:
@@ -66,6 +70,8 @@ def measured(op_type: str, inputs: Facts, outputs: Facts) -> Facts | None:
         values = [None if inputs[0].size is None else (inputs[0].size,)]
     elif op_type in ("Identity", "IdentityN", "PreventGradient", "Snapshot", "StopGradient"):
         values = [fact.value for fact in inputs]
+    elif op_type == "Switch":
+        values = [inputs[0].value] * 2
     else:
         return None
     return tuple(fact._replace(value=value) if fact.size else fact for fact, value in zip(outputs, values))

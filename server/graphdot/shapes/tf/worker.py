@@ -12,16 +12,15 @@ from graphdot.shapes.facts import (
     NOTHING,
     Fact,
     Facts,
-    Fault,
     Outcome,
     Shape,
     at,
     contradicts,
     inherit_staleness,
-    join,
 )
 from graphdot.shapes.program import Loader, Plan
 from graphdot.shapes.tf.calls import CALLERS
+from graphdot.shapes.tf.dataflow import BACK_EDGE_OPS, MERGE_OPS, SWITCH_OPS, Dataflow
 from graphdot.shapes.tf.nodes import infer_node, prepare
 from graphdot.shapes.tf.signatures import (
     Argument,
@@ -33,13 +32,12 @@ from graphdot.shapes.tf.signatures import (
     read_shape,
     registered,
 )
+from graphdot.shapes.tf.stated import annotate, argument, implicit_zeros, typed
 from graphdot.shapes.walks import MAX_LOOP_PASSES, NEVER_RUNS, RUNS, Call, Findings, Walk
 
-_BACK_EDGE_OPS = ("NextIteration", "RefNextIteration")
-_MERGE_OPS = ("Merge", "RefMerge")
 _NO_OFFSETS: Mapping[str, int] = {}
 
-_loader = Loader(prepare, _BACK_EDGE_OPS)
+_loader = Loader(prepare, BACK_EDGE_OPS)
 
 # For each node's name, its outputs and where each named output starts among them.
 Names = dict[str, tuple[Facts, Mapping[str, int]]]
@@ -66,6 +64,7 @@ class _Inference:
         self._walks: dict[Any, Walk] = {}
         self._active: set[Plan] = set()
         self._names: dict[int, Names] = {}
+        self._zeros = implicit_zeros(plans)
 
     def run(self) -> Findings:
         findings = self._findings
@@ -113,58 +112,46 @@ class _Inference:
         """Walks again for as long as the back edge of a v1 loop brings something new to its Merge."""
         carried: dict[int, Fact] = {}
         for turn in range(MAX_LOOP_PASSES + 1):
-            walk, merges = self._walk(plan, arguments, attributes, carried)
-            widened = {position: join(entering, back) for position, (entering, back) in merges.items()}
-            if all(widened[position] == entering for position, (entering, _) in merges.items()):
+            walk, widened = self._walk(plan, arguments, attributes, carried)
+            if widened is None:
                 break
-            carried = widened if turn < MAX_LOOP_PASSES - 1 else dict.fromkeys(merges, NOTHING)
+            carried = widened if turn < MAX_LOOP_PASSES - 1 else dict.fromkeys(widened, NOTHING)
         return walk
 
     def _walk(
         self, plan: Plan, arguments: Facts, attributes: Mapping[str, Any], carried: Mapping[int, Fact]
-    ) -> tuple[Walk, dict[int, tuple[Fact, Fact]]]:
-        """Also gives, for each Merge of a loop, what it was taken to hold and what came back to it."""
+    ) -> tuple[Walk, dict[int, Fact] | None]:
         walk, items = Walk(plan), plan.items
-        names: Names = {}
-        if plan.companion is not None:
-            names.update(
-                item for item in self._names[plan.companion].items() if item[0] not in plan.producers
-            )
-        for position, argument, declared in zip(
-            plan.inputs, arguments, plan.signature[3] if arguments else ()
-        ):
-            walk.facts[position] = (_argument(argument, declared),)
-            names[items[position].name] = (walk.facts[position], _NO_OFFSETS)
+        names = self._given(walk, arguments)
+        flow = Dataflow(plan, carried, functools.partial(_look_up, names))
         producer, lenient = plan.versions.get("", 0), plan.companion is not None
-        loops: dict[int, tuple[Fact, list[Any]]] = {}
+        zeros = self._zeros.get(plan, ())
         for position in plan.order:
             item = items[position]
-            op, stated = item.prepared
-            if op.generic:
-                op = op.bound(attributes)
-            refs = item.refs
-            if op.type in _MERGE_OPS and (back := [ref for ref in refs if _closes_loop(plan, ref[0])]):
-                entries = [_look_up(names, ref) or NOTHING for ref in refs if ref not in back] or [NOTHING]
-                entering = functools.reduce(join, entries, carried.get(position, entries[0]))
-                loops[position] = (entering, back)
-                found: list[Any] = [entering] * len(refs)
+            op = item.prepared.op.bound(attributes) if item.prepared.op.generic else item.prepared.op
+            if op.type in MERGE_OPS:
+                found = flow.merge_inputs(position, item)
             else:
-                found = [_look_up(names, ref) for ref in refs]
+                found = [_look_up(names, ref) for ref in item.refs]
             sound = None not in found and position not in plan.cyclic
-            if sound:
-                inputs = tuple(found)
-            else:
-                inputs = tuple(NOTHING if fact is None or position in plan.cyclic else fact for fact in found)
-            binding, (outputs, fault) = infer_node(op, inputs, producer, lenient)
+            inputs = tuple(
+                [NOTHING] * len(found) if position in plan.cyclic else [f or NOTHING for f in found]
+            )
+            if flow.dead or op.type in SWITCH_OPS:
+                flow.visit(item, inputs)
+            binding, outcome = infer_node(op, inputs, producer, lenient)
             if binding is None or op.type in CALLERS:
-                binding, (outputs, fault) = self._call(walk, op, binding, inputs, Outcome(outputs, fault))
-            if stated:
-                outputs, stale = _annotate(outputs, stated, "_output_shapes", binding is None)
+                binding, outcome = self._call(walk, op, binding, inputs, outcome, item.name in flow.dead)
+            outputs, fault = outcome
+            if stated := item.prepared.stated:
+                outputs, stale = annotate(outputs or (NOTHING,) * len(stated), stated, "_output_shapes")
                 fault = fault or stale
             if position in plan.pins and outputs:
                 pin = plan.pins[position]
                 outputs = (Fact(outputs[0].dtype, pin, stale=contradicts(outputs[0].shape, pin)),)
-            if fault and sound:
+            if position in zeros and outputs and not fault:
+                outputs = (outputs[0]._replace(value=(0,) * item.prepared.blank.size),)
+            if fault and sound and item.name not in flow.dead:
                 walk.faults.append((position, fault, outputs if fault.kind == "stale" else inputs))
             walk.facts[position] = outputs
             if item.name not in plan.ambiguous:
@@ -173,16 +160,25 @@ class _Inference:
             self._names[plan.index] = names
         results = (items[position].refs for position in plan.outputs)
         walk.results = tuple((refs and _look_up(names, refs[0])) or NOTHING for refs in results)
-        return walk, {
-            position: (entering, functools.reduce(join, [_look_up(names, ref) or NOTHING for ref in back]))
-            for position, (entering, back) in loops.items()
-        }
+        return walk, flow.widened()
+
+    def _given(self, walk: Walk, arguments: Facts) -> Names:
+        """A function's arguments, or the weights in a companion."""
+        plan = walk.plan
+        weights = {} if plan.companion is None else self._names[plan.companion]
+        names = {name: entry for name, entry in weights.items() if name not in plan.producers}
+        for position, given, declared in zip(plan.inputs, arguments, plan.signature[3] if arguments else ()):
+            walk.facts[position] = (argument(given, declared),)
+            if plan.items[position].name not in plan.ambiguous:
+                names[plan.items[position].name] = (walk.facts[position], _NO_OFFSETS)
+        return names
 
     def _call(
-        self, walk: Walk, op: Op, binding: Binding | None, inputs: Facts, own: Outcome
+        self, walk: Walk, op: Op, binding: Binding | None, inputs: Facts, own: Outcome, dead: bool
     ) -> tuple[Binding | None, Outcome]:
         """Infers a node whose op is a function, or that names one in an attribute."""
-        root, stated = walk.plan.root, ()
+        root = walk.plan.root
+        stated: Sequence[Shape | None] = ()
         if binding is None:
             callee = self._functions.get((root, op.type))
             if callee is None or callee.signature is None:
@@ -201,12 +197,12 @@ class _Inference:
                 lambda named, given: self._enter(self._functions.get((root, named.name)), given, named.attr),
             )
             if "output_shapes" in binding.attributes:
-                stated = tuple(map(read_shape, binding.attributes["output_shapes"].list.shape))  # type: ignore[assignment]
-        walk.calls += calls
+                stated = tuple(map(read_shape, binding.attributes["output_shapes"].list.shape))
+        walk.calls += [call._replace(certainty=NEVER_RUNS) for call in calls] if dead else calls
         if len(results) != len(binding.outputs):
             results = ()
-        outputs = tuple(_typed(at(results, port), fact.dtype) for port, fact in enumerate(binding.outputs))
-        return binding, _annotate(inherit_staleness(outputs, inputs), stated, "output_shapes", False)
+        outputs = tuple(typed(at(results, port), fact.dtype) for port, fact in enumerate(binding.outputs))
+        return binding, annotate(inherit_staleness(outputs, inputs), stated, "output_shapes")
 
 
 def _look_up(names: Names, ref: tuple[str, int, str]) -> Fact | None:
@@ -227,48 +223,6 @@ def _look_up(names: Names, ref: tuple[str, int, str]) -> Fact | None:
             return None
         port += start
     return outputs[port] if 0 <= port < len(outputs) else None
-
-
-def _closes_loop(plan: Plan, symbol: str) -> bool:
-    return symbol in plan.producers and plan.items[plan.producers[symbol]].op in _BACK_EDGE_OPS
-
-
-def _annotate(outputs: Facts, stated: Sequence[Shape | None], attribute: str, unknown_op: bool) -> Outcome:
-    """Fills gaps from the shapes that the file states, unless they are out of date."""
-    if unknown_op:
-        return Outcome(tuple(Fact(None, shape) for shape in stated))
-    fault, merged = None, list(outputs)
-    for port, (fact, shape) in enumerate(zip(outputs, stated)):
-        if fact.stale or shape == fact.shape:
-            continue
-        if contradicts(fact.shape, shape):
-            fault = fault or Fault("stale", attribute, (port, shape))
-            merged[port] = fact._replace(stale=True)
-        else:
-            merged[port] = fact._replace(shape=_filled(fact.shape, shape))
-    return Outcome(tuple(merged), fault)
-
-
-def _argument(given: Fact, declared: Any) -> Fact:
-    dtype, shape, element = declared
-    fact = _typed(given, dtype)
-    if element and not fact.inner:
-        fact = fact._replace(inner=(Fact(*element[:2]),))
-    if fact.stale or contradicts(fact.shape, shape):
-        return fact._replace(stale=True)
-    return fact._replace(shape=_filled(fact.shape, shape))
-
-
-def _typed(fact: Fact, dtype: str | None) -> Fact:
-    """`fact`, where a signature says that it has `dtype`."""
-    own = base_dtype(fact.dtype)
-    return Fact(dtype) if own and dtype and own != dtype else fact._replace(dtype=dtype or own)
-
-
-def _filled(shape: Shape | None, stated: Shape | None) -> Shape | None:
-    if shape is None or stated is None:
-        return stated if shape is None else shape
-    return tuple(other if own is None else own for own, other in zip(shape, stated))
 
 
 def _signature(plan: Plan) -> Signature:
