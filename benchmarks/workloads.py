@@ -76,7 +76,8 @@ def tensorflow_text(nodes: int, *, in_function: bool = False) -> str:
         f'{head}node {{\n  name: "call"\n  op: "model"\n  input: "x"\n}}\nlibrary {{\n  function {{\n'
         '    signature {\n      name: "model"\n      input_arg { name: "x" type: DT_FLOAT }\n'
         '      output_arg { name: "y" type: DT_FLOAT }\n    }\n'
-        f'{"".join(parts)}    ret {{ key: "y" value: "{last}" }}\n  }}\n}}\nversions {{\n  producer: 1994\n}}\n'
+        f'{"".join(parts)}    ret {{ key: "y" value: "{last}" }}\n  }}\n}}\n'
+        f"versions {{\n  producer: 1994\n}}\n"
     )
 
 

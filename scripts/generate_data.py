@@ -9,11 +9,11 @@ from typing import Any
 
 import onnx
 import tensorflow as tf
-from google.protobuf.descriptor import FileDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 from tensorflow.core.framework import op_def_pb2
 from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow.python.client import pywrap_tf_session
+from tensorflow.python.framework import test_ops
 
 PACKAGE = Path(__file__).resolve().parents[1] / "server" / "graphdot"
 
@@ -21,7 +21,7 @@ PACKAGE = Path(__file__).resolve().parents[1] / "server" / "graphdot"
 def schemas() -> bytes:
     files: dict[str, FileDescriptorProto] = {}
 
-    def add(file: FileDescriptor) -> None:
+    def add(file: Any) -> None:
         for dependency in file.dependencies:
             add(dependency)
         files.setdefault(file.name, FileDescriptorProto.FromString(file.serialized_pb))
@@ -35,6 +35,9 @@ def tensorflow_ops() -> bytes:
     registry = op_def_pb2.OpList.FromString(
         pywrap_tf_session.TF_GetBuffer(pywrap_tf_session.TF_GetAllOpList())
     )
+    # TensorFlow's own test ops, `A` and `Foo3` among them, would only make for odd suggestions.
+    real = [op for op in registry.op if not hasattr(test_ops, op.name)]
+    registry = op_def_pb2.OpList(op=real)
     for op in registry.op:
         op.ClearField("summary")
         for part in (op, *op.input_arg, *op.output_arg, *op.attr):

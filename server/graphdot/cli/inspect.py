@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _summary(path: str, facts: Facts) -> Iterator[str]:
     model = facts.model
     ops = Counter(node.op for graph in model.graphs for node in graph.nodes)
-    kinds = Counter(graph.kind for graph in model.graphs)
+    kinds = Counter[str](graph.kind for graph in model.graphs)
     counts = [
         (label, f"{kinds[kind]:,}")
         for label, kind in (("Functions", "function"), ("Subgraphs", "subgraph"))

@@ -18,7 +18,7 @@ from graphdot.syntax.schema import message_type
 
 # Almost any bytes decode as almost any message, so a format is only believed once the way to its first
 # node, given here as field numbers, ends in something that reads as an op type.
-_WAYS_TO_AN_OP = {
+_WAYS_TO_AN_OP: dict[str, list[tuple[int, ...]]] = {
     "onnx.ModelProto": [(7, 1, 4), (25, 7, 4)],
     "tensorflow.SavedModel": [(2, 2, 1, 2)],
     "tensorflow.MetaGraphDef": [(2, 1, 2)],

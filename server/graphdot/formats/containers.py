@@ -44,7 +44,7 @@ class Located:
         value = getattr(self.message, name)
         syntax = select(self.fields, name)
         if not hasattr(value, "DESCRIPTOR"):
-            return map(Located, value, syntax or [None] * len(value))
+            return map(Located, value, syntax) if syntax else map(Located, value)
         if not self.message.HasField(name):
             return iter(())
         children = [child for field in syntax for child in field.children]

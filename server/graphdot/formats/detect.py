@@ -32,19 +32,36 @@ _ONNX_TEXTUAL = re.compile(
 )
 
 # The paths of fields that only one dialect has. A path that opens a message ends in "{".
-_TELLING: dict[str, TextKind] = {
-    path: kind  # type: ignore[misc]
-    for kind, paths in {
-        "savedmodel": "meta_graphs{ saved_model_schema_version",
-        "metagraph": "meta_info_def{ graph_def{node{ graph_def{library{ signature_def{value{ collection_def{value{",
-        "graphdef": "node{op node{attr{ node{device library{function{ versions{producer",
-        "onnx": "ir_version opset_import{ graph{node{op_type graph{node{output graph{initializer{",
-        "onnx-graph": "node{op_type node{attribute{",
-        "mediapipe": "node{calculator node{input_stream node{output_stream input_stream output_stream input_side_packet",
-        "triton": "max_batch_size ensemble_scheduling{ instance_group{ dynamic_batching{ input{data_type output{data_type",
-    }.items()
-    for path in paths.split()
+_TELLING_PATHS: dict[TextKind, list[str]] = {
+    "savedmodel": ["meta_graphs{", "saved_model_schema_version"],
+    "metagraph": [
+        "meta_info_def{",
+        "graph_def{node{",
+        "graph_def{library{",
+        "signature_def{value{",
+        "collection_def{value{",
+    ],
+    "graphdef": ["node{op", "node{attr{", "node{device", "library{function{", "versions{producer"],
+    "onnx": ["ir_version", "opset_import{", "graph{node{op_type", "graph{node{output", "graph{initializer{"],
+    "onnx-graph": ["node{op_type", "node{attribute{"],
+    "mediapipe": [
+        "node{calculator",
+        "node{input_stream",
+        "node{output_stream",
+        "input_stream",
+        "output_stream",
+        "input_side_packet",
+    ],
+    "triton": [
+        "max_batch_size",
+        "ensemble_scheduling{",
+        "instance_group{",
+        "dynamic_batching{",
+        "input{data_type",
+        "output{data_type",
+    ],
 }
+_TELLING = {path: kind for kind, paths in _TELLING_PATHS.items() for path in paths}
 
 # With nothing telling, as in a file just begun, a text whose top-level fields all fit one of these.
 _PLAUSIBLE: list[tuple[TextKind, set[str], set[str]]] = [

@@ -1,4 +1,4 @@
-"""All that is known of a node or a value, as plain text. Hover and the preview's details pane both show this."""
+"""All that is known of a node or a value, as plain text, for hover and the preview's details pane."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -11,6 +11,7 @@ from graphdot.view.locate import GroupInfo
 
 def describe_group(facts: Facts, group: GroupInfo, limit: int) -> Details:
     ops = Counter(member.op for member in group.members if isinstance(member, Node))
+    totals = {"nodes": ops.total(), "parameters": group.parameters}
     parts = {
         "Outputs": (
             Row(
@@ -22,7 +23,7 @@ def describe_group(facts: Facts, group: GroupInfo, limit: int) -> Details:
             )
             for value in group.outputs
         ),
-        "Totals": iter([Row("nodes", f"{ops.total():,}"), Row("parameters", f"{group.parameters:,}")]),
+        "Totals": (Row(name, f"{total:,}") for name, total in totals.items() if total is not None),
         "Ops": (Row(printable(op), f"{count:,}") for op, count in ops.most_common()),
     }
     return Details(printable(group.label), "group", sections(parts, limit))

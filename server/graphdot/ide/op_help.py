@@ -38,7 +38,8 @@ def op_markdown(signature: OpSignature, text: OpText) -> str:
 
 
 def attribute_markdown(signature: OpSignature, spec: AttributeSpec, text: OpText) -> str:
-    return f"{_attribute(spec, '')} · attribute of {code(signature.name)}\n\n{text.parts.get(spec.name, '')}".strip()
+    heading = f"{_attribute(spec, '')} · attribute of {code(signature.name)}"
+    return f"{heading}\n\n{text.parts.get(spec.name, '')}".strip()
 
 
 def _formal(parameter: Parameter) -> str:

@@ -84,7 +84,7 @@ class Graph:
 
     @lazy
     def inputs(self) -> tuple[Declared, ...]:
-        """The values that a caller supplies. An input that has an initializer is a weight, not one of them."""
+        """The values that a caller supplies. An input with an initializer is a weight instead."""
         weights = {member.name for member in self.initializers}
         return tuple(member for member in self._interface("input") if member.name not in weights)
 
@@ -311,7 +311,7 @@ class Graph:
             return None
         marks = {(mark.role, mark.key): mark.span for mark in reversed(member.marks)}
         choices = ((role, key), ("name", 0), ("output", 0), ("op", 0)) if role else ()
-        span = next((marks[choice] for choice in choices if choice in marks), member.extent)  # type: ignore[index]
+        span = next((marks[choice] for choice in choices if choice in marks), member.extent)
         return span.shifted(self.origin(member))
 
     def symbol_span(self, member: Member, slot: int) -> Span | None:

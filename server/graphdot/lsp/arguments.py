@@ -24,7 +24,8 @@ _JSON_TYPES = {
 
 async def execute(server: Server, params: types.ExecuteCommandParams) -> Any:
     """Stands in for pygls's own, under which a cancelled command keeps running."""
-    command, arguments = server.commands.get(params.command), list(params.arguments or [{}])
+    command = server.commands.get(params.command)
+    arguments: list[Any] = list(params.arguments or [{}])
     if command is None:
         raise JsonRpcInvalidParams(
             f"unknown command {params.command!r}; choose from {', '.join(server.commands)}"

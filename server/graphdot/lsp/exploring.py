@@ -71,7 +71,7 @@ def _describe_key(server: Server, facts: Facts, options: RenderOptions, key: str
     group = find_group(facts, options, key)
     if group is None:
         return None
-    nothing = {"range": None, "problems": [], "documentation": "", "hasValues": False}
+    nothing: dict[str, Any] = {"range": None, "problems": [], "documentation": "", "hasValues": False}
     return {
         "key": key,
         "graph": group.graph.id,

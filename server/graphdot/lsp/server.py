@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
-from typing import Any, cast
+from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -17,7 +17,7 @@ from graphdot.formats.document import MalformedText
 from graphdot.ir.facts import Facts
 from graphdot.ir.problems import Problem
 from graphdot.lsp.convert import Mapper, path_of
-from graphdot.text.buffer import Buffer, Encoding
+from graphdot.text.buffer import Buffer
 from graphdot.workspace.background import Background
 from graphdot.workspace.file import File, Reason
 from graphdot.workspace.revision import Revision
@@ -29,7 +29,8 @@ logger = logging.getLogger(__name__)
 _PROGRESS_AFTER_SECONDS = 0.3
 _TENSORFLOW_ADVICE = (
     "GraphDot needs TensorFlow to infer this graph's shapes; all else works without it. Install it beside"
-    " GraphDot with `pip install tensorflow`, or name an interpreter that has it in graphdot.tensorflow.python."
+    " GraphDot with `pip install tensorflow`, or name an interpreter that has it in the setting"
+    " graphdot.tensorflow.python."
 )
 
 
@@ -47,7 +48,7 @@ class Server(LanguageServer):
 
     def mapper(self, text: Buffer) -> Mapper:
         encoding = self.workspace.position_encoding or types.PositionEncodingKind.Utf16
-        return Mapper(text, cast(Encoding, types.PositionEncodingKind(encoding).value))
+        return Mapper(text, types.PositionEncodingKind(encoding).value)
 
     @contextmanager
     def file(self, uri: str) -> Iterator[File]:

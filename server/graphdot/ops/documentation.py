@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from graphdot.ir.model import Dialect
 from graphdot.ir.signature import OpSignature
@@ -16,7 +17,8 @@ _RAW_OP = re.compile(r'^(\w+) = tf_export\("raw_ops\.\w+"\)\(_ops\.to_raw_op\((\
 _ARGUMENT = re.compile(r"^    (\w+): (.*(?:\n {6}.*|\n(?= {6}|\n))*)", re.M)
 # Each argument's text starts with generated sentences on its type, which the signature shows better.
 _TYPE_SENTENCES = re.compile(
-    r"\A(?:An?|Must|Has|Defaults) .*?(?:`|\])\.(?:\s+(?:Must (?:be one|have the same)|Defaults to) .*?`\.)*\s*"
+    r"\A(?:An?|Must|Has|Defaults) .*?(?:`|\])\."
+    r"(?:\s+(?:Must (?:be one|have the same)|Defaults to) .*?`\.)*\s*"
 )
 # A picture in a hover would be fetched from the network.
 _PICTURE = re.compile(r"!\[[^\]]*\]\([^)]*\)|<div\b.*?</div>|<img\b[^>]*>", re.S)
@@ -89,7 +91,7 @@ def _onnx_text(signature: OpSignature) -> OpText:
 
     with contextlib.suppress(defs.SchemaError):
         schema = defs.get_schema(signature.name, signature.since_version or 0, signature.domain)
-        parts = [*schema.inputs, *schema.outputs, *schema.attributes.values()]
+        parts: list[Any] = [*schema.inputs, *schema.outputs, *schema.attributes.values()]
         return OpText(
             _clean(schema.doc or ""),
             {part.name: " ".join(_clean(part.description).split()) for part in parts},

@@ -10,9 +10,25 @@ from graphdot.limits import MAX_LOADED_TENSOR_BYTES
 MAX_ELEMENTS = MAX_LOADED_TENSOR_BYTES
 
 _FORMATS = {
-    "float16": "e", "float32": "f", "float64": "d", "complex64": "ff", "complex128": "dd", "bool": "?",
-    "int8": "b", "int16": "h", "int32": "i", "int64": "q", "qint8": "b", "qint16": "h", "qint32": "i",
-    "uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q", "quint8": "B", "quint16": "H",
+    "float16": "e",
+    "float32": "f",
+    "float64": "d",
+    "complex64": "ff",
+    "complex128": "dd",
+    "bool": "?",
+    "int8": "b",
+    "int16": "h",
+    "int32": "i",
+    "int64": "q",
+    "qint8": "b",
+    "qint16": "h",
+    "qint32": "i",
+    "uint8": "B",
+    "uint16": "H",
+    "uint32": "I",
+    "uint64": "Q",
+    "quint8": "B",
+    "quint16": "H",
     "bfloat16": "H",
 }
 
@@ -28,7 +44,7 @@ def from_bytes(data: bytes, dtype: str | None) -> tuple[Scalar, ...] | None:
 
 
 def from_numbers(numbers: Iterable[Scalar | bytes], dtype: str | None) -> tuple[Scalar, ...] | None:
-    """The elements that a typed repeated field holds: 16-bit floats as bit patterns, complex ones in pairs."""
+    """From a typed repeated field, which holds 16-bit floats as bit patterns and complex ones in pairs."""
     items = [n.decode(errors="backslashreplace") if isinstance(n, bytes) else n for n in numbers]
     if dtype in ("float16", "bfloat16"):
         code, shift = ("<e", 0) if dtype == "float16" else ("<f", 16)

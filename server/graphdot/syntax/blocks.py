@@ -148,7 +148,8 @@ class Matched(Block):
         self.text = match[0]
         self.name = record.name
         self.place = self.after = place
-        *identity, rest = match.groups("")
+        identity: list[Any] = list(match.groups(""))
+        rest = identity.pop()
         for index in record.repeated:
             identity[index] = tuple(identity[index].split('"')[1::2])
         self.identity = identity

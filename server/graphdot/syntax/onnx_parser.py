@@ -17,10 +17,8 @@ from graphdot.text.span import Span
 
 _NAME = r'(?:\w++|"[^"\n]*+")'
 # After an error, reading goes on at the next line that starts a node or ends a body.
-_NEXT_NODE = re.compile(
-    rf'^[ \t]*+(?=\}}|(?:\[[^\]\n]*+\][ \t]*+)?{_NAME}(?:[ \t]*+,[ \t]*+{_NAME}?)*+[ \t]*+=[ \t]*+[\w."]++[^(\n]*+\(|\Z)',
-    re.M,
-)
+_OUTPUTS = rf"(?:\[[^\]\n]*+\][ \t]*+)?{_NAME}(?:[ \t]*+,[ \t]*+{_NAME}?)*+"
+_NEXT_NODE = re.compile(rf'^[ \t]*+(?=\}}|{_OUTPUTS}[ \t]*+=[ \t]*+[\w."]++[^(\n]*+\(|\Z)', re.M)
 _NEXT_BODY = re.compile(r"\{[ \t]*+(?=\r?$|#|//)|\{\Z", re.M)
 _NEXT_FUNCTION = re.compile(r"^<", re.M)
 _ATTRIBUTE_FIELDS = {"INT": "i", "FLOAT": "f", "STRING": "s", "TENSOR": "t", "GRAPH": "g", "TYPE_PROTO": "tp"}
@@ -44,19 +42,22 @@ class _Parser:
     def model(self) -> list[Field]:
         tokens = self._tokens
         fields: list[Field] = []
-        fields.append(self._definition("graph", lambda own: (self._header(fields), self._graph_head(own))))
+
+        def graph_head(own: list[Field]) -> None:
+            self._header(fields)
+            self._graph_head(own)
+
+        fields.append(self._definition("graph", graph_head))
         while tokens.kind != "end":
             if tokens.text == "<" or tokens.following() in ("(", "<"):
-                fields.append(
-                    self._definition("functions", lambda own: (self._header(own), self._function_head(own)))
-                )
+                fields.append(self._definition("functions", self._function_head))
             else:
                 self._recover(
                     tokens.unexpected("a function, or the end of the file"), _NEXT_FUNCTION, tokens.span.end
                 )
         return fields
 
-    def _definition(self, field_name: str, head: Callable[[list[Field]], object]) -> Field:
+    def _definition(self, field_name: str, head: Callable[[list[Field]], None]) -> Field:
         """A graph or a function: whatever `head` reads, and then nodes in braces."""
         tokens, start = self._tokens, self._tokens.span.start
         fields: list[Field] = []
@@ -128,6 +129,7 @@ class _Parser:
             else:
                 fields.append(tokens.name(field_name))
 
+        self._header(fields)
         fields.append(tokens.name("name"))
         if tokens.take("<"):
             fields += tokens.separated(attribute, ">")
@@ -170,6 +172,8 @@ class _Parser:
                 self._attributes(fields)
         except Unexpected as error:
             if tokens.end > start:
+                # The node takes in the error, so that nothing else is held against it.
+                tokens.end = max(tokens.end, error.fault.span.end)
                 body.append(tokens.message("node", start, fields))
             self._recover(error, _NEXT_NODE, max(error.fault.span.start, start + 1))
         else:

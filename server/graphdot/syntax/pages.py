@@ -84,9 +84,11 @@ class PagedText:
             replaced -= len(self.pages[last].blocks)
             last += 1
         blocks = [*self.pages[page].blocks[:index], *blocks, *self.pages[last].blocks[replaced:]]
-        kept = {tuple(old.blocks): old for old in self.pages[page : last + 1]}
-        pages = [kept.get(tuple(new.blocks), new) for new in _paginate(blocks)]
-        return PagedText(self.root, [*self.pages[:page], *pages, *self.pages[last + 1 :]])
+        # Rescanning begins well before the edit, often in a page that then turns out unchanged.
+        while page < last and blocks[: len(self.pages[page].blocks)] == self.pages[page].blocks:
+            del blocks[: len(self.pages[page].blocks)]
+            page += 1
+        return PagedText(self.root, [*self.pages[:page], *_paginate(blocks), *self.pages[last + 1 :]])
 
     def block_at(self, offset: int) -> tuple[Block, int] | None:
         """The block that holds the character at `offset`, or else the last one, with its start."""

@@ -34,12 +34,12 @@ _ESCAPE = re.compile(
 _SIMPLE_ESCAPES = dict(zip(b"abfnrtv?\\'\"", b"\a\b\f\n\r\t\v?\\'\"", strict=True))
 _INTEGER = re.compile(r"([-+]?)\s*(?:0[xX]([0-9a-fA-F]+)|0([0-7]+)|(0|[1-9][0-9]{0,30}))")
 _FLOAT = re.compile(
-    r"([-+]?)\s*(?:((?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity|nan)f?)", re.I
+    r"([-+]?)\s*((?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity|nan)f?", re.I
 )
 
 
 def string_end(text: str, start: int) -> tuple[int, bool]:
-    """Where the string that opens at `start` ends, and whether a quote closes it. Weights pass at `find`'s speed."""
+    """Where the string that opens at `start` ends, and whether a quote closes it; at `find`'s speed."""
     quote, position = text[start], start + 1
     while True:
         found = text.find(quote, position)

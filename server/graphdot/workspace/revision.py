@@ -90,7 +90,7 @@ class Revision:
 
 
 class Shared(Generic[T]):
-    """Work that several callers await. It is cancelled with the last of them, and starts afresh for the next."""
+    """Work that several callers await. It is cancelled with the last of them, and may start again."""
 
     def __init__(self, work: Callable[[], Awaitable[T]]) -> None:
         self._work = work

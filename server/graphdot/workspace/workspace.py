@@ -15,7 +15,7 @@ from graphdot.workspace.watcher import Watcher
 
 
 class Workspace:
-    """A file is followed while it is open, drawn or in use by a request. Several URIs may name the same one."""
+    """A file is followed while it is open, drawn or in use by a request. It may have several URIs."""
 
     def __init__(self, listener: Listener) -> None:
         self.analyser = Analyser(Settings())

@@ -75,10 +75,11 @@ def _may_call(graph: Graph, node: Node) -> bool:
 def _check_ports(graph: Graph, edges: _Edges, producers: list[Member | None]) -> list[Finding]:
     findings = []
     for (member, slot, ref), producer in zip(edges.reads, producers, strict=True):
+        # A signature may name an op that has no output, to have it run.
+        if isinstance(member, Declared) and member.signature and member.inputs[slot] == ref.symbol:
+            continue
         if isinstance(producer, Node) and (complaint := _port_complaint(graph, producer, ref)):
-            # A signature may name an op that has no output, to have it run.
-            if not (isinstance(member, Declared) and member.signature and member.inputs[slot] == ref.symbol):
-                findings.append(Finding(member, "bad-port", complaint, "input", slot))
+            findings.append(Finding(member, "bad-port", complaint, "input", slot))
     return findings
 
 

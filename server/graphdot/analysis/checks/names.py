@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import replace
-from os.path import commonprefix
+from itertools import takewhile
 
 from graphdot.analysis.checks.findings import Finding, plural
 from graphdot.cancel import CancelToken
@@ -62,8 +62,8 @@ def check_inputs(graph: Graph, *, weights_elsewhere: bool, cancel: CancelToken) 
                     yield _unknown_input(graph, member, slot, hints[ref.symbol])
     if excused:
         message = (
-            f"{plural(len(excused), 'input')} seem to be weights kept in another file, as for OpenCV; put that .pb"
-            " in this folder, or name it with the setting graphdot.companion or --companion"
+            f"{plural(len(excused), 'input')} seem to be weights kept in another file, as for OpenCV;"
+            " put that .pb in this folder, or name it with the setting graphdot.companion or --companion"
         )
         yield problem_at(graph, excused[0][0], "missing-companion", message, "input", excused[0][1])
 
@@ -120,4 +120,5 @@ def _similar_name(graph: Graph, reader: Member, symbol: str) -> str | None:
 
 
 def _shared_ends(a: str, b: str) -> int:
-    return len(commonprefix([a, b])) + len(commonprefix([a[::-1], b[::-1]]))
+    ends = (zip(a, b, strict=False), zip(reversed(a), reversed(b), strict=False))
+    return sum(sum(takewhile(bool, (x == y for x, y in pairs))) for pairs in ends)

@@ -1,0 +1,87 @@
+"""What GraphDot is measured against. Each runs in a process of its own, and imports are not timed."""
+
+import multiprocessing
+import shutil
+import statistics
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from benchmarks.results import RUNS
+
+_NETRON_PATIENCE_SECONDS = 600
+
+
+def apart(function: Callable[..., float], *arguments: Any) -> float:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def parse_text(path: Path, type_name: str) -> float:
+    from google.protobuf import text_format
+
+    from graphdot.syntax.schema import message_type
+
+    text = path.read_text(encoding="utf-8")
+    return _median_time(lambda: text_format.Parse(text, message_type(type_name).new()))
+
+
+def import_graph_def(path: Path) -> float:
+    import tensorflow as tf
+    from google.protobuf import text_format
+
+    text = path.read_text(encoding="utf-8")
+
+    def parse_and_import() -> None:
+        with tf.Graph().as_default():
+            tf.import_graph_def(text_format.Parse(text, tf.compat.v1.GraphDef()), name="")
+
+    return _median_time(parse_and_import)
+
+
+def onnx_load_megabytes(path: Path) -> float:
+    import resource
+
+    import onnx
+
+    onnx.load(path)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+
+
+def netron_draw(path: Path, runs: int) -> float:
+    """From loading the page to the first drawn node."""
+    import netron
+    from playwright.sync_api import sync_playwright
+
+    host, port = netron.serve(str(path), address=("127.0.0.1", 0), browse=False)
+    times = []
+    with sync_playwright() as playwright:
+        # Netron's page calls outside hosts, which must not count or be reached.
+        flags = [
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            "--disable-background-networking",
+        ]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        for _ in range(runs):
+            context = browser.new_context()
+            context.add_cookies([{"name": "consent", "value": "1", "url": f"http://{host}:{port}"}])
+            page = context.new_page()
+            start = time.perf_counter()
+            page.goto(f"http://{host}:{port}")
+            drawn = page.locator("body.default #canvas .node").first
+            drawn.wait_for(state="attached", timeout=_NETRON_PATIENCE_SECONDS * 1000)
+            times.append(time.perf_counter() - start)
+            context.close()
+    netron.stop()
+    return statistics.median(times)
+
+
+def _median_time(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(RUNS):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)

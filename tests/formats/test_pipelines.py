@@ -1,0 +1,45 @@
+"""MediaPipe graphs and Triton configurations."""
+
+from graphdot.analysis.checks.run import check
+from graphdot.formats.read import read_text
+from graphdot.ir.types import ValueType
+from tests.support.samples import sample
+
+
+def test_mediapipe_streams_tags_side_packets_and_options():
+    graph = read_text(sample("mediapipe.pbtxt")).main
+    limiter, blur = graph.topological_order()
+    assert (limiter.op, blur.name) == ("FlowLimiterCalculator", "blur")
+    assert blur.input_names(graph) == ("IMAGE:0", "RADIUS")
+    # The side packet `frames` is not the stream `frames`.
+    assert graph.resolve(blur.refs[1]) != graph.resolve(limiter.refs[0])
+    assert {name: value.describe() for name, value in blur.attributes.items()} == {
+        "sigma": "1.5",
+        "sizes": "[3, 5]",
+    }
+
+
+def test_a_mediapipe_loop_needs_its_back_edge_unless_a_subgraph_may_have_it():
+    text = sample("mediapipe.pbtxt").replace("back_edge: true", "back_edge: false")
+    assert [problem.code for problem in check(read_text(text))] == ["cycle"]
+    assert check(read_text(text.replace('"BlurCalculator"', '"BlurSubgraph"'))) == []
+
+
+def test_a_triton_ensemble_is_a_graph_and_templates_pass():
+    graph = read_text(sample("triton.pbtxt")).main
+    assert [(step.op, step.inputs, step.defines) for step in graph.nodes] == [
+        ("resize", ("IMAGE",), ("resized",)),
+        ("network", ("resized",), ("SCORES",)),
+    ]
+    assert [value.type for value in (*graph.inputs, *graph.outputs)] == [
+        ValueType("uint8", ("batch", None, None, 3)),
+        ValueType(None, ("batch", 10)),
+    ]
+
+
+def test_a_single_triton_model_is_one_node():
+    tensor = '[{ name: "state" data_type: TYPE_FP16 dims: [4] }]'
+    model = read_text(f'name: "m" backend: "python" max_batch_size: 0 input {tensor} output {tensor}')
+    assert [(node.name, node.op) for node in model.main.nodes] == [("m", "python")]
+    assert model.main.outputs[0].type == ValueType("float16", (4,))
+    assert check(model) == []

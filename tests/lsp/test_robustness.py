@@ -1,0 +1,174 @@
+"""Attempts to knock a real server over."""
+
+import asyncio
+import random
+
+import psutil
+import pytest
+
+from benchmarks.workloads import tensorflow_text
+from graphdot.formats.read import read_text
+from tests.support.client import PATIENCE, ResponseError, position, running_server
+from tests.support.samples import node, placeholder, sample
+
+CANCELLED = -32800
+WORKERS = {
+    "render": placeholder("x", 2) + node("y", "Relu", "x"),
+    "onnx": sample("branches.onnxtxt"),
+    "tensorflow": placeholder("x", 2, 5) + node("y", "Relu", "x"),
+}
+
+
+async def until(condition):
+    async with asyncio.timeout(PATIENCE):
+        while not (found := condition()):
+            await asyncio.sleep(0.02)
+    return found
+
+
+def workers(client, kind=""):
+    return [
+        child
+        for child in psutil.Process(client.process.pid).children()
+        if kind in "".join(child.cmdline()[-1:])
+    ]
+
+
+async def frozen_worker(client, kind):
+    """Opens a document, and stops the worker that has just served it."""
+    uri = client.open("untitled:graph", WORKERS[kind])
+    await client.render(uri, "svg", shapes="off" if kind == "render" else "wait")
+    (worker,) = workers(client, kind)
+    worker.suspend()
+    return uri, worker
+
+
+def change_a_size(client, uri, kind):
+    client.edit(uri, (0, 0), (999, 0), WORKERS[kind].replace("size: 2", "size: 9").replace("batch", "9"))
+
+
+@pytest.mark.parametrize("kind", WORKERS)
+async def test_a_worker_killed_in_mid_request_costs_only_that_request(kind, client):
+    uri, worker = await frozen_worker(client, kind)
+    shapes = "ready" if kind == "render" else "wait"
+    change_a_size(client, uri, kind)
+    request = asyncio.ensure_future(client.render(uri, "svg", shapes=shapes))
+    assert not (await asyncio.wait([request], timeout=1))[0]
+    assert await client.hover(uri, *((9, 14) if kind == "onnx" else (0, 14)))
+    worker.kill()
+    try:
+        said = " ".join((await request)["notes"])
+    except ResponseError as error:
+        said = str(error)
+    assert "ended" in said or "coarser" in said
+
+    client.edit(uri, (0, 0), (0, 0), "\n")
+    drawn = await client.render(uri, "svg", shapes=shapes)
+    assert (drawn["notes"], "9" in drawn["content"]) == ([], True)
+
+
+async def test_a_frozen_layout_ends_at_its_deadline_or_when_cancelled(client):
+    uri, worker = await frozen_worker(client, "render")
+    argument = {"uri": uri, "format": "svg", "preview": "p", "options": {"shapes": "off", "rankdir": "LR"}}
+    older = asyncio.ensure_future(client.command("graphdot.renderGraph", **argument))
+    assert not (await asyncio.wait([older], timeout=0.5))[0]
+    assert "<svg" in (await client.command("graphdot.renderGraph", **argument))["content"]
+    assert older.exception().code == CANCELLED and not worker.is_running()
+
+    workers(client, "render")[0].suspend()
+    drawn = await client.render(uri, "svg", shapes="off", rankdir="BT", deadline=3)
+    assert "<svg" in drawn["content"] and drawn["notes"]
+
+
+async def test_no_child_outlives_a_killed_server():
+    async with running_server() as client:
+        for kind, text in WORKERS.items():
+            await client.render(client.open(f"untitled:{kind}", text), "svg", shapes="wait")
+        children = workers(client)
+        assert len(children) == 3
+        client.process.kill()
+    assert await until(
+        lambda: not any(c.is_running() and c.status() != psutil.STATUS_ZOMBIE for c in children)
+    )
+
+
+async def test_a_file_rewritten_while_it_is_read_ends_on_its_last_contents(client, tmp_path):
+    path, rng = tmp_path / "model.pb", random.Random(0)
+    data = read_text(tensorflow_text(1500)).proto.SerializeToString()
+    requests = []
+    for _ in range(30):
+        path.write_bytes(data)
+        requests.append(asyncio.ensure_future(client.render(path.as_uri(), shapes="off")))
+        await asyncio.sleep(rng.uniform(0, 0.02))
+        if rng.random() < 0.3:
+            path.unlink()
+        else:
+            path.write_bytes(data[: rng.randrange(len(data))])
+        await asyncio.sleep(rng.uniform(0, 0.01))
+    failures = [
+        r for r in await asyncio.gather(*requests, return_exceptions=True) if isinstance(r, Exception)
+    ]
+    assert {failure.code for failure in failures} <= {-32803}
+
+    client.notifications.clear()
+    path.write_bytes(read_text(placeholder("last", 3) + node("y", "Tanh", "last")).proto.SerializeToString())
+    await client.changed(path.as_uri(), "disk")
+    assert "Tanh" in (await client.render(path.as_uri(), shapes="off"))["content"]
+
+
+async def test_a_burst_gets_one_answer_each_and_ends_in_the_right_state(client):
+    rng, text = random.Random(0), tensorflow_text(100)
+    uri = client.open("untitled:graph", text)
+    sent = {}
+    for step in range(1000):
+        start = rng.randint(0, len(text))
+        end, typed = (
+            min(start + rng.choice([0, 1, 5]), len(text)),
+            rng.choice(["", "x", "}", '"', "\n", "node {"]),
+        )
+        ends = [(text.count("\n", 0, at), at - text.rfind("\n", 0, at) - 1) for at in (start, end)]
+        client.edit(uri, *ends, typed)
+        text = text[:start] + typed + text[end:]
+        target = rng.choice([uri, uri, uri, "untitled:closed"])
+        if step % 10 == 0:
+            argument = {"uri": target, "format": rng.choice(["dot", "svg"]), "preview": rng.choice(["", "p"])}
+            id, sent[id] = client.send(
+                "workspace/executeCommand", {"command": "graphdot.renderGraph", "arguments": [argument]}
+            )
+            if rng.random() < 0.5:
+                client.notify("$/cancelRequest", {"id": id})
+        elif step % 10 == 5:
+            place = position(rng.choice([rng.randrange(900), 10**6]), rng.choice([12, 10**6]))
+            id, sent[id] = client.send(
+                "textDocument/hover", {"textDocument": {"uri": target}, "position": place}
+            )
+    answers = await asyncio.wait_for(asyncio.gather(*sent.values(), return_exceptions=True), PATIENCE)
+    assert {answer.code for answer in answers if isinstance(answer, Exception)} <= {CANCELLED, -32803}
+
+    fresh = client.open("untitled:fresh", text)
+    edited, wanted = [await client.render(name, shapes="wait") for name in (uri, fresh)]
+    assert (edited["content"], edited["problems"]) == (wanted["content"], wanted["problems"])
+    assert sorted(id for id in client.answers if id in sent) == sorted(sent)
+
+
+async def test_closed_documents_are_let_go(client, tmp_path):
+    server, text = psutil.Process(client.process.pid), tensorflow_text(200)
+    sizes = []
+    for index in range(200):
+        (path := tmp_path / f"{index}.pbtxt").write_text(text.replace("stage", f"s{index}"))
+        uri = client.open(path)
+        await client.render(uri, shapes="off")
+        client.close(uri)
+        await client.command("graphdot.releaseGraph", uri=uri)
+        sizes.append(server.memory_info().rss)
+    # Each document takes about half a megabyte, so keeping the last hundred would show.
+    assert sizes[-1] - sizes[100] < 15e6
+
+    (watched := tmp_path / "watched.pbtxt").write_text(text)
+    await client.render(watched.as_uri(), shapes="off")
+    client.notifications.clear()
+    for path in tmp_path.iterdir():
+        path.write_text("")
+    await client.changed(watched.as_uri(), "disk")
+    await client.command("graphdot.listOptions")
+    assert [params for method, params in client.notifications if method == "graphdot/graphChanged"] == []

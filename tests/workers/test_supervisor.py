@@ -1,0 +1,61 @@
+"""Standard modules stand in for the heavy ones: what matters here is the process around them."""
+
+import threading
+
+import pytest
+
+from graphdot.cancel import CancelToken
+from graphdot.errors import Cancelled
+from graphdot.workers.supervisor import Worker, WorkerError, WorkerTimeout, WorkerUnavailable
+
+
+@pytest.fixture
+def worker():
+    worker = Worker("the worker", "builtins")
+    yield worker
+    worker.stop()
+
+
+def pid(worker):
+    return worker.call("eval", "__import__('os').getpid()", {}, deadline=60)
+
+
+def test_printing_and_raising_leave_the_process_usable(worker):
+    first = pid(worker)
+    assert worker.call("print", "noise", deadline=60) is None
+    with pytest.raises(WorkerError, match="the worker failed: ZeroDivisionError"):
+        worker.call("divmod", 1, 0, deadline=60)
+    assert pid(worker) == first
+
+
+def test_a_hang_ends_at_the_deadline_and_the_next_call_works(worker):
+    first = pid(worker)
+    with pytest.raises(WorkerTimeout, match=r"within 0\.2 s"):
+        worker.call("exec", "while True: pass", {}, deadline=0.2)
+    assert pid(worker) != first
+
+
+def test_a_cancelled_call_ends_its_process(worker):
+    cancel = CancelToken()
+    threading.Timer(0.2, cancel.cancel).start()
+    with pytest.raises(Cancelled):
+        worker.call("exec", "while True: pass", {}, deadline=600, cancel=cancel)
+    assert worker.call("abs", -3, deadline=60) == 3
+
+
+def test_input_that_always_kills_is_soon_refused(worker):
+    for says in ("ended with status 7", "ended with status 7", "not tried again"):
+        with pytest.raises(WorkerError, match=says):
+            worker.call("exec", "__import__('os')._exit(7)", {}, deadline=60)
+    assert worker.call("abs", -3, deadline=60) == 3
+
+
+@pytest.mark.parametrize(
+    ("python", "module", "says"),
+    [("no-such-python", "os", "cannot start"), (None, "no_such_module", "No module")],
+)
+def test_what_is_not_installed_is_told_apart(python, module, says):
+    worker = Worker("the worker", module, python=python)
+    with pytest.raises(WorkerUnavailable, match=says):
+        worker.call("f", deadline=60)
+    worker.stop()
