@@ -11,7 +11,7 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-INPUTS = _names("Placeholder PlaceholderV2 _Arg _DeviceArg")
+INPUTS = _names("Placeholder PlaceholderV2 PlaceholderWithDefault _Arg _DeviceArg")
 OUTPUTS = _names("_Retval _DeviceRetval")
 LITERALS = _names("Const Constant HostConst")
 VARIABLES = _names("Variable VariableV2 VarHandleOp")

@@ -4,11 +4,15 @@ import graphviz
 
 from graphdot.render.styles.base import Attributes, Style
 from graphdot.render.text import lines, tooltip
+from graphdot.view.placing import total_span
 from graphdot.view.scene import Arrow, Box
 
-# Past this many boxes Graphviz's search for the best positions takes minutes, so it is cut short.
-_BOXES_FOR_HASTE = 600
-_HASTE = {"nslimit": "1", "nslimit1": "2", "mclimit": "0.3"}
+# Past this many rows passed by edges, Graphviz's search for the best positions takes seconds.
+_SPAN_FOR_HASTE = 2500
+_HASTE = {"nslimit": "1", "mclimit": "0.3"}
+# Past this many, bending the edges around boxes takes minutes.
+_SPAN_FOR_LINES = 8000
+_LINES = {"nslimit": "0", "mclimit": "0.1", "splines": "line"}
 _TOOLTIP_VALUES = 6
 
 
@@ -21,8 +25,8 @@ def write_dot(style: Style, *, hasty: bool = False) -> str:
     if any(box.open for box in scene.boxes):
         # The older ranking treats each cluster alone, and fails on some that edges leave and re-enter.
         settings["newrank"] = "true"
-    if hasty or len(scene.boxes) > _BOXES_FOR_HASTE:
-        settings |= _HASTE
+    if (span := total_span(scene)) > _SPAN_FOR_HASTE or hasty:
+        settings |= _LINES if span > _SPAN_FOR_LINES or hasty else _HASTE
     top = graphviz.Digraph(
         graph_attr=settings, node_attr=style.node_defaults(), edge_attr=style.edge_defaults()
     )
@@ -73,7 +77,7 @@ def _write_arrow(graph: graphviz.Digraph, style: Style, arrow: Arrow) -> None:
         attributes["ltail"] = _cluster_name(source)
     if target.open and target not in source.lineage():
         attributes["lhead"] = _cluster_name(target)
-    graph.edge(source.anchor().id, target.anchor().id, **attributes)
+    graph.edge(source.anchor(-1).id, target.anchor().id, **attributes)
 
 
 def _describe(style: Style, arrow: Arrow) -> list[str]:

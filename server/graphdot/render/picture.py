@@ -65,7 +65,7 @@ class Drawing:
         except WorkerError as error:
             cause = cause if isinstance(error, WorkerTimeout) else str(error)
         for budget in _COARSER_BUDGETS if scene.atlas.plan.readable else ():
-            coarser = _compose(facts, replace(options, collapse="auto", open=()), cancel, budget, hasty=True)
+            coarser = _compose(facts, replace(options, collapse="auto", open=()), cancel, budget)
             try:
                 drawing = coarser._laid_out(format, max(options.deadline / 2, _COARSER_SECONDS), cancel)
             except WorkerError:
@@ -107,18 +107,11 @@ def format_for(path: str | os.PathLike[str]) -> str:
     return "dot" if extension == "gv" else extension if extension in FORMATS else "svg"
 
 
-def _compose(
-    facts: Facts,
-    options: RenderOptions,
-    cancel: CancelToken,
-    budget: int = BOX_BUDGET,
-    *,
-    hasty: bool = False,
-) -> Drawing:
+def _compose(facts: Facts, options: RenderOptions, cancel: CancelToken, budget: int = BOX_BUDGET) -> Drawing:
     prefix = options.prefix if options.style == "tensors" else ""
     scene = build_scene(facts, options, budget=budget, prefix=prefix, cancel=cancel)
     style = _STYLES[options.style](facts, options, scene)
-    dot = write_dot(style, hasty=hasty)
+    dot = write_dot(style, hasty=budget == _COARSER_BUDGETS[-1])
     notes = list(facts.notes)
     if not scene.boxes:
         notes.append(

@@ -33,7 +33,7 @@ class Page(NamedTuple):
 
 
 class Atlas:
-    def __init__(self, model: Model, options: ViewOptions) -> None:
+    def __init__(self, model: Model, options: ViewOptions, *, focused: bool = True) -> None:
         self.model, self.options = model, options
         self.plan = PLANS[options.style]
         self.collapse = options.collapse or self.plan.collapse
@@ -48,7 +48,7 @@ class Atlas:
         self._focused: set[int] | None = None
         # The position of the one member that `focus` names.
         self.centre: int | None = None
-        if options.focus:
+        if options.focus and focused:
             self._apply_focus(options.focus)
         if not callable(options.include):
             self._outlines = self._store.outlines(self._selection())
@@ -89,7 +89,7 @@ class Atlas:
 
     def _selection(self) -> Hashable:
         options = self.options
-        focus = (options.focus, options.depth, options.trace) if options.focus else None
+        focus = (options.focus, options.depth, options.trace) if self._focused is not None else None
         page = self.page.id if focus or self.page.signature else ""
         return self.plan.grouping, self._sections, options.fold_shapes, page, focus, options.include
 

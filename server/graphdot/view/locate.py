@@ -1,7 +1,9 @@
 """Where a member or a group is in the picture that a set of options gives."""
 
+import contextlib
 from typing import NamedTuple
 
+from graphdot.errors import NodeNotFound
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
@@ -27,10 +29,14 @@ class GroupInfo(NamedTuple):
 def path_to(facts: Facts, options: ViewOptions, graph: Graph, member: Member) -> list[str]:
     """The keys of the groups around a member, outermost first, then that of the box that shows it.
 
-    If the graph on show runs `graph`, the calls that lead there count as groups.
+    If the graph on show runs `graph`, the calls that lead there count as groups. For a member that is outside
+    the focus, the path is that of the picture without one.
     """
-    atlas = Atlas(facts.model, options)
     position = graph.wiring.position[member]
+    atlas = Atlas(facts.model, options, focused=False)
+    with contextlib.suppress(NodeNotFound):
+        if options.focus and (focused := Atlas(facts.model, options)).outline(graph).home(position):
+            atlas = focused
     if graph.keys[member] not in options.reveal:
         host = atlas.folding(graph).host[position]
         position = position if host == NOWHERE else host

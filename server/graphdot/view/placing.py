@@ -1,5 +1,6 @@
 """Prepares a scene for layout: cuts arrows that would cross the picture, and ties down what would float."""
 
+import math
 from collections import Counter
 
 from graphdot.view.order import flow_order
@@ -13,8 +14,9 @@ _HUB_ARROWS, _HUB_SPAN = 3, 8
 _MAX_FAN = 32
 # Past this many stubs for one box or in one picture, a line in the near box names the far one.
 _MAX_STUBS_PER_BOX, _MAX_STUBS = 16, 64
-# More inputs than this in one row would make the picture wider than the model.
-_MAX_TOP_ROW = 12
+# More boxes than this in one row would make the picture wider than the model.
+_MAX_TOP_ROW = 10
+_MAX_STAGGER = 6
 
 
 def place(scene: Scene) -> None:
@@ -31,10 +33,37 @@ def place(scene: Scene) -> None:
     for arrow in scene.arrows:
         arrow.straight = arrow.source in row and row.get(arrow.target) == row[arrow.source] + 1
     _tie_down(scene, list(scene.root.walk()), row)
+    _stagger(scene)
+
+
+def total_span(scene: Scene) -> int:
+    """How many rows the arrows pass in all, which is what Graphviz's time depends on."""
+    row = _rows(scene, scene.boxes)
+    return sum(_span(arrow, row) for arrow in scene.arrows)
+
+
+def _span(arrow: Arrow, row: dict[Box, int]) -> int:
+    source, target = arrow.ends
+    return abs(row[target] - row[source])
+
+
+def _stagger(scene: Scene) -> None:
+    """Spreads the many loose ends at one box, such as a pipeline's inputs, over several rows."""
+    arrows_at = Counter(box for arrow in scene.arrows for box in (arrow.source, arrow.target))
+    fans: dict[tuple[Box, bool], list[Arrow]] = {}
+    for arrow in scene.arrows:
+        if arrows_at[arrow.source] == 1:
+            fans.setdefault((arrow.target, True), []).append(arrow)
+        elif arrows_at[arrow.target] == 1:
+            fans.setdefault((arrow.source, False), []).append(arrow)
+    for fan in fans.values():
+        rows = min(math.ceil(len(fan) / _MAX_TOP_ROW), _MAX_STAGGER)
+        for number, arrow in enumerate(fan):
+            arrow.length = 1 + number % rows
 
 
 def _cut_long_arrows(scene: Scene, row: dict[Box, int]) -> None:
-    span = {arrow: abs(row[arrow.target] - row[arrow.source]) for arrow in scene.arrows}
+    span = {arrow: _span(arrow, row) for arrow in scene.arrows}
     fan_out = Counter(arrow.source for arrow in scene.arrows)
     fan_in = Counter(arrow.target for arrow in scene.arrows)
     far_out = Counter(arrow.source for arrow in scene.arrows if span[arrow] > _HUB_SPAN)
@@ -73,16 +102,16 @@ def _tie_down(scene: Scene, boxes: list[Box], row: dict[Box, int]) -> None:
     """
     pieces = _Pieces()
     for arrow in scene.arrows:
-        if arrow.ties or not arrow.control:
-            pieces.join(arrow.source, arrow.target)
+        if arrow.ranks:
+            pieces.join(*arrow.ends)
     for source, target in scene.tethers:
         pieces.join(source, target)
-    controls = [arrow for arrow in scene.arrows if arrow.control]
+    controls = [arrow for arrow in scene.arrows if not arrow.ranks]
     for arrow in sorted(controls, key=lambda arrow: -row.get(arrow.source, 0)):
         in_sight = (
             arrow.source.parent is arrow.target.parent is scene.root and row.get(arrow.source, 0) <= _HUB_SPAN
         )
-        if not in_sight and pieces.join(arrow.source, arrow.target):
+        if not in_sight and pieces.join(*arrow.ends):
             arrow.ties = True
     for cluster in reversed(boxes):
         children = [child for child in cluster.children if child.kind != "stub"]
@@ -122,7 +151,7 @@ def _rows(scene: Scene, boxes: list[Box]) -> dict[Box, int]:
     number = {box: n for n, box in enumerate(boxes)}
     sources: list[list[int]] = [[] for _ in boxes]
     targets: list[list[int]] = [[] for _ in boxes]
-    ranking = [(arrow.source, arrow.target) for arrow in scene.arrows if arrow.ties or not arrow.control]
+    ranking = [arrow.ends for arrow in scene.arrows if arrow.ranks]
     for source, target in [*ranking, *scene.tethers]:
         sources[number[target.anchor()]].append(number[source.anchor()])
         targets[number[source.anchor()]].append(number[target.anchor()])

@@ -101,11 +101,11 @@ class Box:
             box = box.parent
         return chain[::-1]
 
-    def anchor(self) -> Box:
-        """Itself or, since Graphviz ties an edge to a cluster by way of a node, its first closed box."""
+    def anchor(self, end: int = 0) -> Box:
+        """Itself, or its first or last closed box: Graphviz ties an edge to a cluster by way of a node."""
         box = self
         while box.open:
-            box = box.children[0]
+            box = [child for child in box.children if not child.original][end]
         return box
 
     def walk(self) -> Iterator[Box]:
@@ -135,11 +135,26 @@ class Arrow:
     ties: bool = False
     # Whether it joins neighbouring rows, and so should be kept upright before longer arrows.
     straight: bool = False
+    # How many rows it spans at least.
+    length: int = 1
     id: str = ""
 
     @property
     def control(self) -> bool:
         return bool(self.parts) and all(part.edge.kind == "control" for part in self.parts)
+
+    @property
+    def closes_loop(self) -> bool:
+        return bool(self.parts) and all(part.edge.kind == "back" for part in self.parts)
+
+    @property
+    def ranks(self) -> bool:
+        """Whether layout should put its target after its source."""
+        return self.ties or not (self.control or self.closes_loop)
+
+    @property
+    def ends(self) -> tuple[Box, Box]:
+        return self.source.anchor(-1), self.target.anchor()
 
 
 @dataclass(eq=False)

@@ -20,6 +20,7 @@ from graphdot.view.scene import Box, Frame
 from graphdot.view.summary import leaving, op_counts, parameter_count, stored_type
 
 _NAME_CHARACTERS = 32
+_OP_CHARACTERS = 48
 _VALUE_CHARACTERS = 28
 _SHAPE_CHARACTERS = 44
 _DIM_CHARACTERS = 12
@@ -106,7 +107,7 @@ class Cards:
         if box.graphs and self._atlas.calls.sites(box.frame.graph)[box.position][0].is_call:
             card = self._summary(box, [box.position])
         else:
-            title, category = cut(node.op, _NAME_CHARACTERS) or "(no op)", traits.category(node.op)
+            title, category = cut(node.op, _OP_CHARACTERS) or "(no op)", traits.category(node.op)
             card = Card(title, [self.name(box)], self._rows(box.frame, node), category=category)
             if box.graphs:
                 card.captions += self._summary(box, [box.position]).captions
@@ -193,6 +194,8 @@ class Cards:
         found = found.refined(stored_type(self._facts, self._atlas, value))
         if (tensor := _literal(value)) and (values := _small_values(tensor)):
             return values
+        if found.shape == () and isinstance(value.producer, Node) and value.producer.op in traits.VARIABLES:
+            return value.producer.name.rpartition("/")[2]
         shape = self._shape_text(self._style.visible(found))
         return f"⟨{shape}⟩" if found.shape and len(found.shape) == 1 and shape else shape or "constant"
 

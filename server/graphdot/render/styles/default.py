@@ -117,11 +117,12 @@ class DefaultStyle(Style):
         }
 
     def arrow(self, arrow: Arrow) -> Attributes:
-        if arrow.control:
-            return {"style": "dotted"} if arrow.ties else {"style": "dotted", "constraint": "false"}
-        if arrow.parts and all(part.edge.kind == "back" for part in arrow.parts):
-            return {"style": "dashed"}
-        return {"weight": str(_STRAIGHT_WEIGHT)} if arrow.straight else {}
+        look = {"style": "dashed"} if arrow.closes_loop else super().arrow(arrow)
+        if not arrow.ranks:
+            return {**look, "constraint": "false"}
+        if arrow.length > 1:
+            return {**look, "minlen": str(arrow.length)}
+        return {**look, "weight": str(_STRAIGHT_WEIGHT)} if arrow.straight else look
 
     def legend(self) -> dict[str, str]:
         if self.options.color_by == "device":
@@ -168,7 +169,8 @@ class DefaultStyle(Style):
     @lazy
     def _repeated(self) -> set[Group | None]:
         """The groups that a closed one is said to be like."""
-        return {box.group.like for box in self.scene.boxes if box.group and not box.open}
+        closed = [box.group for box in self.scene.boxes if box.group and not box.open]
+        return {group.like for group in closed if not group.compact}
 
     @lazy
     def _devices(self) -> dict[str, str]:

@@ -1,0 +1,102 @@
+import importlib.util
+import subprocess
+import sys
+
+import nbclient
+import nbformat
+import onnx
+import pytest
+
+import graphdot
+from tests.support.files import case
+from tests.support.pictures import EXAMPLES
+
+
+def run_script(tmp_path, source):
+    script = tmp_path / "script.py"
+    script.write_text(source, encoding="utf-8")
+    done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_a_plain_script_draws_without_heavy_imports(tmp_path):
+    printed = run_script(
+        tmp_path,
+        f"""
+import sys, graphdot
+print(sorted({{"tensorflow", "pygls", "onnx", "numpy", "graphviz"}} & set(sys.modules)))
+graphdot.render({str(EXAMPLES / "convnet.onnx")!r}).save("m.svg")
+print(callable(graphdot.render), sorted({{"tensorflow", "pygls", "pygraphviz"}} & set(sys.modules)))
+""",
+    )
+    assert printed.splitlines() == ["[]", "True []"]
+    assert "batch×8×14×14" in (tmp_path / "m.svg").read_text(encoding="utf-8")
+
+
+def test_live_tensorflow_objects(tmp_path):
+    if not importlib.util.find_spec("tensorflow"):
+        pytest.skip("TensorFlow is not installed")
+    run_script(
+        tmp_path,
+        """
+import graphdot, tensorflow as tf
+
+function = tf.function(lambda x: tf.nn.relu(x, name="rectified"))
+concrete = function.get_concrete_function(tf.TensorSpec([2, 3], name="x"))
+for source in (concrete, concrete.graph, concrete.graph.as_graph_def()):
+    assert graphdot.load(source).main.node("rectified").op == "Relu"
+assert "rectified" in graphdot.render(concrete, shapes="ready").dot
+with tf.Graph().as_default():
+    tf.constant(1, name="scope/one")
+    assert "label=one" in graphdot.render(style="scopes").dot
+try:
+    graphdot.load(function)
+except TypeError as error:
+    assert "get_concrete_function" in str(error)
+else:
+    raise AssertionError("an untraced function was accepted")
+""",
+    )
+
+
+def test_a_model_proto_is_drawn_and_left_unchanged():
+    proto = onnx.load(EXAMPLES / "convnet.onnx")
+    before = proto.SerializeToString()
+    from_file = graphdot.render(EXAMPLES / "convnet.onnx", shapes="ready")
+    assert graphdot.render(proto, shapes="ready").dot == from_file.dot
+    assert proto.SerializeToString() == before
+
+
+def test_an_unknown_input_is_recorded_or_with_strict_raised():
+    model = graphdot.load(case("misspelt_input.pbtxt"))
+    assert [problem.code for problem in graphdot.check(model)] == ["unknown-input"]
+    with pytest.raises(graphdot.InvalidGraph, match=r"node 'a'.*imgae"):
+        graphdot.load(case("misspelt_input.pbtxt"), strict=True)
+    assert len(graphdot.load(EXAMPLES / "convnet.pbtxt", strict=True).main) == 50
+
+
+def test_errors_name_their_cause(tmp_path):
+    with pytest.raises(graphdot.UnreadableFile, match=r"absent\.onnx"):
+        graphdot.load(tmp_path / "absent.onnx")
+    with pytest.raises(TypeError, match="from int"):
+        graphdot.load(3)
+    with pytest.raises(graphdot.InvalidOption, match="did you mean node_cost"):
+        graphdot.render(EXAMPLES / "convnet.onnx", nodeCost="bytes")
+
+
+def test_a_picture_saves_and_displays_itself(tmp_path):
+    picture = graphdot.render(EXAMPLES / "convnet.onnx", shapes="off", display_width=300)
+    for name, start in (("m.png", b"\x89PNG"), ("m.pdf", b"%PDF"), ("m.dot", b"digraph")):
+        picture.save(tmp_path / name)
+        assert (tmp_path / name).read_bytes().startswith(start)
+    assert "width: 300px" in picture._repr_html_()
+
+
+def test_the_example_notebook_runs():
+    notebook = nbformat.read(EXAMPLES / "tour.ipynb", as_version=4)
+    nbclient.NotebookClient(notebook, timeout=120, resources={"metadata": {"path": EXAMPLES}}).execute()
+    outputs = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", ())]
+    pictures = [data["image/svg+xml"] for data in outputs if "image/svg+xml" in data]
+    assert len(pictures) == 4
+    assert "MaxPool" in pictures[0]

@@ -1,0 +1,83 @@
+import pytest
+
+from graphdot import NodeNotFound
+from graphdot.ir.facts import Facts
+from graphdot.render.options import RenderOptions
+from graphdot.view.locate import path_to
+from tests.support.files import corpus
+from tests.support.pictures import Parsed, checked, example, onnx_text
+
+CALLER = """
+    g (float[1, 2] x) => (float[1, 2] y) <float[2, 2] w = {1, 2, 3, 4}> {
+        before = Relu(x)
+        called = local.Dense(before, w)
+        y = Tanh(called)
+    }
+    <domain: "local", opset_import: ["" : 18]>
+    Dense (data, weight) => (result) {
+        product = MatMul(data, weight)
+        result = Sigmoid(product)
+    }"""
+
+
+def test_a_call_opens_in_place_and_its_weight_folds_inside():
+    picture = Parsed(Facts(onnx_text(CALLER)))
+    assert picture.inside("called") == {"product", "result"}
+    assert {("before", "product"), ("result", "y")} <= set(picture.edges())
+    assert "B 2×2" in picture.lines("product")
+
+
+def test_a_closed_call_can_be_drilled_into():
+    facts = Facts(onnx_text(CALLER))
+    call = Parsed(facts, collapse="all").box("called")
+    assert (call["kind"], call["open"]) == ("op", False)
+    inside = Parsed(facts, graph=call["graphs"][0])
+    assert [crumb["label"] for crumb in inside.index["breadcrumbs"]] == ["main", "Dense"]
+    assert inside.labels("input") == ["data"]
+    with pytest.raises(NodeNotFound, match=r"'absent'.*Dense"):
+        Parsed(facts, graph="absent")
+
+
+def test_the_path_to_a_node_in_a_function_leads_through_its_call():
+    facts = Facts(onnx_text(CALLER))
+    main, function = facts.model.graphs
+    keys = [main.keys[main.node("called")], function.keys[function.node("product")]]
+    assert path_to(facts, RenderOptions(), function, function.node("product")) == keys
+    assert path_to(facts, RenderOptions(graph=function.id), function, function.node("product")) == keys[1:]
+
+
+def test_a_recursive_function_opens_once():
+    picture = Parsed(Facts(onnx_text(CALLER.replace("Sigmoid(product)", "local.Dense(product, weight)"))))
+    assert picture.box("result")["open"] is None
+    assert picture.box("result")["graphs"] == picture.box("called")["graphs"]
+
+
+def test_a_body_is_wired_by_its_owners_rule():
+    edges = set(Parsed(example("recurrent.onnx")).edges())
+    assert {("initial", "state"), ("next_state", "normalize"), ("activate", "halve")} <= edges
+    assert ("still_running", "normalize") not in edges
+
+
+def test_a_captured_value_leads_to_a_closed_owner_and_is_a_stub_inside():
+    facts = example("recurrent.onnx")
+    body = Parsed(facts, graph="recur.body", collapse="all")
+    assert ("activate", "damp") in body.edges()
+    branch = Parsed(facts, graph="recur.body/damp.then_branch")
+    assert branch.box("activated", "stub")["key"] == body.box("activate")["key"]
+    assert "B 0.5" in branch.lines("halve")
+    assert len(branch.index["breadcrumbs"]) == 3
+
+
+def test_a_saved_model_opens_on_its_signature():
+    facts = checked(corpus("tf-saved/half_plus_two_tf2"))
+    picture = Parsed(facts)
+    assert picture.labels("input") == ["serving_default_x"]
+    assert picture.box("not used by serving_default")["open"] is False
+    assert ">Mul<" in picture.drawing.dot
+
+    signatures = {
+        graph["label"]: graph["id"] for graph in picture.index["graphs"] if graph["kind"] == "signature"
+    }
+    other = Parsed(facts, graph=signatures["regress_x2_to_y3"])
+    assert other.labels("input") == ["regress_x2_to_y3_inputs"]
+    assert other.index["graph"] == signatures["regress_x2_to_y3"]
