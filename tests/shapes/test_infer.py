@@ -1,5 +1,6 @@
 """The workers' lives, and what they remember between edits."""
 
+import ast
 import random
 import re
 import threading
@@ -13,7 +14,7 @@ from graphdot.formats.document import TextDocument
 from graphdot.formats.read import read_path, read_text
 from graphdot.shapes.facts import Memo
 from graphdot.shapes.infer import Inferrer
-from tests.support.files import case, corpus
+from tests.support.files import ROOT, case, corpus
 
 EDITS = 12
 
@@ -100,6 +101,14 @@ def test_an_op_library_that_fails_to_load_is_a_note(tmp_path):
     result = inferrer.infer(read_path(case("shape_mismatch.pbtxt")))
     inferrer.close()
     assert result.problems and "mine.so was not loaded" in result.notes[0]
+
+
+def test_the_tensorflow_worker_keeps_to_the_syntax_of_older_interpreters():
+    shapes = ROOT / "server" / "graphdot" / "shapes"
+    for path in [*shapes.glob("tf/*.py"), *(shapes / f"{name}.py" for name in ("facts", "program", "walks"))]:
+        tree = ast.parse(path.read_text(encoding="utf-8"), feature_version=(3, 9))
+        own = {n.module for n in ast.walk(tree) if isinstance(n, ast.ImportFrom) and "graphdot" in n.module}
+        assert all(module.startswith("graphdot.shapes.") for module in own), path
 
 
 def test_the_memo_keeps_what_is_used_and_forgets_the_rest():

@@ -25,10 +25,12 @@ from tests.support.shapes import Inferred, onnx_graph
             "y = Slice(x, a, b)",
             "float32 Min(5, N)",
         ),
+        ("(float[4] x, int64[2147483647] s) => (float[] y)", "y = Reshape(x, s)", "float32"),
         ("(float[1,4,1] x, int64[1] axes) => (float[] y)", "y = Squeeze(x, axes)", "float32"),
         (
             "(float[5] x) => (float[] y) <float half = {0.5}>",
-            "s = Shape(x) f = Cast<to=1>(s) h = Mul(f, half) c = Ceil(h) n = Cast<to=7>(c) y = ConstantOfShape(n)",
+            "s = Shape(x) f = Cast<to=1>(s) h = Mul(f, half) c = Ceil(h) "
+            "n = Cast<to=7>(c) y = ConstantOfShape(n)",
             "float32 3",
         ),
         (
@@ -58,7 +60,8 @@ from tests.support.shapes import Inferred, onnx_graph
         ),
         (
             "(float[2,4] x) => (float[] y) <int64 n = {3}, bool go = {1}>",
-            "y = Loop(n, go) <body = b (int64 i, bool c) => (bool d, float[] w) { d = Identity(c) w = Relu(x) }>",
+            """y = Loop(n, go) <body = b (int64 i, bool c) => (bool d, float[] w) {
+                   d = Identity(c) w = Relu(x) }>""",
             "float32 3×2×4",
         ),
         (
@@ -89,6 +92,7 @@ def test_infers(inferrer, signature, body, described):
         ("float[1,3,8,8] a, float[4,2,3,3] b", "t = Conv(a, b)", "shape-mismatch", "has 3 channels"),
         ("float[2,3] a", "s = Constant<value_ints=[4,2]>() t = Reshape(a, s)", "shape-mismatch", "2×3"),
         ("float[1,2,8,8] a, float[4,2,3,3] b", "t = Conv<strides=[1]>(a, b)", "bad-attr", "strides = [1]"),
+        ("float[2,4] a, float[4,3] b, float[5,?] c", "t = Gemm(a, b, c)", "shape-mismatch", "the bias has 5"),
         ("float[4] a, int64[4] b", "t = Add(a, b)", "type-mismatch", "'a' is float32 and 'b' is int64"),
         ("float[4] a, float[1] b", "t = Reshape(a, b)", "type-mismatch", "takes int64 as its input 'shape'"),
     ],
@@ -132,8 +136,28 @@ def test_an_output_of_another_dtype_than_declared_is_an_error(inferrer):
     ]
 
 
+@pytest.mark.parametrize("opset", [7, 9, 11, 13, 15])
+@pytest.mark.parametrize("body", ["Gemm(x, x, v)", "BatchNormalization(x, v, v, v, v)"])
+def test_faults_that_older_shape_functions_let_pass(inferrer, opset, body):
+    model = onnx_graph(f"(float[2,4] x, float[1] v) => (float[] y) {{ y = {body} }}", opset)
+    assert Inferred(inferrer, model).summary == [("error", "shape-mismatch", "y")]
+
+
+def test_gemm_of_a_higher_rank_is_no_fault(inferrer):
+    text = "(float[2,3,5] a, float[7,5] b) => (float[] y) { y = Gemm<transB=1>(a, b) }"
+    inferred = Inferred(inferrer, onnx_graph(text, onnx.defs.onnx_opset_version()))
+    assert (inferred["y"], inferred.problems) == ("float32 2×3×7", [])
+
+
+def test_invented_names_stay_out_of_messages(inferrer):
+    text = "(float[2,4] a, float[4,3] b, float[5,?] c) => (float[] y) { y = Gemm(a, b, c) }"
+    (problem,) = Inferred(inferrer, onnx_graph(text, onnx.defs.onnx_opset_version())).problems
+    assert "5×?" in problem.message and "_" not in problem.message
+
+
 def test_a_function_gets_each_calls_shapes_and_attributes(inferrer):
-    function = '<domain: "local", opset_import: ["" : 18]> twice <axis: int = 1> (a) => (b) { b = Concat<axis: int = @axis>(a, a) }'
+    function = """<domain: "local", opset_import: ["" : 18]>
+        twice <axis: int = 1> (a) => (b) { b = Concat<axis: int = @axis>(a, a) }"""
     text = "(float[2,3,5] x) => (float[] y, float[] z) { y = local.twice<axis=0>(x) z = local.twice(x) }"
     inferred = Inferred(inferrer, onnx_graph(text, functions=function))
     assert [inferred[name] for name in ("y", "z", "local.twice|b")] == [

@@ -92,9 +92,17 @@ def test_an_empty_shape_was_unknown_to_old_producers(inferrer):
     ]
 
 
+def test_a_negative_producer_version_is_read_as_the_oldest(inferrer):
+    assert (
+        Inferred(inferrer, X + node("a", "Relu", "x", T=FLOAT) + "versions { producer: -1 }")["a"]
+        == "float32 1×4"
+    )
+
+
 def test_nothing_is_read_or_allocated_for_the_model(inferrer, tmp_path):
     (tmp_path / "size").write_text("4")
-    path = f'tensor {{ dtype: DT_STRING tensor_shape {{}} string_val: "{(tmp_path / "size").as_posix()}" }}'
+    location = (tmp_path / "size").as_posix()
+    path = f'tensor {{ dtype: DT_STRING tensor_shape {{}} string_val: "{location}" }}'
     huge = f"tensor {{ dtype: DT_INT32 tensor_shape {{ {dims(10**6, 10**6)} }} int_val: 1 }}"
     text = (
         node("path", "Const", dtype="type: DT_STRING", value=path)
@@ -117,7 +125,8 @@ def test_nothing_is_read_or_allocated_for_the_model(inferrer, tmp_path):
 
 def function(name, body, result, signature='input_arg { name: "x" type: DT_FLOAT }', dtype="type: DT_FLOAT"):
     head = f'signature {{ name: "{name}" {signature} output_arg {{ name: "y" {dtype} }} }}'
-    return f'function {{ {head}\n{body.replace("node {", "node_def {")} ret {{ key: "y" value: "{result}" }} }}\n'
+    nodes = body.replace("node {", "node_def {")
+    return f'function {{ {head}\n{nodes} ret {{ key: "y" value: "{result}" }} }}\n'
 
 
 def library(*functions):

@@ -28,7 +28,7 @@ _REASONS = [
         (r"Negative dimension size caused by subtracting (\d+) from (\d+)", r"\1 does not fit in \2"),
         (r"Depth of input \((\d+)\) is not a multiple of input depth of filter \((\d+)\)",
          r"the input has \1 channels, and the filter takes \2"),
-        (r"Incompatible dimensions for matrix multiplication", "the inner dimensions differ"),
+        (r"for matrix multiplication|incompatible contraction dim", "the inner dimensions differ"),
         (r"^Incompatible dimensions$", "they cannot be broadcast together"),
         (r"(?:source|inferred)=(\d+) (?:target|declared)=(\d+)", r"sizes \2 and \1 must be equal"),
         (r"Dimension mismatch in unification between (\d+) and (\d+)", r"sizes \2 and \1 must be equal"),
@@ -132,7 +132,7 @@ def _on_node(fault: Found, node: Node) -> _Said:
             value = node.attributes.get(blamed)
             what = f"{blamed} = {value.describe(60)}" if value else "these attributes"
             return _Said(
-                "bad-attr", f"{op} cannot take {what}: {_reason(fault.detail)}", "attribute-value", blamed
+                "bad-attr", f"{op} cannot take {what}: {_reason(fault.detail, op)}", "attribute-value", blamed
             )
         case _:
             shown = [
@@ -143,7 +143,7 @@ def _on_node(fault: Found, node: Node) -> _Said:
             if len(shown) > _INPUTS_SHOWN:
                 shown = _unlike(shown, fault.types)
             return _Said(
-                "shape-mismatch", f"{op} cannot take {_listed(shown, 'and')}: {_reason(fault.detail)}"
+                "shape-mismatch", f"{op} cannot take {_listed(shown, 'and')}: {_reason(fault.detail, op)}"
             )
     return _Said("type-mismatch", message, "input", slots[fault.key])
 
@@ -163,24 +163,23 @@ def _on_declaration(fault: Found) -> _Said:
 
 
 def _blamed_attribute(node: Node, reason: str) -> str:
-    """The attribute that a complaint names first, be it as `stride` for `strides`."""
+    """The attribute that a complaint names first. The data format is often named only as context."""
     text = reason.lower().replace("_", " ").replace("kernel size", "ksize")
-    named = [
-        (found.start(), name)
-        for name in node.attributes
-        if len(name) > 1
-        and name[0] != "_"
-        and (found := re.search(rf"\b{re.escape(name.lower().replace('_', ' ').removesuffix('s'))}", text))
-    ]
-    return min(named, default=(0, ""))[1]
+    named = []
+    for name in node.attributes:
+        stem = name.lower().replace("_", " ").removesuffix("s")
+        if len(stem) > 1 and name[0] != "_" and (found := re.search(rf"\b{re.escape(stem)}", text)):
+            named.append((name == "data_format", found.start(), name))
+    return min(named)[2] if named else ""
 
 
-def _reason(raw: str) -> str:
+def _reason(raw: str, op: str) -> str:
     text = " ".join(raw.split())
     for pattern, wording in _REASONS:
         if found := pattern.search(text):
             return found.expand(wording)
     text = _BRACKETED_SHAPE.sub(lambda shape: shape[1].replace(",", "×"), text).rstrip(". ")
+    text = text.removeprefix(f"{op} ").removesuffix(f" in node {op}")
     text = text[0].lower() + text[1:] if re.match(r"[A-Z][a-z']*\s", text) else text
     return printable(text if len(text) <= _LONGEST_REASON else text[:_LONGEST_REASON] + "…")
 

@@ -16,7 +16,7 @@ from graphdot.shapes.facts import Fact, Shape
 
 # Names that start with an underscore are this module's. A name of the file's that could be mistaken for
 # one, or that is no identifier, travels as `_a` and its bytes in hexadecimal.
-_ALIAS = re.compile(r"\b_a([0-9a-f]+)\b")
+_ALIAS = re.compile(r"\b_a((?:[0-9a-f]{2})+)\b")
 _INVENTED = re.compile(r"\b_[ud]")
 # The library's own inventions are numbered from 0 for each node.
 _FRESH = re.compile(r"\b_d(?=\d)")
@@ -39,6 +39,11 @@ def stated_fact(stated: Any, pins: Mapping[str, int]) -> Fact:
 def shown(fact: Fact) -> Any:
     shape = None if fact.shape is None else tuple(map(_shown_dim, fact.shape))
     return fact.dtype, shape, shown(fact.inner[0]) if fact.inner else None
+
+
+def readable(text: str) -> str:
+    """A message of ONNX's, without this module's names."""
+    return re.sub(r"\b_[uad][0-9a-f]\w*", lambda name: _shown_dim(name[0]) or "?", text)
 
 
 def is_vague(dim: Any) -> bool:
@@ -135,4 +140,8 @@ def _symbolic(text: str) -> ir.SymbolicDim:
 def _shown_dim(dim: Any) -> Any:
     if not isinstance(dim, str):
         return dim
-    return None if is_vague(dim) else _ALIAS.sub(lambda match: bytes.fromhex(match[1]).decode(), dim)
+    return (
+        None
+        if is_vague(dim)
+        else _ALIAS.sub(lambda match: bytes.fromhex(match[1]).decode(errors="replace"), dim)
+    )

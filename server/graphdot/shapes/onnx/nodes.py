@@ -22,6 +22,10 @@ _REMEMBERED = 100_000
 _RECENT_MESSAGES = 1024
 # ONNX Runtime's optimiser puts ops of later opsets, and its own, into models of any opset.
 _LATEST = defs.onnx_opset_version()
+_FAILURES = (shape_inference.InferenceError, onnx.checker.ValidationError, RuntimeError, ValueError)
+# The length of this input is the output's rank. Shape functions would build a shape of any length.
+_SHAPE_INPUTS = {"ConstantOfShape": 0, "Expand": 1, "Reshape": 1}
+_MAX_RANK = 1024
 _SHAPE_ERROR = re.compile(r"\[ShapeInferenceError\]\s*(?!.*\[ShapeInferenceError\])(.*)", re.DOTALL)
 # These speak of what the shape function was not told, not of the model.
 _NO_VERDICT = re.compile(
@@ -134,15 +138,15 @@ def _standard(
 ) -> Outcome:
     node = onnx.NodeProto(op_type=given.op_type, domain=given.domain, input=given.input, output=given.output)
     node.attribute.extend(attribute for attribute in given.attribute if attribute.name in schema.attributes)
-    if not _fits(schema, node):
+    if not _fits(schema, node) or (at(inputs, _SHAPE_INPUTS.get(node.op_type, -1)).size or 0) > _MAX_RANK:
         return Outcome(())
     inputs, fault = rules.with_types(schema, node, inputs)
     if fault:
         return Outcome((), fault)
     try:
         own = _native(schema, node, inputs, versions)
-    except (shape_inference.InferenceError, onnx.checker.ValidationError, RuntimeError, ValueError) as error:
-        if fault := _diagnose(node, inputs, error):
+    except _FAILURES as error:
+        if fault := _diagnose(schema, node, inputs, versions, error):
             return Outcome(_dtypes_only(schema, node, inputs), fault)
         own = ()
     if not node.domain and (fault := rules.shape_fault(node, inputs, own)):
@@ -180,20 +184,29 @@ def _native(schema: defs.OpSchema, node: onnx.NodeProto, inputs: Facts, versions
     return tuple(protos.from_type(inferred[name]) if name in inferred else NOTHING for name in node.output)
 
 
-def _diagnose(node: onnx.NodeProto, inputs: Facts, error: Exception) -> Fault | None:
+def _diagnose(
+    schema: defs.OpSchema, node: onnx.NodeProto, inputs: Facts, versions: dict[str, int], error: Exception
+) -> Fault | None:
     found = _SHAPE_ERROR.search(str(error))
     unranked = any(name and fact.shape is None and not fact.inner for name, fact in zip(node.input, inputs))
     if not found or unranked or _NO_VERDICT.search(found[1]):
         return None
-    if _ABOUT_SCALARS.search(found[1]) and any(fact.size == 1 for fact in inputs):
+    reason = dims.readable(found[1])
+    if _ABOUT_SCALARS.search(reason) and any(fact.size == 1 for fact in inputs):
         return None
     # Runtimes skip an empty part, whatever its rank.
     if node.op_type == "Concat" and any(fact.size == 0 for fact in inputs):
         return None
-    blamed = re.match(r"[Aa]ttribute '?(\w+)", found[1])
+    blamed = re.match(r"[Aa]ttribute '?(\w+)", reason)
     if blamed and rules.attribute(node, blamed[1]) is not None:
-        return Fault("attribute", blamed[1], found[1])
-    return Fault("shapes", 0, found[1])
+        return Fault("attribute", blamed[1], reason)
+    # An op that fails in the same way on inputs of any shape has a fault in its attributes.
+    try:
+        _native(schema, node, tuple(Fact(fact.dtype, inner=fact.inner) for fact in inputs), versions)
+    except _FAILURES as again:
+        if node.attribute and str(again) == str(error):
+            return Fault("attribute", "", reason)
+    return Fault("shapes", 0, reason)
 
 
 def _dtypes_only(schema: defs.OpSchema, node: onnx.NodeProto, inputs: Facts) -> Facts:

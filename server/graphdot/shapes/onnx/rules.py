@@ -53,20 +53,20 @@ def shape_fault(node: Any, inputs: Facts, outputs: Facts) -> Fault | None:
     elif node.op_type in _POOLS:
         reason = _window(outputs)
     elif node.op_type == "Gemm":
-        reason = _broadcasts(at(inputs, 2), at(outputs, 0), "the bias", "the product")
+        reason = _gemm(node, inputs) or _broadcasts(at(inputs, 2), at(outputs, 0), "the bias", "the product")
     elif node.op_type == "PRelu":
         reason = _broadcasts(at(inputs, 1), inputs[0], "the slope", "the input")
     elif node.op_type == "LayerNormalization":
         reason = _normalization(node, inputs)
-    elif node.op_type == "InstanceNormalization":
-        sizes = (_dim(inputs[0], 1), inputs[1].size, inputs[2].size)
+    elif node.op_type in ("BatchNormalization", "InstanceNormalization") and attribute(node, "spatial", 1):
+        sizes = (_dim(inputs[0], 1), *(fact.size for fact in inputs[1:]))
         if len({size for size in sizes if size is not None}) > 1:
-            reason = "the scale and the bias need one value for each channel"
+            reason = "each parameter needs one value for each channel"
     return Fault("shapes", 0, reason) if reason else None
 
 
 def _dim(fact: Fact, axis: int) -> int | None:
-    dim = fact.shape[axis] if fact.shape and axis < len(fact.shape) else None
+    dim = fact.shape[axis] if fact.shape and -len(fact.shape) <= axis < len(fact.shape) else None
     return dim if isinstance(dim, int) else None
 
 
@@ -82,6 +82,12 @@ def _reshape(inputs: Facts, outputs: Facts) -> str | None:
     if len(rest) == len(shape):
         return None if before == after else f"{before:,} elements cannot become {after:,}"
     return f"{before:,} elements cannot be divided by {after:,}" if after and before % after else None
+
+
+def _gemm(node: Any, inputs: Facts) -> str | None:
+    left = _dim(inputs[0], -2 if attribute(node, "transA") else -1)
+    right = _dim(inputs[1], -1 if attribute(node, "transB") else -2)
+    return "the inner dimensions differ" if len({left, right} - {None}) > 1 else None
 
 
 def _convolution(node: Any, inputs: Facts) -> str | None:

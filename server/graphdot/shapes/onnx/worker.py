@@ -14,7 +14,7 @@ from graphdot.shapes.onnx import dims
 from graphdot.shapes.onnx.control import CONTROL
 from graphdot.shapes.onnx.nodes import Op, infer_node, is_known, prepare, schema_of
 from graphdot.shapes.program import Loader, Plan
-from graphdot.shapes.walks import MAY_RUN, Call, Findings, Walk
+from graphdot.shapes.walks import MAY_RUN, NEVER_RUNS, RUNS, Call, Findings, Walk
 
 _loader = Loader(prepare)
 
@@ -58,10 +58,8 @@ class _Inference:
             if plan.kind == "subgraph" or self._findings.facts[plan.index] is not None:
                 continue
             if walk := self._enter(plan, (), _TOP._replace(salt=str(plan.index))):
-                if plan.kind == "function":
-                    # A runtime never looks into a function that nothing calls.
-                    walk.faults.clear()
-                self._findings.add(Call(walk))
+                # A runtime never looks into a function that nothing calls.
+                self._findings.add(Call(walk, NEVER_RUNS if plan.kind == "function" else RUNS))
         return self._findings
 
     def _enter(self, plan: Plan, arguments: Facts, scope: _Scope) -> Walk | None:

@@ -24,6 +24,8 @@ from graphdot.shapes.tf.signatures import REF, AttrValue, Binding, dtype_attribu
 LAST_LEGACY_PRODUCER = 21
 # A graph never frees an op, so it is replaced now and then.
 _OPS_PER_SCRATCH_GRAPH = 5_000
+# No tensor can have more dimensions, though a shape function may claim so.
+_MAX_RANK = 254
 _HANDLE_DTYPES = ("resource", "variant")
 _FAILURES = (ValueError, TypeError, OverflowError, tf.errors.OpError)
 # Only an error that a shape function raised ends like this. The others concern the op's signature.
@@ -124,7 +126,9 @@ def _reason(error: Exception) -> str | None:
 
 
 def _read(tensor: Any) -> Fact:
-    shape = None if tensor.shape.rank is None else tuple(tensor.shape.as_list())
+    shape = (
+        None if tensor.shape.rank is None or tensor.shape.rank > _MAX_RANK else tuple(tensor.shape.as_list())
+    )
     if tensor.dtype.name not in _HANDLE_DTYPES:
         return Fact(tensor.dtype.name, shape)
     # An entry's full type is opaque here. It rides along as its value.

@@ -71,7 +71,8 @@ def implicit_zeros(plans: Sequence[Plan]) -> dict[Plan, set[int]]:
             plan.producers[item.name]
             for item in nodes[plan]
             if (blank := item.prepared.blank) and item.name in plan.producers
-            if blank.size <= kept and (blank.shape == () or item.name in bounds or (blank.size == 1 and item.name in indices))
+            if blank.size <= kept
+            and (blank.shape == () or item.name in bounds or (blank.size == 1 and item.name in indices))
         }
     return zeros
 

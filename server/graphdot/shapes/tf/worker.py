@@ -124,7 +124,7 @@ class _Inference:
         walk, items = Walk(plan), plan.items
         names = self._given(walk, arguments)
         flow = Dataflow(plan, carried, functools.partial(_look_up, names))
-        producer, lenient = plan.versions.get("", 0), plan.companion is not None
+        producer, lenient = max(plan.versions.get("", 0), 0), plan.companion is not None
         zeros = self._zeros.get(plan, ())
         for position in plan.order:
             item = items[position]
