@@ -1,4 +1,5 @@
 from graphdot.ir.facts import Facts
+from graphdot.ir.problems import problem_at
 from graphdot.render.options import RenderOptions
 from graphdot.view.locate import path_to
 from tests.support.pictures import Parsed, example, graphdef, onnx_text
@@ -75,6 +76,19 @@ def test_a_folded_node_is_located_at_its_consumer_until_it_is_revealed():
     assert ("block/conv1/kernel", "block/conv1/kernel/read") in revealed.edges()
     assert ("block/conv1/kernel/read", "block/conv1/Conv2D") in revealed.edges()
     assert not [line for line in revealed.lines("block/conv1/Conv2D") if line.startswith("filter")]
+
+
+def test_a_constant_with_an_error_gets_a_box_but_a_thousand_do_not():
+    def picture(count):
+        chain = [f"c{n + 1} Identity c{n}" for n in range(count)]
+        model = graphdef("\n".join(["x Placeholder", "c0 Const", *chain, f"sum Add x c{count}"]))
+        faulty = [node for node in model.main.nodes if node.op == "Identity"]
+        return Parsed(
+            Facts(model, problems=[problem_at(model.main, node, "bad-attr", "bad") for node in faulty])
+        )
+
+    assert picture(1).lines("c1")[-1] == "bad"
+    assert len(picture(1000).boxes) < 50
 
 
 def test_a_variable_that_is_initialized_from_itself_is_not_lost():

@@ -106,6 +106,14 @@ def test_a_hub_becomes_stubs():
     }
 
 
+def test_thousands_of_unconnected_nodes_make_a_compact_picture():
+    picture = Parsed(Facts(graphdef("\n".join(f"n{n} Placeholder" for n in range(2000)))))
+    picture.graph.layout("dot")
+    width, height = map(float, picture.graph.graph_attr["bb"].split(",")[2:])
+    assert len(closed(picture)) == len(picture.boxes) < 40
+    assert width < 5 * height
+
+
 def test_control_edges_are_dotted_and_do_not_rank():
     edges = Parsed(Facts(graphdef("x Placeholder\na Relu x\nb Relu x ^a"))).edges()
     assert (edges["a", "b"]["style"], edges["a", "b"]["constraint"]) == ("dotted", "false")

@@ -12,7 +12,7 @@ from graphdot.render.picture import draw
 from graphdot.view.build import build_scene
 from graphdot.view.locate import path_to
 from tests.support.files import corpus, graph_files
-from tests.support.pictures import graphdef
+from tests.support.pictures import graphdef, onnx_text
 
 
 def downloaded(name):
@@ -70,6 +70,13 @@ def test_large_models(name):
 @pytest.mark.parametrize("name", graph_files())
 def test_corpus(name):
     assert_every_node_is_reached(Facts(read_path(corpus(name))))
+
+
+def test_calls_nested_deeper_than_can_open_in_place():
+    header = '<domain: "local", opset_import: ["" : 18]>'
+    functions = [f"{header} F{n} (a) => (c) {{ b = Relu(a) c = local.F{n + 1}(b) }}" for n in range(20)]
+    model = onnx_text("\n".join(["g (float x) => (float y) { y = local.F0(x) }", *functions]))
+    assert_every_node_is_reached(Facts(model))
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -19,6 +19,10 @@ from graphdot.view.request import BOX_BUDGET, ViewOptions
 from graphdot.view.scene import Box, BoxKind, Frame, Scene
 from graphdot.view.values import wire_values
 
+# Past so many folded members with errors, the boxes that they are folded into show the errors instead.
+_MAX_FAULTY = 24
+_MAX_UNFOLDED_CHAIN = 12
+
 
 def build_scene(
     facts: Facts,
@@ -60,7 +64,13 @@ class _Builder:
         faulty = [
             (p.graph, p.member) for p in facts.problems if p.graph and p.member and p.severity == "error"
         ]
-        for graph, member in [*wanted, *faulty[:BOX_BUDGET]]:
+        faulty = [
+            (graph, member)
+            for graph, member in dict.fromkeys(faulty)
+            if member in graph.wiring.position
+            and atlas.folding(graph).is_folded(graph.wiring.position[member])
+        ]
+        for graph, member in [*wanted, *faulty[:_MAX_FAULTY]]:
             self._unfold(graph, member)
         self._opening = Opening(atlas, needed, budget)
 
@@ -91,7 +101,9 @@ class _Builder:
         position = graph.wiring.position.get(member, NOWHERE)
         if isinstance(member, Declared) and position != NOWHERE and not _is_value(graph, member):
             position = toward[position]
-        while position != NOWHERE and position not in unfolded:
+        for _ in range(_MAX_UNFOLDED_CHAIN):
+            if position == NOWHERE or position in unfolded:
+                break
             unfolded.add(position)
             position = toward[position]
 

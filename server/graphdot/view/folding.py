@@ -29,6 +29,8 @@ class Folding:
         # The next member on the way to the box, and the end of that way. A box is its own of both.
         self.toward = list(range(count))
         self.host = self.toward
+        # For a folded pass-through op, where its chain of them begins.
+        self._read_from: dict[int, int] = {}
         self._fold_declarations(signature)
 
     def fold_constants(
@@ -39,6 +41,12 @@ class Folding:
         unused = self._choose_hosts()
         self._fold_leftovers(unused)
         self._settle()
+        wiring, nodes = self.graph.wiring, self.graph.nodes
+        for at in wiring.acyclic_order:
+            if at < len(nodes) and nodes[at].op in traits.PASS_THROUGH and self.is_folded(at):
+                for edge in wiring.incoming[at][:1]:
+                    if edge.kind == "data" and self.is_folded(edge.source):
+                        self._read_from[at] = self._read_from.get(edge.source, edge.source)
 
     def is_folded(self, position: int) -> bool:
         return self.host[position] != position
@@ -49,7 +57,7 @@ class Folding:
         found, seen, pending = [], set(), list(positions)
         while pending:
             for edge in wiring.incoming[pending.pop()]:
-                source = edge.source
+                source = self._read_from.get(edge.source, edge.source)
                 if host[source] == source or source in seen or edge.kind == "control":
                     continue
                 seen.add(source)

@@ -35,6 +35,8 @@ class Group:
     training: bool = False
     # Whether it is a scope of a few ops around at most one layer, which its closed box tells well enough.
     compact: bool = False
+    # Whether it is a section whose children would all stand side by side.
+    parallel: bool = False
 
     def walk(self) -> Iterator[Group]:
         """Itself and every group inside, parents first."""

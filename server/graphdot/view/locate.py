@@ -9,7 +9,7 @@ from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
 from graphdot.view.atlas import Atlas
 from graphdot.view.folding import NOWHERE
-from graphdot.view.request import ViewOptions
+from graphdot.view.request import MAX_CALL_DEPTH, ViewOptions
 from graphdot.view.summary import leaving, parameter_count
 
 
@@ -66,8 +66,9 @@ def groups_around(atlas: Atlas, graph: Graph, member: Member) -> list[str]:
 
 
 def _way_into(atlas: Atlas, graph: Graph) -> list[str]:
+    route = atlas.calls.route(atlas.page.graph, graph) if atlas.plan.readable else None
     keys = []
-    for site in (atlas.calls.route(atlas.page.graph, graph) if atlas.plan.readable else None) or ():
+    for site in route if route and len(route) <= MAX_CALL_DEPTH else ():
         keys += [*_lineage(atlas, site.caller, site.position), site.caller.keys[site.node]]
     return keys
 

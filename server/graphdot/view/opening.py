@@ -11,6 +11,7 @@ from graphdot.view.atlas import Atlas
 from graphdot.view.calls import Site
 from graphdot.view.groups import Group
 from graphdot.view.outline import Outline
+from graphdot.view.request import MAX_CALL_DEPTH
 
 # A model that fits in this share of the budget is opened completely, repeats and all.
 _SMALL_SHARE = 2 / 3
@@ -18,8 +19,6 @@ _SMALL_SHARE = 2 / 3
 _MIN_BOXES = 12
 # A group that the user opens is opened all the way down if that takes no more boxes than this.
 _FOLLOW_BUDGET = 48
-# Graphviz recurses on clusters. Deeper calls are reached by drilling down.
-_MAX_CALL_DEPTH = 16
 
 
 class Item(NamedTuple):
@@ -53,7 +52,7 @@ class Opening:
         if (
             not self._atlas.plan.readable
             or isinstance(item.child, Group)
-            or len(item.graphs) > _MAX_CALL_DEPTH
+            or len(item.graphs) > MAX_CALL_DEPTH
         ):
             return []
         sites = self._atlas.calls.sites(item.outline.graph).get(item.child, [])
@@ -120,9 +119,10 @@ class Opening:
 
     def _is_telling(self, item: Item) -> bool:
         """Whether it holds more of the model: not a repeat, a lone layer or a library function."""
-        for _ in range(_MAX_CALL_DEPTH):
+        for _ in range(MAX_CALL_DEPTH):
             if isinstance(item.child, Group):
-                return not (item.child.like or item.child.upkeep or item.child.training or item.child.compact)
+                group = item.child
+                return not (group.like or group.upkeep or group.training or group.compact or group.parallel)
             sites = self.bodies(item)
             if not sites or any(map(self._is_shared, sites)) or self._atlas.calls.is_compact(sites):
                 return False

@@ -1,6 +1,7 @@
 """One graph's boxes and groups, whichever of them are open."""
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Collection, Hashable
 
@@ -178,7 +179,8 @@ def _role(op: str) -> str:
 
 def _stem(group: Group) -> str:
     """`layer.3` may repeat `layer.0`, but `key` does not repeat `query`."""
-    return "" if group.kind == "section" else group.label.translate(_NO_DIGITS).rstrip("_.")
+    return "" if group.kind == "section" else _NUMBERING.sub("", group.label)
 
 
-_NO_DIGITS = str.maketrans("", "", "0123456789")
+# As in `dense_3`, `layer.3` and `block5c`.
+_NUMBERING = re.compile(r"[_.]?\d+([a-z](?![a-z]))?")

@@ -17,6 +17,7 @@ _MAX_STUBS_PER_BOX, _MAX_STUBS = 16, 64
 # More boxes than this in one row would make the picture wider than the model.
 _MAX_TOP_ROW = 10
 _MAX_STAGGER = 6
+_LOOSE_COLUMNS = 5
 
 
 def place(scene: Scene) -> None:
@@ -113,12 +114,18 @@ def _tie_down(scene: Scene, boxes: list[Box], row: dict[Box, int]) -> None:
         )
         if not in_sight and pieces.join(*arrow.ends):
             arrow.ties = True
-    for cluster in reversed(boxes):
-        children = [child for child in cluster.children if child.kind != "stub"]
-        main = max(children, key=lambda child: (pieces.size(child), -row[child]), default=None)
-        for child in children:
-            if main and pieces.join(main, child):
-                scene.tethers.append((main, child))
+    for cluster in [*reversed(boxes), scene.root]:
+        children = [
+            child for child in cluster.children if child.kind != "stub" and child not in scene.top_row
+        ]
+        if cluster is scene.root:
+            # Here nothing is dragged along, so only a row of lone boxes that is too wide needs folding up.
+            children = [child for child in children if pieces.size(child) == 1]
+            children = children if len(children) > _MAX_TOP_ROW else []
+        if children:
+            main = max(children, key=lambda child: (pieces.size(child), -row[child]))
+            loose = [child for child in children if pieces.join(main, child)]
+            scene.tethers += zip([main] * _LOOSE_COLUMNS + loose, loose, strict=False)
 
 
 class _Pieces:

@@ -10,6 +10,8 @@ NodeFilter = str | Callable[[Node], object]
 
 # About as many boxes as a person will scroll through, and as Graphviz lays out in a fraction of a second.
 BOX_BUDGET = 300
+# Graphviz recurses on clusters. Calls below this depth are reached by drilling down.
+MAX_CALL_DEPTH = 16
 
 
 class ViewOptions(Protocol):

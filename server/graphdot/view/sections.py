@@ -142,7 +142,9 @@ class _Siblings:
         else:
             span = [numbers[at] for n in part for at in self._leaves[n]]
             label = f"ops {min(span):,}–{max(span):,}"
-        return Group("section", label, self._group.path, self._group.depth, self._at(part))
+        inside = set(part)
+        parallel = all(inside.isdisjoint(self._sources[n]) for n in part)
+        return Group("section", label, self._group.path, self._group.depth, self._at(part), parallel=parallel)
 
     def _hint(self, n: int) -> str:
         """What to call a child: exporters that number their ops often still name the weights."""

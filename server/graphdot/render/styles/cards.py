@@ -1,35 +1,28 @@
 """What each box of the default style says."""
 
-import itertools
+import functools
 import re
 from dataclasses import dataclass, field
 
-from graphdot.ir.attributes import Attribute, Tensor, format_scalar
-from graphdot.ir.graph import Value
+from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.problems import Problem
-from graphdot.ir.types import ValueType, format_shape, short_dtype
+from graphdot.ir.types import ValueType
 from graphdot.lazy import lazy
 from graphdot.ops import traits
 from graphdot.render.styles.base import Style
+from graphdot.render.styles.rows import SHAPE_CHARACTERS, Rows, small_values
 from graphdot.render.text import counted, cut, format_count, shorten
-from graphdot.view.arrows import argument
 from graphdot.view.atlas import page_of
-from graphdot.view.folding import Origin, stored_twin
+from graphdot.view.folding import stored_twin
 from graphdot.view.scene import Box, Frame
-from graphdot.view.summary import leaving, op_counts, parameter_count, stored_type
+from graphdot.view.summary import leaving, op_counts, parameter_count
 
 _NAME_CHARACTERS = 32
 _OP_CHARACTERS = 48
-_VALUE_CHARACTERS = 28
-_SHAPE_CHARACTERS = 44
-_DIM_CHARACTERS = 12
-_MAX_ROWS = 6
 _MAX_SHAPES = 3
 _MAX_LISTED_OPS = 3
-# A constant of up to so many elements shows its values, and a larger one its shape.
-_MAX_VALUES = 8
-# A chain of pass-through ops is followed this far to the literal behind it.
+# A stub looks this far upstream for the input that its value derives from.
 _MAX_HOPS = 32
 _NUMBERED = re.compile(r"((n|node_?)?\d+)?", re.IGNORECASE)
 # The kinds of op that tell what a group does, most telling first.
@@ -52,6 +45,7 @@ class Card:
 class Cards:
     def __init__(self, style: Style) -> None:
         self._style, self._facts, self._atlas = style, style.facts, style.scene.atlas
+        self._rows = Rows(style)
 
     def card(self, box: Box) -> Card:
         if box.kind == "stub":
@@ -93,7 +87,7 @@ class Cards:
         if group.compact:
             nodes = [node for at in leaves if isinstance(node := outline.members[at], Node)]
             for layer in (node for node in nodes if traits.category(node.op) == "layer"):
-                card.rows = self._rows(box.frame, layer)
+                card.rows = self._rows.of(box.frame, layer)
         elif group.like:
             card.captions[1:] = [f"like {cut(group.like.label, _NAME_CHARACTERS)}"]
         if not group.upkeep:
@@ -106,25 +100,15 @@ class Cards:
         assert box.position is not None
         if box.graphs and self._atlas.calls.sites(box.frame.graph)[box.position][0].is_call:
             card = self._summary(box, [box.position])
+            if card.category == "layer":
+                card.rows = self._rows.constants(box.frame, node)[:1]
         else:
             title, category = cut(node.op, _OP_CHARACTERS) or "(no op)", traits.category(node.op)
-            card = Card(title, [self.name(box)], self._rows(box.frame, node), category=category)
+            card = Card(title, [self.name(box)], self._rows.of(box.frame, node), category=category)
             if box.graphs:
                 card.captions += self._summary(box, [box.position]).captions
         card.shapes = self._shapes(box)
         return card
-
-    def _rows(self, frame: Frame, node: Node) -> list[tuple[str, str]]:
-        rows = []
-        if node.constant and (values := _small_values(node.constant)):
-            rows.append(("value", values))
-        for text, alike in itertools.groupby(self._constant_rows(frame, node), key=lambda row: row[1]):
-            rows.append((cut(", ".join(name for name, _ in alike), _VALUE_CHARACTERS), text))
-        telling = traits.telling_attributes(node.op, node.attributes)
-        rows += [(cut(name, _VALUE_CHARACTERS), _attribute_text(value)) for name, value in sorted(telling)]
-        if len(rows) > _MAX_ROWS:
-            rows[_MAX_ROWS - 1 :] = [(f"{len(rows) - _MAX_ROWS + 1:,} more", "…")]
-        return rows
 
     def _end(self, box: Box) -> Card:
         """An input, an output or an initializer."""
@@ -138,8 +122,8 @@ class Cards:
             types = types or tuple(self._style.visible(self._facts.type_of(value)) for value in sources[:1])
         elif isinstance(member, Declared) and box.kind == "constant":
             tensor = stored_twin(box.frame.graph, member).constant
-            card.rows = [("value", values)] if tensor and (values := _small_values(tensor)) else []
-        card.shapes = [cut(found.describe(short=True), _SHAPE_CHARACTERS) for found in types[:1]]
+            card.rows = [("value", values)] if tensor and (values := small_values(tensor)) else []
+        card.shapes = [cut(found.describe(short=True), SHAPE_CHARACTERS) for found in types[:1]]
         return card
 
     def _summary(self, box: Box, positions: list[int], *, weights: bool = True) -> Card:
@@ -163,42 +147,6 @@ class Cards:
             self.name(box), [size, ops], category=traits.category(ranked[0]) if is_small and ranked else ""
         )
 
-    def _constant_rows(self, frame: Frame, node: Node) -> list[tuple[str, str]]:
-        """One for each input that no arrow brings."""
-        rows, names = [], None
-        for slot, ref in enumerate(node.refs):
-            value = None if ref.control else frame.graph.resolve(ref)
-            if value and (text := self._folded_text(frame, value)):
-                names = names or node.input_names(frame.graph)
-                name = names[slot] if slot < len(names) else ""
-                rows.append((cut(name, _VALUE_CHARACTERS) or f"input {slot}", cut(text, _VALUE_CHARACTERS)))
-        return rows
-
-    def _folded_text(self, start: Frame, value: Value) -> str:
-        """Empty if the value has a box."""
-        frame, found = start.around(value.graph), ValueType()
-        for _ in range(_MAX_HOPS):
-            position = value.graph.wiring.position[value.producer]
-            if frame and position in frame.boxes and found == ValueType():
-                return ""
-            found = found.refined(stored_type(self._facts, self._atlas, value))
-            if not (frame and (passed := argument(frame, position))):
-                break
-            if self._atlas.origin(passed) == Origin.DATA:
-                return ""
-            frame, value = frame.parent and frame.parent.around(passed.graph), passed
-        origin = self._atlas.origin(value)
-        if origin != Origin.CONSTANT:
-            return "from shapes" if origin == Origin.SHAPE else ""
-        value = _behind(value)
-        found = found.refined(stored_type(self._facts, self._atlas, value))
-        if (tensor := _literal(value)) and (values := _small_values(tensor)):
-            return values
-        if found.shape == () and isinstance(value.producer, Node) and value.producer.op in traits.VARIABLES:
-            return value.producer.name.rpartition("/")[2]
-        shape = self._shape_text(self._style.visible(found))
-        return f"⟨{shape}⟩" if found.shape and len(found.shape) == 1 and shape else shape or "constant"
-
     def _shapes(self, box: Box) -> list[str]:
         types = self._style.types(box)
         if len(types) > 1 and box.position is not None:
@@ -208,22 +156,16 @@ class Cards:
         return self._describe(list(types), _MAX_SHAPES)
 
     def _describe(self, types: list[ValueType], limit: int) -> list[str]:
-        texts = dict.fromkeys(self._shape_text(self._style.visible(found)) for found in types)
+        texts = dict.fromkeys(self._rows.shape_text(self._style.visible(found)) for found in types)
         shown = [
-            cut(text, _SHAPE_CHARACTERS) for text in texts if text and self._style.options.shapes != "off"
+            cut(text, SHAPE_CHARACTERS) for text in texts if text and self._style.options.shapes != "off"
         ]
         return shown if len(shown) <= limit else [*shown[: limit - 1], f"and {len(shown) - limit + 1:,} more"]
 
-    def _shape_text(self, found: ValueType) -> str:
-        """The usual dtype goes without saying."""
-        if found.element:
-            return found.describe(short=True)
-        dtype = "" if found.dtype in (None, "float32") else short_dtype(found.dtype or "")
-        text = format_shape(found.shape)
-        if found.shape and len(text) > _SHAPE_CHARACTERS - len(dtype) - 1:
-            # The names give way, so that every size stays.
-            text = "×".join(cut(format_shape((dim,)), _DIM_CHARACTERS) for dim in found.shape)
-        return f"{dtype} {text}".strip()
+    def _callers(self, graph: Graph) -> list[tuple[Graph, Member]]:
+        """The calls that lead to a graph from the one on show, innermost first."""
+        route = self._atlas.calls.route(self._atlas.page.graph, graph) or []
+        return [(site.caller, site.node) for site in reversed(route)]
 
     def _far_name(self, box: Box) -> str:
         name = box.label.strip("/")
@@ -249,14 +191,15 @@ class Cards:
     def _problems(self) -> dict[Box, list[Problem]]:
         """Each error and warning, on every box that shows its member or holds it."""
         found: dict[Box, list[Problem]] = {}
-        frames, page = self._style.scene.frames, self._atlas.page.graph
+        frames: dict[Graph, list[Frame]] = {}
+        for frame in self._style.scene.frames:
+            frames.setdefault(frame.graph, []).append(frame)
+        callers = functools.cache(self._callers)
         for problem in self._facts.problems:
-            graph, member = problem.graph, problem.member
-            if not graph or not member or problem.severity not in ("error", "warning"):
+            if not problem.graph or not problem.member or problem.severity not in ("error", "warning"):
                 continue
-            route = self._atlas.calls.route(page, graph) or []
-            for graph, member in [(graph, member), *((site.caller, site.node) for site in route[::-1])]:  # noqa: B020
-                boxes = [_box_of(frame, member) for frame in frames if frame.graph is graph]
+            for graph, member in [(problem.graph, problem.member), *callers(problem.graph)]:
+                boxes = [_box_of(frame, member) for frame in frames.get(graph, ())]
                 for box in filter(None, boxes):
                     found.setdefault(box, []).append(problem)
                 if boxes:
@@ -294,37 +237,3 @@ def _own_name(box: Box) -> str:
 def _spellings(op: str) -> tuple[str, ...]:
     op = op.casefold()
     return op.rstrip("0123456789_"), op.removesuffix("v2").removesuffix("v3"), f"node_{op}"
-
-
-def _behind(value: Value) -> Value:
-    for _ in range(_MAX_HOPS):
-        node = value.producer
-        if not (isinstance(node, Node) and node.op in traits.PASS_THROUGH and node.refs):
-            break
-        value = value.graph.resolve(node.refs[0]) or value
-    return value
-
-
-def _literal(value: Value) -> Tensor | None:
-    member = value.producer
-    if isinstance(member, Declared):
-        return stored_twin(value.graph, member).constant
-    return member.constant if isinstance(member, Node) else None
-
-
-def _small_values(tensor: Tensor) -> str:
-    """Empty for a weight, whose shape says more."""
-    size, is_float = tensor.type.size, "float" in (tensor.type.dtype or "")
-    if size is None or size > (1 if is_float else _MAX_VALUES) or (values := tensor.values) is None:
-        return ""
-    text = ", ".join(f"{value:.4g}" if isinstance(value, float) else format_scalar(value) for value in values)
-    return cut(text if tensor.type.shape == () else f"[{text}]", _VALUE_CHARACTERS)
-
-
-def _attribute_text(attribute: Attribute) -> str:
-    text = (
-        attribute.value
-        if attribute.kind == "string"
-        else attribute.describe().removeprefix("[").removesuffix("]")
-    )
-    return cut(text, _VALUE_CHARACTERS)

@@ -16,7 +16,7 @@ from graphdot.view.groups import Group
 from graphdot.view.scene import Arrow, Box, Scene
 
 # Graphviz rounds each glyph to a whole pixel. At these sizes that is within 2% of a browser's width.
-_TITLE, _SMALL = 13, 11
+_TITLE, _SMALL = 12, 11
 _MESSAGE_COLUMNS, _MESSAGE_LINES = 36, 4
 # Each level of nesting is a shade darker, up to this many.
 _SHADES = 4
