@@ -98,15 +98,17 @@ export class Server implements vscode.Disposable {
   private async launch(): Promise<void> {
     this.setStatus("starting", "Starting the language server…");
     await this.shutDown();
+    // If the process dies at once, its last line on standard error says why.
+    let lastLine: string | undefined;
     try {
       const python = await this.interpreters.forServer();
       this.log.info(`Starting the language server with ${python}`);
-      this.client = this.createClient(python);
+      this.client = this.createClient(python, (line) => this.log.info((lastLine = line)));
       await this.client.start();
     } catch (error) {
       this.client = undefined;
       if (error instanceof ServerMissing) this.setStatus("missing", error.message);
-      else this.setStatus("failed", `The language server did not start. ${messageOf(error)}`);
+      else this.setStatus("failed", `The language server did not start. ${lastLine ?? messageOf(error)}`);
     }
   }
 
@@ -116,11 +118,11 @@ export class Server implements vscode.Disposable {
     await client?.dispose().catch((error: unknown) => this.log.warn(messageOf(error)));
   }
 
-  private createClient(python: string): lsp.LanguageClient {
+  private createClient(python: string, onLine: (line: string) => void): lsp.LanguageClient {
     let crashes: number[] = [];
-    const toLog = (stream: Readable) =>
-      void createInterface(stream).on("line", (line) => this.log.info(line));
-    const client = new lsp.LanguageClient(
+    let everRan = false;
+    const toLog = (stream: Readable) => void createInterface(stream).on("line", onLine);
+    const client = new QuietClient(
       "graphdot",
       "GraphDot",
       { command: python, args: ["-P", "-m", "graphdot", "serve"], options: { cwd: SAFE_FOLDER } },
@@ -136,7 +138,8 @@ export class Server implements vscode.Disposable {
           closed: () => {
             const now = Date.now();
             crashes = [...crashes.filter((time) => now - time < CRASH_WINDOW_MS), now];
-            if (client !== this.client) return { action: lsp.CloseAction.DoNotRestart, handled: true };
+            if (client !== this.client || !everRan)
+              return { action: lsp.CloseAction.DoNotRestart, handled: true };
             if (this.status.state === "ready" && crashes.length < MOST_CRASHES) {
               this.setStatus("starting", "The language server stopped. Restarting it…");
               return { action: lsp.CloseAction.Restart, handled: true };
@@ -148,7 +151,9 @@ export class Server implements vscode.Disposable {
       },
     );
     client.onDidChangeState(({ newState }) => {
-      if (newState === lsp.State.Running) this.setStatus("ready", `Running on ${python}`);
+      if (newState !== lsp.State.Running) return;
+      everRan = true;
+      this.setStatus("ready", `Running on ${python}`);
     });
     client.onNotification("graphdot/graphChanged", (change: { uri: string; reason: ChangeReason }) =>
       this.graphChanged.fire({ uri: vscode.Uri.parse(change.uri), reason: change.reason }),
@@ -171,5 +176,12 @@ export class Server implements vscode.Disposable {
     this.status = { state, message };
     if (state === "failed") this.log.error(message);
     this.statusChanged.fire(this.status);
+  }
+}
+
+/** Logs the library's own errors without showing them: the status says the same in the user's terms. */
+class QuietClient extends lsp.LanguageClient {
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
   }
 }

@@ -16,6 +16,7 @@ export class Drawing {
   readonly boxes: Placed[];
   readonly bounds: DOMRect;
   readonly readableScale: number;
+  marked?: Placed;
 
   private readonly svg: SVGSVGElement;
   private readonly byId: Map<string, Placed>;
@@ -42,10 +43,14 @@ export class Drawing {
       element,
       bounds: transformed(element.getBBox(), toPicture),
     }));
+    const faulty = new Set(
+      picture.problems.filter(({ severity }) => severity === "error").map(({ key }) => key),
+    );
     // Classes are added after all the measuring, so that the browser lays the picture out once.
     for (const { box, element, outline } of found) {
       outline?.classList.add("outline");
       element.classList.add("box");
+      element.classList.toggle("faulty", faulty.has(box.key));
       element.dataset.label = box.label;
     }
     this.byId = new Map(this.boxes.map((box) => [box.id, box]));
@@ -84,6 +89,7 @@ export class Drawing {
   mark(box: Placed | undefined): void {
     for (const marked of this.svg.querySelectorAll(`.${MARKS.join(", .")}`))
       marked.classList.remove(...MARKS);
+    this.marked = box;
     if (!box) return;
     box.element.classList.add("selected");
     for (const neighbour of this.neighbours(box)) neighbour.element.classList.add("neighbour");

@@ -12,7 +12,7 @@ const ARROWS: Record<string, Direction | undefined> = {
   ArrowRight: [1, 0],
 };
 const PAN_STEP = 80;
-/** The strip along the top of an open group that closes it, in the picture's units. */
+/** The strip along the top of a box that holds its title, in the picture's units. */
 const HEADER_HEIGHT = 26;
 /** How much worse a step to the side is than a step ahead, when an arrow key looks for the next box. */
 const SIDEWAYS_COST = 2;
@@ -21,17 +21,25 @@ const SIDEWAYS_COST = 2;
 export function listenForGestures(stage: Stage, navigator: Navigator, startSearch: () => void): void {
   const { viewport } = stage;
 
+  // What the first click of a possible double click selected. One that opened or closed a box has done enough.
+  let clicked: Placed | undefined;
   viewport.canvas.addEventListener("click", (event) => {
     const box = stage.drawing?.at(event.target);
     if (event.detail > 1) {
-      // The first click of a double click has already opened or closed a group.
-      if (box && box === navigator.box && box.kind !== "group" && !stage.busy) navigator.activate(box);
-    } else if (!box) navigator.clear();
-    else if (box.kind === "stub") navigator.activate(box);
-    else if (box.open ? onHeader(box, event, viewport.camera.scale) : box.kind === "group")
-      void navigator.toggle(box);
-    else void navigator.select(box, !box.open || navigator.detailsOpen);
+      if (clicked && event.detail === 2) navigator.activate(clicked);
+      return;
+    }
+    clicked = undefined;
+    if (!box) navigator.clear();
+    else if (box.kind === "stub" || togglesAt(box, event, viewport.camera.scale)) navigator.activate(box);
+    else void navigator.select((clicked = box), !box.open || navigator.detailsOpen);
   });
+
+  // The browser's :focus-visible is also true of focus that a script gave, which would frame every new preview.
+  window.addEventListener("keyup", ({ key }) => {
+    if (key === "Tab") viewport.canvas.classList.add("keyboard");
+  });
+  window.addEventListener("pointerdown", () => viewport.canvas.classList.remove("keyboard"));
 
   const step = (direction: Direction) => {
     const { drawing } = stage;
@@ -72,6 +80,7 @@ export function listenForGestures(stage: Stage, navigator: Navigator, startSearc
     const action = keys[event.key];
     if (event.ctrlKey || event.metaKey || event.altKey || !(direction ?? action)) return;
     event.preventDefault();
+    viewport.canvas.classList.add("keyboard");
     if (!direction) action?.();
     else if (event.shiftKey) viewport.pan(-direction[0] * PAN_STEP, -direction[1] * PAN_STEP);
     else step(direction);
@@ -85,8 +94,10 @@ export function listenForGestures(stage: Stage, navigator: Navigator, startSearc
   });
 }
 
-function onHeader(group: Placed, event: MouseEvent, scale: number): boolean {
-  return event.clientY - group.element.getBoundingClientRect().top < HEADER_HEIGHT * scale;
+/** A closed group opens wherever it is clicked. A call, or an open group, has its sign in its title. */
+function togglesAt(box: Placed, event: MouseEvent, scale: number): boolean {
+  const onTitle = event.clientY - box.element.getBoundingClientRect().top < HEADER_HEIGHT * scale;
+  return box.open !== null && (onTitle || (box.kind === "group" && !box.open));
 }
 
 /** The next box in a direction: the nearest, but along the flow one that an edge leads to. */

@@ -35,10 +35,11 @@ listen((message) => {
 
 function build(context: Context) {
   const saved = loadState();
-  const stage = new Stage(context, saved?.view ?? FIRST_VIEW, saved?.camera);
+  const stage = new Stage(context, saved?.view ?? FIRST_VIEW, saved?.place);
   const navigator = new Navigator(stage, saved?.selected, saved?.detailsOpen ?? false);
   const search = new Search(stage, navigator);
 
+  stage.viewport.canvas.ariaLabel = `Graph of ${context.name}. Arrow keys move between boxes.`;
   const scene = element(
     "div",
     "scene",
@@ -61,9 +62,8 @@ function build(context: Context) {
   const save = () => {
     clearTimeout(timer);
     timer = setTimeout(() => {
-      const camera = stage.drawing ? stage.viewport.camera : saved?.camera;
       const { key: selected, detailsOpen } = navigator;
-      saveState({ uri: context.uri, view: stage.view, camera, selected, detailsOpen });
+      saveState({ uri: context.uri, view: stage.view, place: stage.place, selected, detailsOpen });
     }, SAVE_PAUSE_MS);
   };
   stage.onChange(save);

@@ -39,8 +39,9 @@ export class Navigator {
     const description = await this.describe({ key: box.key }, signal);
     if (signal.aborted) return;
     this.description = description;
+    const covers = showDetails && !this.detailsOpen;
     this.setDetailsOpen(showDetails);
-    if (!box.open) this.stage.viewport.bringIntoView(box.bounds);
+    if (covers && this.box) this.stage.viewport.bringIntoView(this.box.bounds);
     if (description?.range) showSource(description.range, false);
   }
 

@@ -2,7 +2,7 @@ import { BAD_ARGUMENT, CANCELLED, type Context, type Options, type Picture } fro
 import { messageOf } from "./dom";
 import { Drawing, type Placed } from "./drawing";
 import { request, RequestFailed } from "./host";
-import { type Camera, FIRST_VIEW, renderOptions, type View } from "./state";
+import { FIRST_VIEW, type Place, renderOptions, type View } from "./state";
 import { middle, overlap, Viewport } from "./viewport";
 
 /** Where a new picture goes: with a given box where it was, or opened afresh. By default, what is on show stays. */
@@ -26,7 +26,7 @@ export class Stage {
   constructor(
     public context: Context,
     public view: View,
-    private savedCamera: Camera | undefined,
+    private readonly savedPlace: Place | undefined,
   ) {
     this.shown = view;
   }
@@ -37,6 +37,13 @@ export class Stage {
 
   get options(): Options {
     return renderOptions(this.view, this.context.defaults);
+  }
+
+  get place(): Place | undefined {
+    if (!this.drawing) return this.savedPlace;
+    const [box] = this.landmarks(this.drawing);
+    const landmark = box && { key: box.key, x: middle(box.bounds).x, y: box.bounds.y };
+    return { camera: this.viewport.camera, landmark };
   }
 
   /** The listener is given the drawing from before the change. */
@@ -113,9 +120,7 @@ export class Stage {
     const drawing = (this.drawing = new Drawing(picture, this.viewport.sheet));
     this.shown = this.view;
     this.viewport.content = drawing.bounds;
-    if (this.savedCamera) this.viewport.move(this.savedCamera);
-    const kept = previous ? this.keepPlace(previous, drawing) : this.savedCamera !== undefined;
-    this.savedCamera = undefined;
+    const kept = previous ? this.keepPlace(previous, drawing) : this.restorePlace(drawing);
     if (!kept || !overlap(this.viewport.visible, drawing.bounds)) {
       const start = drawing.find(this.view.focus?.key) ?? drawing.start;
       this.viewport.open(start?.bounds, drawing.readableScale);
@@ -134,15 +139,27 @@ export class Stage {
     return false;
   }
 
-  /** What the eye is on: the selection if it is in sight, then the boxes nearest to the middle. */
+  private restorePlace(drawing: Drawing): boolean {
+    if (!this.savedPlace) return false;
+    const { camera, landmark } = this.savedPlace;
+    this.viewport.move(camera);
+    const box = drawing.find(landmark?.key);
+    if (landmark && box) this.viewport.hold(new DOMRect(landmark.x, landmark.y), box.bounds);
+    return true;
+  }
+
+  /** What the eye is on: the selection or the start if in sight, then the boxes nearest to the middle. */
   private landmarks(drawing: Drawing): Placed[] {
     const { visible } = this.viewport;
     const eye = middle(visible);
-    const distance = ({ element, bounds }: Placed) =>
-      element.classList.contains("selected") && overlap(bounds, visible)
-        ? -1
-        : Math.hypot(middle(bounds).x - eye.x, bounds.y - eye.y);
-    return drawing.boxes.filter(({ kind }) => kind !== "stub").sort((a, b) => distance(a) - distance(b));
+    const distance = ({ bounds }: Placed) => Math.hypot(middle(bounds).x - eye.x, bounds.y - eye.y);
+    const first = [drawing.marked, drawing.start].flatMap((box) =>
+      box && overlap(box.bounds, visible) ? box : [],
+    );
+    return [
+      ...first,
+      ...drawing.boxes.filter(({ kind }) => kind !== "stub").sort((a, b) => distance(a) - distance(b)),
+    ];
   }
 
   private notify(previous: Drawing | undefined): void {

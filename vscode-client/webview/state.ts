@@ -25,11 +25,17 @@ export interface Camera {
   scale: number;
 }
 
+/** A camera, and where one box was under it: after a reload the picture comes without shapes at first, so smaller. */
+export interface Place {
+  camera: Camera;
+  landmark?: { key: string; x: number; y: number };
+}
+
 /** What VS Code keeps for a preview across a reload of the window. */
 export interface SavedState {
   uri: string;
   view: View;
-  camera?: Camera;
+  place?: Place;
   selected?: string;
   detailsOpen: boolean;
 }

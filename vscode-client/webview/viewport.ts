@@ -16,16 +16,7 @@ const NEARLY_READABLE = 0.8;
 /** Pans and zooms a sheet inside the canvas. Rectangles are in the sheet's coordinates. */
 export class Viewport {
   readonly sheet = element("div", { className: "sheet", ariaHidden: "true" });
-  readonly canvas = element(
-    "div",
-    {
-      className: "canvas",
-      tabIndex: 0,
-      role: "application",
-      ariaLabel: "Graph. Arrow keys move between boxes.",
-    },
-    this.sheet,
-  );
+  readonly canvas = element("div", { className: "canvas", tabIndex: 0, role: "application" }, this.sheet);
   camera: Camera = { x: 0, y: 0, scale: 1 };
   content = new DOMRect(0, 0, 1, 1);
 

@@ -62,9 +62,16 @@ export function run(command: string, args: string[], { signal, onLine }: RunOpti
   });
 }
 
+/** pip reports a network that is down as a package that does not exist, and only its warnings tell them apart. */
 function cause(lines: string[]): string | undefined {
-  const error = /^error:\s*/i;
+  if (
+    /No matching distribution/.test(lines.at(-1) ?? "") &&
+    lines.some((line) => line.includes("Retrying"))
+  ) {
+    return "pip cannot reach its package index. Check the network and any proxy.";
+  }
+  const error = /^error: (?!Ignored)/i;
   return (
-    lines.findLast((line) => error.test(line))?.replace(error, "") ?? (lines.slice(-8).join(" ") || undefined)
+    lines.find((line) => error.test(line))?.replace(error, "") ?? (lines.slice(-8).join(" ") || undefined)
   );
 }

@@ -84,7 +84,7 @@ function control(spec: OptionSpec, value: unknown, choose: (value: unknown) => v
     ]);
     const chooser = select(
       ariaLabel,
-      spec.default === null ? [["", "Default"], ...choices] : choices,
+      spec.default === null ? [["", spec.name === "rankdir" ? "Default" : "None"], ...choices] : choices,
       text(value),
     );
     chooser.onchange = () => choose(chooser.value || undefined);

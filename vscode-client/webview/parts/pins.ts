@@ -4,6 +4,8 @@ import { request } from "../host";
 import type { Stage } from "../stage";
 import { type Popover, popover } from "./popover";
 
+const HINT = "Infer shapes with these sizes. The file is not changed.";
+
 /** A form that fixes the shapes of the inputs on show, and the sizes of named dimensions. */
 export function pinsMenu(stage: Stage): Popover {
   const menu = popover("pin", "Pin input shapes", () => {
@@ -21,14 +23,18 @@ export function pinsMenu(stage: Stage): Popover {
       .map((pair) => pair.join("="))
       .join(" ");
     const named = element("input", { value, placeholder: "such as batch=1 seq=128" });
+    const hint = element("p", "hint", HINT);
     const error = element("p", { className: "error", role: "alert" });
 
     const pin = async (read: () => Pins) => {
       try {
+        error.textContent = "";
+        hint.textContent = "Inferring shapes…";
         await request("pin", read());
         menu.close();
         await stage.show();
       } catch (failure) {
+        hint.textContent = HINT;
         error.textContent = messageOf(failure);
       }
     };
@@ -44,7 +50,7 @@ export function pinsMenu(stage: Stage): Popover {
       };
     }
     return [
-      element("p", "hint", "Infer shapes with these sizes. The file is not changed."),
+      hint,
       ...shapes.map(({ name, input }) => field(name, input, name)),
       field("Named dimensions", named),
       error,
