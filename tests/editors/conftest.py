@@ -1,0 +1,41 @@
+import sys
+
+import pytest
+
+from tests.support.code_server import CodeServer
+from tests.support.editors import ROOT, code_server_command, find_chromium, find_nvim, packaged_extension
+
+
+@pytest.fixture(scope="session")
+def nvim():
+    """The path of Neovim."""
+    return find_nvim()
+
+
+@pytest.fixture(scope="session")
+def vsix():
+    # Without an editor to install it in, building it would be in vain.
+    code_server_command()
+    find_chromium()
+    return packaged_extension()
+
+
+@pytest.fixture(scope="session")
+def code_server(vsix, tmp_path_factory):
+    with CodeServer(tmp_path_factory.mktemp("vscode"), python=sys.executable).install(vsix) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def shared_window(code_server, tmp_path_factory):
+    with code_server.window(tmp_path_factory.mktemp("my modèles ")) as window:
+        yield window
+
+
+@pytest.fixture
+def window(shared_window, request):
+    """A window with no editor open. The test's last moment is kept in .cache/screenshots."""
+    yield shared_window
+    shared_window.page.screenshot(path=ROOT / ".cache" / "screenshots" / f"{request.node.name}.png")
+    shared_window.close_editors()
+    shared_window.configure({})

@@ -1,0 +1,167 @@
+"""A text model in VS Code: hover, the preview beside it, and what happens as it is edited."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.editors import ROOT
+from tests.support.window import position_of
+
+CONVNET = (ROOT / "examples" / "convnet.pbtxt").read_text()
+EXTRA_NODE = 'node { name: "extra" op: "Relu" input: "pool" }\n'
+
+
+@pytest.fixture
+def model(window, request):
+    return window.write(f"{request.node.name}.pbtxt", CONVNET)
+
+
+def test_hovering_an_input_describes_its_producer(window, model):
+    window.open(model)
+    window.wait_for_server()
+    hover = window.hover(*position_of(CONVNET, 'input: "im|age"'))
+    for fact in ("Placeholder", "float32", "28×28×1", "stem/Conv2D"):
+        expect(hover).to_contain_text(fact)
+
+
+def test_fields_and_strings_are_highlighted(window, model):
+    window.open(model)
+    tokens = window.text.locator(".view-line", has_text='"image"').first.locator("span > span")
+    window.until(lambda: len(set(tokens.evaluate_all("all => all.map(token => token.className)"))) >= 3)
+
+
+def test_the_key_binding_and_the_title_button_open_one_preview(window, model):
+    window.open(model)
+    window.go_to(1)
+    window.page.keyboard.press("ControlOrMeta+k")
+    window.page.keyboard.press("v")
+    expect(window.preview_of(model).box("image")).to_be_in_viewport()
+    window.page.locator(".editor-actions").get_by_role("button", name=re.compile("^Preview")).click()
+    window.go_to(2)
+    expect(window.page.get_by_role("tab", name=f"Preview {model.name}")).to_have_count(1)
+
+
+def test_pan_zoom_and_fit(window, model):
+    preview = window.preview(model).settled()
+    expect(preview.zoom).to_have_text("100%")
+    x, y = preview.place(preview.box("image"))
+    preview.drag(30, -50)
+    assert preview.place(preview.box("image")) == pytest.approx([x + 30, y - 50], abs=1)
+    expect(preview.selected).to_have_count(0)
+    preview.button("Zoom in").click()
+    expect(preview.zoom).to_have_text("125%")
+    expect(preview.box("probabilities")).not_to_be_in_viewport()
+    preview.button("Fit").click()
+    for end in ("image", "probabilities"):
+        expect(preview.box(end)).to_be_in_viewport(ratio=0.99)
+
+
+def test_the_selection_and_the_cursor_follow_each_other(window, model):
+    preview = window.preview(model).settled()
+    preview.box("stem/Relu").click()
+    window.page.locator(".editor-group-container .tab.active").first.click()
+    line, _ = position_of(CONVNET, 'name: "|stem/Relu"')
+    expect(window.cursor).to_contain_text(f"Ln {line},")
+
+    line, column = position_of(CONVNET, 'op: "Mat|Mul"')
+    window.go_to(line, column)
+    expect(preview.selected).to_have_attribute("data-label", "head/MatMul")
+    expect(preview.selected).to_be_in_viewport()
+    # The picture's selection did not come back to move the cursor to the node's name.
+    expect(window.cursor).to_have_text(f"Ln {line}, Col {column}")
+
+    window.go_to(*position_of(CONVNET, 'name: "stem/k|ernel"'))
+    expect(preview.selected).to_have_attribute("data-label", "stem/Conv2D")
+
+
+def test_saving_draws_again_and_keeps_the_place(window, model):
+    preview = window.preview(model).settled()
+    preview.button("Zoom in").click()
+    window.go_to(CONVNET.count("\n") + 1)
+    window.type(EXTRA_NODE)
+    # Once the hover knows the node, the server has had the edit, and has told the preview of it.
+    expect(window.hover(*position_of(CONVNET, 'name: "po|ol"'))).to_contain_text("extra")
+    expect(preview.selected).to_have_attribute("data-label", "pool")
+    expect(preview.box("extra")).to_have_count(0)
+    place = preview.place(preview.box("pool"))
+    window.save()
+    expect(preview.box("extra")).to_have_count(1)
+    expect(preview.settled().zoom).to_have_text("125%")
+    assert preview.place(preview.box("pool")) == pytest.approx(place, abs=2)
+
+
+def test_a_setting_draws_while_typing(window, model):
+    window.configure({"graphdot.preview.renderWhileTyping": True, "graphdot.preview.rankdir": "LR"})
+    preview = window.preview(model)
+    window.until(lambda: preview.place(preview.box("pool"))[0] > preview.place(preview.box("image"))[0] + 300)
+    window.go_to(1)
+    window.type(EXTRA_NODE)
+    expect(preview.box("extra")).to_have_count(1)
+
+
+def test_broken_text_keeps_a_picture_and_names_the_line(window, model):
+    preview = window.preview(model)
+    line, column = position_of(CONVNET, '|  name: "pool"')
+    window.go_to(line, column)
+    window.type('  device: "unfinished\n')
+    window.save()
+    expect(preview.banners).to_contain_text(f"Line {line}")
+    expect(preview.box("image")).to_have_count(1)
+
+    window.page.keyboard.press("ControlOrMeta+a")
+    window.type("{{{")
+    window.save()
+    expect(preview.banners).to_contain_text("last good picture")
+    expect(preview.box("image")).to_have_count(1)
+
+
+def test_an_open_text_that_changes_on_disk_is_drawn_again(window, model):
+    preview = window.preview(model).settled()
+    model.write_text(CONVNET + EXTRA_NODE)
+    expect(preview.box("extra")).to_have_count(1)
+
+
+def test_the_picture_follows_the_theme(window, model):
+    outline = window.preview(model).box("pool").locator(".outline")
+
+    def brightness():
+        return sum(
+            map(int, re.findall(r"\d+", outline.evaluate("shape => getComputedStyle(shape).fill") or "0"))
+        )
+
+    assert brightness() > 600
+    window.configure({"workbench.colorTheme": "Default Dark Modern"})
+    window.until(lambda: 0 < brightness() < 250)
+    window.configure({})
+    window.until(lambda: brightness() > 600)
+
+
+def test_names_stay_text(window):
+    name = "<img src=x onerror=alert(1)>&amp;"
+    model = window.write("markup.pbtxt", f'node {{ name: "{name}" op: "Placeholder" }}')
+    preview = window.preview(model).go_to(name)
+    expect(preview.selected).to_have_attribute("data-label", name)
+    expect(preview.frame.locator("img")).to_have_count(0)
+    assert not [error for error in window.console_errors if "style-src" in error or "img-src" in error]
+
+
+def test_an_untitled_document_has_hover_and_a_preview(window):
+    window.command("File: New Untitled Text File")
+    window.command("Change Language Mode")
+    window.quick_input.fill("Protobuf Text")
+    window.pick("Protobuf Text")
+    window.text.click()
+    window.type('node { name: "x" op: "Placeholder" }')
+    window.wait_for_server()
+    expect(window.hover(1, 15)).to_contain_text("Placeholder")
+    window.command("GraphDot: Preview")
+    expect(window.preview_of(window.folder / "Untitled-1").box("x")).to_be_visible()
+
+
+def test_a_text_too_large_to_sync_is_drawn_from_disk(window):
+    weight = f'attr {{ key: "value" value {{ tensor {{ tensor_content: "{"w" * 51 * 1024**2}" }} }} }}'
+    model = window.write("huge.pbtxt", f'{CONVNET}node {{ name: "w" op: "Const"\n{weight} }}')
+    window.choose_from_explorer(model.name, "Preview")
+    expect(window.preview_of(model).box("pool")).to_have_count(1)
+    model.unlink()

@@ -1,0 +1,168 @@
+"""Works a VS Code window as a user does, with the keyboard and the mouse."""
+
+import json
+import re
+import time
+
+from playwright.sync_api import expect
+
+from tests.support.preview import Preview
+
+# Seconds to wait for anything. Only a failing test waits this long, so it allows for a loaded machine.
+PATIENCE = 60
+
+
+class Window:
+    def __init__(self, page, folder):
+        self.page = page
+        self.folder = folder
+        self.status = page.locator('[id="graphdot.graphdot.status"]')
+        self.cursor = page.locator('[id="status.editor.selection"]')
+        self.text = page.locator(".editor-instance .view-lines:visible")
+        self.notifications = page.locator(".notifications-toasts .notification-list-item")
+        self.active_tab = page.locator(".editor-group-container.active .tab.active")
+        self.quick_input = page.locator(".quick-input-box input")
+        # What the browser refused, such as a breach of the webview's content security policy.
+        self.console_errors = []
+        page.on("console", lambda said: said.type == "error" and self.console_errors.append(said.text))
+
+    def wait_until_loaded(self):
+        expect(self.page.locator(".monaco-workbench .statusbar")).to_be_visible()
+
+        # Until VS Code knows of the extension, it opens a model in the text editor.
+        def knows_extension():
+            self._quick_open(">GraphDot: Show Output")
+            rows = self.page.locator(".quick-input-list .monaco-list-row:visible")
+            expect(rows.first).to_be_visible()
+            found = rows.filter(has_text="GraphDot").count()
+            self.page.keyboard.press("Escape")
+            return found
+
+        self.until(knows_extension)
+
+    def wait_for_server(self, state="ready", timeout=PATIENCE):
+        """A hover that is asked before the server is up is not asked again."""
+        ends = re.compile(f"GraphDot: ({state}|failed)")
+        expect(self.status).to_have_attribute("aria-label", ends, timeout=timeout * 1000)
+        assert state in self.status.get_attribute("aria-label"), self.notifications.all_inner_texts()
+
+    def until(self, condition, timeout=PATIENCE):
+        """Waits for what a locator cannot express, and gives the condition's value."""
+        deadline = time.monotonic() + timeout
+        while not (value := condition()):
+            assert time.monotonic() < deadline, f"still false after {timeout} s"
+            self.page.wait_for_timeout(50)
+        return value
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def configure(self, settings):
+        """Replaces the workspace's settings."""
+        self.write(".vscode/settings.json", json.dumps(settings))
+
+    def command(self, title):
+        self._quick_open(">" + title)
+        self.pick(title)
+
+    def pick(self, label):
+        """Chooses from the quick pick that is open."""
+        exact = re.compile(f"^{re.escape(label)}$")
+        self.page.locator(".quick-input-list .label-name:visible").filter(has_text=exact).first.click()
+
+    def open(self, path):
+        self._quick_open(str(path))
+        self.pick(path.name)
+        expect(self.active_tab).to_contain_text(path.name)
+
+    def preview(self, path):
+        """Opens a file and its preview, and waits for the picture."""
+        self.open(path)
+        if path.suffix not in (".onnx", ".pb"):
+            self.command("GraphDot: Preview")
+        return self.preview_of(path).drawn()
+
+    def preview_of(self, path):
+        """The preview of a file, once its page is on show."""
+
+        def find():
+            for view in self.page.locator("iframe.webview.ready:visible").all():
+                inner = view.content_frame.frame_locator("#active-frame")
+                if inner.get_by_role("application", name=f"Graph of {path.name}.").count():
+                    return self.page.frame_locator(f'iframe[name="{view.get_attribute("name")}"]')
+            return None
+
+        return Preview(self.page, self.until(find).frame_locator("#active-frame"))
+
+    def explorer_menu(self, name):
+        """Opens the context menu of an entry in the explorer, and gives its items."""
+        self.page.locator(".explorer-folders-view").get_by_role("treeitem", name=name, exact=True).click(
+            button="right"
+        )
+        items = self.page.locator(".monaco-menu .action-item")
+        expect(items.first).to_be_visible()
+        return items
+
+    def choose_from_explorer(self, name, title):
+        item = self.explorer_menu(name).filter(has_text=re.compile(f"^{title}"))
+        # A menu ignores clicks in its first moments, but not keys.
+        item.hover()
+        expect(item).to_have_class(re.compile("focused"))
+        self.page.keyboard.press("Enter")
+
+    def go_to(self, line, column=1):
+        """Puts the cursor there, in the first group's text. Both count from 1."""
+        self.page.locator(".editor-group-container .tab.active").first.click()
+        self._quick_open(f":{line}:{column}")
+        expect(self.page.locator(".quick-input-list")).to_contain_text(f"line {line}")
+        self.page.keyboard.press("Enter")
+        expect(self.cursor).to_contain_text(f"Ln {line}, Col {column}")
+
+    def hover(self, line, column):
+        self.go_to(line, column)
+        self.command("Show or Focus Hover")
+        return self.page.locator(".monaco-hover:visible").filter(has=self.page.locator(".hover-row"))
+
+    def type(self, text):
+        self.page.keyboard.insert_text(text)
+        expect(self.active_tab).to_have_class(re.compile("dirty"))
+
+    def save(self):
+        self.page.keyboard.press("ControlOrMeta+s")
+        expect(self.active_tab).not_to_have_class(re.compile("dirty"))
+
+    def reload(self):
+        with self.page.expect_navigation():
+            self.command("Developer: Reload Window")
+        self.wait_until_loaded()
+
+    def close_editors(self):
+        self.page.keyboard.press("Escape")
+        unsaved = self.page.locator(".tab.dirty")
+        while left := unsaved.count():
+            unsaved.first.click()
+            self.command("View: Revert and Close Editor")
+            expect(unsaved).to_have_count(left - 1)
+        self.command("View: Close All Editor Groups")
+        expect(self.page.locator(".editor-group-container .tab")).to_have_count(0)
+
+    def _quick_open(self, text):
+        def opened():
+            # An editor that is still opening takes the focus, which closes the box.
+            if not self.quick_input.is_visible():
+                self.page.locator(".command-center-center").click()
+                # Left there, the pointer would bring up a tooltip over the tabs.
+                self.page.mouse.move(0, 0)
+            return self.quick_input.is_visible()
+
+        self.until(opened)
+        self.quick_input.fill(text)
+
+
+def position_of(text, marked):
+    """The line and column, from 1, of the `|` in `marked`, which without it is a part of `text`."""
+    before = text[: text.index(marked.replace("|", "")) + marked.index("|")]
+    return before.count("\n") + 1, len(before) - before.rfind("\n")
