@@ -40,3 +40,10 @@ export function sameUri(a: vscode.Uri, b: vscode.Uri): boolean {
 export function fileName(uri: vscode.Uri): string {
   return path.posix.basename(uri.path);
 }
+
+export function isFolder(uri: vscode.Uri): Thenable<boolean> {
+  return vscode.workspace.fs.stat(uri).then(
+    ({ type }) => (type & vscode.FileType.Directory) !== 0,
+    () => false,
+  );
+}

@@ -1,25 +1,37 @@
 import * as vscode from "vscode";
+import { fileName, isFolder } from "./documents";
 
-const GRAPH_FILES = "**/saved_model.{pb,pbtxt}";
+const GRAPH_FILES = ["saved_model.pb", "saved_model.pbtxt"];
+/** Many new folders in a row, as from a checkout, cost one search. */
+const CALM_MS = 1000;
 
 /** Tells the explorer's menu which folders are SavedModels, so that other folders get no entry. */
 export function trackSavedModels(): vscode.Disposable {
-  const folders = new Set<string>();
-  const add = (files: vscode.Uri[]) => {
-    for (const file of files) {
-      const folder = vscode.Uri.joinPath(file, "..");
-      // The menu sees a local folder's native path, and a remote folder's URI path.
-      folders.add(folder.fsPath).add(folder.path);
-    }
-    void vscode.commands.executeCommand("setContext", "graphdot.savedModelFolders", [...folders]);
+  const scan = async () => {
+    const files = await vscode.workspace.findFiles(
+      `**/{${GRAPH_FILES.join(",")}}`,
+      "**/{node_modules,site-packages}/**",
+    );
+    // The menu sees a local folder's native path, and a remote folder's URI path.
+    const folders = files
+      .map((file) => vscode.Uri.joinPath(file, ".."))
+      .flatMap(({ fsPath, path }) => [fsPath, path]);
+    await vscode.commands.executeCommand("setContext", "graphdot.savedModelFolders", folders);
   };
-  const scan = () =>
-    void vscode.workspace.findFiles(GRAPH_FILES, "**/{node_modules,site-packages}/**").then(add);
-  const watcher = vscode.workspace.createFileSystemWatcher(GRAPH_FILES, false, true, true);
-  scan();
+  let timer: NodeJS.Timeout | undefined;
+  const scanSoon = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => void scan(), CALM_MS);
+  };
+  // A folder that is moved in, or filled at once, is reported without the files in it.
+  const onCreated = async (uri: vscode.Uri) => {
+    if (GRAPH_FILES.includes(fileName(uri)) || (await isFolder(uri))) scanSoon();
+  };
+  const watcher = vscode.workspace.createFileSystemWatcher("**", false, true, true);
+  void scan();
   return vscode.Disposable.from(
     watcher,
-    watcher.onDidCreate((file) => add([file])),
-    vscode.workspace.onDidChangeWorkspaceFolders(scan),
+    watcher.onDidCreate(onCreated),
+    vscode.workspace.onDidChangeWorkspaceFolders(scanSoon),
   );
 }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { activeFile, fileName, hasTextExtension, sameUri, TEXT_SCHEME } from "./documents";
+import { activeFile, fileName, hasTextExtension, isFolder, sameUri, TEXT_SCHEME } from "./documents";
 import { messageOf, showError } from "./errors";
 import type { Server } from "./server";
 
@@ -49,8 +49,7 @@ export class TextViews implements vscode.TextDocumentContentProvider, vscode.Dis
       token,
     );
     if (!this.watches.has(uri.toString())) {
-      const { type } = await vscode.workspace.fs.stat(model);
-      this.watches.set(uri.toString(), this.watch(model, (type & vscode.FileType.Directory) !== 0, uri));
+      this.watches.set(uri.toString(), this.watch(model, await isFolder(model), uri));
     }
     return text.content;
   }
@@ -59,13 +58,13 @@ export class TextViews implements vscode.TextDocumentContentProvider, vscode.Dis
     vscode.Disposable.from(this.subscriptions, ...this.watches.values()).dispose();
   }
 
-  private watch(model: vscode.Uri, isFolder: boolean, view: vscode.Uri): vscode.Disposable {
+  private watch(model: vscode.Uri, wholeFolder: boolean, view: vscode.Uri): vscode.Disposable {
     // The whole folder is watched: a file's name may hold glob characters, and exporters rename over it.
-    const folder = isFolder ? model : vscode.Uri.joinPath(model, "..");
+    const folder = wholeFolder ? model : vscode.Uri.joinPath(model, "..");
     const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(folder, "*"));
     let timer: NodeJS.Timeout | undefined;
     const refresh = (file: vscode.Uri) => {
-      if (!isFolder && !sameUri(file, model)) return;
+      if (!wholeFolder && !sameUri(file, model)) return;
       clearTimeout(timer);
       timer = setTimeout(() => this.changed.fire(view), SETTLE_MS);
     };
