@@ -13,7 +13,7 @@ from tests.support.window import position_of
 
 SETTINGS = {
     "breadcrumbs.enabled": False,
-    "editor.hover.above": False,
+    "editor.lightbulb.enabled": "off",
     "editor.stickyScroll.enabled": False,
     "workbench.activityBar.location": "hidden",
     "workbench.colorTheme": "Default Dark Modern",

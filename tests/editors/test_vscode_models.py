@@ -1,11 +1,13 @@
 """A binary model in VS Code: the preview as its editor, and the gestures that explore it."""
 
 import os
+import random
 import re
 import signal
 
 import onnx
 import pytest
+from onnx import helper
 from playwright.sync_api import expect
 
 from tests.support.editors import ROOT
@@ -57,10 +59,9 @@ def test_a_frozen_graph_and_a_saved_model_folder(window):
     expect(window.preview(window.write("frozen.pb", GRAPH_DEF)).box("x")).to_be_visible()
     folder = window.write("exported/saved_model.pb", SAVED_MODEL).parent
     window.write("notes/todo.txt", "")
-    expect(window.explorer_menu("notes").filter(has_text="Open as Text")).to_have_count(0)
-    window.page.keyboard.press("Escape")
     window.choose_from_explorer("exported", "Preview")
     expect(window.preview_of(folder).box("x")).to_be_visible()
+    expect(window.explorer_menu("notes").filter(has_text="Open as Text")).to_have_count(0)
 
 
 def test_a_file_that_is_no_model_gets_a_message(window):
@@ -194,7 +195,7 @@ def test_open_as_text_has_hover_and_follows_the_file(window, model, preview):
     expect(window.cursor).to_contain_text("selected")
     window.page.keyboard.press("Escape")
     window.command("Show or Focus Hover")
-    expect(window.page.locator(".monaco-hover:visible")).to_contain_text("kernel_shape")
+    expect(window.hover_card).to_contain_text("kernel_shape")
     window.go_to(1)
     model.write_bytes(RECURRENT)
     expect(window.text).to_contain_text("Loop")
@@ -240,3 +241,24 @@ def test_the_view_survives_a_tab_switch_and_a_reload(window, model, preview):
     window.reload()
     check(window.preview_of(model))
     expect(window.preview_of(text).box("x")).to_be_visible()
+
+
+def test_a_slow_layout_can_be_cancelled(window):
+    # Each node reads two earlier ones at random, which makes far more crossings than Graphviz can undo in time.
+    pick = random.Random(0).randrange
+    nodes = [
+        helper.make_node("Add", [f"v{pick(i)}", f"v{pick(i)}"], [f"v{i}"], f"g{i // 40}/n{i}")
+        for i in range(1, 1500)
+    ]
+    first = helper.make_tensor_value_info("v0", onnx.TensorProto.FLOAT, [1])
+    tangle = helper.make_model(helper.make_graph(nodes, "tangle", [first], []))
+    window.configure({"graphdot.preview.options": {"shapes": "off", "deadline": 600, "collapse": "all"}})
+    preview = window.preview(window.write("tangle.onnx", tangle.SerializeToString()))
+    preview.button("View options").click()
+    expect(preview.frame.get_by_role("textbox", name="Collapse")).to_have_value("all")
+    before = preview.drawn().labels()
+    preview.button("Open all").click()
+    preview.button("Cancel").click()
+    assert preview.drawn().labels() == before
+    preview.button("View options").click()
+    expect(preview.frame.get_by_role("textbox", name="Collapse")).to_have_value("all")

@@ -18,6 +18,7 @@ QUIET_SETTINGS = {
     "chat.disableAIFeatures": True,
     "editor.autoClosingBrackets": "never",
     "editor.autoClosingQuotes": "never",
+    "editor.autoSurround": "never",
     "editor.minimap.enabled": False,
     "editor.quickSuggestions": {"other": "off", "strings": "off"},
     "extensions.ignoreRecommendations": True,

@@ -25,7 +25,7 @@ class Preview:
     def settled(self):
         """Also waits for inferred shapes, which change the sizes of boxes."""
         self.drawn()
-        expect(self.frame.get_by_text("Inferring shapes")).to_be_hidden()
+        expect(self.frame.locator(".pending")).to_be_hidden()
         return self.drawn()
 
     def box(self, label):

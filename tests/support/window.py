@@ -19,6 +19,7 @@ class Window:
         self.status = page.locator('[id="graphdot.graphdot.status"]')
         self.cursor = page.locator('[id="status.editor.selection"]')
         self.text = page.locator(".editor-instance .view-lines:visible")
+        self.hover_card = page.locator(".monaco-editor .monaco-hover:visible")
         self.notifications = page.locator(".notifications-toasts .notification-list-item")
         self.active_tab = page.locator(".editor-group-container.active .tab.active")
         self.quick_input = page.locator(".quick-input-box input")
@@ -107,7 +108,13 @@ class Window:
         return items
 
     def choose_from_explorer(self, name, title):
-        item = self.explorer_menu(name).filter(has_text=re.compile(f"^{title}"))
+        def offered():
+            # An open menu does not change, and a new folder's entries come a moment after the folder.
+            self.page.keyboard.press("Escape")
+            item = self.explorer_menu(name).filter(has_text=re.compile(f"^{title}"))
+            return item if item.count() else None
+
+        item = self.until(offered)
         # A menu ignores clicks in its first moments, but not keys.
         item.hover()
         expect(item).to_have_class(re.compile("focused"))
@@ -124,7 +131,7 @@ class Window:
     def hover(self, line, column):
         self.go_to(line, column)
         self.command("Show or Focus Hover")
-        return self.page.locator(".monaco-hover:visible").filter(has=self.page.locator(".hover-row"))
+        return self.hover_card
 
     def type(self, text):
         self.page.keyboard.insert_text(text)
