@@ -19,9 +19,7 @@ GROUPS = {
 
 
 async def run(groups: list[str]) -> None:
-    print(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n"
-    )
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Work | GraphDot | Peer | Ratio | Target |\n|---|---|---|---|---|")
     for name in groups:
         async for row in GROUPS[name]():

@@ -25,5 +25,13 @@ class NodeNotFound(GraphDotError, LookupError):
     """A name or an index that selects no node."""
 
 
+class Refused(GraphDotError):
+    """An edit that would break the model, or that cannot be made in full."""
+
+
 class Cancelled(GraphDotError):
     """Work that was abandoned because its result is no longer wanted."""
+
+
+class OutputExists(GraphDotError):
+    """A file that would have to be replaced, which was not asked for."""

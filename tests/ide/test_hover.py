@@ -4,8 +4,9 @@ from graphdot.formats.read import read_path, read_text
 from graphdot.ide.hover import hover
 from graphdot.ir.facts import Facts
 from graphdot.ops.documentation import Documentation
+from tests.support.editing import at
 from tests.support.files import case
-from tests.support.samples import marked, node, placeholder, sample
+from tests.support.samples import marked, node, placeholder
 
 DOCUMENTATION = Documentation()
 
@@ -14,11 +15,6 @@ def shown(text, **facts):
     text, offset = marked(text)
     found = hover(Facts(read_text(text), **facts), offset, DOCUMENTATION)
     return found and found.markdown
-
-
-def at(name, place):
-    assert place.replace("¦", "") in sample(name)
-    return sample(name).replace(place.replace("¦", ""), place, 1)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ CANCELLED = -32800
 WORKERS = {
     "render": placeholder("x", 2) + node("y", "Relu", "x"),
     "onnx": sample("branches.onnxtxt"),
-    "tensorflow": placeholder("x", 2, 5) + node("y", "Relu", "x"),
+    "tf": placeholder("x", 2, 5) + node("y", "Relu", "x"),
 }
 
 

@@ -1,6 +1,7 @@
 """Parses the command line, and turns every failure into one line."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -24,6 +25,8 @@ _BROKEN_PIPE = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Reading makes objects by the million and frees none, so frequent collections only cost time.
+    gc.set_threshold(100_000)
     words = sys.argv[1:] if argv is None else list(argv)
     arguments = _parser(words[0] if words else "").parse_args(words)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -36,6 +36,10 @@ class Located:
         self.fields = fields if fields is not None else field.children if field else ()
 
     @property
+    def extent(self) -> Span | None:
+        return self.field.extent if self.field else None
+
+    @property
     def remainder(self) -> Located:
         return self
 
@@ -200,6 +204,12 @@ class Paged:
         for containers in self._inner.values():
             for container in containers:
                 yield from container.faults()
+
+    def extents(self) -> Iterator[Span]:
+        """Of the containers within this one, each from its name on, outermost first."""
+        for container in (container for containers in self._inner.values() for container in containers):
+            yield Span(container._name_span().start, container.extent.end if container.extent else 0)
+            yield from container.extents()
 
     def _end(self, end: int) -> None:
         self.extent = Span(self._start, end)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -27,7 +27,9 @@ from graphdot.syntax.onnx_parser import parse_onnx_text
 from graphdot.syntax.pages import PagedText
 from graphdot.syntax.parser import Parser
 from graphdot.syntax.schema import Proto, message_type
+from graphdot.syntax.tree import Field
 from graphdot.text.buffer import Buffer
+from graphdot.text.span import Span
 
 _PROTOBUF_TEXT_SUFFIXES = (".pbtxt", ".textproto", ".txtpb", ".prototxt")
 # TensorFlow's op documentation is protobuf text with multi-line strings of this form.
@@ -78,6 +80,25 @@ class TextDocument:
             raise self._outcome.with_traceback(None)
         return self._outcome
 
+    @property
+    def is_onnx_syntax(self) -> bool:
+        """Whether it is in ONNX's own textual syntax rather than in protobuf's."""
+        return self.detection.kind == "onnx-textual"
+
+    def fields_between(self, start: int, end: int) -> Iterator[tuple[Field, int]]:
+        """The outermost fields, short of containers, that touch `start`..`end`; each with its origin."""
+        if self.pages:
+            placed = (
+                (f, at) for block, at in self.pages.blocks_between(start - 1, end) for f in block.fields
+            )
+        else:
+            placed = ((field, 0) for field in self._parsed[0])
+        return ((f, at) for f, at in placed if f.extent.start + at <= end and start <= f.extent.end + at)
+
+    def containers(self) -> Iterator[Span]:
+        """The extents of the messages that `fields_between` looks through, outermost first."""
+        return Paged.root(self.pages).extents() if self.pages else iter(())
+
     def _paged(self, make: Callable[[], PagedText]) -> TextDocument:
         try:
             if len(self.text) > MAX_TEXT_BYTES:
@@ -97,19 +118,28 @@ class TextDocument:
         if self.pages:
             root = Paged.root(self.pages)
             return self._finish(READERS[self.pages.root.type.full_name](root), root.faults, root.whole)
-        text, kind = str(self.text), self.detection.kind
+        kind = self.detection.kind
         if kind == "json":
-            return read_serialized(parse_json_model(text))
+            return read_serialized(parse_json_model(str(self.text)))
+        if kind == "other":
+            raise self._not_a_graph(str(self.text))
+        fields, faults = self._parsed
         if kind == "onnx-textual":
-            fields, faults = parse_onnx_text(text)
-            message, faults = build_with_faults(text, fields, message_type("onnx.ModelProto"), faults)
+            message, faults = build_with_faults(
+                str(self.text), fields, message_type("onnx.ModelProto"), faults
+            )
             model = READERS["onnx.ModelProto"](Decoded(Located(message, fields=fields)))
             return self._finish(model, lambda: [faults], lambda: message)
-        if kind == "other":
-            raise self._not_a_graph(text)
-        parser = Parser(text, [None], landmarks=("node",))
-        model = (read_mediapipe if kind == "mediapipe" else read_triton)(parser.parse_all())
-        return self._finish(model, lambda: [parser.faults], lambda: None)
+        model = (read_mediapipe if kind == "mediapipe" else read_triton)(fields)
+        return self._finish(model, lambda: [faults], lambda: None)
+
+    @lazy
+    def _parsed(self) -> tuple[list[Field], list[Fault]]:
+        """The whole syntax of a text that is not kept in pages."""
+        if self.is_onnx_syntax:
+            return parse_onnx_text(str(self.text))
+        parser = Parser(str(self.text), [None], landmarks=("node",))
+        return parser.parse_all(), parser.faults
 
     def _finish(
         self, model: Model, faults: Callable[[], Iterable[Sequence[Fault]]], proto: Callable[[], Proto]

@@ -14,7 +14,7 @@ from graphdot.syntax.tree import Field, select
 from graphdot.text.span import Span
 
 # Side packets and streams have separate names, and no stream's can hold a space.
-_SIDE_PACKET = "side packet "
+SIDE_PACKET = "side packet "
 _OP_FIELDS = {
     "node": "calculator",
     "packet_generator": "packet_generator",
@@ -47,7 +47,7 @@ def read_mediapipe(fields: Sequence[Field]) -> Model:
     ]
     # The application may supply any side packet without the graph declaring it.
     defined = {symbol for member in (*inputs, *steps) for symbol in member.defines}
-    supplied = {s.symbol: s.name for step in steps for s in step.reads if s.symbol.startswith(_SIDE_PACKET)}
+    supplied = {s.symbol: s.name for step in steps for s in step.reads if s.symbol.startswith(SIDE_PACKET)}
     inputs += [
         StatedValue("input", name, defines=symbol)
         for symbol, name in supplied.items()
@@ -88,7 +88,7 @@ def _streams(fields: Sequence[Field], *names: str) -> list[tuple[Field, Stream]]
     for string in (string for name in names for string in select(fields, name, "string")):
         written = string_value(string)
         formal, _, name = written.rpartition(":")
-        symbol = name if string.name.endswith("_stream") or not name else _SIDE_PACKET + name
+        symbol = name if string.name.endswith("_stream") or not name else SIDE_PACKET + name
         span = Span(string.content.start + string.text.rfind(":") + 1, string.content.end)
         streams.append((string, Stream(written, symbol, name, formal, span)))
     return streams

@@ -19,7 +19,7 @@ class FromSource(Member):
 
     @property
     def extent(self) -> Span | None:
-        return self.source.field.extent if self.source.field else None
+        return self.source.extent
 
     @lazy
     def _proto(self) -> Any:

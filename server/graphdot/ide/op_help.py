@@ -13,8 +13,7 @@ _LISTED_CHOICES = 16
 
 
 def op_markdown(signature: OpSignature, text: OpText) -> str:
-    inputs, outputs = (", ".join(map(_formal, side)) for side in (signature.inputs, signature.outputs))
-    heading = code(f"{signature.name}({inputs}) → {outputs or 'nothing'}")
+    heading = code(call_form(signature))
     if signature.since_version is not None:
         heading += f" · {plain(signature.domain or 'ai.onnx')}, since opset {signature.since_version}"
     bound = {
@@ -40,6 +39,11 @@ def op_markdown(signature: OpSignature, text: OpText) -> str:
 def attribute_markdown(signature: OpSignature, spec: AttributeSpec, text: OpText) -> str:
     heading = f"{_attribute(spec, '')} · attribute of {code(signature.name)}"
     return f"{heading}\n\n{text.parts.get(spec.name, '')}".strip()
+
+
+def call_form(signature: OpSignature) -> str:
+    inputs, outputs = (", ".join(map(_formal, side)) for side in (signature.inputs, signature.outputs))
+    return f"{signature.name}({inputs}) → {outputs or 'nothing'}"
 
 
 def _formal(parameter: Parameter) -> str:

@@ -33,6 +33,8 @@ class Tensor:
     payload: Payload | None = None
     sparse: bool = False
     decode: Callable[[], tuple[Scalar, ...] | None] | None = field(default=None, compare=False, repr=False)
+    # The protobuf message that it was read from, if any.
+    proto: Any = field(default=None, compare=False, repr=False)
 
     @property
     def values(self) -> tuple[Scalar, ...] | None:

@@ -92,6 +92,14 @@ class Member:
         """The canonical name of an output; empty for an omitted one."""
         return self.defines[port] if 0 <= port < len(self.defines) else ""
 
+    def reference(self, port: int, graph: Graph) -> str:
+        """How an input in `graph` would name this output."""
+        return self.output_name(port)
+
+    def defining_mark(self, port: int) -> tuple[MarkRole, int]:
+        """Where the symbol of this output is written."""
+        return ("name", 0)
+
     def output_count(self, graph: Graph) -> int | None:
         """None if it cannot be known, as for an unknown op."""
         return len(self.defines)
@@ -121,6 +129,11 @@ class Node(Member):
         return {}
 
     @property
+    def mentions(self) -> Sequence[str]:
+        """The symbols that it names without reading them, as for colocation."""
+        return ()
+
+    @property
     def device(self) -> str:
         return ""
 
@@ -142,6 +155,9 @@ class Node(Member):
     def bodies(self) -> Sequence[tuple[str, GraphBody]]:
         """Its subgraphs, each with its attribute's name."""
         return ()
+
+    def defining_mark(self, port: int) -> tuple[MarkRole, int]:
+        return ("output", port)
 
     def signature(self, graph: Graph) -> OpSignature | None:
         """None for an op that is not known."""

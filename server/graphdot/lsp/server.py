@@ -9,6 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 from lsprotocol import types
+from pygls.capabilities import get_capability
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
@@ -16,6 +17,7 @@ from graphdot.errors import GraphDotError, NotAGraph, UnreadableFile
 from graphdot.formats.document import MalformedText
 from graphdot.ir.facts import Facts
 from graphdot.ir.problems import Problem
+from graphdot.lsp.collector import Collector
 from graphdot.lsp.convert import Mapper, path_of
 from graphdot.text.buffer import Buffer
 from graphdot.workspace.background import Background
@@ -40,6 +42,7 @@ class Server(LanguageServer):
         self.files = Workspace(self)
         # For requests that look at a whole graph. Some of these threads only wait for Graphviz.
         self.background = Background("request", 4)
+        self.collector = Collector()
         self.offers_tensorflow = False
         self.commands: dict[str, Callable[[Server, dict[str, Any]], Awaitable[Any]]] = {}
         # The latest render request of each preview.
@@ -55,17 +58,24 @@ class Server(LanguageServer):
         with self.files.using(uri, path_of(uri)) as file:
             yield file
 
-    def revision(self, uri: str) -> tuple[Revision, Mapper] | None:
+    def revision(self, uri: str) -> Revision | None:
         """An open document as it is now; None if it is closed or holds no graph."""
         file = self.files.opened(uri)
         if file and file.document:
             with suppress(UnreadableFile):
-                return file.buffered(), self.mapper(file.document.text)
+                return file.buffered()
         return None
 
     def changed(self, file: File, reason: Reason) -> None:
         for uri in sorted({*file.drawn_as, *filter(None, [file.uri])}):
             self.protocol.notify("graphdot/graphChanged", {"uri": uri, "reason": reason})
+        if reason == "shapes":
+            self.collector.tidy()
+            if file.uri and get_capability(self.client_capabilities, "workspace.inlay_hint.refresh_support"):
+                self.workspace_inlay_hint_refresh(None)
+
+    def released(self, file: File) -> None:
+        self.collector.sweep_soon()
 
     def diagnosed(self, file: File, outcome: Facts | UnreadableFile) -> None:
         if file.uri and file.document:

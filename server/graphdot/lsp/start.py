@@ -10,7 +10,8 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from graphdot.lsp import arguments, documents, drawing, exploring, features
+from graphdot.lsp import arguments, documents, drawing, exploring
+from graphdot.lsp.features.table import FEATURES, OPTIONS
 from graphdot.lsp.server import Server
 from graphdot.render.layout import warm_up
 
@@ -54,6 +55,7 @@ def serve() -> int:
     stdout = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     server = _build()
+    server.collector.install()
     server.start_io(sys.stdin.buffer, stdout)
     server.files.close()
     return 0 if server.protocol._shutdown else 1
@@ -64,12 +66,12 @@ def _build() -> Server:
     manager = server.protocol.fm
     for method, handler in _REPLACED.items():
         manager.builtin_features[method] = functools.partial(handler, server)
-    for method, handler in _ADDED.items():
+    for method, handler in (_ADDED | FEATURES).items():
         manager.features[method] = functools.partial(handler, server)
     server.commands.update(_COMMANDS)
     # pygls announces the commands that it finds here.
     manager.commands.update(_COMMANDS)
-    features.register(server)
+    manager.feature_options.update(OPTIONS)
     return server
 
 

@@ -1,6 +1,7 @@
 """The prose that describes each op, read from the installed TensorFlow and ONNX packages on demand."""
 
 import contextlib
+import functools
 import importlib.util
 import re
 import textwrap
@@ -71,7 +72,7 @@ class Documentation:
 
 
 def _tensorflow_text(signature: OpSignature, source: Path, function: str) -> OpText:
-    found = re.search(rf'^def {function}\(.*\n  r"""((?s:.*?))"""', source.read_text("utf-8"), re.M)
+    found = re.search(rf'^def {function}\(.*\n  r"""((?s:.*?))"""', _read(source), re.M)
     description, _, arguments = (found[1] if found else "").partition("\n  Args:\n")
     described = _ARGUMENT.findall(arguments.partition("\n  Returns:")[0])
     # Python renames some arguments, but keeps the inputs first and in order.
@@ -84,6 +85,11 @@ def _tensorflow_text(signature: OpSignature, source: Path, function: str) -> OpT
     }
     description = "" if description.startswith("TODO") else _clean("  " + description)
     return OpText(description, {name: text for name, text in parts.items() if name != "name"})
+
+
+@functools.lru_cache(maxsize=8)
+def _read(source: Path) -> str:
+    return source.read_text("utf-8")
 
 
 def _onnx_text(signature: OpSignature) -> OpText:

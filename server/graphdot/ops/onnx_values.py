@@ -55,15 +55,17 @@ def read_tensor(tensor: Proto) -> Tensor:
         offset, length = (
             _number(place.get(key, ""), default) for key, default in (("offset", 0), ("length", -1))
         )
-        return Tensor(of_type, Payload(offset, length, location=place.get("location") or "?"))
+        return Tensor(of_type, Payload(offset, length, location=place.get("location") or "?"), proto=tensor)
     if tensor.HasField("omitted"):
-        return Tensor(of_type, Payload(tensor.omitted.offset, tensor.omitted.length, tensor.omitted.field))
-    return Tensor(of_type, decode=lambda: _values(tensor, of_type))
+        payload = Payload(tensor.omitted.offset, tensor.omitted.length, tensor.omitted.field)
+        return Tensor(of_type, payload, proto=tensor)
+    return Tensor(of_type, decode=lambda: _values(tensor, of_type), proto=tensor)
 
 
 def read_sparse_tensor(tensor: Proto) -> Tensor:
     values = read_tensor(tensor.values)
-    return replace(values, type=values.type._replace(shape=tuple(tensor.dims)), sparse=True, decode=None)
+    dense = values.type._replace(shape=tuple(tensor.dims))
+    return replace(values, type=dense, sparse=True, decode=None, proto=tensor)
 
 
 def attribute_kind(type_number: int) -> str:

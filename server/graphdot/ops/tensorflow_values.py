@@ -36,8 +36,9 @@ def read_shape(shape: Proto) -> Shape | None:
 def read_tensor(tensor: Proto) -> Tensor:
     of_type = ValueType(dtype_name(tensor.dtype), read_shape(tensor.tensor_shape))
     if tensor.HasField("omitted"):
-        return Tensor(of_type, Payload(tensor.omitted.offset, tensor.omitted.length, tensor.omitted.field))
-    return Tensor(of_type, decode=lambda: _values(tensor, of_type))
+        payload = Payload(tensor.omitted.offset, tensor.omitted.length, tensor.omitted.field)
+        return Tensor(of_type, payload, proto=tensor)
+    return Tensor(of_type, decode=lambda: _values(tensor, of_type), proto=tensor)
 
 
 def read_attributes(attributes: Proto) -> dict[str, Attribute]:

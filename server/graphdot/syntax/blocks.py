@@ -19,6 +19,7 @@ from graphdot.syntax.parser import LANDMARKS, MAX_PAYLOAD_CHARACTERS, Parser
 from graphdot.syntax.schema import MessageType, Proto
 from graphdot.syntax.tokens import TRIVIA
 from graphdot.syntax.tree import Field
+from graphdot.text.span import Span
 
 # A block depends on no text further than this from its start, other than its own and that of the next
 # `LOOKAHEAD_BLOCKS` blocks. That is what lets an edit rescan only its surroundings.
@@ -155,6 +156,10 @@ class Matched(Block):
         self.identity = identity
         self._record = record
         self._rest_length = len(rest)
+
+    @property
+    def extent(self) -> Span:
+        return Span(self.text.index(self.name), len(self.text))
 
     @property
     def rest(self) -> str:

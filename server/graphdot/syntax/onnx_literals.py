@@ -13,6 +13,7 @@ from graphdot.text.span import Span
 
 _DTYPES = {name.lower(): number for name, number in message_type("onnx.TensorProto").new.DataType.items()}
 _CONTAINERS = {"seq": "sequence_type", "optional": "optional_type", "map": "map_type"}
+TYPE_KEYWORDS = frozenset({*_DTYPES, *_CONTAINERS, "sparse_tensor", "opaque"})
 _DATA_FIELDS = {
     _DTYPES[dtype]: field
     for field, dtypes in {
@@ -28,7 +29,7 @@ _NUMBERS = re.compile(r"[\w\s.,+-]*+(?=\})")
 
 
 def at_type(tokens: Tokens) -> bool:
-    return tokens.text in _DTYPES or tokens.text in (*_CONTAINERS, "sparse_tensor", "opaque")
+    return tokens.text in TYPE_KEYWORDS
 
 
 def parse_type(tokens: Tokens, field_name: str, depth: int = 0) -> Field:

@@ -90,12 +90,16 @@ class PagedText:
             page += 1
         return PagedText(self.root, [*self.pages[:page], *_paginate(blocks), *self.pages[last + 1 :]])
 
-    def block_at(self, offset: int) -> tuple[Block, int] | None:
-        """The block that holds the character at `offset`, or else the last one, with its start."""
-        if not self.pages:
-            return None
-        page, index = self._locate(offset)
-        return self.pages[page].blocks[index], self.starts[page] + self.pages[page].starts[index]
+    def blocks_between(self, start: int, end: int) -> Iterator[tuple[Block, int]]:
+        """The blocks that hold any of `start`..`end`, each with its start."""
+        if self.pages:
+            page, index = self._locate(max(start, 0))
+            position = self.starts[page] + self.pages[page].starts[index]
+            for block in self._blocks_from(page, index):
+                if position > end:
+                    return
+                yield block, position
+                position += len(block.text)
 
     def _locate(self, offset: int) -> tuple[int, int]:
         page = min(bisect_right(self.starts, offset), len(self.pages)) - 1

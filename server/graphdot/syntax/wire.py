@@ -85,7 +85,12 @@ def read_without_weights(file: BinaryIO, start: int, end: int, of_type: MessageT
 
 def delimited(number: int, value: bytes) -> bytes:
     """A length-delimited field on the wire."""
-    return _encode_varint(number << 3 | DELIMITED) + _encode_varint(len(value)) + value
+    return delimiter(number, len(value)) + value
+
+
+def delimiter(number: int, length: int) -> bytes:
+    """What goes before a length-delimited field's value."""
+    return _encode_varint(number << 3 | DELIMITED) + _encode_varint(length)
 
 
 class _Stripper:

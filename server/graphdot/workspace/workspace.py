@@ -57,6 +57,7 @@ class Workspace:
             if not (self._users[key] or file.uri or file.drawn_as or file.pins):
                 del self._users[key]
                 self._files.pop(key).dispose()
+                self._listener.released(file)
 
     def configure(self, settings: Settings) -> None:
         if settings != self.analyser.settings:

@@ -9,7 +9,7 @@ from graphdot.analysis.checks.findings import Finding, plural
 from graphdot.cancel import CancelToken
 from graphdot.formats.companion import may_be_weight
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Declared, MarkRole, Member, Node, Ref
+from graphdot.ir.members import Declared, Member, Node, Ref
 from graphdot.ir.problems import Fix, Problem, problem_at
 from graphdot.syntax.faults import closest, quoted
 from graphdot.syntax.tokens import escape
@@ -72,21 +72,14 @@ def _clashes(earlier: Member, later: Member) -> bool:
     roles = {member.role if isinstance(member, Declared) else "node" for member in (earlier, later)}
     node = earlier if isinstance(earlier, Node) else later
     # An initializer is an input's default. And where inputs name nodes, an argument's name is free for one.
-    return len(roles) == 1 or ("node" in roles and _names_outputs(node))
-
-
-def _names_outputs(member: Member) -> bool:
-    return isinstance(member, Node) and member.output_name(0) in ("", *member.defines)
+    return len(roles) == 1 or ("node" in roles and node.defining_mark(0)[0] == "output")
 
 
 def _duplicate(graph: Graph, member: Member, port: int, first: Member, first_port: int) -> Problem:
-    def place(of: Member, at: int) -> tuple[MarkRole, int]:
-        return ("output", at) if _names_outputs(of) else ("name", 0)
-
-    span, text = graph.span(first, *place(first, first_port)), graph.model.text
+    span, text = graph.span(first, *first.defining_mark(first_port)), graph.model.text
     where = f"on line {text.position(span.start)[0] + 1}" if span and text else f"by {quoted(first.label)}"
     message = f"{quoted(member.defines[port])} is already defined {where}"
-    problem = problem_at(graph, member, "duplicate-name", message, *place(member, port))
+    problem = problem_at(graph, member, "duplicate-name", message, *member.defining_mark(port))
     return replace(problem, related=("the first definition", span) if span else None)
 
 

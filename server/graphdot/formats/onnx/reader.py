@@ -204,7 +204,15 @@ def _graph(
     container: Container, kind: GraphKind, functions: Sequence[GraphBody], versions: dict[str, int]
 ) -> GraphBody:
     name = as_text(container.part("name").name)
-    return GraphBody(name, kind, container.segments(_GRAPH), container.whole, functions, versions=versions)
+    return GraphBody(
+        name,
+        kind,
+        container.segments(_GRAPH),
+        container.whole,
+        functions,
+        versions=versions,
+        extent=container.extent if kind == "subgraph" else None,
+    )
 
 
 def _subgraphs(node: Located) -> Sequence[tuple[str, GraphBody]]:

@@ -7,7 +7,7 @@ from graphdot.formats.containers import Source, entries_by_key
 from graphdot.formats.members import FromSource
 from graphdot.ir.attributes import Attribute, FunctionRef, Tensor
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Mark, Member, Node, Ref
+from graphdot.ir.members import Mark, MarkRole, Member, Node, Ref
 from graphdot.ir.signature import OpSignature, Parameter
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.ops.tensorflow_ops import find_signature, op_names
@@ -67,6 +67,12 @@ class TensorflowNode(FromSource, Node):
         return attributes
 
     @property
+    def mentions(self) -> Sequence[str]:
+        groups = self.attributes.get("_class")
+        names = groups.value if groups and groups.kind == "list(string)" else ()
+        return [name.removeprefix(_COLOCATION) for name in names if name.startswith(_COLOCATION)]
+
+    @property
     def device(self) -> str:
         return str(self.source.remainder.message.device)
 
@@ -119,6 +125,18 @@ class TensorflowNode(FromSource, Node):
 
     def output_name(self, port: int) -> str:
         return f"{self.name}:{port}"
+
+    def reference(self, port: int, graph: Graph) -> str:
+        signature = self.signature(graph) if graph.kind == "function" else None
+        for parameter in signature.outputs if signature else ():
+            count = self._count(parameter, signature) if signature else None
+            if count is None or port < count:
+                return f"{self.name}:{parameter.name}:{port}"
+            port -= count
+        return self.output_name(port) if port else self.name
+
+    def defining_mark(self, port: int) -> tuple[MarkRole, int]:
+        return ("name", 0)
 
     def output_count(self, graph: Graph) -> int | None:
         signature = self.signature(graph)

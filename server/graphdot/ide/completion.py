@@ -1,0 +1,216 @@
+"""Completion of fields, enum values, ops, attributes and inputs, filtered here as the lists can be huge."""
+
+import heapq
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from graphdot.formats.document import TextDocument
+from graphdot.formats.naming import display_name, renamed_symbol, written
+from graphdot.formats.slots import Slot, slot_at
+from graphdot.formats.snippets import node_snippet
+from graphdot.ide.op_help import attribute_markdown, call_form, op_markdown
+from graphdot.ide.targets import graph_at
+from graphdot.ir.facts import Facts
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Node
+from graphdot.ir.signature import OpSignature
+from graphdot.ops.catalogue import attribute_choices, signatures_for
+from graphdot.ops.documentation import Documentation, OpText
+from graphdot.ops.tensorflow_values import dtype_constant
+from graphdot.text.span import Span
+
+MOST_CHOICES = 100
+# Each op's documentation is read from disk, so only the best matches carry theirs.
+_DOCUMENTED = 12
+
+
+@dataclass(frozen=True)
+class Choice:
+    label: str
+    kind: Literal["field", "constant", "op", "attribute", "value", "function", "snippet"]
+    text: str
+    detail: str = ""
+    documentation: str = ""
+    # For a field or a whole node: `text` in the LSP's snippet syntax.
+    snippet: str = ""
+
+
+class Completions(NamedTuple):
+    span: Span
+    choices: list[Choice]
+
+
+def complete(
+    document: TextDocument, facts: Facts | None, offset: int, documentation: Documentation
+) -> Completions | None:
+    """`facts` is None while the text holds no graph yet."""
+    slot = slot_at(document, offset)
+    if slot is None:
+        return None
+    typed = document.text.slice(slot.span.start, offset)
+    control = slot.kind == "input" and typed.startswith("^")
+    span = Span(slot.span.start + control, slot.span.end)
+    completer = _Completer(document, facts, slot, typed[control:], documentation)
+    return Completions(span, list(completer.choices(control))[:MOST_CHOICES])
+
+
+def best_matches(typed: str, names: Iterable[str], limit: int = MOST_CHOICES) -> list[str]:
+    """Those that start with `typed`, then those that contain it, then those with its letters in order."""
+    wanted = typed.lower()
+    scattered = re.compile("".join(f"[^{re.escape(c)}]*+{re.escape(c)}" for c in wanted), re.S).match
+    found = ((name, lower) for name in names if scattered(lower := name.lower()))
+    ranked = heapq.nsmallest(
+        limit, found, key=lambda m: (not m[1].startswith(wanted), wanted not in m[1], len(m[1]) * bool(typed))
+    )
+    return [name for name, _ in ranked]
+
+
+class _Completer:
+    def __init__(
+        self,
+        document: TextDocument,
+        facts: Facts | None,
+        slot: Slot,
+        typed: str,
+        documentation: Documentation,
+    ) -> None:
+        self._document = document
+        self._facts = facts
+        self._slot = slot
+        self._typed = typed
+        self._documentation = documentation
+        found = facts.model.member_at(slot.anchor) if facts and slot.kind != "field" else None
+        self._graph: Graph | None = (
+            found[0] if found else graph_at(facts.model, slot.anchor) if facts else None
+        )
+        self._node = found[1] if found and isinstance(found[1], Node) else None
+        self._signature = self._node.signature(self._graph) if self._node and self._graph else None
+
+    def choices(self, control: bool) -> Iterator[Choice]:
+        kinds: dict[str, Callable[[], Iterator[Choice]]] = {
+            "field": self._fields,
+            "constant": self._constants,
+            "op": self._ops,
+            "input": lambda: self._inputs(control),
+            "attribute": self._attributes,
+            "attribute-value": self._attribute_values,
+            "function": self._functions,
+        }
+        return kinds[self._slot.kind]()
+
+    def _fields(self) -> Iterator[Choice]:
+        slot = self._slot
+        for name in best_matches(self._typed, slot.choices):
+            detail, is_message = slot.choices[name]
+            yield Choice(
+                name,
+                "field",
+                name,
+                detail.strip(),
+                snippet=f"{name} {{\n\t$0\n}}" if is_message else f"{name}: ",
+            )
+        if slot.node_field is not None:
+            for signature, documentation in self._matching_ops():
+                snippet = node_snippet(self._document, slot.node_field, signature)
+                yield Choice(
+                    signature.name,
+                    "snippet",
+                    "",
+                    f"a whole node: {call_form(signature)}",
+                    documentation,
+                    snippet,
+                )
+
+    def _constants(self) -> Iterator[Choice]:
+        choices = self._slot.choices
+        spec = self._signature.attributes.get(self._slot.attribute) if self._signature else None
+        allowed = (
+            set(map(dtype_constant, spec.allowed)) & choices.keys() if spec and "type" in spec.kind else None
+        )
+        # ONNX writes dtypes as numbers, which are found by their names.
+        labels = {choices[text][0] or text: text for text in choices if not allowed or text in allowed}
+        return (Choice(label, "constant", labels[label]) for label in best_matches(self._typed, labels))
+
+    def _ops(self) -> Iterator[Choice]:
+        for signature, documentation in self._matching_ops():
+            yield Choice(
+                signature.name, "op", self._string(signature.name), call_form(signature), documentation
+            )
+
+    def _matching_ops(self) -> Iterator[tuple[OpSignature, str]]:
+        domain = self._node.domain if self._node else "" if self._slot.kind == "op" else None
+        known = signatures_for(self._graph, domain)
+        for rank, name in enumerate(best_matches(self._typed, known)):
+            signature = known[name]()
+            yield signature, op_markdown(signature, self._text_of(signature)) if rank < _DOCUMENTED else ""
+
+    def _inputs(self, control: bool) -> Iterator[Choice]:
+        graph, facts = self._graph, self._facts
+        scopes: dict[str, Graph] = {}
+        while graph:
+            # The latest are the likeliest, and an inner name hides an outer one.
+            scopes.update(
+                {symbol: graph for symbol in reversed(list(graph.definitions)) if symbol not in scopes}
+            )
+            graph = graph.outer
+        own = self._node.defines if self._node else ()
+        typed = (
+            self._typed.partition(":")[0]
+            if self._node and self._node.defining_mark(0)[0] == "name"
+            else self._typed
+        )
+        for symbol in (
+            best_matches(typed, (s for s in scopes if s not in own and renamed_symbol(s, s) == s))
+            if facts
+            else ()
+        ):
+            scope = scopes[symbol]
+            producer = scope.definitions[symbol]
+            origin = producer.op if isinstance(producer, Node) else getattr(producer, "role", "")
+            if control:
+                yield Choice(display_name(symbol), "value", self._string(symbol), origin)
+                continue
+            for port, of_type in enumerate(
+                facts.output_types(scope, producer)[:MOST_CHOICES] if facts else ()
+            ):
+                if len(producer.defines) == 1 or producer.defines[port] == symbol:
+                    name = producer.reference(port, scope)
+                    yield Choice(
+                        name, "value", self._string(name), f"{of_type.describe()} · {origin}".strip(" ·")
+                    )
+
+    def _attributes(self) -> Iterator[Choice]:
+        signature, given = self._signature, self._node.attributes if self._node else {}
+        if signature:
+            current, text = self._document.text.slice(*self._slot.span), self._text_of(signature)
+            specs = sorted(signature.attributes.values(), key=lambda spec: not spec.required)
+            for name in best_matches(
+                self._typed, (s.name for s in specs if s.name not in given or s.name == current)
+            ):
+                spec = signature.attributes[name]
+                detail = spec.kind + ", required" * spec.required
+                yield Choice(
+                    name, "attribute", self._string(name), detail, attribute_markdown(signature, spec, text)
+                )
+
+    def _attribute_values(self) -> Iterator[Choice]:
+        values = attribute_choices(self._signature, self._slot.attribute) if self._signature else ()
+        return (Choice(value, "constant", self._string(value)) for value in best_matches(self._typed, values))
+
+    def _functions(self) -> Iterator[Choice]:
+        functions = (
+            {function.name: function.signature for function in self._graph.root.functions}
+            if self._graph
+            else {}
+        )
+        for name in best_matches(self._typed, functions):
+            yield Choice(name, "function", self._string(name), call_form(s) if (s := functions[name]) else "")
+
+    def _text_of(self, signature: OpSignature) -> OpText:
+        return self._documentation.of(self._facts.model.dialect if self._facts else "tensorflow", signature)
+
+    def _string(self, name: str) -> str:
+        text = written(self._document, self._slot.span, name)
+        return f'"{text}"' if self._slot.bare and not text.startswith('"') else text

@@ -1,0 +1,52 @@
+"""Keeps Python's cycle collector from stalling the server.
+
+A full collection visits every object and stops every thread, which takes half a second with one large graph
+open. So what survives a slow collection is set aside, and looked at again only when its amount has doubled
+or a file has been let go.
+"""
+
+import asyncio
+import gc
+import time
+from typing import Any
+
+_THRESHOLDS = (20_000, 5, 5)
+_SLOW_SECONDS = 0.015
+# Closing many files at once costs one collection.
+_RELEASE_DELAY_SECONDS = 1.0
+
+
+class Collector:
+    def __init__(self) -> None:
+        self._started = 0.0
+        self._set_aside = 0
+        self._after_last_sweep = 0
+        self._sweep: asyncio.TimerHandle | None = None
+
+    def install(self) -> None:
+        gc.set_threshold(*_THRESHOLDS)
+        gc.callbacks.append(self._observe)
+
+    def sweep_soon(self) -> None:
+        """For when a large structure has become garbage."""
+        if self._sweep:
+            self._sweep.cancel()
+        self._sweep = asyncio.get_running_loop().call_later(_RELEASE_DELAY_SECONDS, self._sweep_now)
+
+    def tidy(self) -> None:
+        """For a quiet moment, such as the end of an analysis."""
+        self._after_last_sweep = self._after_last_sweep or self._set_aside
+        if self._set_aside > 2 * self._after_last_sweep:
+            self.sweep_soon()
+
+    def _sweep_now(self) -> None:
+        gc.unfreeze()
+        self._set_aside = self._after_last_sweep = 0
+        gc.collect()
+
+    def _observe(self, phase: str, info: dict[str, Any]) -> None:
+        if phase == "start":
+            self._started = time.thread_time()
+        elif time.thread_time() - self._started > _SLOW_SECONDS:
+            self._set_aside += len(gc.get_objects())
+            gc.freeze()

@@ -1,0 +1,118 @@
+"""Hover, definitions, references, the call hierarchy and symbols."""
+
+from typing import Any
+
+from lsprotocol import types
+
+from graphdot.ide import hierarchy, outline, references
+from graphdot.ide.hover import hover as find_hover
+from graphdot.ir.attributes import printable
+from graphdot.lsp.features.requests import Request, request_on
+from graphdot.lsp.server import Server
+
+_MOST_SYMBOLS = 200
+_KINDS = {
+    "scope": types.SymbolKind.Namespace,
+    "function": types.SymbolKind.Function,
+    "node": types.SymbolKind.Object,
+    "constant": types.SymbolKind.Constant,
+    "value": types.SymbolKind.Variable,
+}
+
+
+def hover(server: Server, params: types.HoverParams) -> types.Hover | None:
+    """Answered on the loop, so that it never queues behind other work."""
+    request = request_on(server, params.text_document.uri)
+    if request is None:
+        return None
+    found = find_hover(
+        request.snapshot.facts, request.mapper.offset(params.position), server.files.documentation
+    )
+    content = types.MarkupContent(types.MarkupKind.Markdown, found.markdown if found else "")
+    return types.Hover(content, request.mapper.range(found.span)) if found else None
+
+
+def definition(request: Request, params: types.DefinitionParams) -> types.Location | None:
+    symbol = references.symbol_at(request.snapshot.model, request.mapper.offset(params.position))
+    span = references.definition(symbol) if symbol and symbol.graph.model is request.snapshot.model else None
+    return request.location(span) if span else None
+
+
+def find_references(request: Request, params: types.ReferenceParams) -> list[types.Location]:
+    found = _occurrences(request, params.position)
+    return [request.location(at.span) for at in found if params.context.include_declaration or not at.defines]
+
+
+def highlights(request: Request, params: types.DocumentHighlightParams) -> list[types.DocumentHighlight]:
+    kinds = types.DocumentHighlightKind
+    found = _occurrences(request, params.position)
+    return [
+        types.DocumentHighlight(request.mapper.range(at.span), kinds.Write if at.defines else kinds.Read)
+        for at in found
+    ]
+
+
+def prepare_hierarchy(
+    request: Request, params: types.CallHierarchyPrepareParams
+) -> list[types.CallHierarchyItem] | None:
+    link = hierarchy.link_at(request.snapshot, request.mapper.offset(params.position))
+    return [_item(request, link)] if link else None
+
+
+def incoming(
+    request: Request, params: types.CallHierarchyIncomingCallsParams
+) -> list[types.CallHierarchyIncomingCall]:
+    found = request.snapshot.model.find(str(params.item.data))
+    items = [_item(request, link) for link in hierarchy.producers(request.snapshot, *found)] if found else []
+    return [types.CallHierarchyIncomingCall(item, [item.selection_range]) for item in items]
+
+
+def outgoing(
+    request: Request, params: types.CallHierarchyOutgoingCallsParams
+) -> list[types.CallHierarchyOutgoingCall]:
+    found = request.snapshot.model.find(str(params.item.data))
+    items = [_item(request, link) for link in hierarchy.consumers(request.snapshot, *found)] if found else []
+    return [types.CallHierarchyOutgoingCall(item, [params.item.selection_range]) for item in items]
+
+
+def document_symbols(request: Request, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
+    def convert(entry: outline.Entry) -> types.DocumentSymbol:
+        ranges = request.mapper.range(entry.extent), request.mapper.range(entry.name_span)
+        return types.DocumentSymbol(
+            entry.name, _KINDS[entry.kind], *ranges, entry.detail, children=list(map(convert, entry.children))
+        )
+
+    return list(map(convert, outline.outline(request.snapshot)))
+
+
+async def workspace_symbols(
+    server: Server, params: types.WorkspaceSymbolParams
+) -> list[types.SymbolInformation]:
+    requests = [
+        request for file in server.files.open_files if file.uri and (request := request_on(server, file.uri))
+    ]
+
+    def search(_: Any) -> list[types.SymbolInformation]:
+        return [
+            types.SymbolInformation(
+                request.location(entry.name_span), entry.name, _KINDS[entry.kind], container_name=entry.detail
+            )
+            for request in requests
+            for entry in outline.find_symbols(request.snapshot, params.query, _MOST_SYMBOLS)
+        ]
+
+    return await server.background.run(search)
+
+
+def _occurrences(request: Request, position: types.Position) -> list[references.Occurrence]:
+    symbol = references.symbol_at(request.snapshot.model, request.mapper.offset(position))
+    return references.occurrences(request.snapshot, symbol) if symbol else []
+
+
+def _item(request: Request, link: hierarchy.Link) -> types.CallHierarchyItem:
+    whole, name = map(request.mapper.range, hierarchy.spans_of(link))
+    detail = getattr(link.member, "op", "") or getattr(link.member, "role", "")
+    label, key = printable(link.member.label) or "(unnamed)", link.graph.keys[link.member]
+    return types.CallHierarchyItem(
+        label, types.SymbolKind.Object, request.uri, whole, name, detail=detail, data=key
+    )

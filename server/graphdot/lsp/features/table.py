@@ -1,0 +1,63 @@
+"""Every language feature, with the options under which it is announced."""
+
+from collections.abc import Callable
+from typing import Any
+
+from lsprotocol import types
+
+from graphdot.lsp.features import appearance, editing, navigation
+from graphdot.lsp.features.requests import in_background, request_on
+from graphdot.lsp.server import Server
+
+
+async def _code_actions(server: Server, params: types.CodeActionParams) -> Any:
+    # Quick fixes come from the problems, which an edit a moment ago may have left still to be found.
+    if revision := server.revision(params.text_document.uri):
+        await revision.checked()
+    if server.revision(params.text_document.uri) is not revision:
+        return None
+    return await in_background(editing.code_actions)(server, params)
+
+
+async def _resolve_action(server: Server, action: types.CodeAction) -> Any:
+    uri = action.data.get("uri", "") if isinstance(action.data, dict) else ""
+    return (
+        await in_background(editing.resolve_action, lambda _: uri)(server, action)
+        if request_on(server, uri)
+        else action
+    )
+
+
+_ACTION_KINDS = [types.CodeActionKind.QuickFix, types.CodeActionKind.RefactorRewrite]
+
+FEATURES: dict[str, Callable[[Server, Any], Any]] = {
+    types.TEXT_DOCUMENT_HOVER: navigation.hover,
+    types.TEXT_DOCUMENT_DEFINITION: in_background(navigation.definition),
+    types.TEXT_DOCUMENT_REFERENCES: in_background(navigation.find_references),
+    types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT: in_background(navigation.highlights),
+    types.TEXT_DOCUMENT_PREPARE_CALL_HIERARCHY: in_background(navigation.prepare_hierarchy),
+    types.CALL_HIERARCHY_INCOMING_CALLS: in_background(navigation.incoming, lambda params: params.item.uri),
+    types.CALL_HIERARCHY_OUTGOING_CALLS: in_background(navigation.outgoing, lambda params: params.item.uri),
+    types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: in_background(navigation.document_symbols),
+    types.WORKSPACE_SYMBOL: navigation.workspace_symbols,
+    types.TEXT_DOCUMENT_INLAY_HINT: in_background(appearance.hints),
+    types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL: in_background(appearance.all_tokens),
+    types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE: in_background(appearance.tokens_in_range),
+    types.TEXT_DOCUMENT_FOLDING_RANGE: in_background(appearance.folding),
+    types.TEXT_DOCUMENT_SELECTION_RANGE: in_background(appearance.selection),
+    types.TEXT_DOCUMENT_COMPLETION: editing.completion,
+    types.TEXT_DOCUMENT_PREPARE_RENAME: in_background(editing.prepare_rename),
+    types.TEXT_DOCUMENT_RENAME: in_background(editing.rename),
+    types.TEXT_DOCUMENT_FORMATTING: in_background(editing.formatting),
+    types.TEXT_DOCUMENT_CODE_ACTION: _code_actions,
+    types.CODE_ACTION_RESOLVE: _resolve_action,
+}
+
+OPTIONS: dict[str, Any] = {
+    types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL: appearance.LEGEND,
+    types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE: appearance.LEGEND,
+    types.TEXT_DOCUMENT_COMPLETION: types.CompletionOptions(
+        trigger_characters=['"', "'", "^", "/", "(", "<"]
+    ),
+    types.TEXT_DOCUMENT_CODE_ACTION: types.CodeActionOptions(_ACTION_KINDS, resolve_provider=True),
+}
