@@ -108,6 +108,11 @@ def test_tracing_shows_a_part_of_the_graph(preview):
     preview.button("Show the whole graph").click()
     expect(preview.boxes).to_have_count(len(everything))
 
+    preview.button("Upstream").click()
+    expect(preview.box("/head/Gemm")).to_have_count(0)
+    expect(preview.go_to("/head/Gemm").selected).to_be_in_viewport()
+    expect(preview.banners).to_be_empty()
+
 
 def test_the_keyboard_walks_the_graph(preview):
     preview.canvas.focus()
@@ -207,7 +212,7 @@ def test_pins_and_the_picture_come_back_after_a_crash(window, code_server, previ
     preview.button("Pin").click()
     expect(preview.frame.get_by_role("alert")).to_contain_text("rank 4")
     preview.frame.get_by_label("image", exact=True).fill("")
-    preview.frame.get_by_label("Named dimensions").fill("batch=7")
+    preview.frame.get_by_label("Dimensions").fill("batch=7")
     preview.button("Pin").click()
     expect(preview.box("/stem/Relu")).to_contain_text("7×8×28×28")
 
@@ -244,7 +249,7 @@ def test_the_view_survives_a_tab_switch_and_a_reload(window, model, preview):
 
 
 def test_a_slow_layout_can_be_cancelled(window):
-    # Each node reads two earlier ones at random, which makes far more crossings than Graphviz can undo in time.
+    # Each node reads two earlier ones at random, which makes more crossings than Graphviz can soon undo.
     pick = random.Random(0).randrange
     nodes = [
         helper.make_node("Add", [f"v{pick(i)}", f"v{pick(i)}"], [f"v{i}"], f"g{i // 40}/n{i}")

@@ -165,3 +165,11 @@ def test_a_text_too_large_to_sync_is_drawn_from_disk(window):
     window.choose_from_explorer(model.name, "Preview")
     expect(window.preview_of(model).box("pool")).to_have_count(1)
     model.unlink()
+
+
+def test_the_onnx_textual_syntax_is_tied_to_its_preview(window):
+    text = '<opset_import: ["": 18]>\ng (float[2] x) => (float[2] y) {\n  t = Relu(x)\n  y = Neg(t)\n}\n'
+    preview = window.preview(window.write("small.onnxtxt", text)).settled()
+    preview.boxes.filter(has_text="Neg").first.dblclick()
+    expect(window.cursor).to_contain_text("Ln 4,")
+    expect(preview.details).to_contain_text("Neg")

@@ -73,6 +73,7 @@ class Window:
         """Chooses from the quick pick that is open."""
         exact = re.compile(f"^{re.escape(label)}$")
         self.page.locator(".quick-input-list .label-name:visible").filter(has_text=exact).first.click()
+        self._park_pointer()
 
     def open(self, path):
         self._quick_open(str(path))
@@ -156,13 +157,16 @@ class Window:
         self.command("View: Close All Editor Groups")
         expect(self.page.locator(".editor-group-container .tab")).to_have_count(0)
 
+    def _park_pointer(self):
+        """Left where it is, it would bring up a tooltip that covers something."""
+        self.page.mouse.move(0, 0)
+
     def _quick_open(self, text):
         def opened():
             # An editor that is still opening takes the focus, which closes the box.
             if not self.quick_input.is_visible():
                 self.page.locator(".command-center-center").click()
-                # Left there, the pointer would bring up a tooltip over the tabs.
-                self.page.mouse.move(0, 0)
+                self._park_pointer()
             return self.quick_input.is_visible()
 
         self.until(opened)

@@ -56,7 +56,7 @@ export class Server implements vscode.Disposable {
   }
 
   /** Runs `install` with the server stopped, since Windows cannot replace a library that is loaded. */
-  whileStopped(install: () => Promise<void>): Promise<void> {
+  whileStopped(install: () => Promise<unknown>): Promise<void> {
     return this.inTurn(async () => {
       this.setStatus("installing", "Installing…");
       await this.shutDown();

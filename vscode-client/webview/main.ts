@@ -45,13 +45,13 @@ function build(context: Context) {
     "scene",
     stage.viewport.canvas,
     placeholder(stage),
-    banners(stage, navigator),
     element("div", "corner", legend(stage), zoomControls(stage)),
     minimap(stage, navigator),
     progress(stage),
   );
   document.body.append(
     toolbar(stage, navigator, search.element),
+    banners(stage, navigator),
     element("main", {}, scene, details(navigator)),
     announcer(navigator),
   );

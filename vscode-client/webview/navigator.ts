@@ -2,7 +2,7 @@ import type { Description, Position, Target } from "../shared/protocol";
 import type { Drawing, Placed } from "./drawing";
 import { request, showSource } from "./host";
 import type { Stage } from "./stage";
-import { type Focus, withGroups } from "./state";
+import { type Focus, renderOptions, withGroups } from "./state";
 
 /** Below this share of the readable size, going to a node also zooms in on it. */
 const TOO_SMALL_TO_READ = 0.5;
@@ -116,12 +116,11 @@ export class Navigator {
     this.description = description;
     this.mark(this.boxOf(description));
     if (this.box) return;
-    let view = { ...stage.view, focus: undefined };
-    let path = description.path;
-    if (!stage.drawing?.find(path[0]) && description.graph !== stage.drawing?.picture.graph) {
-      view = { ...view, graph: description.graph };
-      path =
-        (await this.describe({ key: description.key }, signal, { graph: description.graph }))?.path ?? path;
+    let { view } = stage;
+    let { path } = description;
+    if (view.focus ?? !stage.drawing?.find(path[0])) {
+      view = { ...view, graph: description.graph, focus: undefined };
+      path = (await this.describe({ key: description.key }, signal, view))?.path ?? path;
     }
     if (!signal.aborted) await stage.show(withGroups(view, path.slice(0, -1), true));
   }
@@ -158,9 +157,9 @@ export class Navigator {
   private async describe(
     target: Target,
     signal: AbortSignal,
-    changes = {},
+    view = this.stage.view,
   ): Promise<Description | undefined> {
-    const options = { ...this.stage.options, ...changes };
+    const options = renderOptions(view, this.stage.context.defaults);
     // A file that cannot be described cannot be drawn either, and the banner says why.
     return (await request("describe", { ...target, options }, signal).catch(() => null)) ?? undefined;
   }

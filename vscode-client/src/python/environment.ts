@@ -5,6 +5,9 @@ import * as path from "node:path";
 import type * as vscode from "vscode";
 import { run, type RunOptions } from "./process";
 
+const LIST_REQUIREMENTS =
+  "from importlib.metadata import requires; print(*requires('graphdot-lsp'), sep='\\n')";
+
 /** The virtual environment that the extension keeps for its server, and the wheel that it installs there. */
 export class OwnEnvironment {
   readonly python: string;
@@ -58,8 +61,15 @@ export class OwnEnvironment {
     await this.pip(python, [...flags, wheel], options);
   }
 
+  /** Asks for TensorFlow itself: asking for the wheel's extra would replace a checkout's editable install. */
   async addTensorflow(python: string, options: RunOptions): Promise<void> {
-    await this.pip(python, [`${await this.wheel()}[tensorflow]`], options);
+    const requirements = await run(python, ["-P", "-c", LIST_REQUIREMENTS]);
+    const tensorflow = requirements.filter((line) => /extra == .tensorflow./.test(line));
+    await this.pip(
+      python,
+      tensorflow.map((line) => line.replace(/;.*/, "")),
+      options,
+    );
   }
 
   private async pip(python: string, args: string[], options: RunOptions): Promise<void> {

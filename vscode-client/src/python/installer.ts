@@ -32,19 +32,13 @@ export class Installer implements vscode.Disposable {
   }
 
   installServer(): Promise<void> {
-    return this.install("the language server", async (options) => {
-      const named = await this.interpreters.named();
-      if (!named) await this.environment.install(() => this.interpreters.base(), options);
-      else if (!named.hasServer) await this.environment.installInto(named.path, options);
-    });
+    return this.install("the language server", (options) => this.provideServer(options));
   }
 
   installTensorflow(): Promise<void> {
     return this.install("TensorFlow", async (options) => {
-      const named = await this.interpreters.named();
-      if (!named && !this.environment.exists)
-        await this.environment.install(() => this.interpreters.base(), options);
-      await this.environment.addTensorflow(named?.path ?? this.environment.python, options);
+      const python = await this.interpreters.forServer().catch(() => this.provideServer(options));
+      await this.environment.addTensorflow(python, options);
     });
   }
 
@@ -87,7 +81,15 @@ export class Installer implements vscode.Disposable {
     else if (choice) await openSetting("graphdot.tensorflow.python");
   }
 
-  private async install(what: string, work: (options: RunOptions) => Promise<void>): Promise<void> {
+  /** Gives the interpreter that then has the server. */
+  private async provideServer(options: RunOptions): Promise<string> {
+    const named = await this.interpreters.named();
+    if (!named) await this.environment.install(() => this.interpreters.base(), options);
+    else if (!named.hasServer) await this.environment.installInto(named.path, options);
+    return named?.path ?? this.environment.python;
+  }
+
+  private async install(what: string, work: (options: RunOptions) => Promise<unknown>): Promise<void> {
     if (this.busy) return;
     this.busy = true;
     this.offeredServer = true;

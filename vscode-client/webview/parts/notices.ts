@@ -8,7 +8,7 @@ import { showLine } from "./problems";
 const TRACES = { upstream: "Upstream of", downstream: "Downstream of", both: "Around" };
 const DEPTHS = [1, 2, 3, 5, 10];
 
-/** Banners over the picture. They float, so that the picture does not jump when one appears. */
+/** Notes stand above the picture. Errors come and go with typing, so they float, and it does not jump. */
 export function banners(stage: Stage, navigator: Navigator): HTMLElement {
   const stack = element("div", { className: "banners", role: "status" });
   const dismissed = new Set<string>();
@@ -22,8 +22,9 @@ export function banners(stage: Stage, navigator: Navigator): HTMLElement {
       dismissed.add(note);
       update();
     };
-    fill(
-      stack,
+    const floating = element(
+      "div",
+      "floating",
       !ready && banner("warning", context.server.message, remedy(stage)),
       ready &&
         failure &&
@@ -44,6 +45,10 @@ export function banners(stage: Stage, navigator: Navigator): HTMLElement {
             answer !== drawing.picture && stale,
           ),
         ),
+    );
+    fill(
+      stack,
+      floating,
       view.focus && focusBanner(view.focus, navigator),
       ...drawing.picture.notes
         .filter((note) => !dismissed.has(note))

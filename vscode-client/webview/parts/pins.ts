@@ -1,5 +1,6 @@
 import type { Pins } from "../../shared/protocol";
 import { button, element, field, messageOf } from "../dom";
+import type { Drawing, Placed } from "../drawing";
 import { request } from "../host";
 import type { Stage } from "../stage";
 import { type Popover, popover } from "./popover";
@@ -10,19 +11,18 @@ const HINT = "Infer shapes with these sizes. The file is not changed.";
 export function pinsMenu(stage: Stage): Popover {
   const menu = popover("pin", "Pin input shapes", () => {
     const { inputShapes, dims } = stage.context.pins;
-    const onShow =
-      stage.drawing?.boxes.filter(({ kind }) => kind === "input").map(({ label }) => label) ?? [];
+    const onShow = stage.drawing ? modelInputs(stage.drawing) : [];
     const shapes = [...new Set([...Object.keys(inputShapes), ...onShow])].map((name) => ({
       name,
       input: element("input", {
         value: new Map(Object.entries(inputShapes)).get(name) ?? "",
-        placeholder: "such as 1,128",
+        placeholder: "1,128",
       }),
     }));
     const value = Object.entries(dims)
       .map((pair) => pair.join("="))
       .join(" ");
-    const named = element("input", { value, placeholder: "such as batch=1 seq=128" });
+    const named = element("input", { value, placeholder: "batch=1 seq=128" });
     const hint = element("p", "hint", HINT);
     const error = element("p", { className: "error", role: "alert" });
 
@@ -52,7 +52,7 @@ export function pinsMenu(stage: Stage): Popover {
     return [
       hint,
       ...shapes.map(({ name, input }) => field(name, input, name)),
-      field("Named dimensions", named),
+      field("Dimensions", named),
       error,
       element(
         "div",
@@ -67,6 +67,14 @@ export function pinsMenu(stage: Stage): Popover {
     menu.button.classList.toggle("active", Object.keys({ ...inputShapes, ...dims }).length > 0);
   });
   return menu;
+}
+
+/** The inputs of a function or a subgraph are left out: their shapes come from the caller. */
+function modelInputs(drawing: Drawing): string[] {
+  if (drawing.picture.breadcrumbs.length > 1) return [];
+  const inCall = (box: Placed | undefined): boolean =>
+    box !== undefined && (box.graphs.length > 0 || inCall(drawing.parentOf(box)));
+  return drawing.boxes.filter((box) => box.kind === "input" && !inCall(box)).map(({ label }) => label);
 }
 
 function parseDims(text: string): Record<string, string> {
