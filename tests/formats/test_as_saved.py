@@ -68,6 +68,12 @@ def test_reads_like_the_clean_file(name, way, tmp_path):
     assert check(model) == []
 
 
+def test_a_stray_control_character_is_an_error_on_its_line(tmp_path):
+    (tmp_path / "m").write_text(placeholder("x") + "\0" + node("y", "Relu", "x"))
+    model = read_path(tmp_path / "m")
+    assert [(p.code, model.text.position(p.span.start)) for p in check(model)] == [("syntax", (1, 0))]
+
+
 def test_nodes_and_functions_written_as_lists():
     text = 'node: [{name: "a" op: "f"}, {name: "b" op: "NoOp" input: "^a"}]'
     text += ' library {function: [{signature {name: "f"} node_def [{name: "c" op: "NoOp"}]}]}'

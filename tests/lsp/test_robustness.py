@@ -76,7 +76,7 @@ async def test_a_frozen_layout_ends_at_its_deadline_or_when_cancelled(client):
     assert older.exception().code == CANCELLED and not worker.is_running()
 
     workers(client, "render")[0].suspend()
-    drawn = await client.render(uri, "svg", shapes="off", rankdir="BT", deadline=3)
+    drawn = await client.render(uri, "svg", shapes="off", rankdir="BT", deadline=1)
     assert "<svg" in drawn["content"] and drawn["notes"]
 
 

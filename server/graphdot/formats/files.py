@@ -12,7 +12,8 @@ from graphdot.limits import MAX_TEXT_BYTES
 
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 
-# Binary protobuf always has one of these among its first tags and lengths, and text has none.
+# Binary protobuf starts with one of these, or has several among its first tags and lengths. Text has
+# none, or a stray one that deserves an error on its line.
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _EXAMINED_BYTES = 4096
 
@@ -33,7 +34,8 @@ def read_file(path: Path) -> Model | TextDocument:
         if path.exists() and not path.is_file():
             raise UnreadableFile("it is not a regular file; save the model to one")
         with path.open("rb") as file:
-            if _CONTROL_BYTE.search(file.read(_EXAMINED_BYTES)):
+            head = file.read(_EXAMINED_BYTES)
+            if _CONTROL_BYTE.match(head) or len(_CONTROL_BYTE.findall(head)) > 1:
                 return replace(read_binary(lambda: path.open("rb")), path=path)
             if file.seek(0, 2) > MAX_TEXT_BYTES:
                 raise text_too_large()

@@ -25,8 +25,9 @@ def lay_out(dot: str, format: str, *, deadline: float, cancel: CancelToken = NEV
         if (dot, format) in _cache:
             _cache.move_to_end((dot, format))
             return _cache[dot, format]
-    # Apart, so that starting a process is not held against the deadline.
-    _worker.call("lay_out", _FIRST_GRAPH, "svg", deadline=_START_SECONDS, cancel=cancel)
+    if not _worker.is_running:
+        # Apart, so that starting a process is not held against the deadline.
+        _worker.call("lay_out", _FIRST_GRAPH, "svg", deadline=_START_SECONDS, cancel=cancel)
     picture: bytes = _worker.call("lay_out", dot, format, deadline=deadline, cancel=cancel)
     with _cache_lock:
         _cache[dot, format] = picture

@@ -15,7 +15,7 @@ from typing import Any, Literal
 from graphdot.lazy import lazy
 from graphdot.syntax.build import build
 from graphdot.syntax.faults import Fault
-from graphdot.syntax.parser import LANDMARKS, MAX_PAYLOAD_CHARACTERS, Parser
+from graphdot.syntax.parser import LANDMARKS, MAX_PAYLOAD_CHARACTERS, NEVER_CLOSED, Parser
 from graphdot.syntax.schema import MessageType, Proto
 from graphdot.syntax.tokens import TRIVIA
 from graphdot.syntax.tree import Field
@@ -230,6 +230,9 @@ def build_with_faults(
     if syntax_faults and misfits:
         lines = {text.rfind("\n", 0, fault.span.start) for fault in syntax_faults}
         misfits = [fault for fault in misfits if text.rfind("\n", 0, fault.span.start) not in lines]
+        # An unclosed message takes in fields that were meant for the one around it.
+        unclosed = min((f.span.start for f in syntax_faults if NEVER_CLOSED in f.message), default=len(text))
+        misfits = [fault for fault in misfits if fault.span.start < unclosed]
     return message, [*syntax_faults, *misfits]
 
 

@@ -38,6 +38,7 @@ OPENS_MESSAGE = re.compile(rf"{TRIVIA}:?{TRIVIA}[{{<]")
 _OPENS_VALUE = re.compile(rf"{TRIVIA}[:{{<]")
 _EXTENSION = re.compile(r"[^\[\]{}\"'\n]*+\]")
 _NUMBER_LIST = re.compile(r"\s*+:\s*+\[[\w\s.,+-]*+\]")
+NEVER_CLOSED = "is never closed"
 _UNTERMINATED = "this string has no closing quote on its line"
 
 
@@ -292,7 +293,7 @@ class Parser:
 
 def unclosed(field: Field, closer: str = "}") -> Fault:
     span = Span(field.extent.start, field.span.start + 1)
-    return Fault(span, f"this {quoted(field.name)} is never closed: a '{closer}' is missing")
+    return Fault(span, f"this {quoted(field.name)} {NEVER_CLOSED}: a '{closer}' is missing")
 
 
 @functools.cache

@@ -60,6 +60,11 @@ class Worker:
         self._crashes: dict[int, int] = {}
         atexit.register(self.stop)
 
+    @property
+    def is_running(self) -> bool:
+        process = self._process
+        return process is not None and not process.ended
+
     def call(self, function: str, *arguments: Any, deadline: float, cancel: CancelToken = NEVER) -> Any:
         """Calls `function` of the worker's module. `deadline` is in seconds, from when its turn comes."""
         request = pickle.dumps((function, arguments, deadline), protocol=4)
@@ -85,7 +90,7 @@ class Worker:
             process.kill()
 
     def _exchange(self, request: bytes, deadline: float, cancel: CancelToken) -> tuple[str, Any]:
-        if self._process is None or self._process.ended:
+        if self._process is None or not self.is_running:
             self._process = _Process(self.title, self._command, self._environment)
         process = self._process
         process.requests.put(request)
