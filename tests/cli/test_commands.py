@@ -116,6 +116,12 @@ def test_a_failure_is_one_line_with_the_file_and_the_cause(command):
     assert result.stderr.startswith("graphdot: empty.pbtxt: the file is empty")
 
 
+def test_a_picture_never_replaces_its_model(tmp_path):
+    (model := tmp_path / "m.onnx").write_bytes(CONVNET.read_bytes())
+    result = graphdot("render", model, "-o", model, "--shapes", "off")
+    assert (result.returncode, model.read_bytes()) == (2, CONVNET.read_bytes())
+
+
 def test_a_closed_pipe_is_no_error():
     reader, writer = os.pipe()
     os.close(reader)

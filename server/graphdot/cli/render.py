@@ -5,12 +5,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from graphdot.cli.loading import Loader, add_reading_arguments
+from graphdot.cli.terminal import progress, report_note
 from graphdot.errors import GraphDotError, InvalidOption
-from graphdot.formats.read import read_path
-from graphdot.render.facts import facts_for
+from graphdot.render.facts import needs_inference
 from graphdot.render.layout import warm_up
 from graphdot.render.options import OPTIONS, RenderOptions, flag
 from graphdot.render.picture import FORMATS, draw, format_for
+from graphdot.shapes.pins import Pins
 
 _NUMBERS = {"integer": int, "number": float}
 
@@ -19,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a model, or a SavedModel folder")
     parser.add_argument("-o", "--output", metavar="OUT", help="where to write; standard output by default")
     parser.add_argument("--format", choices=FORMATS, help="by default that of OUT's extension, else svg")
+    add_reading_arguments(parser)
     groups: dict[tuple[str, ...], Any] = {(): parser.add_argument_group("options for every style")}
     for name, option in OPTIONS.items():
         if option.styles not in groups:
@@ -43,10 +46,16 @@ def run(arguments: argparse.Namespace) -> int:
     format = arguments.format or format_for(output or "")
     if format != "dot":
         warm_up()
-    drawing = draw(facts_for(read_path(Path(arguments.file)), options), options, format)
+    pins = Pins.parse(options.input_shapes, options.dims)
+    facts = Loader(arguments, infer=needs_inference(options), pins=pins).load(arguments.file)
+    if output and facts.model.path and Path(output).exists() and facts.model.path.samefile(output):
+        raise InvalidOption("the picture would replace the model; choose another name for it")
+    with progress(f"Drawing {arguments.file}"):
+        drawing = draw(facts, options, format)
     content = drawing.content.encode() if isinstance(drawing.content, str) else drawing.content
     for note in drawing.notes:
-        print(f"{arguments.file}: {note}", file=sys.stderr)
+        if note not in facts.notes:
+            report_note(arguments.file, note)
     if output is None:
         sys.stdout.buffer.write(content)
         return 0

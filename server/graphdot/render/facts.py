@@ -8,8 +8,10 @@ from graphdot.shapes.pins import Pins
 
 
 def facts_for(model: Model, options: RenderOptions) -> Facts:
+    return analyse(model, infer=needs_inference(options), pins=Pins.parse(options.input_shapes, options.dims))
+
+
+def needs_inference(options: RenderOptions) -> bool:
     """Inference takes seconds to start, so it runs only if the picture will show what it finds."""
     measures = (options.node_label, options.edge_label, options.node_cost, options.edge_cost)
-    shows_shapes = options.style in ("default", "tensors") or any(measures)
-    pins = Pins.parse(options.input_shapes, options.dims)
-    return analyse(model, infer=options.shapes == "wait" and shows_shapes, pins=pins)
+    return options.shapes == "wait" and (options.style in ("default", "tensors") or any(measures))

@@ -29,7 +29,7 @@ _TENSORFLOW_ENVIRONMENT = {
     "TF_ENABLE_ONEDNN_OPTS": "0",
 }
 _HOW_TO_GET_TENSORFLOW = (
-    'Install it with pip install "graphdot-lsp[tensorflow]", or name a Python interpreter that has it.'
+    "Install it beside GraphDot with `pip install tensorflow`, or name a Python interpreter that has it."
 )
 
 
