@@ -23,7 +23,12 @@ def shown(text, **facts):
         (
             "functions.pbtxt",
             'name: "¦x"',
-            ["**Placeholder** `x`", "**Output** `float32 ?×6`", "`/device:CPU:0`", "- `split` Split"],
+            [
+                "**Placeholder** `x`",
+                "**Output** `float32 ?×6`",
+                "`/device:CPU:0`",
+                "**Consumers** `split` Split",
+            ],
         ),
         ("functions.pbtxt", 'input: ¦"x"', ["**Placeholder** `x`"]),
         (
@@ -100,7 +105,7 @@ def test_large_values_are_summarised():
 def test_a_name_stays_text():
     name = r"`![x](http://example.com/i.png)\n# <b>"
     markdown = shown(placeholder("¦x") + node(name, "[a](command:b)", "x"))
-    assert r"- `` `![x](http://example.com/i.png)\n# <b> `` \[a\](command:b)" in markdown
+    assert r"** `` `![x](http://example.com/i.png)\n# <b> `` \[a\](command:b)" in markdown
 
 
 def test_running_inference_is_mentioned():

@@ -93,7 +93,7 @@ def test_without_tensorflow_the_user_is_told_how_to_get_it(tmp_path):
         result = inferrer.infer(read_path(case("shape_mismatch.pbtxt")))
         inferrer.close()
         assert result.tensorflow_missing and not result.types
-        assert "graphdot-lsp[tensorflow]" in result.notes[0]
+        assert "pip install tensorflow" in result.notes[0]
 
 
 def test_an_op_library_that_fails_to_load_is_a_note(tmp_path):

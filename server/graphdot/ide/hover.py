@@ -13,6 +13,7 @@ from graphdot.ops.documentation import Documentation, OpText
 from graphdot.text.span import Span
 
 _ROWS = 12
+_LISTED_SECTIONS = ("Outputs", "Inputs")
 _ONE_LINE_SECTIONS = ("Outputs", "Type", "Device", "Doc string")
 
 
@@ -85,6 +86,9 @@ def _section(section: Section) -> str:
     if section.title in _ONE_LINE_SECTIONS and len(rows) == 1:
         row = section.rows[0]
         return f"**{section.title.removesuffix('s')}** {code(row.detail or row.value)}"
+    # An editor shows about ten lines of a hover, so short rows share theirs.
+    if section.title not in _LISTED_SECTIONS:
+        return f"**{section.title}** {' · '.join(rows)}"
     return "\n".join([f"**{section.title}**", *(f"- {row}" for row in rows)])
 
 
