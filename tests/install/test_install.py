@@ -26,7 +26,10 @@ def sources(tmp_path_factory):
     # This builds the wheel from the sdist, so a file that the sdist lacks is missed by both.
     run(sys.executable, "-m", "build", "--outdir", folder, ROOT, check=True)
     built = {"wheel": next(folder.glob("*.whl")), "sdist": next(folder.glob("*.tar.gz"))}
-    return {name: path.as_uri() for name, path in built.items()} | {"git": f"git+{ROOT.as_uri()}"}
+    # Older versions of pip take a URL after `name @` only if it has a host.
+    return {name: path.as_uri() for name, path in built.items()} | {
+        "git": "git+" + ROOT.as_uri().replace("://", "://localhost", 1)
+    }
 
 
 @pytest.fixture(scope="module", params=["3.11", "3.13"])
