@@ -25,6 +25,7 @@ QUIET_SETTINGS = {
     "files.autoSave": "off",
     "git.enabled": False,
     "security.workspace.trust.enabled": False,
+    "telemetry.telemetryLevel": "off",
     "workbench.colorTheme": "Default Light Modern",
     "workbench.editor.enablePreview": False,
     "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -104,10 +105,13 @@ class CodeServer:
             )
             page.set_default_timeout(PATIENCE * 1000)
             window = Window(page, folder)
-            page.goto(f"{self.url}/?folder={quote(str(folder))}")
-            window.wait_until_loaded()
             try:
+                page.goto(f"{self.url}/?folder={quote(str(folder))}")
+                window.wait_until_loaded()
                 yield window
+            except Exception:
+                page.screenshot(path=self.home / "failure.png")
+                raise
             finally:
                 # Leaving the page ends its extension host, and with it the language server.
                 page.goto("about:blank")

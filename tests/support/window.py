@@ -3,13 +3,16 @@
 import json
 import re
 import time
+from contextlib import suppress
 
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 from tests.support.preview import Preview
 
 # Seconds to wait for anything. Only a failing test waits this long, so it allows for a loaded machine.
 PATIENCE = 60
+_RETRY_MS = 3000
 
 
 class Window:
@@ -30,16 +33,23 @@ class Window:
     def wait_until_loaded(self):
         expect(self.page.locator(".monaco-workbench .statusbar")).to_be_visible()
 
-        # Until VS Code knows of the extension, it opens a model in the text editor.
-        def knows_extension():
-            self._quick_open(">GraphDot: Show Output")
-            rows = self.page.locator(".quick-input-list .monaco-list-row:visible")
-            expect(rows.first).to_be_visible()
-            found = rows.filter(has_text="GraphDot").count()
-            self.page.keyboard.press("Escape")
-            return found
+        panel = self.page.locator(".part.panel")
 
-        self.until(knows_extension)
+        # Until the extension runs, VS Code may open a model in the text editor. Its command proves it.
+        def output_shown():
+            self._quick_open(">GraphDot: Show Output")
+            with suppress(BrowserTimeout):
+                self.page.locator(".quick-input-list .label-name", has_text="GraphDot").first.click(
+                    timeout=_RETRY_MS
+                )
+                panel.wait_for(timeout=_RETRY_MS)
+            self.page.keyboard.press("Escape")
+            return panel.is_visible()
+
+        self.until(output_shown)
+        panel.get_by_role("button", name="Hide Panel").click()
+        expect(panel).to_be_hidden()
+        self._park_pointer()
 
     def wait_for_server(self, state="ready", timeout=PATIENCE):
         """A hover that is asked before the server is up is not asked again."""

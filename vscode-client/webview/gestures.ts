@@ -23,13 +23,18 @@ export function listenForGestures(stage: Stage, navigator: Navigator, startSearc
 
   // What the first click of a possible double click selected. One that opened or closed a box has done enough.
   let clicked: Placed | undefined;
-  viewport.canvas.addEventListener("click", (event) => {
-    const box = stage.drawing?.at(event.target);
-    if (event.detail > 1) {
-      if (clicked && event.detail === 2) navigator.activate(clicked);
-      return;
+  // The second click is taken wherever it lands, since the details pane may have opened under the pointer.
+  const onAnyClick = (event: MouseEvent) => {
+    if (clicked && event.detail === 2) {
+      event.stopPropagation();
+      navigator.activate(clicked);
     }
     clicked = undefined;
+  };
+  window.addEventListener("click", onAnyClick, { capture: true });
+  viewport.canvas.addEventListener("click", (event) => {
+    if (event.detail > 1) return;
+    const box = stage.drawing?.at(event.target);
     if (!box) navigator.clear();
     else if (box.kind === "stub" || togglesAt(box, event, viewport.camera.scale)) navigator.activate(box);
     else void navigator.select((clicked = box), !box.open || navigator.detailsOpen);

@@ -32,7 +32,7 @@ export class Navigator {
   }
 
   /** Selects a box that is on show, and moves the text's cursor to it. */
-  async select(box: Placed, showDetails = this.detailsOpen): Promise<void> {
+  async select(box: Placed, showDetails = this.detailsOpen, focusText = false): Promise<void> {
     const signal = this.begin();
     this.key = box.key;
     this.mark(box);
@@ -42,7 +42,7 @@ export class Navigator {
     const covers = showDetails && !this.detailsOpen;
     this.setDetailsOpen(showDetails);
     if (covers && this.box) this.stage.viewport.bringIntoView(this.box.bounds);
-    if (description?.range) showSource(description.range, false);
+    if (description?.range) showSource(description.range, focusText);
   }
 
   clear(): void {
@@ -86,8 +86,7 @@ export class Navigator {
     if (box.kind === "stub") void this.goTo(box.key);
     else if (box.open !== null) void this.toggle(box);
     else if (box.graphs[0] !== undefined) this.showGraph(box.graphs[0]);
-    else if (this.description?.range) showSource(this.description.range, true);
-    else this.setDetailsOpen(true);
+    else void this.select(box, true, true);
   }
 
   showGraph(graph: string): void {
