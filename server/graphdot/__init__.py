@@ -1,7 +1,14 @@
-"""Read, query and draw TensorFlow and ONNX graphs. What is exported here is public; all else is internal."""
+"""Read, draw, compare and cut TensorFlow and ONNX graphs. Only what is exported here is public."""
 
-from graphdot.api import Picture, check, load, render
-from graphdot.errors import GraphDotError, InvalidGraph, InvalidOption, NodeNotFound, UnreadableFile
+from graphdot.api import Diff, Picture, check, costs, diff, extract, load, render
+from graphdot.errors import (
+    GraphDotError,
+    InvalidGraph,
+    InvalidOption,
+    NodeNotFound,
+    OutputExists,
+    UnreadableFile,
+)
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Node
 from graphdot.ir.model import Model
@@ -10,6 +17,7 @@ from graphdot.render.edge import Edge
 
 __all__ = [
     "Declared",
+    "Diff",
     "Edge",
     "Graph",
     "GraphDotError",
@@ -18,10 +26,14 @@ __all__ = [
     "Model",
     "Node",
     "NodeNotFound",
+    "OutputExists",
     "Picture",
     "Problem",
     "UnreadableFile",
     "check",
+    "costs",
+    "diff",
+    "extract",
     "load",
     "render",
 ]

@@ -6,6 +6,7 @@ import base64
 import os
 import sys
 import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,10 @@ from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
 
 if TYPE_CHECKING:
+    from graphdot.analysis.costs.summary import Costs
+    from graphdot.analysis.diff.compare import Comparison
+    from graphdot.analysis.extract.run import Extracted
+    from graphdot.render.diff import DiffDrawing
     from graphdot.render.picture import Drawing
 
 
@@ -51,19 +56,102 @@ def render(source: object = None, **options: Any) -> Picture:
 
     checked = RenderOptions.from_python(**options)
     model = _read(_default_graph() if source is None else source)
-    return Picture(draw(facts_for(model, checked), checked))
+    drawing = draw(facts_for(model, checked), checked)
+    return Picture(
+        drawing,
+        checked.display_width,
+        f"in the {checked.style} style, {len(drawing.style.scene.boxes):,} boxes",
+    )
+
+
+def diff(old: object, new: object) -> Diff:
+    """What differs between two models, or anything that `load` takes."""
+    from graphdot.analysis.diff.compare import compare
+
+    return Diff(compare(_read(old), _read(new)))
+
+
+def costs(
+    source: object,
+    *,
+    input_shapes: Mapping[str, str | Sequence[int | None]] | None = None,
+    dims: Mapping[str, int] | None = None,
+) -> Costs:
+    """Parameters, bytes and FLOPs. `input_shapes` and `dims` pin sizes that the model leaves open."""
+    from graphdot.analysis.analyse import analyse
+    from graphdot.analysis.costs.summary import costs_of
+    from graphdot.shapes.pins import Pins
+
+    model, pins = _read(source), Pins.parse(input_shapes or {}, dims or {})
+    return costs_of(analyse(model, pins=pins), pins, lambda other: analyse(model, pins=other))
+
+
+def extract(
+    source: object,
+    path: str | os.PathLike[str],
+    *,
+    outputs: str | Sequence[str],
+    inputs: str | Sequence[str] = (),
+    force: bool = False,
+) -> Extracted:
+    """Writes the part between `inputs` and `outputs` to `path`, which only `force` may replace."""
+    from graphdot.analysis.analyse import analyse
+    from graphdot.analysis.extract.run import extract_named
+    from graphdot.formats.write import check_target
+
+    model = _read(source)
+    check_target(model, Path(path), force=force)
+    cuts, ends = ([names] if isinstance(names, str) else list(names) for names in (inputs, outputs))
+    return extract_named(analyse(model), cuts, ends, Path(path), force=force)
+
+
+class Diff:
+    """What `diff` gives. It is true if there is any difference, and prints as `graphdot diff` does."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self.added = comparison.names("added")
+        self.removed = comparison.names("removed")
+        self.changed = comparison.names("changed")
+        self.renamed = comparison.renamed
+        self.notes = list(comparison.notes)
+
+    def __bool__(self) -> bool:
+        return bool(self._comparison.changes)
+
+    def __repr__(self) -> str:
+        from graphdot.analysis.diff.listing import summary
+
+        return f"<Diff: {summary(self._comparison)}>"
+
+    def __str__(self) -> str:
+        from graphdot.analysis.diff.listing import diff_lines
+
+        return "\n".join(line for _, line in diff_lines(self._comparison))
+
+    def reasons(self, name: str) -> list[str]:
+        """How the node of this name in `changed` differs."""
+        changes = (change for change in self._comparison.changes if change.name == name)
+        return [reason.text for change in changes for reason in change.reasons]
+
+    def render(self, **options: Any) -> Picture:
+        """Both models as one picture. `theme`, `rankdir`, `collapse="none"` and `deadline` apply."""
+        from graphdot.render.diff import draw_diff
+        from graphdot.render.options import RenderOptions
+
+        checked = RenderOptions.from_python(**options)
+        return Picture(draw_diff(self._comparison, checked), checked.display_width, "of two compared models")
 
 
 class Picture:
     """What `render` gives. It is laid out when first shown or saved."""
 
-    def __init__(self, drawing: Drawing) -> None:
-        self._drawing = drawing
+    def __init__(self, drawing: Drawing | DiffDrawing, width: str, description: str) -> None:
+        self._drawing, self._width, self._description = drawing, width, description
         self._contents: dict[str, bytes] = {}
 
     def __repr__(self) -> str:
-        style = self._drawing.style
-        return f"<Picture in the {style.options.style} style, {len(style.scene.boxes):,} boxes>"
+        return f"<Picture {self._description}>"
 
     @property
     def dot(self) -> str:
@@ -81,8 +169,7 @@ class Picture:
 
     def _repr_html_(self) -> str:
         """An image, since the ids of two inline pictures on one page would clash."""
-        width = self._drawing.style.options.display_width
-        width += "px" if width[-1].isdigit() else ""
+        width = self._width + "px" * self._width[-1].isdigit()
         data = base64.b64encode(self._content("svg")).decode()
         return f'<img alt="A model graph" style="width: {width}" src="data:image/svg+xml;base64,{data}">'
 

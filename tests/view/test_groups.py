@@ -38,7 +38,7 @@ def test_a_closed_group_tells_its_size_and_keeps_its_key():
     assert Parsed(facts).box("block")["key"] == key
 
     group = find_group(facts, RenderOptions(), key)
-    assert (group.label, group.path, group.parameters) == ("block", [key], 2 * (8 * 8 * 3 * 3 + 8))
+    assert (group.label, group.path, group.cost.parameters) == ("block", [key], 2 * (8 * 8 * 3 * 3 + 8))
     assert len(group.members) == 5
     assert [value.name for value in group.outputs] == ["/block/Add_output_0"]
     assert find_group(facts, RenderOptions(), "no such key") is None

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from graphdot.analysis.costs.cost import cost_json
+from graphdot.analysis.costs.summary import Costs, costs_json
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Node
@@ -25,19 +27,20 @@ def problem_json(text: Buffer | None, problem: Problem) -> dict[str, Any]:
     }
 
 
-def model_json(facts: Facts) -> dict[str, Any]:
+def model_json(facts: Facts, costs: Costs) -> dict[str, Any]:
     model = facts.model
-    graphs = [_graph(facts, graph) for graph in model.graphs]
+    graphs = [_graph(facts, costs, graph) for graph in model.graphs]
     return {
         "format": model.format,
-        "parameters": None,
-        "flops": None,
+        "parameters": costs.total.parameters,
+        "flops": costs.total.flops,
+        "costs": costs_json(costs),
         "metadata": dict(model.metadata),
         "graphs": graphs,
     }
 
 
-def _graph(facts: Facts, graph: Graph) -> dict[str, Any]:
+def _graph(facts: Facts, costs: Costs, graph: Graph) -> dict[str, Any]:
     def declared(members: tuple[Declared, ...]) -> list[dict[str, Any]]:
         return [_value(member.name, facts.declared_type(graph, member)) for member in members]
 
@@ -49,7 +52,8 @@ def _graph(facts: Facts, graph: Graph) -> dict[str, Any]:
         "outputs": declared(graph.outputs),
         "initializers": declared(graph.initializers),
         "signatures": list(graph.signatures),
-        "nodes": [_node(facts, graph, node) for node in graph.nodes],
+        "nodes": [_node(facts, graph, node) | cost_json(costs.node(node, graph)) for node in graph.nodes],
+        "scopes": {path: cost_json(cost) for path, cost in costs.scopes(graph).items()},
     }
 
 

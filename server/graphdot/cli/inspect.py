@@ -5,6 +5,9 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from graphdot.analysis.costs.cost import Cost
+from graphdot.analysis.costs.summary import Costs, OpCost
+from graphdot.analysis.costs.wording import cost_rows, flops_text, format_count, parameters_text
 from graphdot.analysis.report import model_json
 from graphdot.cli import loading
 from graphdot.cli.terminal import coloured
@@ -14,6 +17,8 @@ from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 
 _LISTED_ENDS = 20
+_LISTED_SCOPES = 12
+_FIGURES = ("parameters", "weights", "activations", "FLOPs")
 
 Table = Sequence[tuple[str, str]]
 
@@ -30,17 +35,18 @@ def run(arguments: argparse.Namespace) -> int:
 
     def inspect_file(path: str) -> int:
         facts = loader.load(path)
+        costs = loader.costs(path, facts)
         print(
-            json.dumps({"path": path, **model_json(facts)})
+            json.dumps({"path": path, **model_json(facts, costs)})
             if arguments.json
-            else "\n".join(_summary(path, facts))
+            else "\n".join(_summary(path, facts, costs))
         )
         return 0
 
     return loading.for_each_file(arguments, inspect_file)
 
 
-def _summary(path: str, facts: Facts) -> Iterator[str]:
+def _summary(path: str, facts: Facts, costs: Costs) -> Iterator[str]:
     model = facts.model
     ops = Counter(node.op for graph in model.graphs for node in graph.nodes)
     kinds = Counter[str](graph.kind for graph in model.graphs)
@@ -68,7 +74,41 @@ def _summary(path: str, facts: Facts) -> Iterator[str]:
     inputs, outputs = _ends(facts, model.main)
     yield from _table("Inputs", inputs, _LISTED_ENDS)
     yield from _table("Outputs", outputs, _LISTED_ENDS)
-    yield from _table("Ops", [(op or "(none)", f"{count:,}") for op, count in ops.most_common()])
+    yield from _totals(costs)
+    yield from _table(
+        "Ops", [(op or "(none)", _op_figures(count, costs.ops.get(op))) for op, count in ops.most_common()]
+    )
+    yield from _table("Scopes", _scopes(costs, model.main), _LISTED_SCOPES)
+
+
+def _totals(costs: Costs) -> Iterator[str]:
+    known = dict(cost_rows(costs.total))
+    yield from _table("Costs", [(name, known.get(name, "not known")) for name in _FIGURES])
+    yield from (f"  {printable(note)}" for note in costs.notes)
+    if costs.total.unsized:
+        yield "  To count these, pin the inputs' sizes with --input-shape or --dim."
+
+
+def _op_figures(count: int, cost: OpCost | None) -> str:
+    work = (
+        ""
+        if cost is None or cost.flops == 0
+        else "not counted"
+        if cost.flops is None
+        else f"{format_count(cost.flops)} FLOPs"
+    )
+    return f"{count:<7,}  {work}"
+
+
+def _scopes(costs: Costs, graph: Graph) -> Table:
+    """Dearest first, at the outermost depth that has more than one."""
+    levels: dict[int, list[tuple[str, Cost]]] = {}
+    for path, cost in costs.scopes(graph).items():
+        if cost.flops or cost.parameters:
+            levels.setdefault(path.count("/"), []).append((path, cost))
+    shown = next((levels[depth] for depth in sorted(levels) if len(levels[depth]) > 1), levels.get(0, []))
+    shown.sort(key=lambda scope: (-(scope[1].flops or 0), -(scope[1].parameters or 0)))
+    return [(path, f"{parameters_text(cost):14}  {flops_text(cost)}") for path, cost in shown]
 
 
 def _ends(facts: Facts, graph: Graph) -> tuple[Table, Table]:

@@ -6,10 +6,12 @@ import os
 from collections.abc import Callable
 
 from graphdot.analysis.analyse import analyse
+from graphdot.analysis.costs.summary import Costs, costs_of
 from graphdot.cli.terminal import FAILED, progress, report_failure, report_note
 from graphdot.errors import GraphDotError, InvalidOption
 from graphdot.formats.read import read_path
 from graphdot.ir.facts import Facts
+from graphdot.ir.model import Model
 from graphdot.shapes.infer import Inferrer
 from graphdot.shapes.pins import Pins
 
@@ -54,8 +56,19 @@ class Loader:
             raise InvalidOption(f"--companion names no file: {arguments.companion}")
 
     def load(self, path: str) -> Facts:
+        return self.analyse(path, self.read(path))
+
+    def read(self, path: str) -> Model:
         with progress(f"Reading {path}"):
-            model = read_path(path, self._companion)
+            return read_path(path, self._companion)
+
+    def costs(self, path: str, facts: Facts) -> Costs:
+        with progress(f"Counting the costs of {path}"):
+            return costs_of(
+                facts, self._pins, lambda pins: analyse(facts.model, pins=pins, inferrer=self._inferrer)
+            )
+
+    def analyse(self, path: str, model: Model) -> Facts:
         with progress(f"Analysing {path}"):
             facts = analyse(model, infer=self._infer, pins=self._pins, inferrer=self._inferrer)
         for note in facts.notes:

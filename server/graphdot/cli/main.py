@@ -17,6 +17,8 @@ _COMMANDS = {
     "render": "draw a model as SVG, PNG, PDF or DOT",
     "check": "report what is wrong with models",
     "inspect": "list models' inputs, outputs, ops and costs",
+    "diff": "list the nodes and weights that differ between two models",
+    "extract": "write the part between chosen tensors as a model of its own",
     "text": "print a binary model as protobuf text, without its weights",
     "serve": "run the language server on standard input and output",
 }

@@ -1,9 +1,11 @@
 """All that is known of a node or a value, as plain text, for hover and the preview's details pane."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from graphdot.analysis.costs.local import own_cost
+from graphdot.analysis.costs.wording import cost_rows
 from graphdot.ir.attributes import printable
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
@@ -47,6 +49,7 @@ def describe(facts: Facts, graph: Graph, member: Member, limit: int) -> Details:
             "Outputs": _outputs(facts, graph, member),
             "Inputs": _inputs(facts, graph, member),
             "Attributes": _attributes(graph, member),
+            "Cost": _cost(facts, graph, member),
             "Graphs": _graphs(graph, member),
             "Device": iter([Row("", printable(member.device))] if member.device else ()),
             "Consumers": _consumers(graph, member),
@@ -61,13 +64,14 @@ def describe(facts: Facts, graph: Graph, member: Member, limit: int) -> Details:
         summary = constant.describe() if constant else _type_text(facts, facts.declared_type(graph, member))
         parts = {
             "Type": iter([Row("", summary)]),
+            "Cost": _cost(facts, graph, member),
             "Refers to": _inputs(facts, graph, member),
             "Consumers": _consumers(graph, member),
         }
     return Details(printable(member.label), printable(subtitle), sections(parts, limit))
 
 
-def sections(parts: dict[str, Iterator[Row]], limit: int) -> list[Section]:
+def sections(parts: Mapping[str, Iterator[Row]], limit: int) -> list[Section]:
     listed = {title: list(islice(rows, limit + 1)) for title, rows in parts.items()}
     return [Section(title, rows[:limit], len(rows) > limit) for title, rows in listed.items() if rows]
 
@@ -114,6 +118,19 @@ def _attributes(graph: Graph, node: Node) -> Iterator[Row]:
         attribute = node.attributes[name]
         if "graph" not in attribute.kind:
             yield Row(printable(name), attribute.describe())
+
+
+def _cost(facts: Facts, graph: Graph, member: Member) -> Iterator[Row]:
+    """A figure that is zero or not known has no row."""
+    if not member.defines:
+        return
+    cost = own_cost(facts, graph, member)
+    assumption = "counting the unknown first dimension as 1" * cost.batch_assumed
+    for label, figure in cost_rows(cost):
+        if figure not in ("0", "0 B"):
+            yield Row(label, figure, assumption * (label in ("FLOPs", "activations")))
+    if cost.uncounted:
+        yield Row("FLOPs", "not counted", "this op has no cost rule")
 
 
 def _graphs(graph: Graph, node: Node) -> Iterator[Row]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from graphdot.analysis.costs.wording import cost_notes, cost_rows
 from graphdot.ide.details import Details, Row, sections
 from graphdot.ir.attributes import printable
 from graphdot.ir.facts import Facts
@@ -11,7 +12,8 @@ from graphdot.view.locate import GroupInfo
 
 def describe_group(facts: Facts, group: GroupInfo, limit: int) -> Details:
     ops = Counter(member.op for member in group.members if isinstance(member, Node))
-    totals = {"nodes": ops.total(), "parameters": group.parameters}
+    totals = [("nodes", f"{ops.total():,}"), *cost_rows(group.cost)]
+    totals += [("", printable(note)) for note in cost_notes(group.cost)]
     parts = {
         "Outputs": (
             Row(
@@ -23,7 +25,7 @@ def describe_group(facts: Facts, group: GroupInfo, limit: int) -> Details:
             )
             for value in group.outputs
         ),
-        "Totals": (Row(name, f"{total:,}") for name, total in totals.items() if total is not None),
+        "Totals": (Row(name, figure) for name, figure in totals),
         "Ops": (Row(printable(op), f"{count:,}") for op, count in ops.most_common()),
     }
     return Details(printable(group.label), "group", sections(parts, limit))

@@ -23,7 +23,7 @@ async def render_graph(server: Server, argument: Argument) -> dict[str, Any]:
     if format not in _FORMATS:
         raise InvalidOption(f"unknown format {format!r}; choose from {', '.join(_FORMATS)}")
     options = RenderOptions.from_json(field(argument, "options", dict, {}))
-    _supersede(server, field(argument, "preview", str, ""))
+    supersede(server, field(argument, "preview", str, ""))
     with server.file(uri) as file:
         # The watch starts even if this fails: the next change may mend the file.
         file.drawn_as.add(uri)
@@ -78,7 +78,7 @@ async def facts_for(revision: Revision, options: RenderOptions) -> Facts:
     return await revision.checked()
 
 
-def _supersede(server: Server, preview: str) -> None:
+def supersede(server: Server, preview: str) -> None:
     task = asyncio.current_task()
     if preview and task:
         if older := server.previews.get(preview):

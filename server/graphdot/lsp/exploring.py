@@ -76,7 +76,7 @@ def _describe_key(server: Server, facts: Facts, options: RenderOptions, key: str
         "key": key,
         "graph": group.graph.id,
         "path": group.path,
-        **_json(describe_group(facts, group, _ROWS)),
+        **details_json(describe_group(facts, group, _ROWS)),
         **nothing,
     }
 
@@ -92,7 +92,7 @@ def _describe_member(
         "graph": graph.id,
         "range": server.mapper(text).range(span) if text and span else None,
         "path": path_to(facts, options, graph, member),
-        **_json(describe(facts, graph, member, _ROWS)),
+        **details_json(describe(facts, graph, member, _ROWS)),
         "problems": [
             {"severity": p.severity, "code": p.code, "message": p.message} for p in facts.problems_of(member)
         ],
@@ -105,7 +105,7 @@ def _constant(member: Member) -> Tensor | None:
     return member.constant if isinstance(member, Node | Declared) else None
 
 
-def _json(details: Details) -> dict[str, Any]:
+def details_json(details: Details) -> dict[str, Any]:
     def row(of: Row) -> dict[str, Any]:
         key = of.graph.keys[of.member] if of.graph and of.member else None
         return {

@@ -10,7 +10,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from graphdot.lsp import arguments, documents, drawing, exploring
+from graphdot.lsp import arguments, comparing, documents, drawing, exploring, extracting
 from graphdot.lsp.features.table import FEATURES, OPTIONS
 from graphdot.lsp.server import Server
 from graphdot.render.layout import warm_up
@@ -24,6 +24,10 @@ _COMMANDS = {
     "graphdot.describeNode": exploring.describe_node,
     "graphdot.searchGraph": exploring.search_graph,
     "graphdot.readValues": exploring.read_values,
+    "graphdot.diffGraphs": comparing.diff_graphs,
+    "graphdot.renderDiff": comparing.render_diff,
+    "graphdot.describeChange": comparing.describe_change,
+    "graphdot.extractGraph": extracting.extract_graph,
 }
 
 # These take the place of pygls's own handlers, whose documents cost a pass over the text for each edit.

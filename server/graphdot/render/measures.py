@@ -3,9 +3,13 @@
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from graphdot.analysis.costs.cost import Cost
+from graphdot.analysis.costs.ledger import ledger_of
+from graphdot.analysis.costs.wording import flops_text, format_bytes, parameters_text
 from graphdot.errors import InvalidOption
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
@@ -13,7 +17,6 @@ from graphdot.ir.members import Member, Node
 from graphdot.ir.types import UNKNOWN, ValueType, dtype_bits, format_shape
 from graphdot.lazy import lazy
 from graphdot.render.edge import Edge
-from graphdot.render.text import format_bytes
 from graphdot.view.scene import Part
 
 
@@ -39,22 +42,42 @@ def _shapes(types: Iterable[ValueType]) -> str:
     return ", ".join(filter(None, (format_shape(found.shape) for found in types)))
 
 
-# The built-ins. Adding a row adds the choice everywhere.
+def _cost(facts: Facts, graph: Graph, member: Member) -> Cost:
+    """While inference is running, the shapes that the file states may be out of date."""
+    cost = ledger_of(facts).cost(graph, [graph.wiring.position[member]])
+    return replace(cost, flops=None) if facts.pending else cost
+
+
+def _carried(facts: Facts, graph: Graph, edge: Edge) -> Cost:
+    parameters, size = ledger_of(facts).carried(Value(graph, edge.source, edge.port)) or (None, None)
+    return Cost(parameters, size, None, None)
+
+
+# The built-ins. An edge has the FLOPs of the op that it leaves, and the parameters that it carries.
+# Adding a row adds the choice everywhere.
 NODE_COSTS: Mapping[str, Callable[[Facts, Graph, Node], float | None]] = {
     "shape": lambda facts, graph, node: _elements(facts.output_types(graph, node)),
     "bytes": lambda facts, graph, node: _bytes(facts.output_types(graph, node)),
+    "flops": lambda facts, graph, node: _cost(facts, graph, node).flops,
+    "parameters": lambda facts, graph, node: _cost(facts, graph, node).parameters,
 }
 NODE_LABELS: Mapping[str, Callable[[Facts, Graph, Node], str]] = {
     "shape": lambda facts, graph, node: _shapes(facts.output_types(graph, node)),
     "bytes": lambda facts, graph, node: format_bytes(_bytes(facts.output_types(graph, node))),
+    "flops": lambda facts, graph, node: flops_text(_cost(facts, graph, node)),
+    "parameters": lambda facts, graph, node: parameters_text(_cost(facts, graph, node)),
 }
 EDGE_COSTS: Mapping[str, Callable[[Facts, Graph, Edge], float | None]] = {
     "shape": lambda facts, graph, edge: _elements([edge.type]),
     "bytes": lambda facts, graph, edge: _bytes([edge.type]),
+    "flops": lambda facts, graph, edge: _cost(facts, graph, edge.source).flops,
+    "parameters": lambda facts, graph, edge: _carried(facts, graph, edge).parameters,
 }
 EDGE_LABELS: Mapping[str, Callable[[Facts, Graph, Edge], str]] = {
     "shape": lambda facts, graph, edge: _shapes([edge.type]),
     "bytes": lambda facts, graph, edge: format_bytes(_bytes([edge.type])),
+    "flops": lambda facts, graph, edge: flops_text(_cost(facts, graph, edge.source)),
+    "parameters": lambda facts, graph, edge: parameters_text(_carried(facts, graph, edge)),
 }
 
 

@@ -107,7 +107,11 @@ class RenderOptions:
     dims: Mapping[str, int] = _option(None, "map", "Sizes to assume for symbolic dimensions, by name.")
     theme: str = _option("light", "choice", "The colours.", *THEMES)
     color_by: str = _option(
-        "category", "choice", "What an op's colour says.", "category", "device", styles=("default",)
+        "category",
+        "choice",
+        "What an op's colour says: its kind, its device, or a cost as a heat map.",
+        *("category", "device", "flops", "parameters", "bytes"),
+        styles=("default",),
     )
     fold_shapes: bool = _option(
         True, "boolean", "Fold shape arithmetic into the op that uses it.", styles=("default",)

@@ -4,7 +4,7 @@ import html
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import graphviz
 
@@ -60,24 +60,6 @@ def shorten(names: Sequence[str], limit: int) -> list[str]:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def format_count(count: float) -> str:
-    """`25.6 M`."""
-    return _scaled(count, 1000, ("", " K", " M", " G", " T"))
-
-
-def format_bytes(count: int | None) -> str:
-    return "" if count is None else _scaled(count, 1024, (" B", " KiB", " MiB", " GiB", " TiB"))
-
-
-def _scaled(count: float, base: int, units: Iterable[str]) -> str:
-    *smaller, largest = units
-    for unit in smaller:
-        if count < 999.5:
-            return f"{count:.3g}{unit}"
-        count /= base
-    return f"{count:.3g}{largest}"
 
 
 def _without_common_words(name: str, sharers: Counter[str], limit: int) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 from typing import NamedTuple
 
+from graphdot.analysis.costs.cost import Cost
 from graphdot.errors import NodeNotFound
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
@@ -10,7 +11,7 @@ from graphdot.ir.members import Member, Node
 from graphdot.view.atlas import Atlas
 from graphdot.view.folding import NOWHERE
 from graphdot.view.request import MAX_CALL_DEPTH, ViewOptions
-from graphdot.view.summary import leaving, parameter_count
+from graphdot.view.summary import held_cost, leaving
 
 
 class GroupInfo(NamedTuple):
@@ -20,8 +21,7 @@ class GroupInfo(NamedTuple):
     path: list[str]
     # Every node inside, folded ones included, in file order.
     members: list[Node]
-    # None while the size of a weight is not known.
-    parameters: int | None
+    cost: Cost
     # The values that leave it.
     outputs: list[Value]
 
@@ -55,9 +55,16 @@ def find_group(facts: Facts, options: ViewOptions, key: str) -> GroupInfo | None
         group.label if group.kind in ("section", "aside") else group.path,
         [*_way_into(atlas, graph), *(around.key for around in group.lineage())],
         [graph.nodes[at] for at in outline.inside(group) if at < len(graph.nodes)],
-        parameter_count(facts, atlas, outline, leaves) if atlas.plan.readable else None,
+        held_cost(facts, graph, outline.inside(group)),
         leaving(outline, leaves),
     )
+
+
+def focused_members(facts: Facts, options: ViewOptions) -> tuple[Graph, list[Member]]:
+    """Those that the picture shows, folded ones included."""
+    atlas = Atlas(facts.model, options)
+    outline = atlas.outline(atlas.page.graph)
+    return outline.graph, [outline.members[at] for at in outline.inside(outline.root)]
 
 
 def groups_around(atlas: Atlas, graph: Graph, member: Member) -> list[str]:

@@ -1,17 +1,18 @@
 """What a closed group or call holds."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from graphdot.analysis.costs.cost import Cost
+from graphdot.analysis.costs.ledger import ledger_of
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Node
 from graphdot.ir.types import ValueType
 from graphdot.view.atlas import Atlas
-from graphdot.view.outline import Outline
+from graphdot.view.outline import MAX_WEIGHTS_READ, Outline
+from graphdot.view.scene import Box
 
-# Tensors of these types are shapes, indices and masks.
-_NOT_PARAMETERS = ("int32", "int64", "bool", "string", "resource", "variant", None)
 # An argument's type is asked of its callers, and of theirs, up to this far.
 _MAX_CALLER_DEPTH = 16
 
@@ -28,30 +29,21 @@ def op_counts(atlas: Atlas, outline: Outline, positions: Iterable[int]) -> Count
     return counts
 
 
-def parameter_count(facts: Facts, atlas: Atlas, outline: Outline, positions: list[int]) -> int | None:
-    """The elements of the weights that these boxes read or hold; None if a size is not known yet."""
-    total, pending, seen = 0, [(outline, positions)], {outline.graph}
-    while pending:
-        current, inside = pending.pop()
-        graph = current.graph
-        for position in current.folding.weights(inside):
-            member = current.members[position]
-            if current is not outline and member in graph.inputs:
-                continue
-            if not current.few_weights and member not in facts.inferred:
-                return None
-            found = stored_type(facts, atlas, Value(graph, member, 0))
-            if found.dtype in _NOT_PARAMETERS and found.shape is not None:
-                continue
-            if found.size is None:
-                return None
-            total += found.size if found.shape else 0
-        sites = atlas.calls.sites(graph)
-        for body in [site.body for at in inside if at in sites for site in sites[at]]:
-            if body not in seen:
-                seen.add(body)
-                pending.append((atlas.outline(body), atlas.outline(body).root.leaves()))
-    return total
+def held_cost(facts: Facts, graph: Graph, positions: Sequence[int]) -> Cost:
+    """Only as much as can be told at once, and from no shape that inference has yet to confirm."""
+    ledger = ledger_of(facts)
+    if facts.inferred:
+        return ledger.cost(graph, positions)
+    is_quick = ledger.applies and ledger.stored_count <= MAX_WEIGHTS_READ
+    stored = ledger.parameters(graph, positions) if is_quick else None
+    parameters, weight_bytes = stored or (None, None)
+    return Cost(parameters, weight_bytes, None, None)
+
+
+def box_cost(facts: Facts, box: Box) -> Cost:
+    """Of a closed group, or of an op with all that it runs."""
+    outline = box.frame.outline
+    return held_cost(facts, outline.graph, outline.inside(box.group) if box.group else [box.position or 0])
 
 
 def stored_type(facts: Facts, atlas: Atlas, value: Value) -> ValueType:

@@ -4,6 +4,7 @@ import functools
 import re
 from dataclasses import dataclass, field
 
+from graphdot.analysis.costs.wording import flops_text, parameters_text
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.problems import Problem
@@ -12,11 +13,11 @@ from graphdot.lazy import lazy
 from graphdot.ops import traits
 from graphdot.render.styles.base import Style
 from graphdot.render.styles.rows import SHAPE_CHARACTERS, Rows, small_values
-from graphdot.render.text import counted, cut, format_count, shorten
+from graphdot.render.text import counted, cut, shorten
 from graphdot.view.atlas import page_of
 from graphdot.view.folding import stored_twin
 from graphdot.view.scene import Box, Frame
-from graphdot.view.summary import leaving, op_counts, parameter_count
+from graphdot.view.summary import box_cost, leaving, op_counts
 
 _NAME_CHARACTERS = 32
 _OP_CHARACTERS = 48
@@ -130,8 +131,9 @@ class Cards:
         outline = box.frame.outline
         counts = op_counts(self._atlas, outline, positions)
         size = counted(counts.total(), "op")
-        if parameters := weights and parameter_count(self._facts, self._atlas, outline, positions):
-            size += f" · {format_count(parameters)} params"
+        cost = box_cost(self._facts, box)
+        if weights and cost.parameters:
+            size += f" · {parameters_text(cost)}"
         ranked = sorted(counts, key=lambda op: (op in traits.PASS_THROUGH, _rank(op), -counts[op], op))
         calls = self._atlas.calls
         is_small = (
@@ -143,9 +145,9 @@ class Cards:
             if not listed or len(", ".join([*listed, item])) <= _NAME_CHARACTERS:
                 listed.append(cut(item, _NAME_CHARACTERS))
         ops = ", ".join(listed) + ", …" * (len(listed) < len(counts))
-        return Card(
-            self.name(box), [size, ops], category=traits.category(ranked[0]) if is_small and ranked else ""
-        )
+        category = traits.category(ranked[0]) if is_small and ranked else ""
+        work = [flops_text(cost)] if cost.flops and self._style.options.shapes != "off" else []
+        return Card(self.name(box), [size, ops], footnotes=work, category=category)
 
     def _shapes(self, box: Box) -> list[str]:
         types = self._style.types(box)

@@ -7,16 +7,17 @@ from graphdot.ir.facts import Facts
 from graphdot.ir.members import Node
 from graphdot.lazy import lazy
 from graphdot.ops import traits
+from graphdot.render import markup
+from graphdot.render.markup import SMALL, TITLE
 from graphdot.render.options import RenderOptions
 from graphdot.render.styles.base import Attributes, Style
 from graphdot.render.styles.cards import Card, Cards
+from graphdot.render.styles.heat import MEASURES, Heat
 from graphdot.render.text import counted, escape
 from graphdot.render.themes import device_colors, mix
 from graphdot.view.groups import Group
 from graphdot.view.scene import Arrow, Box, Scene
 
-# Graphviz rounds each glyph to a whole pixel. At these sizes that is within 2% of a browser's width.
-_TITLE, _SMALL = 12, 11
 _MESSAGE_COLUMNS, _MESSAGE_LINES = 36, 4
 # Each level of nesting is a shade darker, up to this many.
 _SHADES = 4
@@ -30,17 +31,19 @@ class DefaultStyle(Style):
         super().__init__(facts, options, scene)
         self._cards = Cards(self)
         self._categories: set[str] = set()
+        measure = MEASURES.get(options.color_by)
+        self._heat = measure and Heat(facts, scene, self.theme, measure)
 
     def graph_defaults(self) -> Attributes:
         spacing = {"ranksep": "0.28", "nodesep": "0.25", "pad": "0.2"}
-        return {**super().graph_defaults(), **spacing, "fontsize": str(_TITLE), "labeljust": "l"}
+        return {**super().graph_defaults(), **spacing, "fontsize": str(TITLE), "labeljust": "l"}
 
     def node_defaults(self) -> Attributes:
         return {
             **super().node_defaults(),
             "shape": "box",
             "style": "filled,rounded",
-            "fontsize": str(_TITLE),
+            "fontsize": str(TITLE),
             "fontcolor": self.theme.text,
             "margin": "0.13,0.05",
             "height": "0.3",
@@ -56,7 +59,9 @@ class DefaultStyle(Style):
         theme, card = self.theme, self._cards.card(box)
         card.footnotes += self.extra_lines(box)
         if box.kind == "stub":
-            label = _table([_line(text, theme.muted, _SMALL) for text in (card.title, *card.captions)])
+            label = markup.table(
+                [markup.line(text, theme.muted, SMALL) for text in (card.title, *card.captions)]
+            )
             look = {"style": "filled,rounded,dashed", "height": "0.2", "width": "0.3", "margin": "0.08,0.03"}
             return {"label": label, "fillcolor": theme.background, "color": theme.line, **look}
         ink = title = theme.text
@@ -67,6 +72,13 @@ class DefaultStyle(Style):
             fill = border = theme.text
             ink = title = theme.background
             muted = mix(theme.background, theme.text, 0.2)
+        elif self._heat:
+            fill, border = self._heat.fill(box) or theme.box, theme.line
+            muted = mix(theme.muted, theme.text, 0.6)
+            if (text := self._heat.text(box)) and not any(
+                text in said for said in card.captions + card.footnotes
+            ):
+                card.footnotes.append(text)
         elif color := self._device_color(box):
             fill, border = mix(theme.box, color, 0.25), color
         elif card.category and self.options.color_by == "category":
@@ -89,7 +101,7 @@ class DefaultStyle(Style):
             }
             if box.kind in ("input", "output"):
                 look["fillcolor"], ink, title, muted = theme.box, theme.text, theme.text, theme.muted
-        return {"label": _table(self._rows(card, title, ink, muted)), **look}
+        return {"label": markup.table(self._rows(card, title, ink, muted)), **look}
 
     def cluster(self, box: Box) -> Attributes:
         theme, name = self.theme, self._cards.name(box)
@@ -104,7 +116,7 @@ class DefaultStyle(Style):
         sign = "− " if box.group or member else ""
         label = f"<b>{escape(sign + name, markup=True)}</b>"
         if note:
-            label += f'<font point-size="{_SMALL}" color="{theme.muted}">  {escape(note, markup=True)}</font>'
+            label += f'<font point-size="{SMALL}" color="{theme.muted}">  {escape(note, markup=True)}</font>'
         shade = min(len(box.lineage()), _SHADES) * theme.tint * 0.45
         problems = self._cards.card(box).problems if member else []
         return {
@@ -125,18 +137,20 @@ class DefaultStyle(Style):
         return {**look, "weight": str(_STRAIGHT_WEIGHT)} if arrow.straight else look
 
     def legend(self) -> dict[str, str]:
+        if self._heat:
+            return self._heat.legend()
         if self.options.color_by == "device":
             return self._devices
         return {name: self.theme.categories[name] for name in traits.CATEGORIES if name in self._categories}
 
     def _rows(self, card: Card, title: str, ink: str, muted: str) -> list[str]:
-        rows = [_line(card.title, title, None, bold=True)]
-        rows += [_line(caption, muted, _SMALL) for caption in card.captions]
+        rows = [markup.line(card.title, title, None, bold=True)]
+        rows += [markup.line(caption, muted, SMALL) for caption in card.captions]
         for name, value in card.rows:
-            left, right = _font(name + "  ", muted, _SMALL), _font(value, ink, _SMALL)
+            left, right = markup.font(name + "  ", muted, SMALL), markup.font(value, ink, SMALL)
             rows.append(f'<tr><td align="left">{left}</td><td align="right">{right}</td></tr>')
-        rows += [_line(shape, ink, _SMALL, bold=True) for shape in card.shapes]
-        rows += [_line(footnote, muted, _SMALL) for footnote in card.footnotes]
+        rows += [markup.line(shape, ink, SMALL, bold=True) for shape in card.shapes]
+        rows += [markup.line(footnote, muted, SMALL) for footnote in card.footnotes]
         if card.problems:
             first = card.problems[0]
             color = self.theme.error if first.severity == "error" else self.theme.warning
@@ -144,7 +158,7 @@ class DefaultStyle(Style):
                 first.message, _MESSAGE_COLUMNS, max_lines=_MESSAGE_LINES, placeholder=" …"
             )
             more = f"and {counted(len(card.problems) - 1, 'more problem')}" * (len(card.problems) > 1)
-            rows += [_line(line, color, _SMALL) for line in (*wrapped, more)]
+            rows += [markup.line(line, color, SMALL) for line in (*wrapped, more)]
         return rows
 
     def _device_color(self, box: Box) -> str | None:
@@ -175,20 +189,3 @@ class DefaultStyle(Style):
     @lazy
     def _devices(self) -> dict[str, str]:
         return device_colors(self.facts.model.graphs)
-
-
-def _table(rows: list[str]) -> str:
-    return (
-        f'<<table border="0" cellspacing="0" cellpadding="1">{"".join(rows) or "<tr><td></td></tr>"}</table>>'
-    )
-
-
-def _line(text: str, color: str, size: int | None, *, bold: bool = False) -> str:
-    return f'<tr><td colspan="2">{_font(text, color, size, bold=bold)}</td></tr>' if text.strip() else ""
-
-
-def _font(text: str, color: str, size: int | None, *, bold: bool = False) -> str:
-    """Without a size it has the node's, which a cost may set."""
-    text = escape(text, markup=True) or " "
-    sized = f' point-size="{size}"' if size else ""
-    return f'<font color="{color}"{sized}>{f"<b>{text}</b>" if bold else text}</font>'

@@ -1,0 +1,234 @@
+"""Sums costs over any set of nodes, with all that they run."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from graphdot.analysis.costs.cost import Cost
+from graphdot.analysis.costs.rules import RULES, Dims
+from graphdot.analysis.costs.sizes import at_batch_one
+from graphdot.analysis.costs.weights import Stored, Weights
+from graphdot.analysis.costs.work import Workload
+from graphdot.ir.facts import Facts
+from graphdot.ir.graph import Graph, Value
+from graphdot.ir.members import Declared, Node
+from graphdot.lazy import lazy
+from graphdot.ops import traits
+
+# Calls below this depth are not counted, and are listed as such.
+_MAX_CALL_DEPTH = 48
+_BRANCHING = frozenset({"If", "StatelessIf", "Case", "StatelessCase"})
+
+
+def ledger_of(facts: Facts) -> Ledger:
+    """Kept on the facts themselves, so that pictures and details share it and both are freed together."""
+    found: Ledger = vars(facts).get("_ledger") or vars(facts).setdefault("_ledger", Ledger(facts))
+    return found
+
+
+@dataclass
+class Tally:
+    """The work of some nodes. The counters are by op type."""
+
+    nodes: Counter[str] = field(default_factory=Counter)
+    flops: Counter[str] = field(default_factory=Counter)
+    uncounted: Counter[str] = field(default_factory=Counter)
+    unsized: Counter[str] = field(default_factory=Counter)
+    activation_bytes: int | None = 0
+    batch_assumed: bool = False
+
+    def add(self, other: Tally) -> None:
+        self.nodes.update(other.nodes)
+        self.flops.update(other.flops)
+        self.uncounted.update(other.uncounted)
+        self.unsized.update(other.unsized)
+        self.add_bytes(other.activation_bytes)
+        self.batch_assumed |= other.batch_assumed
+
+    def add_bytes(self, count: int | None) -> None:
+        known = count is not None and self.activation_bytes is not None
+        self.activation_bytes = (self.activation_bytes or 0) + (count or 0) if known else None
+
+    @property
+    def total_flops(self) -> int | None:
+        """Without a layer, or with nothing but gaps, a sum would mislead even as a lower bound."""
+        total = self.flops.total()
+        if any(traits.category(op) == "layer" for op in self.unsized):
+            return None
+        return total if total or not (self.uncounted or self.unsized) else None
+
+
+class Ledger:
+    """Positions are those of a graph's wiring. Those of declared values cost nothing."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        self._weights = Weights(facts, self._inputs, self._arguments)
+        self._workloads: dict[Graph, Workload] = {}
+        self._wholes: dict[Graph, Tally] = {}
+        self._read: dict[Node, Stored] = {}
+
+    @lazy
+    def applies(self) -> bool:
+        """A pipeline's nodes are programs, whose weights and work its file does not tell."""
+        return all(node.catalogued for node in self.facts.model.main.nodes[:1])
+
+    @lazy
+    def stored_count(self) -> int:
+        """How many constants, variables and initializers the model has."""
+        graphs, stores = self.facts.model.graphs, traits.LITERALS | traits.VARIABLES
+        return sum(len(graph.initializers) + sum(n.op in stores for n in graph.nodes) for graph in graphs)
+
+    def cost(self, graph: Graph, positions: Sequence[int]) -> Cost:
+        tally = self.tally(graph, positions)
+        if not self.applies:
+            return Cost(None, None, None, None, False, dict(tally.nodes))
+        parameters, weight_bytes = self.parameters(graph, positions) or (None, None)
+        return Cost(
+            parameters,
+            weight_bytes,
+            tally.activation_bytes,
+            tally.total_flops,
+            tally.batch_assumed,
+            dict(tally.uncounted),
+            dict(tally.unsized),
+        )
+
+    def parameters(self, graph: Graph, positions: Iterable[int]) -> tuple[int, int] | None:
+        """How many these nodes compute with, and their bytes; None if a size is not known."""
+        stored: list[Value] = []
+        pending, seen = [(graph, positions)], {graph}
+        while pending:
+            current, inside = pending.pop()
+            nodes = current.nodes
+            for node in (nodes[at] for at in inside if at < len(nodes)):
+                if node not in self._read:
+                    self._read[node] = self._weights.read_by(current, node)
+                stored += self._read[node]
+                for _, body in self.bodies(current).get(node, ()):
+                    if body not in seen:
+                        seen.add(body)
+                        pending.append((body, range(len(body.nodes))))
+        # What is passed to a function was counted where it is called.
+        return self._weights.measure(v for v in stored if v.graph is graph or not _is_argument(v))
+
+    def carried(self, value: Value) -> tuple[int, int] | None:
+        """The parameters that a constant value is made from, and their bytes."""
+        return self._weights.measure(self._weights.behind(value) or ())
+
+    def tally(self, graph: Graph, positions: Iterable[int], within: tuple[Graph, ...] = ()) -> Tally:
+        """`within` are the graphs whose calls led here."""
+        tally, nodes, bodies = Tally(), graph.nodes, self.bodies(graph)
+        work = self._workload(graph).work
+        for position in positions:
+            if position >= len(nodes):
+                continue
+            node, own = nodes[position], work[position]
+            if node in bodies and (inner := self._run_by(node, bodies[node], (*within, graph))):
+                tally.add(inner)
+                continue
+            tally.nodes[node.op] += 1
+            if node.op not in RULES or node in bodies:
+                tally.uncounted[node.op] += 1
+            elif own.flops is None:
+                tally.unsized[node.op] += 1
+            elif own.flops:
+                tally.flops[node.op] += own.flops
+            if self._weights.behind(Value(graph, node, 0)) is None:
+                tally.add_bytes(own.output_bytes)
+            tally.batch_assumed |= own.batch_assumed
+        return tally
+
+    def running(self, graph: Graph) -> Sequence[int]:
+        """The nodes that a run of the graph needs: those of its first signature, or else all."""
+        wiring, count = graph.wiring, len(graph.nodes)
+        if not (graph.signatures and graph.inputs and graph.outputs):
+            return range(count)
+        needed = wiring.reachable([wiring.position[member] for member in graph.outputs], upstream=True)
+        return sorted(at for at in needed if at < count)
+
+    def bodies(self, graph: Graph) -> dict[Node, list[tuple[str, Graph]]]:
+        """For each node that runs other graphs, each of them with its attribute's name."""
+        return self._bodies[graph]
+
+    def _run_by(self, node: Node, bodies: list[tuple[str, Graph]], within: tuple[Graph, ...]) -> Tally | None:
+        """A call's body or the dearest branch. How often a loop turns is not known."""
+        runs_once = node.op in _BRANCHING or traits.is_call(node.op, bodies[0][0])
+        if not runs_once or len(within) > _MAX_CALL_DEPTH or any(body in within for _, body in bodies):
+            return None
+        for _, body in bodies:
+            if body not in self._wholes:
+                self._wholes[body] = self.tally(body, range(len(body.nodes)), within)
+        tallies = [self._wholes[body] for _, body in bodies]
+        return max(tallies, key=lambda tally: (tally.total_flops is None, tally.total_flops))
+
+    def _workload(self, graph: Graph, depth: int = 0) -> Workload:
+        if graph not in self._workloads:
+            self._workloads[graph] = Workload(self.facts, graph, lambda v: self._outside(graph, v, depth))
+        return self._workloads[graph]
+
+    def _outside(self, graph: Graph, value: Value, depth: int) -> Dims | None:
+        """The sizes of an input on which all callers agree, or of a captured value."""
+        sources = self._arguments(value) if value.graph is graph else [value]
+        if not sources or value.graph.model is not graph.model:
+            return at_batch_one(self.facts.type_of(value).shape)
+        found = set()
+        for source in sources:
+            if source is None or source.graph is graph or depth > _MAX_CALL_DEPTH or self._recursive:
+                return None
+            position = source.graph.wiring.position[source.producer]
+            found.add(self._workload(source.graph, depth + 1).sizes(position, source.port))
+        return found.pop() if len(found) == 1 else None
+
+    def _inputs(self, graph: Graph, node: Node) -> Sequence[Value | None]:
+        wiring = graph.wiring
+        edges = wiring.incoming[wiring.position[node]]
+        if len(edges) != len(node.inputs) or node.bodies:
+            return [graph.resolve(ref) for ref in node.refs if not ref.control]
+        return [Value(graph, wiring.members[e.source], e.port) for e in edges if e.kind != "control"]
+
+    def _arguments(self, value: Value) -> list[Value | None]:
+        graph, passed = value.graph, list[Value | None]()
+        if graph.parent and value.producer in graph.inputs:
+            index = graph.inputs.index(value.producer)
+            for caller, node, attribute in self._callers.get(graph, ()):
+                given = self._inputs(caller, node)
+                slot = traits.body_ports(node.op, attribute, len(given), len(graph.inputs), 0).inputs[index]
+                once = node.op in _BRANCHING or traits.is_call(node.op, attribute)
+                passed.append(given[slot] if once and slot >= 0 else None)
+        return passed
+
+    @lazy
+    def _bodies(self) -> dict[Graph, dict[Node, list[tuple[str, Graph]]]]:
+        found = {}
+        for graph in self.facts.model.graphs:
+            nodes = graph.nodes if graph.root.functions else graph.subgraphs
+            listed = ((node, [*graph.subgraphs_of(node), *node.callees(graph)]) for node in nodes)
+            found[graph] = {node: bodies for node, bodies in listed if bodies}
+        return found
+
+    @lazy
+    def _callers(self) -> dict[Graph, list[tuple[Graph, Node, str]]]:
+        found: dict[Graph, list[tuple[Graph, Node, str]]] = {}
+        for graph, owners in self._bodies.items():
+            for node, bodies in owners.items():
+                for attribute, body in bodies:
+                    found.setdefault(body, []).append((graph, node, attribute))
+        return found
+
+    @lazy
+    def _recursive(self) -> bool:
+        """Whether some function calls itself, be it through others."""
+        waiting = {graph: len(self._callers.get(graph, ())) for graph in self._bodies}
+        ready = [graph for graph, count in waiting.items() if not count]
+        while ready:
+            for _, body in (each for bodies in self._bodies[ready.pop()].values() for each in bodies):
+                waiting[body] -= 1
+                ready += [body] * (not waiting[body])
+        return any(waiting.values())
+
+
+def _is_argument(value: Value) -> bool:
+    return isinstance(value.producer, Declared) and value.producer.role == "input"

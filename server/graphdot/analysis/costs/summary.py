@@ -1,0 +1,113 @@
+"""A whole model's costs: in total, by op type, by scope and by node."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from graphdot.analysis.costs.cost import Cost, cost_json
+from graphdot.analysis.costs.ledger import Ledger, ledger_of
+from graphdot.analysis.costs.sizes import open_axes
+from graphdot.analysis.costs.wording import cost_notes
+from graphdot.errors import InvalidOption
+from graphdot.ir.facts import Facts
+from graphdot.ir.graph import Graph, NodeLike
+from graphdot.ir.members import Member
+from graphdot.lazy import lazy
+from graphdot.ops import traits
+from graphdot.shapes.pins import Pins
+
+# Deeper scopes are summed into the one around them. No model nests so deep.
+_MAX_SCOPE_DEPTH = 24
+
+
+@dataclass(frozen=True)
+class OpCost:
+    """All nodes of one op type. `flops` is None if any of them could not be counted."""
+
+    nodes: int
+    flops: int | None
+
+
+class Costs:
+    """What `graphdot.costs` gives."""
+
+    def __init__(self, ledger: Ledger, *, batch_pinned: bool = False) -> None:
+        self._ledger = ledger
+        self._batch_pinned = batch_pinned
+        self._main = ledger.facts.model.main
+
+    def __repr__(self) -> str:
+        return f"<Costs: {self.total.parameters} parameters, {self.total.flops} FLOPs>"
+
+    @lazy
+    def total(self) -> Cost:
+        """Of one run: a SavedModel's first signature, or else the whole main graph."""
+        cost = self._ledger.cost(self._main, self._ledger.running(self._main))
+        return replace(cost, batch_assumed=True) if self._batch_pinned else cost
+
+    @lazy
+    def ops(self) -> dict[str, OpCost]:
+        """Dearest first. A function's ops count once for each call."""
+        tally = self._ledger.tally(self._main, self._ledger.running(self._main))
+        return {
+            op: OpCost(count, None if op in tally.uncounted or op in tally.unsized else tally.flops[op])
+            for op, count in sorted(tally.nodes.items(), key=lambda item: (-tally.flops[item[0]], -item[1]))
+        }
+
+    @property
+    def notes(self) -> list[str]:
+        """What the total assumes and leaves out."""
+        return list(cost_notes(self.total))
+
+    def node(self, node: NodeLike, graph: Graph | None = None) -> Cost:
+        """With the weights that it reads and the graphs that it runs."""
+        graph = graph or self._main
+        return self._ledger.cost(graph, [graph.index(node)])
+
+    def scopes(self, graph: Graph | None = None) -> dict[str, Cost]:
+        """By path, each with the scopes inside it."""
+        graph = graph or self._main
+        inside: dict[tuple[str, ...], list[int]] = {}
+        for position, node in enumerate(graph.nodes):
+            scope = node.scope[:_MAX_SCOPE_DEPTH]
+            for depth in range(1, len(scope) + 1):
+                inside.setdefault(scope[:depth], []).append(position)
+        return {"/".join(scope): self._ledger.cost(graph, found) for scope, found in inside.items()}
+
+
+def costs_of(facts: Facts, pins: Pins, infer: Callable[[Pins], Facts]) -> Costs:
+    """If an open batch hides other sizes, `infer` is asked for the facts with that batch pinned to 1."""
+    costs = Costs(ledger_of(facts))
+    if facts.inferred and costs.total.unsized and (shapes := _at_batch_one(facts)):
+        try:
+            pinned = infer(Pins.parse({**shapes, **dict(pins.input_shapes)}, dict(pins.dims)))
+        except InvalidOption:
+            return costs
+        # A model that is made for larger batches may not take a batch of one.
+        if len(pinned.problems) <= len(facts.problems):
+            return Costs(ledger_of(pinned), batch_pinned=True)
+    return costs
+
+
+def costs_json(costs: Costs) -> dict[str, Any]:
+    total = costs.total
+    return {
+        **cost_json(total),
+        "batchAssumed": total.batch_assumed,
+        "uncounted": dict(total.uncounted),
+        "unsized": dict(total.unsized),
+        "notes": costs.notes,
+        "ops": {op: vars(cost) for op, cost in costs.ops.items()},
+    }
+
+
+def _at_batch_one(facts: Facts) -> dict[str, list[int | None]]:
+    graph = facts.model.main
+    inputs: list[Member] = [member for member in graph.inputs if member.defines]
+    inputs += [node for node in graph.nodes if node.op in traits.INPUTS]
+    shapes = {member.name: facts.output_types(graph, member)[0].shape or () for member in inputs}
+    return {
+        name: [1, *(dim if isinstance(dim, int) else None for dim in shape[1:])]
+        for name, shape in shapes.items()
+        if 0 in open_axes(shape)
+    }

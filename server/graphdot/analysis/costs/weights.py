@@ -1,0 +1,134 @@
+"""Which stored tensors a node computes with, and which of them are parameters."""
+
+import functools
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+from graphdot.ir.facts import Facts
+from graphdot.ir.graph import Graph, Value
+from graphdot.ir.members import Declared, Member, Node
+from graphdot.ir.types import UNKNOWN, ValueType, dtype_bits
+from graphdot.ops import traits
+
+Stored = tuple[Value, ...]
+
+# A weight is followed through this many transposes, casts, reads and calls. It keeps a hover local.
+_MAX_STEPS = 24
+# An op that combines more stored tensors than this is a step of the model, not the making of one weight.
+_MAX_COMBINED = 64
+# Tensors of these types are shapes, indices and masks.
+_NOT_PARAMETERS = frozenset({"int32", "int64", "uint32", "uint64", "bool", "string", "variant"})
+# The inputs that say how to resize or quantize, though they are floats.
+_SETTINGS = {
+    **dict.fromkeys(("Resize", "Upsample", "QuantizeLinear", "DequantizeLinear", "Dequantize"), (1, 2)),
+    **dict.fromkeys(("QLinearConv", "QLinearMatMul"), (1, 2, 4, 5, 6, 7)),
+    **dict.fromkeys(("ConvInteger", "MatMulInteger", "MatMulNBits", "DynamicQuantizeMatMul"), (2, 3)),
+}
+# They fill, save or measure a variable. What only they read is an initial value or an optimizer's state.
+_UPKEEP = (
+    traits.ASSIGNMENTS
+    | traits.INITIALIZATION
+    | traits.CHECKPOINTING
+    | traits.SUMMARIES
+    | traits.SHAPE_READERS
+    | traits.INPUTS
+)
+_UPDATES = ("Apply", "ResourceApply", "SparseApply", "ResourceSparseApply")
+_STORES = traits.LITERALS | traits.VARIABLES
+
+
+class Weights:
+    def __init__(
+        self,
+        facts: Facts,
+        inputs_of: Callable[[Graph, Node], Sequence[Value | None]],
+        arguments_for: Callable[[Value], Sequence[Value | None]] = lambda value: (),
+    ) -> None:
+        """`inputs_of` gives a node's data inputs; `arguments_for`, what callers pass for a graph's input."""
+        self._facts = facts
+        self._inputs_of = inputs_of
+        self._arguments_for = arguments_for
+        self._behind: dict[Member, Stored | None] = {}
+        self._sizes: dict[Member, tuple[int, int] | None] = {}
+
+    def read_by(self, graph: Graph, node: Node) -> Stored:
+        """Empty for a node that only prepares a constant: its weights go to the node that uses that."""
+        if _is_upkeep(node.op) or self.behind(Value(graph, node, 0)) is not None:
+            return ()
+        settings, found = _SETTINGS.get(node.op, ()), list[Value]()
+        for slot, value in enumerate(self._inputs_of(graph, node)):
+            if value and slot not in settings and (stored := self.behind(value)):
+                found += stored
+        return tuple(found)
+
+    def behind(self, value: Value, steps: int = _MAX_STEPS) -> Stored | None:
+        """The stored tensors that a constant value is made from; None if it depends on data."""
+        member = value.producer
+        if member not in self._behind:
+            if not steps:
+                return None
+            self._behind[member] = None
+            self._behind[member] = self._trace(value, steps - 1)
+        return self._behind[member]
+
+    def measure(self, stored: Iterable[Value]) -> tuple[int, int] | None:
+        """Parameters and their bytes, with each tensor counted once; None if a size is not known."""
+        parameters = size = 0
+        for member, value in {value.producer: value for value in stored}.items():
+            if member not in self._sizes:
+                self._sizes[member] = self._size(value)
+            if (found := self._sizes[member]) is None:
+                return None
+            parameters += found[0]
+            size += found[1]
+        return parameters, size
+
+    def _trace(self, value: Value, steps: int) -> Stored | None:
+        member = value.producer
+        if not isinstance(member, Node):
+            return self._declared(value, steps)
+        if member.op in _STORES:
+            return (value,)
+        if member.op not in traits.FOLDABLE:
+            return None
+        settings, found = _SETTINGS.get(member.op, ()), list[Value]()
+        for slot, source in enumerate(self._inputs_of(value.graph, member)):
+            if source is None and slot in settings:
+                continue
+            if source is None or (stored := self.behind(source, steps)) is None:
+                return None
+            if slot not in settings:
+                found += stored
+        if member.op in traits.GENERATORS:
+            # Models that are published without their weights make each with this op.
+            return (value,) if member.op == "ConstantOfShape" else ()
+        return tuple(found) if len(found) <= _MAX_COMBINED else None
+
+    def _declared(self, value: Value, steps: int) -> Stored | None:
+        member = value.producer
+        assert isinstance(member, Declared)
+        if member.role == "initializer":
+            return (value,)
+        passed = {argument and self.behind(argument, steps) for argument in self._arguments_for(value)}
+        if passed and None not in passed:
+            return passed.pop() if len(passed) == 1 else (value,)
+        return (value,) if member.dtype == "resource" else None
+
+    def _size(self, value: Value) -> tuple[int, int] | None:
+        member = value.producer
+        constant = member.constant if isinstance(member, Node | Declared) else None
+        found: ValueType = constant.type if constant else self._facts.type_of(value)
+        is_variable = found.dtype == "resource" or (
+            isinstance(member, Node) and member.op in traits.VARIABLES
+        )
+        found = (found.element or UNKNOWN) if found.dtype == "resource" else found
+        # A lone number that is no variable is an epsilon or a scale.
+        if found.dtype in _NOT_PARAMETERS or (found.shape == () and not is_variable):
+            return 0, 0
+        size, bits = found.size, dtype_bits(found.dtype)
+        return None if size is None or bits is None else (size, math.ceil(size * bits / 8))
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_upkeep(op: str) -> bool:
+    return op in _UPKEEP or op.startswith(_UPDATES)

@@ -1,0 +1,49 @@
+"""A comparison as lines of text, and as JSON."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from graphdot.analysis.diff.compare import STATUSES, Comparison
+from graphdot.ir.attributes import printable
+
+SIGNS = {"added": "+", "removed": "-", "changed": "~", "renamed": "="}
+
+
+def diff_json(comparison: Comparison) -> dict[str, Any]:
+    return {
+        **{status: comparison.names(status) for status in STATUSES},
+        "renamed": [list(pair) for pair in comparison.renamed],
+        "details": [
+            {
+                "status": change.status,
+                "name": change.name,
+                "oldName": change.old_name,
+                "op": change.op,
+                "graph": change.graph,
+                "reasons": [reason._asdict() for reason in change.reasons],
+            }
+            for change in comparison.changes
+        ],
+        "notes": list(comparison.notes),
+    }
+
+
+def diff_lines(comparison: Comparison) -> Iterator[tuple[str, str]]:
+    """Each line with the status that it is about. Mere renames come last, as there may be thousands."""
+    graph = ""
+    for change in sorted(comparison.changes, key=lambda change: change.status == "renamed"):
+        if change.graph != graph:
+            graph = change.graph
+            yield "", printable(f"in {graph or 'the main graph'}:")
+        name = change.name if change.old_name is None else f"{change.old_name} → {change.name}"
+        yield change.status, printable(f"{SIGNS[change.status]} {name} ({change.op})")
+        yield from (("", printable(f"    {reason.text}")) for reason in change.reasons)
+    yield "", summary(comparison)
+
+
+def summary(comparison: Comparison) -> str:
+    counts = Counter(change.status for change in comparison.changes)
+    return (
+        ", ".join(f"{counts[status]:,} {status}" for status in STATUSES if counts[status]) or "No differences"
+    )

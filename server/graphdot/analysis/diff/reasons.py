@@ -1,0 +1,185 @@
+"""Says how two paired members differ."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from itertools import zip_longest
+from typing import Literal, NamedTuple
+
+from graphdot.analysis.diff.matching import NONE, Matching
+from graphdot.analysis.diff.sides import CAPTURE, CONTROL, Side
+from graphdot.analysis.diff.traits import COLOCATION, STATED_SHAPES, Contents, without_names
+from graphdot.ir.graph import Graph, Value
+from graphdot.ir.members import Declared, Member, Node
+from graphdot.ir.types import UNKNOWN, ValueType
+
+Aspect = Literal["op", "attribute", "input", "shape", "weights"]
+
+
+class Reason(NamedTuple):
+    aspect: Aspect
+    text: str
+
+
+class Explainer:
+    def __init__(self, matchings: Mapping[Graph, Matching], sides: tuple[Mapping[Graph, Side], ...]) -> None:
+        """`matchings` are by old graph."""
+        self._matchings = matchings
+        self._sides = sides
+
+    def reasons(self, matching: Matching, a: int, b: int) -> list[Reason]:
+        old, new = matching.old, matching.new
+        found = [] if old.traits[a] == new.traits[b] else list(_traits(old, a, new, b))
+        found += self._inputs(matching, a, b)
+        before, after = old.members[a], new.members[b]
+        if isinstance(before, Node) and isinstance(after, Node):
+            found += self._calls(matching, a, b)
+            found += self._colocation(matching, before, after)
+            # A new value has a new shape as a matter of course.
+            if not any(reason.aspect == "weights" for reason in found) or not before.constant:
+                found += _shapes(_stated(old.graph, before), _stated(new.graph, after))
+        return found
+
+    def _inputs(self, matching: Matching, a: int, b: int) -> Iterator[Reason]:
+        old, new, forward = matching.old, matching.new, matching.forward
+        before, after = old.members[a], new.members[b]
+        mapped = [(slot, port, forward[other]) for slot, port, other in old.sources[a]]
+        weights = old.weights.get(a, {}), new.weights.get(b, {})
+        if (
+            mapped == new.sources[b]
+            and weights[0] == weights[1]
+            and a not in old.loose
+            and b not in new.loose
+        ):
+            return
+        if isinstance(after, Declared) and _moved_by_neighbour(matching, a, b):
+            return
+        names = after.input_names(new.graph) if isinstance(after, Node) else ()
+        data = [[ref for ref in member.refs if not ref.control] for member in (before, after)]
+        for slot, (was, now) in enumerate(zip_longest(*data)):
+            name = names[slot] if slot < len(names) and names[slot] else f"input {slot}"
+            if slot in weights[0] and slot in weights[1]:
+                yield from _contents(f"{name} ({now.symbol})", weights[0][slot], weights[1][slot])
+                continue
+            values = was and old.graph.resolve(was), now and new.graph.resolve(now)
+            expected = self._counterpart(values[0]) if values[0] else (was and was.symbol) or ""
+            if expected != (values[1] or (now and now.symbol) or ""):
+                yield Reason("input", f"{name}: {_written(before, slot)} → {_written(after, slot)}")
+        waited = {other for slot, _, other in mapped if slot == CONTROL}
+        for slot, _, other in old.sources[a]:
+            if slot == CONTROL and (CONTROL, 0, forward[other]) not in new.sources[b]:
+                yield Reason("input", f"no longer waits for {old.members[other].label}")
+        for slot, _, other in new.sources[b]:
+            if slot == CONTROL and other not in waited:
+                yield Reason("input", f"now waits for {new.members[other].label}")
+
+    def _counterpart(self, value: Value) -> Value | None:
+        matching = self._matchings.get(value.graph)
+        at = matching.forward[value.graph.wiring.position[value.producer]] if matching else NONE
+        return (
+            Value(matching.new.graph, matching.new.members[at], value.port)
+            if matching and at != NONE
+            else None
+        )
+
+    def _calls(self, matching: Matching, a: int, b: int) -> Iterator[Reason]:
+        """A change inside a function is reported there, and not again at each call."""
+        bodies = (
+            sorted(side.bodies.get(at, ()), key=lambda body: body[0])
+            for side, at in ((matching.old, a), (matching.new, b))
+        )
+        for (name, was), (_, now) in zip(*bodies, strict=False):
+            paired = self._matchings.get(was)
+            is_copy = self._sides[0][was].exact.whole == self._sides[1][now].exact.whole
+            if not (is_copy or (paired and paired.new.graph is now)):
+                yield Reason("attribute" if name else "op", f"{name or 'op'}: {was.name} → {now.name}")
+
+    def _colocation(self, matching: Matching, before: Node, after: Node) -> Iterator[Reason]:
+        if COLOCATION not in before.attributes and COLOCATION not in after.attributes:
+            return
+        peers: list[set[Hashable]] = []
+        for side, node in ((matching.old, before), (matching.new, after)):
+            given = node.attributes.get(COLOCATION)
+            names = (
+                [str(name).removeprefix("loc:@") for name in given.value]
+                if given and given.kind == "list(string)"
+                else []
+            )
+            found = (side.graph.definitions.get(name) for name in names)
+            positions = [side.graph.wiring.position[member] for member in found if member]
+            peers.append({matching.forward[at] if side is matching.old else at for at in positions})
+        if peers[0] != peers[1]:
+            yield Reason(
+                "attribute", f"{COLOCATION}: {_shown(before, COLOCATION)} → {_shown(after, COLOCATION)}"
+            )
+
+
+def op_of(member: Member) -> str:
+    if isinstance(member, Node):
+        return f"{member.domain}.{member.op}" if member.domain else member.op
+    return member.role if isinstance(member, Declared) else ""
+
+
+def _traits(old: Side, a: int, new: Side, b: int) -> Iterator[Reason]:
+    was, now, before, after = old.traits[a], new.traits[b], old.members[a], new.members[b]
+    if was.op != now.op:
+        yield Reason("op", f"op: {op_of(before)} → {op_of(after)}")
+    for name in sorted({*was.attributes, *now.attributes, *was.tensors, *now.tensors}):
+        tensors = was.tensors.get(name, ()), now.tensors.get(name, ())
+        if len(tensors[0]) == len(tensors[1]) > 0:
+            for x, y in zip(*tensors, strict=True):
+                for reason in _contents(name, x, y):
+                    shown = _shown(before, name), _shown(after, name)
+                    is_small = shown[0] != shown[1] and "…" not in "".join(shown) and "=" in shown[0]
+                    yield reason._replace(text=f"{name}: {shown[0]} → {shown[1]}") if is_small else reason
+        elif was.attributes.get(name) != now.attributes.get(name) or tensors[0] != tensors[1]:
+            shown = (
+                _shown(before, name, was.attributes.get(name)),
+                _shown(after, name, now.attributes.get(name)),
+            )
+            text = f"{name}: {shown[0]} → {shown[1]}" if shown[0] != shown[1] else f"{name} differs"
+            yield Reason("shape" if name in ("type", "shape") else "attribute", text)
+
+
+def _shown(member: Member, name: str, meaning: object = None) -> str:
+    if isinstance(member, Node) and name in member.attributes:
+        return member.attributes[name].describe(60)
+    if isinstance(meaning, ValueType):
+        return meaning.describe() or "no type"
+    return "not set" if meaning in (None, "") else str(meaning)
+
+
+def _contents(name: str, was: Contents, now: Contents) -> Iterator[Reason]:
+    if was.type != now.type:
+        yield Reason("weights", f"{name}: {was.type.describe()} → {now.type.describe()}")
+    elif was.digest != now.digest and None not in (was.digest, now.digest):
+        yield Reason("weights", f"{name}: contents differ")
+
+
+def _stated(graph: Graph, node: Node) -> list[ValueType]:
+    listed = node.attributes.get(STATED_SHAPES)
+    if listed and listed.kind == "list(shape)":
+        return [ValueType(None, shape) for shape in listed.value]
+    return [graph.annotated_type(name) for name in node.defines] if graph.declared else [UNKNOWN]
+
+
+def _shapes(before: list[ValueType], after: list[ValueType]) -> Iterator[Reason]:
+    """Annotations are optional, so only what both files state can differ."""
+    for was, now in zip(before, after, strict=False):
+        if was == now:
+            continue
+        a, b = without_names(was), without_names(now)
+        if (None not in (a.shape, b.shape) and a.shape != b.shape) or (
+            a.dtype and b.dtype and a.dtype != b.dtype
+        ):
+            yield Reason("shape", f"declared shape: {was.describe()} → {now.describe()}")
+
+
+def _moved_by_neighbour(matching: Matching, a: int, b: int) -> bool:
+    """An output that now comes from an added node, or came from a removed one, says nothing new."""
+    olds = [matching.forward[other] for slot, _, other in matching.old.sources[a] if slot != CAPTURE]
+    news = [matching.backward[other] for slot, _, other in matching.new.sources[b] if slot != CAPTURE]
+    return NONE in olds or NONE in news
+
+
+def _written(member: Member, slot: int) -> str:
+    data = [text for text, ref in zip(member.inputs, member.refs, strict=True) if not ref.control]
+    return (data[slot] if slot < len(data) else "") or "none"

@@ -1,0 +1,129 @@
+"""What is compared of one member, apart from its name and its place in the graph."""
+
+from array import array
+from collections import Counter
+from collections.abc import Hashable, Mapping
+from typing import Any, NamedTuple
+
+from graphdot.errors import UnreadableFile
+from graphdot.formats.digests import content_digest
+from graphdot.ir.attributes import Attribute, Tensor
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Declared, Member, Node
+from graphdot.ir.types import ValueType
+
+STATED_SHAPES = "_output_shapes"
+COLOCATION = "_class"
+# They only repeat a node's name or a generated number, which a new export changes.
+_NAMING = frozenset({"shared_name", "debug_name", "frame_name", "_user_specified_name", "_gradient_op_type"})
+_COMPARED_APART = frozenset({STATED_SHAPES, COLOCATION})
+
+
+class Contents(NamedTuple):
+    """A stored tensor. The digest is None where its values cannot be read."""
+
+    type: ValueType
+    digest: bytes | None
+
+
+class Traits(NamedTuple):
+    op: str
+    # Each in a form that is equal where the meaning is, and that leaves out the values of tensors.
+    attributes: Mapping[str, Hashable]
+    tensors: Mapping[str, tuple[Contents, ...]]
+    # Hashes of all but the tensors' values, and of everything.
+    form: int
+    exact: int
+
+
+class TraitReader:
+    """For one model. Each weight is read once."""
+
+    def __init__(self) -> None:
+        # How many tensors could not be read, by cause.
+        self.unread: Counter[str] = Counter()
+        self._weights: dict[Member, Contents] = {}
+        self._alike: dict[Hashable, tuple[object, Traits]] = {}
+
+    def of(self, graph: Graph, member: Member, place: int) -> Traits:
+        """`place` is that of a graph's input or output among the others."""
+        if isinstance(member, Declared):
+            return self._declared(graph, member, place)
+        assert isinstance(member, Node)
+        # Nodes of a text that have the same attributes share them.
+        attributes = member.attributes
+        key = member.op, id(attributes)
+        if key not in self._alike:
+            self._alike[key] = attributes, self._node(graph, member)
+        return self._alike[key][1]
+
+    def weight(self, graph: Graph, member: Member, tensor: Tensor) -> Contents:
+        if member not in self._weights:
+            self._weights[member] = self._contents(graph, member, tensor)
+        return self._weights[member]
+
+    def _declared(self, graph: Graph, member: Declared, place: int) -> Traits:
+        if member.constant:
+            return _traits(member.role, {}, {"value": (self.weight(graph, member, member.constant),)})
+        attributes: dict[str, Hashable] = {"type": member.type, "signature": member.signature}
+        if graph.parent:
+            attributes = {"type": without_names(member.type), "position": place}
+        return _traits(member.role, attributes, {})
+
+    def _node(self, graph: Graph, node: Node) -> Traits:
+        signature = node.signature(graph) if node.attributes else None
+        specs = signature.attributes if signature else {}
+        attributes: dict[str, Hashable] = {"device": node.device} if node.device else {}
+        tensors = {}
+        for name, attribute in node.attributes.items():
+            if name in _NAMING or name in _COMPARED_APART:
+                continue
+            items = attribute.value if attribute.kind.startswith("list") else (attribute.value,)
+            if "tensor" in attribute.kind:
+                tensors[name] = tuple(self._contents(graph, node, tensor) for tensor in items)
+                continue
+            meaning, default = _meaning(graph, attribute), specs[name].default if name in specs else None
+            if default is None or meaning != _meaning(graph, default):
+                attributes[name] = meaning
+        is_call = any(not attribute for attribute, _ in node.callees(graph))
+        return _traits("" if is_call else f"{node.domain}.{node.op}".lstrip("."), attributes, tensors)
+
+    def _contents(self, graph: Graph, member: Member, tensor: Tensor) -> Contents:
+        try:
+            return Contents(tensor.type, content_digest(graph, member, tensor))
+        except UnreadableFile as error:
+            self.unread[str(error)] += 1
+            return Contents(tensor.type, None)
+
+
+def without_names(found: ValueType) -> ValueType:
+    """Inference numbers the dimensions that it cannot name, differently in each export."""
+    shape = found.shape and tuple(dim if isinstance(dim, int) else None for dim in found.shape)
+    return ValueType(found.dtype, shape, found.element and without_names(found.element))
+
+
+def _traits(op: str, attributes: dict[str, Hashable], tensors: dict[str, tuple[Contents, ...]]) -> Traits:
+    types = frozenset((name, tuple(each.type for each in listed)) for name, listed in tensors.items())
+    form = hash((op, frozenset(attributes.items()), types))
+    return Traits(op, attributes, tensors, form, hash((form, frozenset(tensors.items()))))
+
+
+def _meaning(graph: Graph, attribute: Attribute) -> Hashable:
+    """The graphs that an attribute names or holds are compared as graphs."""
+    is_list = attribute.kind.startswith("list")
+    items: Any = attribute.value if is_list else (attribute.value,)
+    if not items:
+        return ()
+    if "graph" in attribute.kind:
+        items = [""] * len(items)
+    elif "function" in attribute.kind:
+        items = [("" if graph.function(f.name) else f.name, sorted(f.attributes.items())) for f in items]
+    elif "float" in attribute.kind:
+        # Nine digits tell any two 32-bit floats apart, and seven would not. A NaN equals itself as text.
+        items = [f"{_as_float32(item):.9g}" for item in items]
+    # As text, because Python gives -1 and -2 the same hash.
+    return attribute.kind, repr(items)
+
+
+def _as_float32(number: float) -> float:
+    return array("f", [number])[0]

@@ -1,0 +1,37 @@
+"""`graphdot extract`."""
+
+import argparse
+from pathlib import Path
+
+from graphdot.analysis.extract.run import extract_named
+from graphdot.cli import loading
+from graphdot.cli.terminal import progress, report_note
+from graphdot.formats.write import check_target
+from graphdot.ir.attributes import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a model, or a SavedModel folder")
+    names = {"nargs": "+", "action": "extend", "metavar": "NAME", "default": []}
+    parser.add_argument("--outputs", required=True, help="the tensors or nodes where it ends", **names)  # type: ignore[arg-type]
+    parser.add_argument("--inputs", help="where it starts; by default at the model's own inputs", **names)  # type: ignore[arg-type]
+    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="the model to write")
+    parser.add_argument("--force", action="store_true", help="replace OUT if it exists")
+    loading.add_shape_arguments(parser)
+    loading.add_reading_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    loader = loading.Loader(arguments, infer=arguments.shapes == "wait", pins=loading.pins_of(arguments))
+    model, target = loader.read(arguments.file), Path(arguments.output)
+    # Before inference, so that a refusal comes at once.
+    check_target(model, target, force=arguments.force)
+    facts = loader.analyse(arguments.file, model)
+    with progress(f"Writing {target}"):
+        written = extract_named(facts, arguments.inputs, arguments.outputs, target, force=arguments.force)
+    for note in written.notes:
+        report_note(target, note)
+    print(printable(f"{target}: {written.nodes:,} node{'s' * (written.nodes != 1)}"))
+    for title, names in (("Inputs", written.inputs), ("Outputs", written.outputs)):
+        print(printable(f"  {title:8} {', '.join(names) or 'none'}"))
+    return 0

@@ -1,0 +1,117 @@
+"""Two compared graphs as one: every node of either, with constants folded into their readers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from graphdot.analysis.diff.compare import Change, Comparison
+from graphdot.analysis.diff.matching import NONE, Matching
+from graphdot.analysis.diff.sides import CONTROL, Side
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Member
+from graphdot.lazy import lazy
+from graphdot.view.folding import NOWHERE, Folding, Origin
+
+# Before the key of a member that only the old model has.
+REMOVED_PREFIX = "removed|"
+
+
+@dataclass(eq=False, slots=True)
+class Item:
+    """`member` is the new model's, unless it was removed."""
+
+    graph: Graph
+    member: Member
+    own: Change | None
+    # Where it comes in the flow.
+    rank: float = 0
+    # The changes of the constants that are folded into it.
+    folded: list[Change] = field(default_factory=list)
+    # For each edge that leads here: its source, whether it is a control edge, and which models have it.
+    sources: dict[tuple[Item, bool], set[str]] = field(default_factory=dict)
+
+    @property
+    def status(self) -> str:
+        """Empty if no more than its name differs."""
+        if self.own and self.own.status != "renamed":
+            return self.own.status
+        return "changed" if self.folded else ""
+
+    @property
+    def key(self) -> str:
+        return REMOVED_PREFIX * (self.status == "removed") + self.graph.keys[self.member]
+
+
+class Merged:
+    """One pair of graphs, or a graph that only one model has."""
+
+    def __init__(
+        self, old: Side | None, new: Side | None, matching: Matching | None, changes: dict[Member, Change]
+    ) -> None:
+        side = new or old
+        assert side
+        self.graph = side.graph
+        self.graphs = [each.graph for each in (old, new) if each]
+        self._old, self._new, self._matching, self._changes = old, new, matching, changes
+        members = (member for each in (old, new) if each for member in each.members)
+        self.differs = any(member in changes and changes[member].status != "renamed" for member in members)
+
+    @lazy
+    def item_of(self) -> dict[Member, Item]:
+        """For each member of either graph, the item that shows it."""
+        item_of: dict[Member, Item] = {}
+        if self._new:
+            self._add(self._new, "new", item_of)
+        if self._old:
+            self._add(self._old, "old", item_of)
+        return item_of
+
+    @lazy
+    def items(self) -> list[Item]:
+        """Producers first."""
+        return sorted(dict.fromkeys(self.item_of.values()), key=lambda item: item.rank)
+
+    def _add(self, side: Side, which: str, item_of: dict[Member, Item]) -> None:
+        folding, members = Folding(side.graph, next(iter(side.graph.signatures), "")), side.members
+        given = {side.graph.wiring.position[m] for m in side.graph.inputs if m.dtype == "resource"}
+        folding.fold_constants(given, lambda value: Origin.DATA, shapes=False)
+        hosts = {at: folding.host[at] if folding.host[at] in side.traits else NOWHERE for at in side.order}
+        boxes = [at for at in side.order if hosts[at] in (at, NOWHERE)]
+        for rank, at in enumerate(boxes):
+            counterpart = self._counterpart(side, at)
+            if counterpart in item_of:
+                item_of[members[at]] = item_of[counterpart]
+            else:
+                item_of[members[at]] = Item(side.graph, members[at], self._changes.get(members[at]), rank)
+                if which == "old" and self._new:
+                    before = (item_of.get(members[link.other]) for link in side.sources[at])
+                    item_of[members[at]].rank = max((item.rank for item in before if item), default=-1)
+        for at in side.order:
+            if members[at] not in item_of:
+                item = item_of[members[at]] = item_of[members[hosts[at]]]
+                change = self._changes.get(members[at])
+                if change and change.status != "renamed" and (which == "new" or change.status == "removed"):
+                    item.folded.append(change)
+        shown = set(boxes)
+        for at in side.order:
+            target = item_of[members[at]]
+            for slot, _, other in side.sources[at]:
+                if other in shown and (source := item_of[members[other]]) is not target:
+                    target.sources.setdefault((source, slot == CONTROL), set()).add(which)
+
+    def _counterpart(self, side: Side, at: int) -> Member | None:
+        if side is self._new or not self._matching or self._matching.forward[at] == NONE:
+            return None
+        return self._matching.new.members[self._matching.forward[at]]
+
+
+def merged_graphs(comparison: Comparison) -> list[Merged]:
+    """The main graph first. They are kept on the comparison, so that opening a region is quick."""
+    if "_merged" not in vars(comparison):
+        changes = {m: change for change in comparison.changes for m in (change.old, change.new) if m}
+        graphs = [Merged(each.old, each.new, each, changes) for each in comparison.matchings]
+        graphs += [Merged(None, side, None, changes) for side in comparison.added_graphs]
+        graphs += [Merged(side, None, None, changes) for side in comparison.removed_graphs]
+        vars(comparison)["_merged"] = graphs
+    found: list[Merged] = vars(comparison)["_merged"]
+    return found
