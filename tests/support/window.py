@@ -3,16 +3,13 @@
 import json
 import re
 import time
-from contextlib import suppress
 
-from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 from tests.support.preview import Preview
 
 # Seconds to wait for anything. Only a failing test waits this long, so it allows for a loaded machine.
 PATIENCE = 60
-_RETRY_MS = 3000
 
 
 class Window:
@@ -31,25 +28,21 @@ class Window:
         page.on("console", lambda said: said.type == "error" and self.console_errors.append(said.text))
 
     def wait_until_loaded(self):
-        expect(self.page.locator(".monaco-workbench .statusbar")).to_be_visible()
+        """Until the extension runs, VS Code may open a model in the text editor. No editor may be open."""
 
-        panel = self.page.locator(".part.panel")
-
-        # Until the extension runs, VS Code may open a model in the text editor. Its command proves it.
-        def output_shown():
-            self._quick_open(">GraphDot: Show Output")
-            with suppress(BrowserTimeout):
-                self.page.locator(".quick-input-list .label-name", has_text="GraphDot").first.click(
-                    timeout=_RETRY_MS
-                )
-                panel.wait_for(timeout=_RETRY_MS)
+        def listed():
+            # The palette does not add the commands of an extension that it learns of while open.
+            self._quick_open(">GraphDot: Open as Text")
+            rows = self.page.locator(".quick-input-list .monaco-list-row:visible")
+            expect(rows.first).to_be_visible()
+            found = rows.filter(has_text="GraphDot").count()
             self.page.keyboard.press("Escape")
-            return panel.is_visible()
+            return found
 
-        self.until(output_shown)
-        panel.get_by_role("button", name="Hide Panel").click()
-        expect(panel).to_be_hidden()
-        self._park_pointer()
+        self.until(listed)
+        self.command("GraphDot: Open as Text")
+        expect(self.notifications.filter(has_text="Open a binary model first")).to_be_visible()
+        self.command("Notifications: Clear All Notifications")
 
     def wait_for_server(self, state="ready", timeout=PATIENCE):
         """A hover that is asked before the server is up is not asked again."""
@@ -155,7 +148,7 @@ class Window:
     def reload(self):
         with self.page.expect_navigation():
             self.command("Developer: Reload Window")
-        self.wait_until_loaded()
+        expect(self.page.locator(".monaco-workbench .statusbar")).to_be_visible()
 
     def close_editors(self):
         self.page.keyboard.press("Escape")
