@@ -5,7 +5,7 @@ import asyncio
 import os
 import platform
 
-from benchmarks import editing, pictures
+from benchmarks import editing, pictures, vscode
 
 GROUPS = {
     "editing": editing.editing,
@@ -15,6 +15,8 @@ GROUPS = {
     "redrawing": pictures.redrawing,
     "memory": pictures.memory,
     "weights": pictures.inline_weights,
+    "idle": editing.idle,
+    "vscode": vscode.painting,
 }
 
 

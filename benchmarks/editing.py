@@ -9,11 +9,14 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import psutil
+
 from benchmarks import peers
 from benchmarks.results import RUNS, Row, idle_server, resident_megabytes, timed
 from benchmarks.workloads import workload
 
 _EDITS = 60
+_IDLE_SECONDS = 15
 _DIAGNOSED_EDITS = 9
 # Longer than the server waits before it starts to analyse, so that each edit meets work in progress.
 _PAUSE_SECONDS = (0.05, 0.4)
@@ -122,6 +125,20 @@ async def shapes() -> AsyncIterator[Row]:
         peer,
         1,
     )
+
+
+async def idle() -> AsyncIterator[Row]:
+    async with idle_server() as client:
+        session = _Session(client, "resnet50.pbtxt")
+        await session.open()
+        await client.changed(session.uri, "shapes")
+        await asyncio.sleep(2)
+        server = psutil.Process(client.process.pid)
+        processes = [server, *server.children()]
+        before = sum(sum(process.cpu_times()[:2]) for process in processes)
+        await asyncio.sleep(_IDLE_SECONDS)
+        used = sum(sum(process.cpu_times()[:2]) for process in processes) - before
+    yield Row("Idle with a file open: CPU time of all processes in each minute", used * 60 / _IDLE_SECONDS)
 
 
 async def _open(name: str) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""Plants structural faults in real graphs, and counts how many are found on the right line.
+"""Plants faults in real graphs, and counts how many are found on the right line.
 
 `python -m benchmarks.planted_faults FILE...` prints the counts. Faults are planted in the text that protobuf
 prints, by line and without GraphDot's parser. `shape_coverage` does the same for faults of shape and dtype.
@@ -128,6 +128,14 @@ def _bad_attr(node: _Node, others: list[_Node]) -> Planted | None:
     return None
 
 
+def _stale_shape(node: _Node, others: list[_Node]) -> Planted | None:
+    for key in node.find('key: "_output_shapes"', 2):
+        first, last = node.block_around(key)
+        for line in (n for n in range(first, last) if re.search(r"size: \d", node.lines[n])):
+            return node.change(line, r"size: ", "size: 7", range(first, last))
+    return None
+
+
 FAULTS: dict[str, Callable[[_Node, list[_Node]], Planted | None]] = {
     "syntax": lambda node, _: Planted(node.end - 1, node.end, [], range(node.start, node.start + 1)),
     "unknown-field": lambda node, _: node.change(node.inputs[0], "input", "inptu"),
@@ -140,6 +148,7 @@ FAULTS: dict[str, Callable[[_Node, list[_Node]], Planted | None]] = {
     "input-count": _input_count,
     "missing-attr": _missing_attr,
     "bad-attr": _bad_attr,
+    "stale-shape": _stale_shape,
 }
 
 
