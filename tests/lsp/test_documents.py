@@ -94,6 +94,7 @@ async def test_without_tensorflow_all_else_works_and_the_user_is_told_once(tmp_p
             assert codes(await client.diagnostics(uri)) == ["unknown-input"]
             await client.changed(uri, "shapes")
         assert "float32 2×3" in await client.hover(URI, 0, 14)
+        assert (await client.render(URI, shapes="wait"))["notes"] == []
         (message,) = [
             params["message"] for method, params in client.notifications if method == "window/showMessage"
         ]

@@ -35,9 +35,9 @@ def test_an_exact_name_comes_first_and_the_total_counts_past_the_limit():
 def test_subgraphs_and_weights_are_searched():
     facts = example("recurrent.onnx")
     hits = search(facts, "hal", 100)["hits"]
-    assert [(hit["label"], hit["graph"]) for hit in hits[:2]] == [
-        ("half", ""),
+    assert [(hit["label"], hit["graph"]) for hit in (hits[0], hits[-1])] == [
         ("halve", "recur.body/damp.then_branch"),
+        ("half", ""),
     ]
     assert all(facts.model.find(hit["key"])[1].label == hit["label"] for hit in hits)
 

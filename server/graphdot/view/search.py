@@ -18,7 +18,7 @@ _DIM_SEPARATOR = re.compile(r"[×,]|(?<=[\d?*])x|x(?=[\d?*])")
 
 
 def search(facts: Facts, query: str, limit: int = 100) -> dict[str, Any]:
-    """What passes every term of `query`: exact names first, then exact op types, then in file order."""
+    """What passes every term of `query`: exact names first, then exact op types, and constants last."""
     terms = sorted(_TERM.finditer(query), key=lambda term: term[0].startswith(("attr:", "shape:")))
     tests = [_test(facts, term["pattern"], term["word"]) for term in terms]
     found: list[tuple[Graph, Member]] = []
@@ -29,7 +29,13 @@ def search(facts: Facts, query: str, limit: int = 100) -> dict[str, Any]:
             members = [member for member in members if test(graph, member)]
         found += [(graph, member) for member in members]
     exact = query.strip().casefold()
-    found.sort(key=lambda hit: (hit[1].label.casefold() != exact, _op(hit[1]).casefold() != exact))
+
+    def rank(hit: tuple[Graph, Member]) -> tuple[bool, ...]:
+        member = hit[1]
+        constant = isinstance(member, Node | Declared) and member.constant is not None
+        return (member.label.casefold() != exact, _op(member).casefold() != exact, constant)
+
+    found.sort(key=rank)
     return {"total": len(found), "hits": [_hit(facts, graph, member) for graph, member in found[:limit]]}
 
 

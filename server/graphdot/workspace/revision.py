@@ -86,6 +86,8 @@ class Revision:
         return await threads.run(lambda cancel: inferrer.infer(self.model, pins, cancel))
 
     def _merged(self, checked: Facts, inference: Inference) -> Facts:
+        # That TensorFlow is missing is said once, not with every picture.
+        inference = replace(inference, notes=()) if inference.tensorflow_missing else inference
         return silenced(with_inference(checked, inference), self._analyser.settings.ignored_codes)
 
 
