@@ -68,6 +68,9 @@ class StatedValue(Declared):
     def refs(self) -> tuple[Ref, ...]:
         return self._refs
 
+    def ref(self, slot: int) -> Ref:
+        return self._refs[slot]
+
     @property
     def type(self) -> ValueType:
         return self._type

@@ -51,6 +51,9 @@ class Step(Node):
     def refs(self) -> tuple[Ref, ...]:
         return tuple(Ref(stream.symbol) for stream in self.reads)
 
+    def ref(self, slot: int) -> Ref:
+        return Ref(self.reads[slot].symbol)
+
     @property
     def attributes(self) -> Mapping[str, Attribute]:
         return self.options

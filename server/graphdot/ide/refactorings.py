@@ -62,7 +62,7 @@ def _bypass(snapshot: Snapshot, graph: Graph, node: Node, source: Value) -> list
             removed.append(scope.span(user))
             continue
         span, name = at.span, naming.display_name(symbol)
-        if scope and user and at.slot is not None and not (ref := user.refs[at.slot]).control:
+        if scope and user and at.slot is not None and not (ref := user.ref(at.slot)).control:
             if node.port(ref, graph):
                 reading = f"{quoted(user.label)} reads {quoted(user.inputs[at.slot])}"
                 raise Refused(f"{reading}, for which nothing can stand in")

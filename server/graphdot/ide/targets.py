@@ -23,8 +23,8 @@ class Target(NamedTuple):
         graph, member, mark = self.graph, self.member, self.mark
         if mark is None:
             return None
-        if mark.role == "input" and isinstance(mark.key, int) and mark.key < len(member.refs):
-            return graph.resolve(member.refs[mark.key])
+        if mark.role == "input" and isinstance(mark.key, int) and mark.key < len(member.inputs):
+            return graph.resolve(member.ref(mark.key))
         if mark.role == "output" and isinstance(mark.key, int):
             return Value(graph, member, mark.key)
         if mark.role == "mention" and isinstance(mark.key, str):

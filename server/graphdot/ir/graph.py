@@ -309,7 +309,7 @@ class Graph:
         """A part of a member's text, else its name, else all of it; None in a binary file."""
         if member.extent is None:
             return None
-        marks = {(mark.role, mark.key): mark.span for mark in reversed(member.marks)}
+        marks = member.mark_spans() if role else {}
         choices = ((role, key), ("name", 0), ("output", 0), ("op", 0)) if role else ()
         span = next((marks[choice] for choice in choices if choice in marks), member.extent)
         return span.shifted(self.origin(member))
@@ -319,7 +319,7 @@ class Graph:
         span, written, symbol = (
             self.span(member, "input", slot),
             member.inputs[slot],
-            member.refs[slot].symbol,
+            member.ref(slot).symbol,
         )
         before = written.find(symbol)
         if span is None or before < 0 or span.end - span.start < len(written):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.signature import OpSignature
 from graphdot.ir.types import UNKNOWN, ValueType
+from graphdot.lazy import lazy
 from graphdot.text.span import Span
 
 if TYPE_CHECKING:
@@ -23,6 +24,9 @@ MarkRole = Literal[
 # An `annotation` states the type of a value that something else defines. A `result` is a function's
 # formal result, which an `output` of the same name binds. A `mention` only refers to values or nodes.
 DeclaredRole = Literal["input", "output", "initializer", "annotation", "result", "mention"]
+
+# A member with more inputs or outputs than this keeps indexes of them. For the rest, memory matters more.
+_WIDE = 16
 
 
 class Ref(NamedTuple):
@@ -60,6 +64,10 @@ class Member:
         """One for each of `inputs`."""
         return tuple(map(Ref, self.inputs))
 
+    def ref(self, slot: int) -> Ref:
+        """One of `refs`, without the cost of all the others."""
+        return Ref(self.inputs[slot])
+
     @property
     def uses(self) -> Sequence[str]:
         """Every symbol that this member reads, those captured by its subgraphs included."""
@@ -86,7 +94,7 @@ class Member:
 
     def port(self, ref: Ref, graph: Graph) -> int:
         """Which of this member's outputs `ref` means; -1 if it names one that does not exist."""
-        return self.defines.index(ref.symbol)
+        return self._ports[ref.symbol] if len(self.defines) > _WIDE else self.defines.index(ref.symbol)
 
     def output_name(self, port: int) -> str:
         """The canonical name of an output; empty for an omitted one."""
@@ -107,6 +115,21 @@ class Member:
     def stated_types(self, graph: Graph) -> tuple[ValueType, ...]:
         """One for each output: what the file says without inference."""
         return tuple(graph.annotated_type(name) for name in self.defines)
+
+    def mark_spans(self) -> Mapping[tuple[MarkRole, int | str], Span]:
+        """The first of `marks` with each role and key."""
+        return self._kept_spans if len(self.inputs) + len(self.defines) > _WIDE else self._find_spans()
+
+    @lazy
+    def _ports(self) -> Mapping[str, int]:
+        return {symbol: port for port, symbol in reversed(list(enumerate(self.defines)))}
+
+    @lazy
+    def _kept_spans(self) -> Mapping[tuple[MarkRole, int | str], Span]:
+        return self._find_spans()
+
+    def _find_spans(self) -> Mapping[tuple[MarkRole, int | str], Span]:
+        return {(mark.role, mark.key): mark.span for mark in reversed(self.marks)}
 
 
 class Node(Member):
@@ -166,6 +189,10 @@ class Node(Member):
     def similar_ops(self, graph: Graph) -> Collection[str]:
         """The op types that could stand in this node's place: those of its domain and version."""
         return ()
+
+    def is_callable(self, name: str, graph: Graph) -> bool:
+        """Whether one of its attributes may give this as the name of a function."""
+        return graph.function(name) is not None
 
     def why_unknown(self, graph: Graph) -> str:
         """More to say of an op that has no signature here."""

@@ -68,7 +68,7 @@ def argument(frame: Frame, position: int) -> Value | None:
     """What the caller passes for the input at `position` of a call that is open in place."""
     if not (frame.site and frame.site.is_call and position in frame.slots):
         return None
-    return frame.site.caller.resolve(frame.site.node.refs[frame.slots[position]])
+    return frame.site.caller.resolve(frame.site.node.ref(frame.slots[position]))
 
 
 def _targets(frame: Frame, position: int, slot: int, control: bool) -> list[Box]:

@@ -80,4 +80,4 @@ def _only_argument(atlas: Atlas, value: Value) -> Value | None:
     if len(sites) != 1 or not sites[0].is_call or value.producer not in graph.inputs:
         return None
     slot = sites[0].ports.inputs[graph.inputs.index(value.producer)]
-    return sites[0].caller.resolve(sites[0].node.refs[slot]) if slot >= 0 else None
+    return sites[0].caller.resolve(sites[0].node.ref(slot)) if slot >= 0 else None

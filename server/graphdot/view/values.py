@@ -66,7 +66,7 @@ class _Wirer:
             return
         self._arrows.join(outer.boxes[site.position], frame.cluster)
         for position, slot in frame.slots.items():
-            if value := site.caller.resolve(site.node.refs[slot]):
+            if value := site.caller.resolve(site.node.ref(slot)):
                 self._arrows.join(self._value_box(outer, value), frame.boxes.get(position))
         for port, position in frame.ports.items():
             self._arrows.join(frame.boxes.get(position), self._values.get((outer, site.position, port)))

@@ -85,7 +85,7 @@ def _duplicate(graph: Graph, member: Member, port: int, first: Member, first_por
 
 def _unknown_input(graph: Graph, member: Member, slot: int, near: str | None) -> Problem:
     reader = f"{quoted(member.label)} reads" if isinstance(member, Node) else "an output or a signature names"
-    message = f"{reader} {quoted(member.refs[slot].symbol)}, which nothing defines"
+    message = f"{reader} {quoted(member.ref(slot).symbol)}, which nothing defines"
     problem = Finding(member, "unknown-input", message, "input", slot, near).placed(graph)
     span = graph.symbol_span(member, slot)
     return replace(

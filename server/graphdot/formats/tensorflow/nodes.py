@@ -54,6 +54,9 @@ class TensorflowNode(FromSource, Node):
     def refs(self) -> tuple[Ref, ...]:
         return tuple(map(parse_ref, self.inputs))
 
+    def ref(self, slot: int) -> Ref:
+        return parse_ref(self.inputs[slot])
+
     @property
     def uses(self) -> Sequence[str]:
         return [parse_ref(text).symbol if ":" in text or "^" in text else text for text in self.inputs]
@@ -108,6 +111,9 @@ class TensorflowNode(FromSource, Node):
 
     def similar_ops(self, graph: Graph) -> Collection[str]:
         return [*op_names(), *(function.name for function in graph.root.functions)]
+
+    def is_callable(self, name: str, graph: Graph) -> bool:
+        return super().is_callable(name, graph) or find_signature(name) is not None
 
     def port(self, ref: Ref, graph: Graph) -> int:
         if ref.output and graph.kind != "function":
