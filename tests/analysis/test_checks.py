@@ -147,3 +147,13 @@ def test_no_false_alarm_on_a_real_file(name):
     problems = analyse(read_path(corpus(name))).problems
     errors = [(p.code, p.member and p.member.label) for p in problems if p.severity == "error"]
     assert errors == REAL_ERRORS.get(name, []), [p.message for p in problems if p.severity == "error"]
+
+
+def test_a_flood_of_unknown_ops_and_functions_gets_only_some_hints():
+    ops = "".join(node(f"n{n}", f"Softplus{n}", "x") for n in range(40))
+    assert [bool(p.fix) for p in check(read_text(X + ops))] == [True] * 25 + [False] * 15
+    calls = "".join(
+        node(f"n{n}", "Relu", "x", more=attr("_f", f'func {{ name: "largest{n}" }}')) for n in range(40)
+    )
+    problems = check(read_text(sample("functions.pbtxt") + calls.replace('input: "x"', 'input: "first"')))
+    assert [bool(p.fix) for p in problems if p.code == "unknown-op"] == [True] * 25 + [False] * 15

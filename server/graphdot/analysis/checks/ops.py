@@ -17,6 +17,8 @@ from graphdot.syntax.faults import closest, quoted
 
 # An unknown op type that more nodes than this have is reported on the first only.
 _REPORTED_EACH = 3
+# Looking for a similar name takes a pass over all names, so a flood of unknown ones gets only some hints.
+_SUGGESTIONS = 25
 
 
 class _Checked(NamedTuple):
@@ -25,6 +27,8 @@ class _Checked(NamedTuple):
     unknown: list[Node]
     # A function's signature may change while the nodes that call it do not.
     callers: list[Node]
+    # The functions that attributes name and the file lacks.
+    missing: list[tuple[Node, str]]
 
 
 _checked: WeakKeyDictionary[Segment, _Checked] = WeakKeyDictionary()
@@ -33,6 +37,7 @@ _checked: WeakKeyDictionary[Segment, _Checked] = WeakKeyDictionary()
 def check_ops(graphs: Sequence[Graph], *, lenient: bool, cancel: CancelToken) -> Iterator[Problem]:
     """`lenient` is for graphs whose consumer is not the framework, and needs fewer attributes."""
     unknown: dict[tuple[str, str], list[tuple[Graph, Node]]] = {}
+    hints: dict[str, str | None] = {}
     functions = {
         graph: frozenset(f.body.call_name for f in graph.functions) for graph in graphs if not graph.parent
     }
@@ -50,11 +55,17 @@ def check_ops(graphs: Sequence[Graph], *, lenient: bool, cancel: CancelToken) ->
                 for f in check_node(graph, node, s)
             ]
             yield from (finding.placed(graph) for finding in (*checked.findings, *calls))
+            for node, name in checked.missing:
+                if name not in hints:
+                    names = (function.name for function in graph.root.functions)
+                    hints[name] = closest(name, names) if len(hints) < _SUGGESTIONS else None
+                message = f"the file has no function {quoted(name)}"
+                yield Finding(node, "unknown-op", message, "function", name, hints[name]).placed(graph)
             for node in checked.unknown:
                 unknown.setdefault((node.domain, node.op), []).append((graph, node))
-    for uses in unknown.values():
+    for index, uses in enumerate(unknown.values()):
         cancel.check()
-        yield from _report_unknown(uses)
+        yield from _report_unknown(uses, suggest=index < _SUGGESTIONS)
 
 
 def _versions(graph: Graph | None) -> Hashable:
@@ -66,7 +77,7 @@ def _versions(graph: Graph | None) -> Hashable:
 
 
 def _check_segment(graph: Graph, segment: Segment, context: Hashable, lenient: bool) -> _Checked:
-    checked = _Checked(context, [], [], [])
+    checked = _Checked(context, [], [], [], [])
     sound: set[Hashable] = set()
     for node in segment.nodes:
         if not node.op:
@@ -91,27 +102,24 @@ def _check_node(graph: Graph, node: Node, lenient: bool, checked: _Checked) -> b
         checked.callers.append(node)
     else:
         findings = check_node(graph, node, signature) if not lenient and node.is_checkable(graph) else []
-        findings += _missing_functions(graph, node)
+        missing = [(node, name) for name in _missing_functions(graph, node)]
         checked.findings.extend(findings)
-        return not findings
+        checked.missing.extend(missing)
+        return not findings and not missing
     return False
 
 
-def _missing_functions(graph: Graph, node: Node) -> Iterator[Finding]:
+def _missing_functions(graph: Graph, node: Node) -> Iterator[str]:
     for attribute in node.attributes.values():
         for value in attribute.value if attribute.kind == "list(function)" else (attribute.value,):
-            if isinstance(value, FunctionRef) and value.name and not graph.function(value.name):
-                ops = node.similar_ops(graph)
-                if value.name not in ops:
-                    near = closest(value.name, [function.name for function in graph.root.functions])
-                    message = f"the file has no function {quoted(value.name)}"
-                    yield Finding(node, "unknown-op", message, "function", value.name, near)
+            if isinstance(value, FunctionRef) and value.name and not node.is_callable(value.name, graph):
+                yield value.name
 
 
-def _report_unknown(uses: list[tuple[Graph, Node]]) -> Iterator[Problem]:
+def _report_unknown(uses: list[tuple[Graph, Node]], *, suggest: bool) -> Iterator[Problem]:
     graph, node = uses[0]
     why = node.why_unknown(graph)
-    near = None if why else _similar(node.op, tuple(node.similar_ops(graph)))
+    near = None if why or not suggest else _similar(node.op, tuple(node.similar_ops(graph)))
     message = f"unknown op {quoted(node.op)}" + (
         f" in the domain {quoted(node.domain)}" if node.domain else ""
     )
