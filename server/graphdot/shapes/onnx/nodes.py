@@ -15,7 +15,7 @@ import onnx
 from onnx import AttributeProto, defs, helper, numpy_helper, shape_inference
 
 from graphdot.shapes.facts import NOTHING, Fact, Facts, Fault, Memo, Outcome, at, inherit_staleness
-from graphdot.shapes.onnx import dims, protos, rules, symbolic, values
+from graphdot.shapes.onnx import dims, fused, protos, rules, symbolic, values
 from graphdot.shapes.program import Item
 
 _REMEMBERED = 100_000
@@ -91,7 +91,11 @@ def infer_node(op: Op, inputs: Facts, versions: Versions) -> Result:
 
 
 def is_known(domain: str, op_type: str) -> bool:
-    return defs.has(op_type, domain) or symbolic.knows(domain, op_type)
+    return (
+        defs.has(op_type, domain)
+        or symbolic.knows(domain, op_type)
+        or bool(fused.equivalent(domain, op_type))
+    )
 
 
 @functools.lru_cache(4096)
@@ -122,6 +126,9 @@ def _shared(node: onnx.NodeProto) -> Op:
 def _outcome(node: onnx.NodeProto, inputs: Facts, versions: dict[str, int]) -> Outcome:
     if node.op_type == "Constant" and not node.domain:
         return Outcome((values.constant_node(node),))
+    if like := fused.equivalent(node.domain, node.op_type):
+        shape = at(_outcome(*like.standard(node, inputs), {"": _LATEST}).outputs, 0).shape
+        return Outcome((Fact(like.dtype(node, inputs), shape),))
     schema = schema_of(node.domain, node.op_type, versions.get(node.domain, 0))
     if schema is not None:
         return _standard(schema, node, inputs, versions)
