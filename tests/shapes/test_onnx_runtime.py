@@ -25,6 +25,7 @@ CASES = [
     (QUANTISED + "y = com.microsoft.QLinearSigmoid(q, s, z, s, z)", "uint8 N×L×2"),
     (QUANTISED + "f = Flatten<axis=2>(q) y = com.microsoft.QGemm(f, s, z, u, s, z)", "float32 L*N×1"),
     (QUANTISED + "f = Flatten<axis=2>(q) y = com.microsoft.QGemm(f, s, z, u, s, z, , s, z)", "uint8 L*N×1"),
+    ("t = Flatten(x) y = STFT(t, two, , four)", "float32 N×?×3×2"),
 ]
 
 

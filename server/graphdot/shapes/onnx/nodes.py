@@ -147,7 +147,7 @@ def _standard(
     node.attribute.extend(attribute for attribute in given.attribute if attribute.name in schema.attributes)
     if not _fits(schema, node) or (at(inputs, _SHAPE_INPUTS.get(node.op_type, -1)).size or 0) > _MAX_RANK:
         return Outcome(())
-    inputs, fault = rules.with_types(schema, node, inputs)
+    inputs, fault = rules.with_types(schema, node, rules.as_specified(node, inputs))
     if fault:
         return Outcome((), fault)
     try:

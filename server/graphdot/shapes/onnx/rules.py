@@ -44,6 +44,15 @@ def with_types(schema: defs.OpSchema, node: Any, inputs: Facts) -> tuple[Facts, 
     return tuple(map(filled, formals, inputs)), None
 
 
+def as_specified(node: Any, inputs: Facts) -> Facts:
+    """Inputs in a form that runtimes take and the standard does not, in the standard's form."""
+    signal = at(inputs, 0).shape
+    # PyTorch exports a real signal without the axis of its one component.
+    if node.op_type == "STFT" and signal and len(signal) == 2:
+        return (inputs[0]._replace(shape=(*signal, 1)), *inputs[1:])
+    return inputs
+
+
 def shape_fault(node: Any, inputs: Facts, outputs: Facts) -> Fault | None:
     reason = None
     if node.op_type == "Reshape":
