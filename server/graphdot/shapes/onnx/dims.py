@@ -27,6 +27,8 @@ _ANONYMOUS = ("", "?", "-1", "None", "*")
 # A longer expression tells a reader nothing, and a chain of ops can double its length at each step.
 _LONGEST_EXPRESSION = 120
 _CACHED = 4096
+# Larger than any offset that a model subtracts from a size.
+_LARGE_SIZE = 2**31
 
 
 def stated_fact(stated: Any, pins: Mapping[str, int]) -> Fact:
@@ -48,6 +50,15 @@ def readable(text: str) -> str:
 
 def is_vague(dim: Any) -> bool:
     return dim is None or (isinstance(dim, str) and _INVENTED.search(dim) is not None)
+
+
+def may_change_sign(value: Any) -> bool:
+    """Whether it is negative for small sizes and not for large ones, or the reverse, as `n - 20` is."""
+    if not isinstance(value, str) or "-" not in value:
+        return False
+    symbolic = _symbolic(value)
+    ends = [symbolic.evaluate(dict.fromkeys(symbolic.free_symbols(), size)) for size in (1, _LARGE_SIZE)]
+    return len({isinstance(end, int) and end < 0 for end in ends}) > 1
 
 
 def has_gaps(fact: Fact) -> bool:

@@ -36,12 +36,14 @@ def infer(node: Any, versions: Mapping[str, int], inputs: Facts) -> Facts:
         rule(context, built)
         integers = all(fact.dtype in _INTEGERS for fact in inputs if fact.value is not None)
         outputs = tuple(_fact(context, value, integers) for value in built.outputs)
+        if node.op_type == "Slice" and len(inputs) >= 3:
+            return (_slice(inputs, outputs[0]),)
     except Exception:
         # It is alpha software, and raises all kinds of error on models that are sound.
         return ()
     if attribute(node, "ceil_mode") and _may_drop_a_window(node):
         return tuple(fact._replace(shape=fact.shape and _numbers_only(fact.shape)) for fact in outputs)
-    return (_slice(inputs, outputs[0]),) if node.op_type == "Slice" and len(inputs) >= 3 else outputs
+    return outputs
 
 
 def _would_guess(node: Any, inputs: Facts) -> bool:
@@ -105,7 +107,12 @@ def _slice(inputs: Facts, output: Fact) -> Fact:
         if not -len(shape) <= axis < len(shape):
             return NOTHING
         size = output.shape[axis]
-        if isinstance(size, int) and size > 0 and not isinstance(before[axis], int):
+        if any(
+            dims.may_change_sign(bound) for fact in inputs[1:3] for bound in (fact.value or ())[index:][:1]
+        ):
+            # A negative bound counts from the end, so no one formula holds.
+            size = None
+        elif isinstance(size, int) and size > 0 and not isinstance(before[axis], int):
             from_start = (
                 starts and starts[index : index + 1] == (0,) and set(at(inputs, 4).value or ()) <= {1}
             )
