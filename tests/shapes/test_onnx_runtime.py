@@ -28,6 +28,9 @@ CASES = [
     ("t = Flatten(x) y = STFT(t, two, , four)", "float32 N×?×3×2"),
     (LENGTH + "end = Sub(n, twenty) y = Slice(x, zero, end, last)", "float32 N×2×?"),
     (LENGTH + "end = Sub(n, one) y = Slice(x, zero, end, last)", "float32 N×2×(L - 1)"),
+    ("k = Constant<value_floats=[1.0, 1.0, 0.7]>() y = Resize(x, , k)", "float32 N×2×floor(7*L/10)"),
+    ("k = Constant<value_floats=[0.33333334]>() y = Resize<axes=[2]>(x, , k)", "float32 N×2×floor(L/3)"),
+    ("k = Constant<value_floats=[1.0, 2.0, 2.0]>() y = Resize(x, , k)", "float32 N×4×2*L"),
 ]
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import Any
 
+import numpy as np
 import onnx_ir as ir
 import onnx_shape_inference as library  # type: ignore[import-untyped]
 
@@ -38,6 +40,8 @@ def infer(node: Any, versions: Mapping[str, int], inputs: Facts) -> Facts:
         outputs = tuple(_fact(context, value, integers) for value in built.outputs)
         if node.op_type == "Slice" and len(inputs) >= 3:
             return (_slice(inputs, outputs[0]),)
+        if node.op_type in ("Resize", "Upsample"):
+            return (_resized(node, inputs, outputs[0]),)
     except Exception:
         # It is alpha software, and raises all kinds of error on models that are sound.
         return ()
@@ -119,4 +123,20 @@ def _slice(inputs: Facts, output: Fact) -> Fact:
             # Sizes are positive, so the first element is always there.
             size = (f"Min({size}, {before[axis]})" if size > 1 else 1) if from_start else None
         shape[axis] = size
+    return output._replace(shape=tuple(shape))
+
+
+def _resized(node: Any, inputs: Facts, output: Fact) -> Fact:
+    """Scales a named size by the fraction that was meant: 7/10, and not the float32 just below it."""
+    before, scales = inputs[0].shape, at(inputs, 2 if len(inputs) > 2 else 1)
+    if not (before and output.shape and scales.is_constant and scales.value):
+        return output
+    shape = list(output.shape)
+    for axis, scale in zip(attribute(node, "axes", range(len(before))), scales.value):
+        if isinstance(before[axis], str) and shape[axis] is not None:
+            near = (Fraction(scale).limit_denominator(10**digits) for digits in range(1, 10))
+            ratio = next((r for r in near if np.float32(float(r)) == np.float32(scale)), Fraction(scale))
+            shape[axis] = dims.from_library(
+                dims.to_library(before[axis]) * ratio.numerator // ratio.denominator
+            )
     return output._replace(shape=tuple(shape))
