@@ -31,6 +31,8 @@ CASES = [
     ("k = Constant<value_floats=[1.0, 1.0, 0.7]>() y = Resize(x, , k)", "float32 N×2×floor(7*L/10)"),
     ("k = Constant<value_floats=[0.33333334]>() y = Resize<axes=[2]>(x, , k)", "float32 N×2×floor(L/3)"),
     ("k = Constant<value_floats=[1.0, 2.0, 2.0]>() y = Resize(x, , k)", "float32 N×4×2*L"),
+    (LENGTH + "p = Concat<axis=0>(zero, one, n, zero, zero, one) y = Pad(x, p)", "float32 N×3×(2*L + 1)"),
+    (LENGTH + "p = Concat<axis=0>(n, n) y = Pad(x, p, , last)", "float32 N×2×3*L"),
 ]
 
 

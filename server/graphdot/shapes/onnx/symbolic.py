@@ -40,6 +40,8 @@ def infer(node: Any, versions: Mapping[str, int], inputs: Facts) -> Facts:
         outputs = tuple(_fact(context, value, integers) for value in built.outputs)
         if node.op_type == "Slice" and len(inputs) >= 3:
             return (_slice(inputs, outputs[0]),)
+        if node.op_type == "Pad" and len(inputs) >= 2:
+            return (_padded(inputs, outputs[0]),)
         if node.op_type in ("Resize", "Upsample"):
             return (_resized(node, inputs, outputs[0]),)
     except Exception:
@@ -139,4 +141,17 @@ def _resized(node: Any, inputs: Facts, output: Fact) -> Fact:
             shape[axis] = dims.from_library(
                 dims.to_library(before[axis]) * ratio.numerator // ratio.denominator
             )
+    return output._replace(shape=tuple(shape))
+
+
+def _padded(inputs: Facts, output: Fact) -> Fact:
+    """The library gives up on every axis as soon as one of the pads is computed from a size."""
+    before, pads = inputs[0].shape, inputs[1].value
+    axes = at(inputs, 3).value or range(len(before or ()))
+    if not before or not pads or len(pads) != 2 * len(axes):
+        return output
+    shape = list(before)
+    for axis, first, last in zip(axes, pads, pads[len(axes) :]):
+        parts = (before[axis], first, last)
+        shape[axis] = None if None in parts else dims.from_library(sum(map(dims.to_library, parts)))
     return output._replace(shape=tuple(shape))
