@@ -90,6 +90,12 @@ def test_functions_are_renamed_wherever_a_saved_model_names_them():
     )
 
 
+def test_a_captured_constant_is_renamed_in_the_object_graph():
+    objects = 'object_graph_def { nodes { constant { operation: "y" } } } signature_def'
+    text = at("saved_model.pbtxt", 'name: "¦y"').replace("signature_def", objects)
+    assert 'constant { operation: "z" }' in renamed(text, "z")
+
+
 VARIABLES = r'collection_def { key: "variables" value { bytes_list { value: "\n\003y:0" } } } signature_def'
 
 

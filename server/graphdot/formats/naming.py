@@ -57,7 +57,12 @@ _FUNCTION_PLACES = {
 }
 # A function's attributes that name its gradient functions.
 _FUNCTION_ATTRIBUTES = ("forward_function_name", "backward_function_name")
-_VALUE_PLACES = {("quantization_annotation", "tensor_name"), ("quant_parameter_tensor_names", "value")}
+_VALUE_PLACES = {
+    ("quantization_annotation", "tensor_name"),
+    ("quant_parameter_tensor_names", "value"),
+    # A SavedModel's object graph finds a captured constant by its node.
+    ("constant", "operation"),
+}
 
 
 def display_name(symbol: str) -> str:
