@@ -7,6 +7,16 @@ from graphdot.formats.read import read_text
 from tests.support.samples import sample
 
 SLIPS = [
+    ("functions.pbtxt", '  op: "Split"', '  op: "Split"}', "Split", "too early"),
+    ("functions.pbtxt", '  op: "TopKV2"', '  op: "TopKV2"}', "TopKV2", "too early"),
+    ("branches.pbtxt", '  output: "scaled"', '  output: "scaled"}', "scaled", "too early"),
+    (
+        "functions.pbtxt",
+        '    }\n    node_def {\n      name: "top',
+        '    }}}\n    node_def {\n      name: "top',
+        "node_def",
+        "outside any 'function'",
+    ),
     ("functions.pbtxt", '  op: "NoOp"\n', '  op: "NoOp\n', 'op: "NoOp', "no closing quote"),
     ("functions.pbtxt", '  op: "NoOp"', "  op: NoOp", "op: NoOp", "a string in quotes"),
     ("functions.pbtxt", '  op: "NoOp"', '  op "NoOp"', 'op "NoOp"', "expected ':'"),

@@ -71,6 +71,15 @@ class Place:
             place = place.parent
         return self
 
+    def home_of(self, name: str) -> Place:
+        """Like `owner_of`, but a record whose container was closed too early goes back into it."""
+        pending = [self.owner_of(name)]
+        for place in pending if not pending[0].type.child(name) else ():
+            if any(record.name == name for record in place.records):
+                return place
+            pending += place.inner.values()
+        return pending[0]
+
 
 class Block:
     """Immutable but for its caches. Offsets count from the start of `text`."""
@@ -238,7 +247,7 @@ def build_with_faults(
 
 def _scan_slowly(text: str, start: int, place: Place) -> Block:
     if opening := _OPENING.match(text, start):
-        place = place.owner_of(opening[1])
+        place = place.home_of(opening[1])
         if opening[1] in place.inner:
             return _Brace("open", opening[0], opening[1], place, place.inner[opening[1]])
     elif place.parent and (closing := _CLOSING.match(text, start)):

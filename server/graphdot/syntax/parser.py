@@ -39,6 +39,7 @@ _OPENS_VALUE = re.compile(rf"{TRIVIA}[:{{<]")
 _EXTENSION = re.compile(r"[^\[\]{}\"'\n]*+\]")
 _NUMBER_LIST = re.compile(r"\s*+:\s*+\[[\w\s.,+-]*+\]")
 NEVER_CLOSED = "is never closed"
+CLOSES_NOTHING = "closes nothing"
 _UNTERMINATED = "this string has no closing quote on its line"
 
 
@@ -280,7 +281,7 @@ class Parser:
         if self._kind == QUOTE:
             self._stop = tokens.string_end(self._text, self._start)[0]
         if self._at("}>]"):
-            self._fault(f"this {quoted(self._token)} closes nothing", replacement="")
+            self._fault(f"this {quoted(self._token)} {CLOSES_NOTHING}", replacement="")
         elif self._token.startswith("//"):
             self._fault("a comment starts with '#', not '//'", replacement="#" + self._token[2:])
         elif self._kind != TEMPLATE or self._types[-1]:
