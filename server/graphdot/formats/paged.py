@@ -93,13 +93,24 @@ class Paged:
 
     def faults(self) -> Iterator[list[Fault]]:
         """A page's worth at a time, so that a caller can stop in between."""
+        if self._opening and not self._closed:
+            message = f"this {quoted(self._opening.name)} {NEVER_CLOSED}: a '}}' is missing"
+            yield [Fault(self._name_span(), message)]
+        yield self._strays
         severed = list(_severed_parts(self._pages))
-        yield [
-            Fault(Span(s.start - 1, s.start), "this brace closes its node too early", replacement="")
-            for s in severed
-        ]
-        for faults in self._own_faults():
-            yield [fault for fault in faults if not any(s.start <= fault.span.start < s.end for s in severed)]
+        message = "this brace closes its node too early"
+        yield [Fault(Span(part.start - 1, part.start), message, replacement="") for part in severed]
+
+        def counts(span: Span) -> bool:
+            return not any(part.start <= span.start < part.end for part in severed)
+
+        for page, start in self._pages:
+            yield [fault.shifted(start) for fault in page.faults if counts(fault.span.shifted(start))]
+        for name, descriptor in self._place.type.fields.items():
+            if not descriptor.is_repeated:
+                spans = [block.fields[0].name_span.shifted(start) for block, start in self._blocks(name)]
+                spans += [inner._name_span() for inner in self._inner.get(name, ()) if inner._opening]
+                yield [repeated_fault(name, span) for span in sorted(filter(counts, spans))[1:]]
         for containers in self._inner.values():
             for container in containers:
                 yield from container.faults()
@@ -109,22 +120,6 @@ class Paged:
         for container in (container for containers in self._inner.values() for container in containers):
             yield Span(container._name_span().start, container.extent.end if container.extent else 0)
             yield from container.extents()
-
-    def _own_faults(self) -> Iterator[list[Fault]]:
-        if self._opening and not self._closed:
-            yield [
-                Fault(
-                    self._name_span(), f"this {quoted(self._opening.name)} {NEVER_CLOSED}: a '}}' is missing"
-                )
-            ]
-        yield self._strays
-        for page, start in self._pages:
-            yield [fault.shifted(start) for fault in page.faults]
-        for name, descriptor in self._place.type.fields.items():
-            if not descriptor.is_repeated:
-                spans = [block.fields[0].name_span.shifted(start) for block, start in self._blocks(name)]
-                spans += [inner._name_span() for inner in self._inner.get(name, ()) if inner._opening]
-                yield [repeated_fault(name, span) for span in sorted(spans)[1:]]
 
     def _towards(self, block: Block, start: int) -> Paged | None:
         """The container to enter for a block that belongs further in: the last one closed, or a new one."""
