@@ -1,5 +1,7 @@
 """MediaPipe graphs and Triton configurations."""
 
+import pytest
+
 from graphdot.analysis.checks.run import check
 from graphdot.formats.read import read_text
 from graphdot.ir.types import ValueType
@@ -43,3 +45,29 @@ def test_a_single_triton_model_is_one_node():
     assert [(node.name, node.op) for node in model.main.nodes] == [("m", "python")]
     assert model.main.outputs[0].type == ValueType("float16", (4,))
     assert check(model) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [
+        ("mediapipe.pbtxt", "  input_stream:", "  input_strem:"),
+        ("mediapipe.pbtxt", "  output_stream:", "  ouput_stream:"),
+        ("mediapipe.pbtxt", "calculator:", "calculater:"),
+        ("mediapipe.pbtxt", "back_edge:", "backedge:"),
+        ("triton.pbtxt", "max_batch_size", "max_batchsize"),
+        ("triton.pbtxt", "dims", "dim"),
+        ("triton.pbtxt", "output_map", "output_mpa"),
+        ("triton.pbtxt", "TYPE_UINT8", "TYPE_UNIT8"),
+    ],
+)
+def test_a_misspelt_field_is_one_error_with_its_fix(name, right, wrong):
+    text = sample(name).replace(right, wrong, 1)
+    (problem,) = check(read_text(text))
+    assert (problem.code, problem.severity) == ("unknown-field", "error")
+    assert text[: problem.fix.span.start] + problem.fix.text + text[problem.fix.span.end :] == sample(name)
+
+
+def test_a_numpy_style_type_gets_tritons_and_a_new_field_only_a_warning():
+    text = sample("triton.pbtxt").replace("TYPE_UINT8", "TYPE_FLOAT32") + "from_next_year: [1, 2]"
+    misspelt, new = check(read_text(text))
+    assert (misspelt.fix.text, new.code, new.severity) == ("TYPE_FP32", "unknown-field", "warning")

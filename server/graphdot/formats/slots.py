@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from graphdot.formats.document import TextDocument
+from graphdot.formats.pipeline_fields import TRITON_TYPES, known_fields
 from graphdot.formats.schemas import ROOTS
 from graphdot.syntax.blocks import LOOKAHEAD_CHARACTERS
 from graphdot.syntax.cursor import Cursor, cursor_in
@@ -46,24 +47,6 @@ _KINDS: dict[tuple[str, str], SlotKind] = {
 }
 _NODE_FIELDS = ("node", "node_def")
 
-# MediaPipe's and Triton's schemas are not shipped. These are their common fields; "{" marks a message.
-_STREAMS = "input_stream output_stream input_side_packet output_side_packet"
-_TENSOR = "name data_type dims reshape{ is_shape_tensor"
-_HANDLERS = "input_stream_info{ input_stream_handler{ executor"
-_SCHEDULING = "ensemble_scheduling{ instance_group{ dynamic_batching{"
-_UNSCHEMED = {
-    ("mediapipe", ""): f"node{{ {_STREAMS} type package max_queue_size num_threads executor{{ options{{",
-    ("mediapipe", "node"): f"name calculator {_STREAMS} options{{ node_options{{ {_HANDLERS}",
-    ("mediapipe", "input_stream_info"): "tag_index back_edge",
-    ("triton", ""): f"name platform backend max_batch_size input{{ output{{ {_SCHEDULING} parameters{{",
-    ("triton", "input"): f"{_TENSOR} format optional allow_ragged_batch",
-    ("triton", "output"): f"{_TENSOR} label_filename",
-    ("triton", "ensemble_scheduling"): "step{",
-    ("triton", "step"): "model_name model_version input_map{ output_map{",
-    ("triton", "input_map"): "key value",
-    ("triton", "output_map"): "key value",
-}
-_TRITON_TYPES = "BOOL UINT8 UINT16 UINT32 UINT64 INT8 INT16 INT32 INT64 FP16 FP32 FP64 BF16 STRING"
 _BOOLEANS = {"true": ("", False), "false": ("", False)}
 
 _ONNX_SLOTS: list[tuple[SlotKind, re.Pattern[str]]] = [
@@ -142,14 +125,12 @@ def _fields(owner: MessageType) -> dict[str, tuple[str, bool]]:
 
 
 def _unschemed(kind: str, context: str) -> dict[str, tuple[str, bool]]:
-    return {
-        name.rstrip("{"): ("", name.endswith("{")) for name in _UNSCHEMED.get((kind, context), "").split()
-    }
+    return {name: ("", is_message) for name, is_message in known_fields(kind, context).items()}
 
 
 def _constants(descriptor: Any, cursor: Cursor) -> Mapping[str, tuple[str, bool]]:
     if descriptor is None:
-        triton = {f"TYPE_{name}": ("", False) for name in _TRITON_TYPES.split()}
+        triton = dict.fromkeys(TRITON_TYPES, ("", False))
         return {"data_type": triton, "back_edge": _BOOLEANS, "optional": _BOOLEANS}.get(cursor.field, {})
     if descriptor.enum_type:
         return {value.name: ("", False) for value in descriptor.enum_type.values}

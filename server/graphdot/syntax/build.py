@@ -50,6 +50,21 @@ def repeated_fault(name: str, span: Span) -> Fault:
     return Fault(span, f"{quoted(name)} is given twice, but takes one value")
 
 
+def unknown_word(span: Span, word: str, choices: Iterable[str], what: str) -> Fault:
+    """For a field or an enum value that is not among `choices`. Only a likely misspelling is an error."""
+    choices = list(choices)
+    # A known name with more words around it is how schemas grow, and is no slip of the fingers.
+    near = closest(word, [c for c in choices if not (word.startswith(f"{c}_") or word.endswith(f"_{c}"))])
+    if near:
+        return Fault(
+            span, f"{quoted(word)} is not {what}; did you mean '{near}'?", "unknown-field", "error", near
+        )
+    message = (
+        f"{quoted(word)} is not {what} that GraphDot knows, and is ignored; it may come from a newer version"
+    )
+    return Fault(span, message, "unknown-field", "warning")
+
+
 def _fill(message: Proto, fields: Sequence[Field], of_type: MessageType, faults: list[Fault]) -> None:
     given: dict[str, str] = {}
     for field in fields:
@@ -59,7 +74,7 @@ def _fill(message: Proto, fields: Sequence[Field], of_type: MessageType, faults:
                 _fill_any(message, field, faults)
             elif field.kind != "missing" and not (faults and faults[-1].span == field.name_span):
                 faults.append(
-                    _unknown(field.name_span, field.name, of_type.fields, f"a field of {of_type.name}")
+                    unknown_word(field.name_span, field.name, of_type.fields, f"a field of {of_type.name}")
                 )
             continue
         if field.kind == "missing":
@@ -177,19 +192,5 @@ def _enum(field: Field, enum: Any, faults: list[Fault]) -> int | None:
         number in enum.values_by_number or (not enum.is_closed and abs(number) < 2**31)
     ):
         return number
-    faults.append(_unknown(field.span, field.text, enum.values_by_name, f"a value of {enum.name}"))
+    faults.append(unknown_word(field.span, field.text, enum.values_by_name, f"a value of {enum.name}"))
     return None
-
-
-def _unknown(span: Span, word: str, choices: Iterable[str], what: str) -> Fault:
-    choices = list(choices)
-    # A known name with more words around it is how schemas grow, and is no slip of the fingers.
-    near = closest(word, [c for c in choices if not (word.startswith(f"{c}_") or word.endswith(f"_{c}"))])
-    if near:
-        return Fault(
-            span, f"{quoted(word)} is not {what}; did you mean '{near}'?", "unknown-field", "error", near
-        )
-    message = (
-        f"{quoted(word)} is not {what} that GraphDot knows, and is ignored; it may come from a newer version"
-    )
-    return Fault(span, message, "unknown-field", "warning")

@@ -61,7 +61,10 @@ def _with_member(model: Model, problem: Problem) -> Problem:
 
 def _broken_text(model: Model, problem: Problem) -> str:
     """The text around a syntax error that may have lost a definition."""
-    if model.text is None or problem.span is None or (problem.member and any(problem.member.defines)):
+    member = problem.member
+    # A misspelt field may be one more output of a node that lists its outputs.
+    lists_more = member and problem.code == "unknown-field" and member.defining_mark(0)[0] == "output"
+    if model.text is None or problem.span is None or (member and any(member.defines) and not lists_more):
         return ""
     span = problem.graph.span(problem.member) if problem.graph and problem.member else None
     start, end = span or (problem.span.start, problem.span.start + _BROKEN_TEXT_REACH)
@@ -73,4 +76,4 @@ def _names(problem: Problem, unread: str) -> bool:
     text = problem.graph.model.text if problem.graph else None
     if not unread or problem.code != "unknown-input" or not (text and problem.span):
         return False
-    return f'"{text.slice(*problem.span)}"' in unread
+    return any(f'{opening}{text.slice(*problem.span)}"' in unread for opening in '":')
