@@ -71,3 +71,21 @@ def test_a_numpy_style_type_gets_tritons_and_a_new_field_only_a_warning():
     text = sample("triton.pbtxt").replace("TYPE_UINT8", "TYPE_FLOAT32") + "from_next_year: [1, 2]"
     misspelt, new = check(read_text(text))
     assert (misspelt.fix.text, new.code, new.severity) == ("TYPE_FP32", "unknown-field", "warning")
+
+
+@pytest.mark.parametrize(
+    ("stream", "says"),
+    [
+        ("a", "in quotes"),
+        ('"image:a"', "upper case"),
+        ('""', "must be written"),
+        ('"T:x:a"', "must be written"),
+    ],
+)
+def test_a_stream_that_mediapipe_rejects(stream, says):
+    text = (
+        f'input_stream: "a" node {{ calculator: "ACalculator" input_stream: ":0:a" input_stream: {stream} }}'
+    )
+    (problem,) = check(read_text(text))
+    assert (problem.code, text[slice(*problem.span)]) == ("syntax", stream.strip('"'))
+    assert says in problem.message

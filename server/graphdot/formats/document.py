@@ -16,7 +16,7 @@ from graphdot.formats.detect import EXAMINED_CHARACTERS, Detection, detect_text
 from graphdot.formats.mediapipe import read_mediapipe
 from graphdot.formats.onnx.json_form import parse_json_model
 from graphdot.formats.paged import Paged
-from graphdot.formats.pipeline_fields import unknown_fields
+from graphdot.formats.pipeline_fields import field_faults
 from graphdot.formats.schemas import READERS, ROOTS
 from graphdot.formats.triton import read_triton
 from graphdot.ir.model import Model
@@ -133,7 +133,7 @@ class TextDocument:
             model = READERS["onnx.ModelProto"](Decoded(Located(message, fields=fields)))
             return self._finish(model, lambda: [faults], lambda: message)
         model = (read_mediapipe if kind == "mediapipe" else read_triton)(fields)
-        return self._finish(model, lambda: [faults, list(unknown_fields(kind, fields))], lambda: None)
+        return self._finish(model, lambda: [faults, list(field_faults(kind, fields))], lambda: None)
 
     @lazy
     def _parsed(self) -> tuple[list[Field], list[Fault]]:

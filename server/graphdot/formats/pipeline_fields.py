@@ -1,9 +1,10 @@
 """The fields of MediaPipe's and Triton's messages that shape a graph. Their schemas are not shipped."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from graphdot.syntax.build import unknown_word
-from graphdot.syntax.faults import Fault
+from graphdot.syntax.build import string_value, unknown_word
+from graphdot.syntax.faults import Fault, quoted
 from graphdot.syntax.tree import Field
 
 _TYPE_NAMES = "BOOL UINT8 UINT16 UINT32 UINT64 INT8 INT16 INT32 INT64 FP16 FP32 FP64 BF16 STRING"
@@ -31,6 +32,18 @@ _FIELDS = {
     ("triton", "input_map"): "key value",
     ("triton", "output_map"): "key value",
 }
+_STRINGS = {
+    *_STREAMS.split(),
+    "name",
+    "calculator",
+    "tag_index",
+    "platform",
+    "backend",
+    "model_name",
+    "key",
+    "value",
+}
+_STREAM = re.compile(r"(?:[A-Z_][A-Z0-9_]*:|(?:[A-Z_][A-Z0-9_]*)?:[0-9]+:)?[a-z_][a-z0-9_]*")
 
 
 def known_fields(dialect: str, owner: str) -> Mapping[str, bool]:
@@ -38,7 +51,7 @@ def known_fields(dialect: str, owner: str) -> Mapping[str, bool]:
     return {name.rstrip("{"): name.endswith("{") for name in _FIELDS.get((dialect, owner), "").split()}
 
 
-def unknown_fields(dialect: str, fields: Sequence[Field]) -> Iterator[Fault]:
+def field_faults(dialect: str, fields: Sequence[Field]) -> Iterator[Fault]:
     listed = {owner: known_fields(dialect, owner) for of, owner in _FIELDS if of == dialect}
     pending = [("", fields)]
     while pending:
@@ -51,12 +64,26 @@ def unknown_fields(dialect: str, fields: Sequence[Field]) -> Iterator[Fault]:
         for field in children:
             if known.get(field.name) and field.name in listed:
                 pending.append((field.name, field.children))
-            elif field.name == "data_type" and field.kind == "word" and field.text.isidentifier():
-                yield from _unknown_type(field)
+            elif field.name in known:
+                yield from _value_faults(field)
 
 
-def _unknown_type(field: Field) -> Iterator[Fault]:
-    if field.text not in (*TRITON_TYPES, "TYPE_INVALID"):
+def _value_faults(field: Field) -> Iterator[Fault]:
+    if "$" in field.text:
+        return
+    if field.name in _STRINGS and field.kind == "word":
+        yield Fault(field.span, f"'{field.name}' takes a string in quotes", replacement=f'"{field.text}"')
+    elif field.name in _STREAMS.split() and field.kind == "string" and field.closed:
+        if not _STREAM.fullmatch(written := string_value(field)):
+            forms = "name, TAG:name or TAG:index:name, with the tag in upper case and the name in lower case"
+            yield Fault(field.content, f"{quoted(written)} must be written {forms}")
+    elif field.name == "data_type" and field.kind == "string":
+        yield Fault(field.span, "'data_type' takes a name without quotes", replacement=field.text)
+    elif (
+        field.name == "data_type"
+        and field.text.isidentifier()
+        and field.text not in (*TRITON_TYPES, "TYPE_INVALID")
+    ):
         # NumPy's word for it is the usual slip, and looks more like the integer types than the right one.
         meant = field.text.replace("FLOAT", "FP")
         choices = [meant] if meant in TRITON_TYPES else TRITON_TYPES
