@@ -151,3 +151,17 @@ def test_refusals(text, title, says):
 )
 def test_removing_what_an_output_does_not_need(text, left):
     assert [member.label for member in refactored(text, "does not need").model.main.wiring.members] == left
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "y = If (c) <then_branch = a () => (r) {¦r = Relu(x)}, else_branch = b () => (s) {s = Neg(x)}> }",
+        'y = local.f (x) } <domain: "local", opset_import: ["" : 18]> f (p) => (q) { ¦q = Relu (p) }',
+    ],
+)
+def test_the_node_that_lets_a_body_return_a_value_from_outside_stays(rest):
+    head = '<ir_version: 9, opset_import: ["" : 18, "local" : 1]> g (float[2] x, bool c) => (y) { '
+    (removal,) = refactorings(*with_cursor(head + rest))
+    with pytest.raises(Refused, match="must compute its output"):
+        removal.edits()

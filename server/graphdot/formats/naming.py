@@ -7,7 +7,8 @@ from typing import Literal
 from graphdot.errors import Refused
 from graphdot.formats.document import TextDocument
 from graphdot.formats.mediapipe import SIDE_PACKET
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Value
+from graphdot.ir.members import Node
 from graphdot.ops.onnx_ops import first_opset
 from graphdot.ops.tensorflow_ops import op_names
 from graphdot.syntax.blocks import Matched
@@ -137,6 +138,15 @@ def check_rewritable(graph: Graph, names: Collection[str]) -> None:
         for name in names if listed else ():
             if any(_holds(blob, name.encode()) for blob in listed):
                 raise Refused(f"{quoted(name)} is also named in {where}, which cannot be rewritten")
+
+
+def check_returnable(graph: Graph, value: Value) -> None:
+    """Refuses a value that the graph may read, but may not give as its output."""
+    passed_on = value.graph is not graph or (
+        graph.kind == "function" and not isinstance(value.producer, Node)
+    )
+    if graph.model.dialect == "onnx" and graph.kind != "main" and passed_on:
+        raise Refused(f"a {graph.kind} must compute its output, and cannot pass on {quoted(value.name)}")
 
 
 def _holds(serialized: bytes, name: bytes) -> bool:

@@ -61,6 +61,8 @@ def _bypass(snapshot: Snapshot, graph: Graph, node: Node, source: Value) -> list
         if scope and isinstance(user, Declared) and user.role == "annotation":
             removed.append(scope.span(user))
             continue
+        if scope and isinstance(user, Declared) and user.role == "output":
+            naming.check_returnable(scope, source)
         span, name = at.span, naming.display_name(symbol)
         if scope and user and at.slot is not None and not (ref := user.ref(at.slot)).control:
             if node.port(ref, graph):
