@@ -27,6 +27,8 @@ _FAILURES = (shape_inference.InferenceError, onnx.checker.ValidationError, Runti
 _SHAPE_INPUTS = {"ConstantOfShape": 0, "Expand": 1, "Reshape": 1}
 _MAX_RANK = 1024
 _SHAPE_ERROR = re.compile(r"\[ShapeInferenceError\]\s*(?!.*\[ShapeInferenceError\])(.*)", re.DOTALL)
+# Some faults of attributes are raised as faults of types.
+_ATTRIBUTE_ERROR = re.compile(r"\[TypeInferenceError\]\s*((?:Invalid a|A)ttribute .*)", re.DOTALL)
 # These speak of what the shape function was not told, not of the model.
 _NO_VERDICT = re.compile(
     "expected to have (?!rank)|is null|external|Cannot parse|ParseData|Data size mismatch"
@@ -194,7 +196,7 @@ def _native(schema: defs.OpSchema, node: onnx.NodeProto, inputs: Facts, versions
 def _diagnose(
     schema: defs.OpSchema, node: onnx.NodeProto, inputs: Facts, versions: dict[str, int], error: Exception
 ) -> Fault | None:
-    found = _SHAPE_ERROR.search(str(error))
+    found = _SHAPE_ERROR.search(str(error)) or _ATTRIBUTE_ERROR.search(str(error))
     unranked = any(name and fact.shape is None and not fact.inner for name, fact in zip(node.input, inputs))
     if not found or unranked or _NO_VERDICT.search(found[1]):
         return None
@@ -204,7 +206,7 @@ def _diagnose(
     # Runtimes skip an empty part, whatever its rank.
     if node.op_type == "Concat" and any(fact.size == 0 for fact in inputs):
         return None
-    blamed = re.match(r"[Aa]ttribute '?(\w+)", reason)
+    blamed = re.match(r"(?:Invalid )?[Aa]ttribute '?(\w+)", reason)
     if blamed and rules.attribute(node, blamed[1]) is not None:
         return Fault("attribute", blamed[1], reason)
     # An op that fails in the same way on inputs of any shape has a fault in its attributes.
