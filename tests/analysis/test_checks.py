@@ -85,6 +85,22 @@ CASES = [
     (onnx_text("y = ⟦input-count|Add⟧ (x)"), "takes 2 inputs (A, B)"),
     (onnx_text('y = Add (x, "⟦input-count|⟧")'), "'B' of Add is not optional"),
     (onnx_text("y, ⟦bad-port|z⟧ = Relu (x)"), "has 1 output"),
+    (onnx_text("y = ⟦bad-port|TopK⟧ (x, x)"), "needs a name for its output 'Indices'"),
+    (onnx_text("y = mine.⟦unknown-op|Op⟧ (x)"), "opset_import lacks that domain"),
+    (
+        onnx_text(
+            "y, z = If (c) <⟦bad-port|then_branch⟧ = t () => (r) { r = Neg (x) },"
+            " else_branch = e () => (r) { r = Abs (x) }>"
+        ),
+        "needs 2 outputs of its then_branch, but that has 1",
+    ),
+    (
+        onnx_text(
+            'y = Loop ("", c, x) <⟦input-count|body⟧ = b (i, k) => (d, r) { d = Not (k) r = Neg (x) }>'
+        ),
+        "gives its body 3 inputs, but that has 2",
+    ),
+    (onnx_text('y = Loop ("", c, x) <body = b (i, k, v) => (d, r) { d = Not (k) r = Neg (v) }>'), ""),
     (onnx_text("y = ⟦missing-attr|Concat⟧ (x, x)"), "'axis'"),
     (onnx_text("y = Softmax <⟦bad-attr|axsi⟧ = 1> (x)"), "did you mean 'axis'"),
     (onnx_text("y = Softmax <axis = ⟦bad-attr|1.5⟧> (x)"), "must be of kind int"),

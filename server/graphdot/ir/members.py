@@ -218,6 +218,10 @@ class Node(Member):
         """The fewest and the most data inputs that it may have; None if that is not known."""
         return None
 
+    def body_counts(self, graph: Graph) -> Mapping[str, tuple[int, int]]:
+        """The number of inputs and of outputs that each of `bodies` must have, where that is known."""
+        return {}
+
     def is_back_edge(self, slot: int, producer: Member) -> bool:
         """Whether this input closes a loop that the dialect allows."""
         return False

@@ -1,6 +1,7 @@
 """Holds a node against its op's signature: the number of inputs, and the attributes."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from graphdot.analysis.checks.findings import Finding, plural
 from graphdot.ir.attributes import Attribute
@@ -17,7 +18,9 @@ _UNBOUNDED = 2**31 - 1
 def check_node(graph: Graph, node: Node, signature: OpSignature) -> list[Finding]:
     findings = list(_check_attributes(node, signature))
     # A bad attribute may be the very one that says how many inputs there are.
-    return findings or list(_check_counts(graph, node, signature))
+    return (
+        findings or list(_check_counts(graph, node, signature)) or list(islice(_check_bodies(graph, node), 1))
+    )
 
 
 def _check_counts(graph: Graph, node: Node, signature: OpSignature) -> Iterator[Finding]:
@@ -45,6 +48,26 @@ def _check_counts(graph: Graph, node: Node, signature: OpSignature) -> Iterator[
         if len(node.defines) > outputs and not any(parameter.variadic for parameter in signature.outputs):
             message = f"{node.op} has {plural(outputs, 'output')}, but {len(node.defines)} are named"
             yield Finding(node, "bad-port", message, "output", outputs)
+        required = [p.name for p in signature.outputs if not (p.optional or p.variadic)]
+        if len(node.defines) < len(required) and not node.callees(graph):
+            message = f"{node.op} needs a name for its output '{required[len(node.defines)]}'"
+            yield Finding(node, "bad-port", message, "op")
+
+
+def _check_bodies(graph: Graph, node: Node) -> Iterator[Finding]:
+    counts = node.body_counts(graph) if node.bodies else {}
+    for name, body in graph.subgraphs_of(node) if counts else ():
+        if name not in counts:
+            continue
+        inputs, outputs = counts[name]
+        # An input with an initializer may be given or not.
+        if not len(body.inputs) <= inputs <= sum(member.role == "input" for member in body.declared):
+            message = f"{node.op} gives its {name} {plural(inputs, 'input')}, but that has {len(body.inputs)}"
+            yield Finding(node, "input-count", message, "attribute", name)
+        if len(body.outputs) != outputs:
+            wanted = plural(outputs, "output")
+            message = f"{node.op} needs {wanted} of its {name}, but that has {len(body.outputs)}"
+            yield Finding(node, "bad-port", message, "attribute", name)
 
 
 def _check_attributes(node: Node, signature: OpSignature) -> Iterator[Finding]:

@@ -16,6 +16,7 @@ from graphdot.ir.model import Model
 from graphdot.ir.signature import AttributeSpec, OpSignature, Parameter
 from graphdot.ir.types import ValueType
 from graphdot.lazy import lazy
+from graphdot.ops.onnx_bodies import body_counts
 from graphdot.ops.onnx_ops import canonical_domain, find_signature, first_opset, newest_opset, op_names
 from graphdot.ops.onnx_values import read_attribute, read_sparse_tensor, read_tensor, read_type
 from graphdot.syntax.blocks import Layout, Matched
@@ -35,6 +36,8 @@ LAYOUT = Layout(
 _MAY_HOLD_GRAPH = re.compile(r"\b(?:g|graphs)\b")
 # PyTorch's exporter lists a node's modules here, each by its full path, and the node's own name last.
 _SCOPES_KEY = "pkg.torch.onnx.name_scopes"
+# ONNX Runtime supplies its own domains to a model that does not import them.
+_ALWAYS_IMPORTED = "com.microsoft"
 _CONSTANT_DTYPES = {"float": "float32", "int": "int64", "string": "string"}
 
 
@@ -145,6 +148,9 @@ class OnnxNode(FromSource, Node):
         return [*op_names(self.domain, graph.version(self.domain)), *local]
 
     def why_unknown(self, graph: Graph) -> str:
+        imported = graph.version(self.domain) is not None or self.domain.startswith(_ALWAYS_IMPORTED)
+        if graph.root.body.versions and not imported:
+            return "the model's opset_import lacks that domain"
         first = first_opset(self.domain, self.op)
         return f"it needs opset {first}, and the model imports {graph.version(self.domain)}" if first else ""
 
@@ -162,6 +168,10 @@ class OnnxNode(FromSource, Node):
     def input_range(self, graph: Graph) -> tuple[int, int] | None:
         signature = self.signature(graph)
         return signature.input_range if signature else None
+
+    def body_counts(self, graph: Graph) -> Mapping[str, tuple[int, int]]:
+        opset = graph.version("") or 0
+        return {} if self.domain else body_counts(self.op, opset, len(self.inputs), len(self.defines))
 
     def input_names(self, graph: Graph) -> tuple[str, ...]:
         signature = self.signature(graph)
