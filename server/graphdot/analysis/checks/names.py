@@ -86,6 +86,9 @@ def _duplicate(graph: Graph, member: Member, port: int, first: Member, first_por
 def _unknown_input(graph: Graph, member: Member, slot: int, near: str | None) -> Problem:
     reader = f"{quoted(member.label)} reads" if isinstance(member, Node) else "an output or a signature names"
     message = f"{reader} {quoted(member.ref(slot).symbol)}, which nothing defines"
+    if member.ref(slot).control and ":" in member.ref(slot).symbol:
+        near = member.ref(slot).symbol.partition(":")[0]
+        message = "a control input (^) names a node, and not one of its outputs"
     problem = Finding(member, "unknown-input", message, "input", slot, near).placed(graph)
     span = graph.symbol_span(member, slot)
     return replace(

@@ -84,6 +84,8 @@ def _check_segment(graph: Graph, segment: Segment, context: Hashable, lenient: b
             checked.findings.append(
                 Finding(node, "missing-op", f"{quoted(node.label or 'this node')} has no op type")
             )
+        elif not node.name and node.defining_mark(0)[0] == "name":
+            checked.findings.append(Finding(node, "syntax", f"this {node.op} node has no name", "op"))
         elif node.catalogued:
             # Nodes with the same text share one attribute map, so a layer that repeats is checked once.
             plain = all(text and text[0] != "^" for text in node.inputs)

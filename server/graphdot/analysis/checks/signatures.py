@@ -52,6 +52,12 @@ def _check_counts(graph: Graph, node: Node, signature: OpSignature) -> Iterator[
         if len(node.defines) < len(required) and not node.callees(graph):
             message = f"{node.op} needs a name for its output '{required[len(node.defines)]}'"
             yield Finding(node, "bad-port", message, "op")
+    else:
+        # Where inputs are counted exactly, none can be left out.
+        for slot in (slot for slot, ref in enumerate(node.refs) if not ref.symbol):
+            yield Finding(
+                node, "unknown-input", f"{quoted(node.label)} has an input without a name", "input", slot
+            )
 
 
 def _check_bodies(graph: Graph, node: Node) -> Iterator[Finding]:
