@@ -6,7 +6,7 @@ import venv
 
 import pytest
 
-from tests.support.client import running_server
+from tests.support.client import ResponseError, running_server
 from tests.support.files import case
 from tests.support.samples import node, placeholder, sample
 
@@ -99,6 +99,13 @@ async def test_without_tensorflow_all_else_works_and_the_user_is_told_once(tmp_p
             params["message"] for method, params in client.notifications if method == "window/showMessage"
         ]
         assert "pip install tensorflow" in message
+
+
+async def test_a_request_that_breaks_the_protocol_is_answered_too(client):
+    client.open(URI, placeholder("x"))
+    with pytest.raises(ResponseError, match="textDocument/hover do not fit"):
+        await client.hover(URI, -1, 2**40)
+    assert await client.hover(URI, 0, 14)
 
 
 async def test_shutdown_and_exit(client):

@@ -19,6 +19,7 @@ from graphdot.ir.facts import Facts
 from graphdot.ir.problems import Problem
 from graphdot.lsp.collector import Collector
 from graphdot.lsp.convert import Mapper, path_of
+from graphdot.lsp.protocol import Protocol
 from graphdot.text.buffer import Buffer
 from graphdot.workspace.background import Background
 from graphdot.workspace.file import File, Reason
@@ -38,7 +39,7 @@ _TENSORFLOW_ADVICE = (
 
 class Server(LanguageServer):
     def __init__(self) -> None:
-        super().__init__("graphdot", version("graphdot-lsp"))
+        super().__init__("graphdot", version("graphdot-lsp"), protocol_cls=Protocol)
         self.files = Workspace(self)
         # For requests that look at a whole graph. Some of these threads only wait for Graphviz.
         self.background = Background("request", 4)

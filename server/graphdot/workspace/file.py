@@ -69,9 +69,11 @@ class File:
     def edit(self, document: TextDocument, version: int) -> None:
         self.document, self.version = document, version
         self._restart()
-        reloaded = time.monotonic() - self._disk_changed_at < _RELOAD_SECONDS
-        self._disk_changed_at = -_RELOAD_SECONDS
-        self._listener.changed(self, "disk" if reloaded else "edited")
+        self._listener.changed(self, "edited")
+        # A client that drew on the first `disk` saw the buffer from before the reload.
+        if time.monotonic() - self._disk_changed_at < _RELOAD_SECONDS:
+            self._disk_changed_at = -_RELOAD_SECONDS
+            self._listener.changed(self, "disk")
 
     def saved(self) -> None:
         self._disk_changed_at = -_RELOAD_SECONDS
