@@ -22,6 +22,7 @@ SLIPS = [
     ("functions.pbtxt", '  op: "NoOp"', '  op "NoOp"', 'op "NoOp"', "expected ':'"),
     ("functions.pbtxt", '  op: "NoOp"', '  op = "NoOp"', 'op = "NoOp"', "not '='"),
     ("functions.pbtxt", '  op: "NoOp"', '  op: "NoOp" // later', "// later", "starts with '#'"),
+    ("functions.pbtxt", "library {", "/* a { b */ library {", "/* a", "starts with '#'"),
     ("functions.pbtxt", '  op: "NoOp"', '  op: "NoOp" op: "NoOp"', 'op: "NoOp"', "given twice"),
     ("functions.pbtxt", '  op: "NoOp"', '  opp: "NoOp"', "opp", "did you mean 'op'"),
     ("functions.pbtxt", '  op: "NoOp"', '  op: "NoOp"\n  input:', "input:", "has no value"),
@@ -84,3 +85,23 @@ def test_a_newer_schemas_fields_are_warnings_and_all_else_is_read():
     model = read_text(text + "provenance { tool: 'x' }")
     assert [(p.code, p.severity) for p in check(model)] == [("unknown-field", "warning")] * 2
     assert len(model.main) == 5
+
+
+@pytest.mark.parametrize("theirs", ["topic/x", "1a2b3c (Fix: a <b>)"])
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("functions.pbtxt", '  op: "NoOp"\n'),
+        ("branches.pbtxt", '  name: "'),
+        ("triton.pbtxt", "ensemble_scheduling"),
+    ],
+)
+def test_a_merge_conflict_is_named_and_costs_no_node(name, line, theirs):
+    text = sample(name).replace(f"\n{line}", f"\n<<<<<<< HEAD\n=======\n>>>>>>> {theirs}\n{line}", 1)
+    model = read_text(text)
+    assert [(text[slice(*p.span)], "merge conflict" in p.message) for p in check(model)] == [
+        ("<<<<<<< HEAD", True),
+        ("=======", True),
+        (f">>>>>>> {theirs}", True),
+    ]
+    assert [len(graph) for graph in model.graphs] == [len(graph) for graph in read_text(sample(name)).graphs]

@@ -17,7 +17,7 @@ from graphdot.syntax.build import build
 from graphdot.syntax.faults import Fault
 from graphdot.syntax.parser import LANDMARKS, MAX_PAYLOAD_CHARACTERS, NEVER_CLOSED, Parser
 from graphdot.syntax.schema import MessageType, Proto
-from graphdot.syntax.tokens import TRIVIA
+from graphdot.syntax.tokens import NO_CONFLICT, TRIVIA
 from graphdot.syntax.tree import Field
 from graphdot.text.span import Span
 
@@ -27,8 +27,8 @@ LOOKAHEAD_CHARACTERS = MAX_PAYLOAD_CHARACTERS
 LOOKAHEAD_BLOCKS = 5
 
 _FAST_NESTING = 8
-_OPENING = re.compile(rf"{TRIVIA}(\w++){TRIVIA}:?{TRIVIA}[{{<]")
-_CLOSING = re.compile(rf"{TRIVIA}[}}>](?:{TRIVIA}[,;])?")
+_OPENING = re.compile(rf"{TRIVIA}(\w++){TRIVIA}:?{TRIVIA}{NO_CONFLICT}[{{<]")
+_CLOSING = re.compile(rf"{TRIVIA}{NO_CONFLICT}[}}>](?:{TRIVIA}[,;])?")
 _END = re.compile(rf"{TRIVIA}\Z")
 
 

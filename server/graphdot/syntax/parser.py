@@ -13,6 +13,7 @@ from graphdot.syntax.tokens import (
     CLOSERS,
     CURLY,
     END,
+    NO_CONFLICT,
     PUNCTUATION,
     QUOTE,
     STRING,
@@ -34,8 +35,8 @@ LANDMARKS = frozenset(
     | {"attribute", "initializer", "value_info", "input", "output", "opset_import", "functions"}
 )
 
-OPENS_MESSAGE = re.compile(rf"{TRIVIA}:?{TRIVIA}[{{<]")
-_OPENS_VALUE = re.compile(rf"{TRIVIA}[:{{<]")
+OPENS_MESSAGE = re.compile(rf"{TRIVIA}:?{TRIVIA}{NO_CONFLICT}[{{<]")
+_OPENS_VALUE = re.compile(rf"{TRIVIA}{NO_CONFLICT}[:{{<]")
 _EXTENSION = re.compile(r"[^\[\]{}\"'\n]*+\]")
 _NUMBER_LIST = re.compile(r"\s*+:\s*+\[[\w\s.,+-]*+\]")
 NEVER_CLOSED = "is never closed"
@@ -284,6 +285,10 @@ class Parser:
             self._fault(f"this {quoted(self._token)} {CLOSES_NOTHING}", replacement="")
         elif self._token.startswith("//"):
             self._fault("a comment starts with '#', not '//'", replacement="#" + self._token[2:])
+        elif self._token.startswith("/*"):
+            self._fault("a comment starts with '#' and ends with its line; there is no '/* */'")
+        elif re.match(tokens.CONFLICT_MARKER, self._token):
+            self._fault("this marks a merge conflict; keep one side, and remove the markers")
         elif self._kind != TEMPLATE or self._types[-1]:
             self._fault(f"expected a field's name, not {quoted(self._token)}")
         self._advance()

@@ -5,6 +5,10 @@ import re
 # Some editors pass a byte-order mark on as the first character.
 TRIVIA = r"(?:[\s\ufeff]++|\#[^\r\n]*+)*+"
 
+# A line that Git leaves in a file with a merge conflict. Its angle brackets open and close nothing.
+CONFLICT_MARKER = r"(?:(?:<{7}|={7}|\|{7})|>{7}[ ][\w./-]{1,200}+(?=[\r\n]|\Z|[ ]\())[^\r\n]{0,400}+"
+NO_CONFLICT = rf"(?!{CONFLICT_MARKER})"
+
 # The number of the group that matched is the token's kind. A string that is long or has no end matches
 # only as QUOTE, and `string_end` finds the rest.
 WORD, STRING, QUOTE, CURLY, TEMPLATE, PUNCTUATION, JUNK, END = range(1, 9)
@@ -16,10 +20,10 @@ TOKEN = re.compile(
     | (["'])
     | ([“”„][^“”"\r\n]*+[“”"] | [‘’][^‘’'\r\n]*+[‘’'])
     | (\$\{[^{}\r\n]*+\})
-    | ([{}<>\[\]:,;])
-    | (//[^\r\n]*+|.)
+    | ([{}\[\]:,;] | (?!CONFLICT)[<>])
+    | (//[^\r\n]*+ | /\*[^\r\n]{0,400}?\*/ | CONFLICT | .)
     | ()\Z
-    )""",
+    )""".replace("CONFLICT", CONFLICT_MARKER),
     re.VERBOSE,
 )
 
