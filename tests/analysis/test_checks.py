@@ -38,6 +38,19 @@ CASES = [
     ('node { name: "n" op: "NoOp" }' + node("a", "Relu", "⟦bad-port|n⟧"), "write '^n'"),
     (X + node("a", "Relu", "⟦bad-port|x:output:0⟧"), "only inside a function"),
     (in_function("top:indices:0", "⟦bad-port|top:index:0⟧"), "it has values, indices"),
+    (in_function("top:values:0", "⟦bad-port|top⟧"), "did you mean 'top:values:0'"),
+    (in_function("top:indices:0", "⟦bad-port|top:1⟧"), "did you mean 'top:indices:0'"),
+    (
+        re.sub(
+            r'ret \{ key: "(\w+)"', r'ret { key: "⟦unknown-input|zz⟧"', sample("functions.pbtxt"), count=1
+        ),
+        "no result 'zz'",
+    ),
+    (
+        'library { function { signature { name: "f" output_arg { name: "⟦unknown-input|r⟧" type: DT_FLOAT } }'
+        ' node_def { name: "n" op: "NoOp" } } }',
+        "no 'ret' gives 'r' a value",
+    ),
     (in_function("top:values:0", "⟦unknown-input|tpo⟧:values:0"), "did you mean 'top'"),
     (in_function('func { name: "largest"', 'func { name: "⟦unknown-op|largets⟧"'), "did you mean 'largest'"),
     (
@@ -154,8 +167,13 @@ def test_cases(name, wanted):
 REAL_ERRORS = {
     # `y_shape` is not in the file; tfcompile replaces its consumer with a feed.
     "tf-text/test_graph_tfadd.pbtxt": [("unknown-input", "y_reshape")],
-    # Its functions' nodes have no `T`.
-    "tf-text/graphdef_foo.pbtxt": [("missing-attr", "sum"), ("missing-attr", "output")],
+    # Its functions' nodes have no `T`, and their results name a node rather than its output.
+    "tf-text/graphdef_foo.pbtxt": [
+        ("missing-attr", "sum"),
+        ("bad-port", "output"),
+        ("missing-attr", "output"),
+        ("bad-port", "val"),
+    ],
     # BatchFunction's batch sizes have no defaults.
     "tf-saved/batch_use_same_function/saved_model.pbtxt": [("missing-attr", "batch_func")],
 }

@@ -78,9 +78,22 @@ def _check_ports(graph: Graph, edges: _Edges, producers: list[Member | None]) ->
         # A signature may name an op that has no output, to have it run.
         if isinstance(member, Declared) and member.signature and member.inputs[slot] == ref.symbol:
             continue
-        if isinstance(producer, Node) and (complaint := _port_complaint(graph, producer, ref)):
+        if isinstance(producer, Node) and _lacks_output_name(graph, producer, ref):
+            message = "inside a function, an input names the node's output too"
+            full = producer.reference(ref.port, graph)
+            findings.append(
+                Finding(member, "bad-port", message, "input", slot, full if full.count(":") == 2 else None)
+            )
+        elif isinstance(producer, Node) and (complaint := _port_complaint(graph, producer, ref)):
             findings.append(Finding(member, "bad-port", complaint, "input", slot))
     return findings
+
+
+def _lacks_output_name(graph: Graph, producer: Node, ref: Ref) -> bool:
+    if ref.output or graph.kind != "function" or producer.defining_mark(0)[0] != "name":
+        return False
+    # A bare name is an argument's, even where a node has the same.
+    return all(argument.name != ref.symbol for argument in graph.inputs)
 
 
 def _port_complaint(graph: Graph, producer: Node, ref: Ref) -> str:

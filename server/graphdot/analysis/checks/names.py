@@ -68,6 +68,26 @@ def check_inputs(graph: Graph, *, weights_elsewhere: bool, cancel: CancelToken) 
         yield problem_at(graph, excused[0][0], "missing-companion", message, "input", excused[0][1])
 
 
+def check_results(graph: Graph) -> Iterator[Problem]:
+    """Each formal result of a function must be bound to a value."""
+    results = (
+        [member for member in graph.declared if member.role == "result"] if graph.kind == "function" else []
+    )
+    if not results:
+        return
+    bound = {member.name: member for member in graph.declared if member.role == "output"}
+    names = {result.name for result in results}
+    strays = [member for name, member in bound.items() if name not in names]
+    # A function without any body only declares its signature.
+    for result in (r for r in results if r.name not in bound and (bound or len(graph))):
+        if strays:
+            stray = strays.pop(0)
+            message = f"the function has no result {quoted(stray.name)}"
+            yield problem_at(graph, stray, "unknown-input", message, suggestion=result.name)
+        else:
+            yield problem_at(graph, result, "unknown-input", f"no 'ret' gives {quoted(result.name)} a value")
+
+
 def _clashes(earlier: Member, later: Member) -> bool:
     roles = {member.role if isinstance(member, Declared) else "node" for member in (earlier, later)}
     node = earlier if isinstance(earlier, Node) else later

@@ -6,7 +6,7 @@ from itertools import islice
 
 from graphdot.analysis.checks.edges import check_edges
 from graphdot.analysis.checks.external_data import check_external_data
-from graphdot.analysis.checks.names import check_duplicates, check_inputs
+from graphdot.analysis.checks.names import check_duplicates, check_inputs, check_results
 from graphdot.analysis.checks.ops import check_ops
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.formats.companion import lacks_companion
@@ -27,7 +27,9 @@ def check(model: Model, cancel: CancelToken = NEVER) -> list[Problem]:
     broken = {problem.member for problem in errors} - {None}
     unread = "".join(_broken_text(model, problem) for problem in errors)
     structure = (
-        p for p in _check_structure(model, cancel) if p.member not in broken and not _names(p, unread)
+        p
+        for p in _check_structure(model, cancel, well_formed=not errors)
+        if p.member not in broken and not _names(p, unread)
     )
     return in_file_order([*syntax, *structure])
 
@@ -36,7 +38,7 @@ def in_file_order(problems: Iterable[Problem]) -> list[Problem]:
     return sorted(problems, key=lambda problem: problem.span or Span(0, 0))
 
 
-def _check_structure(model: Model, cancel: CancelToken) -> Iterator[Problem]:
+def _check_structure(model: Model, cancel: CancelToken, *, well_formed: bool) -> Iterator[Problem]:
     weights_elsewhere = lacks_companion(model)
     graphs = model.graphs
     checks = [
@@ -46,6 +48,8 @@ def _check_structure(model: Model, cancel: CancelToken) -> Iterator[Problem]:
             for graph in graphs
             for p in check_inputs(graph, weights_elsewhere=weights_elsewhere, cancel=cancel)
         ),
+        # A syntax error may have cost a function the rest of its text.
+        (problem for graph in graphs if well_formed for problem in check_results(graph)),
         (problem for graph in graphs for problem in check_edges(graph, cancel)),
         check_ops(graphs, lenient=weights_elsewhere or model.companion is not None, cancel=cancel),
         check_external_data(model),
