@@ -105,3 +105,12 @@ def test_a_merge_conflict_is_named_and_costs_no_node(name, line, theirs):
         (f">>>>>>> {theirs}", True),
     ]
     assert [len(graph) for graph in model.graphs] == [len(graph) for graph in read_text(sample(name)).graphs]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"), [("flaot", "float"), ("float32", "float"), ("float64", "double")]
+)
+def test_a_misspelt_onnx_type_costs_no_input(written, meant):
+    model = read_text(f"g ({written}[2] x, bool c) => (y) {{ y = Where (c, x, x) }}")
+    assert [(problem.code, problem.fix.text) for problem in check(model)] == [("syntax", meant)]
+    assert [value.shape for value in model.main.inputs] == [(2,), ()]

@@ -4,7 +4,7 @@ import re
 
 from graphdot.errors import UnreadableFile
 from graphdot.limits import MAX_NESTING
-from graphdot.syntax.faults import Fault
+from graphdot.syntax.faults import Fault, closest
 from graphdot.syntax.onnx_tokens import Tokens, Unexpected, leaf
 from graphdot.syntax.parser import MAX_PAYLOAD_CHARACTERS
 from graphdot.syntax.schema import message_type
@@ -25,11 +25,17 @@ _DATA_FIELDS = {
     }.items()
     for dtype in dtypes.split()
 }
+_NUMPY_NAMES = {"float32": "float", "float64": "double"}
 _NUMBERS = re.compile(r"[\w\s.,+-]*+(?=\})")
 
 
 def at_type(tokens: Tokens) -> bool:
     return tokens.text in TYPE_KEYWORDS
+
+
+def meant_type(word: str) -> str | None:
+    """The type of which `word` is a misspelling, or NumPy's name."""
+    return None if word in TYPE_KEYWORDS else _NUMPY_NAMES.get(word) or closest(word, TYPE_KEYWORDS)
 
 
 def parse_type(tokens: Tokens, field_name: str, depth: int = 0) -> Field:

@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 from graphdot.errors import UnreadableFile
 from graphdot.limits import MAX_NESTING
-from graphdot.syntax.faults import Fault
-from graphdot.syntax.onnx_literals import at_type, parse_entry, parse_tensor, parse_type
+from graphdot.syntax.faults import Fault, quoted
+from graphdot.syntax.onnx_literals import at_type, meant_type, parse_entry, parse_tensor, parse_type
 from graphdot.syntax.onnx_tokens import Tokens, Unexpected, leaf
 from graphdot.syntax.tree import Field
 from graphdot.text.span import Span
@@ -144,6 +144,10 @@ class _Parser:
     def _value(self, field_name: str, fields: list[Field]) -> None:
         tokens, start = self._tokens, self._tokens.span.start
         typed = tokens.following() not in (",", ")", ">") and tokens.kind == "name"
+        if typed and (near := meant_type(tokens.text)):
+            message = f"{quoted(tokens.text)} is not a type; did you mean '{near}'?"
+            self.faults.append(Fault(tokens.span, message, replacement=near))
+            tokens.text = near
         of_type = [parse_type(tokens, "type")] if typed else []
         name = tokens.name("name")
         declared = tokens.message(field_name, start, [name, *of_type])
