@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.samples import sample
 from tests.support.shapes import Inferred
 
 tf = pytest.importorskip("tensorflow")
@@ -119,3 +120,12 @@ def test_a_branch_that_a_pinned_rank_rules_out_is_no_fault(inferrer, graph):
     assert [code for _, code, _ in Inferred(inferrer, bare(graph), {"x": "5,3,2"}).summary] == [
         "shape-mismatch"
     ]
+
+
+def test_a_call_must_pass_as_many_arguments_as_its_function_takes(inferrer):
+    text = sample("functions.pbtxt").replace(
+        "output_arg", 'input_arg { name: "z" type: DT_FLOAT } output_arg'
+    )
+    inferred = Inferred(inferrer, text)
+    assert inferred.summary == [("error", "input-count", "call")]
+    assert inferred.marked() == ("largest", "PartitionedCall passes 1 argument to 'largest', which takes 2")

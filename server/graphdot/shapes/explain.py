@@ -121,6 +121,11 @@ def _on_node(fault: Found, node: Node) -> _Said:
             return _Said(
                 "type-mismatch", f"'dtype' is {stated}, but the value is {held}", "attribute-value", "dtype"
             )
+        case "arguments":
+            given, taken = fault.detail
+            passed = f"{given} argument{'s' * (given != 1)}"
+            message = f"{op} passes {passed} to {_quoted(fault.key)}, which takes {taken}"
+            return _Said("input-count", message, "function", fault.key)
         case "stale":
             port, stated = fault.detail
             output = _quoted(node.output_name(port) if port else node.name)

@@ -12,6 +12,7 @@ from graphdot.shapes.facts import (
     NOTHING,
     Fact,
     Facts,
+    Fault,
     Outcome,
     Shape,
     at,
@@ -179,6 +180,7 @@ class _Inference:
         """Infers a node whose op is a function, or that names one in an attribute."""
         root = walk.plan.root
         stated: Sequence[Shape | None] = ()
+        misfits: list[Fault] = []
         if binding is None:
             callee = self._functions.get((root, op.type))
             if callee is None or callee.signature is None:
@@ -191,17 +193,22 @@ class _Inference:
         elif binding.fault or not binding.complete:
             return binding, own
         else:
-            results, calls = CALLERS[op.type](
-                binding,
-                inputs,
-                lambda named, given: self._enter(self._functions.get((root, named.name)), given, named.attr),
-            )
+
+            def enter(named: Any, given: Facts) -> Walk | None:
+                callee = self._functions.get((root, named.name))
+                if callee and _takes_other_than(callee, len(given)):
+                    misfits.append(Fault("arguments", named.name, (len(given), len(callee.inputs))))
+                return self._enter(callee, given, named.attr)
+
+            results, calls = CALLERS[op.type](binding, inputs, enter)
             if "output_shapes" in binding.attributes:
                 stated = tuple(map(read_shape, binding.attributes["output_shapes"].list.shape))
         walk.calls += [call._replace(certainty=NEVER_RUNS) for call in calls] if dead else calls
         if len(results) != len(binding.outputs):
             results = ()
         outputs = tuple(typed(at(results, port), fact.dtype) for port, fact in enumerate(binding.outputs))
+        if misfits:
+            return binding, Outcome(binding.outputs, misfits[0])
         return binding, annotate(inherit_staleness(outputs, inputs), stated, "output_shapes")
 
 
@@ -229,6 +236,11 @@ def _signature(plan: Plan) -> Signature:
     inputs, outputs, attributes, _ = plan.signature
     arguments = ([Argument(*row) for row in rows] for rows in (inputs, outputs))
     return Signature(next(arguments), next(arguments), dict.fromkeys(attributes))
+
+
+def _takes_other_than(function: Plan, count: int) -> bool:
+    """An argument that is a list may stand for any number."""
+    return len(function.inputs) != count and not any(a.count_attribute for a in _signature(function).inputs)
 
 
 def _show(fact: Fact) -> Any:
