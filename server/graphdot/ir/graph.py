@@ -309,8 +309,10 @@ class Graph:
         """A part of a member's text, else its name, else all of it; None in a binary file."""
         if member.extent is None:
             return None
-        marks = member.mark_spans() if role else {}
-        choices = ((role, key), ("name", 0), ("output", 0), ("op", 0)) if role else ()
+        if role is None:
+            return member.extent.shifted(self.origin(member))
+        marks = member.mark_spans()
+        choices: list[tuple[MarkRole, int | str]] = [(role, key), ("name", 0), ("output", 0), ("op", 0)]
         span = next((marks[choice] for choice in choices if choice in marks), member.extent)
         return span.shifted(self.origin(member))
 
