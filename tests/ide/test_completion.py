@@ -139,7 +139,7 @@ def test_a_node_snippet_lacks_nothing_but_its_inputs(text, ops):
         snippet = next(choice.snippet for choice in found.choices if choice.label == op)
         filled = re.sub(r"\$\{\d+:((?:\\.|[^}])*)\}", r"\1", snippet).replace("\\}", "}")
         snapshot = snapshot_of(text.replace("¦", filled))
-        assert {problem.code for problem in snapshot.facts.problems} <= {"unknown-input", "duplicate-name"}, (
-            filled
-        )
+        # A subgraph is the user's to write.
+        problems = [p for p in snapshot.facts.problems if not getattr(p.member, "bodies", ())]
+        assert {problem.code for problem in problems} <= {"unknown-input", "duplicate-name"}, filled
         assert op in [n.op for graph in snapshot.model.graphs for n in graph.nodes]
