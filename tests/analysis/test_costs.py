@@ -158,7 +158,7 @@ def test_a_function_counts_for_each_call_and_a_loop_is_listed():
     assert graphdot.costs(ROOT / "examples" / "recurrent.onnx").total.uncounted.keys() & {"Loop", "Scan"}
 
 
-def test_a_function_that_is_called_with_different_shapes():
+def test_a_function_that_is_called_with_different_shapes_is_not_guessed_at():
     body = [
         node("Transpose", ["b"], ["t"], perm=[1, 0]),
         node("MatMul", ["a", "t"], ["p"]),
@@ -168,7 +168,7 @@ def test_a_function_that_is_called_with_different_shapes():
     calls = [node("Dense", [x, w], [y], domain="local") for x, w, y in ("xvh", "hwy")]
     weights = {"v": floats(6, 4), "w": floats(3, 6)}
     total = graphdot.costs(onnx_model(calls, {"x": [2, 4]}, {"y": None}, weights, [dense])).total
-    assert (total.flops, total.parameters) == (2 * 2 * (24 + 18) + 2 * (6 + 3), 42)
+    assert (total.flops, total.parameters, total.unsized) == (None, 42, {"MatMul": 2, "Relu": 2})
 
 
 def test_a_training_graph_has_only_its_variables_as_parameters():

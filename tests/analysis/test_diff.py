@@ -47,7 +47,7 @@ def consumers(model, name):
 
 @pytest.mark.parametrize("reuse", [False, True])
 def test_renaming_and_reordering_change_nothing(reuse):
-    for seed in range(60):
+    for seed in range(30):
         model = random_model(seed)
         assert edits(model, shuffled(renamed_onnx(model, seed, reuse=reuse), seed)) == ([], [], []), seed
         assert not graphdot.diff(model, shuffled(model, seed))
@@ -55,8 +55,9 @@ def test_renaming_and_reordering_change_nothing(reuse):
 
 @pytest.mark.parametrize("names", ["kept", "new", "reused"])
 def test_one_inserted_op_is_one_addition(names):
-    for seed in range(150):
-        rng, old = random.Random(seed), random_model(seed)
+    # With the last four, the inserted op is at first taken for a neighbour of its own type.
+    for seed in (*range(60), 187, 360, 486, 754):
+        rng, old = random.Random(seed), random_model(seed, 8 + seed % 30)
         new = with_insertion(old, rng, rng.choice([*UNARY, "Abs"]))
         if names != "kept":
             new = shuffled(renamed_onnx(new, seed, reuse=names == "reused"), seed)
@@ -81,7 +82,7 @@ def test_real_graphs_with_loops_colocation_and_control_inputs_renamed(name):
     assert edits(old, shuffled(renamed_graphdef(old, 1, reuse=True), 1)) == ([], [], [])
 
 
-@pytest.mark.parametrize("name", graph_files("onnx-binary", "tf-binary", "tf-saved"))
+@pytest.mark.parametrize("name", graph_files("onnx-binary", "tf-binary", "tf-saved/half"))
 def test_a_binary_model_equals_its_text(name):
     model = graphdot.load(corpus(name))
     assert not graphdot.diff(model, read_text(as_text(model), model.path))

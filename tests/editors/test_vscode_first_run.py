@@ -66,6 +66,9 @@ def test_an_untrusted_workspace_cannot_choose_the_interpreter(vsix, tmp_path):
     with editor, editor.window(folder) as window:
         preview = window.preview(folder / "convnet.onnx")
         expect(preview.box("image")).to_be_visible()
+        window.command("GraphDot: Compare with Git HEAD")
+        expect(window.notifications.first).to_contain_text("needs a trusted workspace")
+        window.command("Notifications: Clear All Notifications")
 
         window.command("Workspaces: Manage Workspace Trust")
         window.page.get_by_role("button", name=re.compile(r"^Trust\b")).first.click()

@@ -90,13 +90,13 @@ class Window:
             self.command("GraphDot: Preview")
         return self.preview_of(path).drawn()
 
-    def preview_of(self, path):
+    def preview_of(self, path, kind="Graph of"):
         """The preview of a file, once its page is on show."""
 
         def find():
             for view in self.page.locator("iframe.webview.ready:visible").all():
                 inner = view.content_frame.frame_locator("#active-frame")
-                if inner.get_by_role("application", name=f"Graph of {path.name}.").count():
+                if inner.get_by_role("application", name=f"{kind} {path.name}.").count():
                     return self.page.frame_locator(f'iframe[name="{view.get_attribute("name")}"]')
             return None
 

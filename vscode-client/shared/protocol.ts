@@ -21,6 +21,7 @@ export interface Requests {
   search: { params: { query: string }; result: { total: number; hits: Hit[] } };
   readValues: { params: { key: string }; result: { values: string[]; total: number } };
   pin: { params: Pins; result: unknown };
+  extract: { params: Part & { options: Options }; result: unknown };
   export: { params: { format: ExportFormat; options: Options }; result: unknown };
 }
 
@@ -29,6 +30,12 @@ export type Action = "setUp" | "restart" | "showOutput" | "reopen";
 export type ChangeReason = "edited" | "saved" | "disk" | "shapes";
 export type ExportFormat = "svg" | "png" | "dot";
 export type Target = { key: string } | { position: Position };
+/** Boxes to extract, with all on the way from `from`. With no keys, it is what the focus shows. */
+export interface Part {
+  keys: string[];
+  from?: string;
+}
+
 export type Options = Record<string, unknown>;
 
 /** All that a preview needs to know of its surroundings. Sent again whenever a part of it changes. */
@@ -37,6 +44,8 @@ export interface Context {
   name: string;
   /** Whether the preview stands in for the file's editor. */
   isEditor: boolean;
+  /** In a comparison, the URI of the older model, or `HEAD`. */
+  baseline?: string;
   server: ServerStatus;
   defaults: Options;
   minimap: boolean;
@@ -53,6 +62,7 @@ export interface Failure {
   message: string;
 }
 
+export const HEAD = "HEAD";
 export const BAD_ARGUMENT = -32602;
 export const CANCELLED = -32800;
 

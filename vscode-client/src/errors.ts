@@ -5,6 +5,10 @@ export function messageOf(error: unknown): string {
 }
 
 /** Notifications turn `[text](command:…)` into links, and a message may quote names from a model. */
+export function withoutLinks(message: string): string {
+  return message.replaceAll("](", "] (");
+}
+
 export function showError<Choice extends string>(message: string, ...choices: Choice[]) {
-  return vscode.window.showErrorMessage(message.replaceAll("](", "] ("), ...choices);
+  return vscode.window.showErrorMessage(withoutLinks(message), ...choices);
 }

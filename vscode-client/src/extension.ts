@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { HEAD } from "../shared/protocol";
 import { DOCUMENTS, isGraphDocument } from "./documents";
 import { Previews } from "./preview/previews";
 import { OwnEnvironment } from "./python/environment";
@@ -29,6 +30,8 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const commands: Record<string, (target?: unknown) => unknown> = {
     preview: (target) => previews.open(asUri(target)),
+    compare: (target) => previews.compare(asUri(target)),
+    compareWithHead: (target) => previews.compare(asUri(target), HEAD),
     openAsText: (target) => textViews.open(asUri(target) ?? previews.activeUri),
     setUp: () => installer.installServer(),
     installTensorflow: () => installer.installTensorflow(),

@@ -39,7 +39,7 @@ function build(context: Context) {
   const navigator = new Navigator(stage, saved?.selected, saved?.detailsOpen ?? false);
   const search = new Search(stage, navigator);
 
-  stage.viewport.canvas.ariaLabel = `Graph of ${context.name}. Arrow keys move between boxes.`;
+  stage.viewport.canvas.ariaLabel = `${context.baseline ? "Changes in" : "Graph of"} ${context.name}. Arrow keys move between boxes.`;
   const scene = element(
     "div",
     "scene",
@@ -52,7 +52,7 @@ function build(context: Context) {
   document.body.append(
     toolbar(stage, navigator, search.element),
     banners(stage, navigator),
-    element("main", {}, scene, details(navigator)),
+    element("main", {}, scene, details(stage, navigator)),
     announcer(navigator),
   );
   listenForGestures(stage, navigator, () => search.focus());
@@ -63,7 +63,14 @@ function build(context: Context) {
     clearTimeout(timer);
     timer = setTimeout(() => {
       const { key: selected, detailsOpen } = navigator;
-      saveState({ uri: context.uri, view: stage.view, place: stage.place, selected, detailsOpen });
+      saveState({
+        uri: context.uri,
+        baseline: context.baseline,
+        view: stage.view,
+        place: stage.place,
+        selected,
+        detailsOpen,
+      });
     }, SAVE_PAUSE_MS);
   };
   stage.onChange(save);

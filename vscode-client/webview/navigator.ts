@@ -12,6 +12,8 @@ export class Navigator {
   /** The box that shows the selection. For a folded node it is that of its consumer. */
   box?: Placed;
   description?: Description;
+  /** Where the part to extract starts, once the user has said so. */
+  extractFrom?: { key: string; label: string };
 
   /** Ends the look-up of an earlier selection when a newer one begins. */
   private lookUp = new AbortController();
@@ -101,6 +103,18 @@ export class Navigator {
 
   setFocus(focus: Focus | undefined): void {
     void this.stage.show({ ...this.stage.view, focus }, focus && "afresh");
+  }
+
+  setExtractFrom(start: Navigator["extractFrom"]): void {
+    this.extractFrom = start;
+    this.notify();
+  }
+
+  /** The selection, from `extractFrom` on if that is set. With no key, what the focus shows. */
+  extract(key?: string): void {
+    const part = key === undefined ? { keys: [] } : { keys: [key], from: this.extractFrom?.key };
+    void request("extract", { ...part, options: this.stage.options });
+    this.setExtractFrom(undefined);
   }
 
   setDetailsOpen(open: boolean): void {

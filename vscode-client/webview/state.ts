@@ -34,6 +34,7 @@ export interface Place {
 /** What VS Code keeps for a preview across a reload of the window. */
 export interface SavedState {
   uri: string;
+  baseline?: string;
   view: View;
   place?: Place;
   selected?: string;

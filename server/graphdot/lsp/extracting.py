@@ -1,8 +1,8 @@
 """The command that writes a part of a model."""
 
-from pathlib import Path
 from typing import Any
 
+from graphdot.analysis.extract.cut import on_the_way
 from graphdot.analysis.extract.run import Extracted, extract_named, extract_selected
 from graphdot.cancel import CancelToken
 from graphdot.errors import InvalidOption, NodeNotFound
@@ -22,16 +22,20 @@ async def extract_graph(server: Server, argument: Argument) -> dict[str, Any]:
     if target is None:
         raise InvalidOption("'target' must be the URI of a file on disk")
     inputs, outputs, keys = (_strings(argument, name) for name in ("inputs", "outputs", "keys"))
+    start = field(argument, "from", str, "")
     options = RenderOptions.from_json(field(argument, "options", dict, {}))
     with server.file(field(argument, "uri", str)) as file:
         revision = await file.current()
         await server.background.run(lambda _: check_target(revision.model, target, force=force))
         facts = await revision.inferred()
 
-    def write(cancel: CancelToken, path: Path = target) -> Extracted:
+    def write(cancel: CancelToken) -> Extracted:
         if outputs:
-            return extract_named(facts, inputs, outputs, path, force=force, cancel=cancel)
-        return extract_selected(facts, *_selection(facts, options, keys), path, force=force, cancel=cancel)
+            return extract_named(facts, inputs, outputs, target, force=force, cancel=cancel)
+        graph, members = _selection(facts, options, keys)
+        if start:
+            members = on_the_way(graph, _selection(facts, options, [start])[1], members)
+        return extract_selected(facts, graph, members, target, force=force, cancel=cancel)
 
     written = await server.background.run(write)
     return {

@@ -29,21 +29,29 @@ def op_counts(atlas: Atlas, outline: Outline, positions: Iterable[int]) -> Count
     return counts
 
 
-def held_cost(facts: Facts, graph: Graph, positions: Sequence[int]) -> Cost:
-    """Only as much as can be told at once, and from no shape that inference has yet to confirm."""
+def held_cost(facts: Facts, graph: Graph, positions: Sequence[int], *, work: bool = True) -> Cost:
+    """Only as much as can be told at once, and from no shape that inference has yet to confirm.
+
+    Without `work`, it has parameters but neither FLOPs nor activations.
+    """
     ledger = ledger_of(facts)
-    if facts.inferred:
+    if facts.inferred and work:
         return ledger.cost(graph, positions)
-    is_quick = ledger.applies and ledger.stored_count <= MAX_WEIGHTS_READ
+    is_quick = ledger.applies and (facts.inferred or ledger.stored_count <= MAX_WEIGHTS_READ)
     stored = ledger.parameters(graph, positions) if is_quick else None
     parameters, weight_bytes = stored or (None, None)
     return Cost(parameters, weight_bytes, None, None)
 
 
-def box_cost(facts: Facts, box: Box) -> Cost:
+def box_cost(facts: Facts, box: Box, *, work: bool = True) -> Cost:
     """Of a closed group, or of an op with all that it runs."""
     outline = box.frame.outline
-    return held_cost(facts, outline.graph, outline.inside(box.group) if box.group else [box.position or 0])
+    if not box.group:
+        return held_cost(facts, outline.graph, [box.position or 0], work=work)
+    # Folded ops do some work, but their weights count for the boxes that show them.
+    return held_cost(
+        facts, outline.graph, outline.inside(box.group) if work else box.group.leaves(), work=work
+    )
 
 
 def stored_type(facts: Facts, atlas: Atlas, value: Value) -> ValueType:

@@ -1,20 +1,23 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
-import type {
-  Action,
-  ChangeReason,
-  Method,
-  Picture,
-  Requests,
-  ToHost,
-  ToWebview,
+import {
+  type Action,
+  type ChangeReason,
+  HEAD,
+  type Method,
+  type Picture,
+  type Requests,
+  type ToHost,
+  type ToWebview,
 } from "../../shared/protocol";
 import { fileName, openDocument, sameUri } from "../documents";
 import { messageOf } from "../errors";
 import type { Server } from "../server";
 import { previewSettings } from "../settings";
+import { isAllowed, NEEDS_TRUST } from "./baseline";
 import { exportPicture } from "./export";
+import { extractPart } from "./extract";
 import { page } from "./page";
 import type { PinStore } from "./pins";
 import { SourceLink } from "./sourceLink";
@@ -45,14 +48,16 @@ export class Preview implements vscode.Disposable {
     render: async ({ options }, token) => {
       await this.pins.restore(this.uri);
       this.drawnVersion = openDocument(this.uri)?.version;
-      return this.execute<Picture>("renderGraph", { format: "svg", options, preview: this.id }, token);
+      return this.draw({ format: "svg", options, preview: this.id }, token);
     },
     listOptions: (_, token) => this.server.execute("listOptions", {}, token),
-    describe: (params, token) => this.execute("describeNode", params, token),
+    describe: (params, token) =>
+      this.execute(this.baseline ? "describeChange" : "describeNode", params, token),
     search: (params, token) => this.execute("searchGraph", params, token),
     readValues: (params, token) => this.execute("readValues", params, token),
     pin: (pins) => this.pins.set(this.uri, pins),
-    export: ({ format, options }) => exportPicture(this.server, this.uri, format, options),
+    extract: (part) => extractPart(this.server, this.uri, part),
+    export: (params) => exportPicture(this.uri, params.format, () => this.draw(params)),
   };
 
   constructor(
@@ -62,6 +67,7 @@ export class Preview implements vscode.Disposable {
     extensionUri: vscode.Uri,
     private readonly server: Server,
     private readonly pins: PinStore,
+    readonly baseline?: string,
   ) {
     this.source = new SourceLink(uri, panel, (position, typing) =>
       this.post({ type: "cursor", position, typing }),
@@ -74,7 +80,7 @@ export class Preview implements vscode.Disposable {
       }),
       server.onStatus(() => this.sendContext()),
       server.onGraphChanged((change) => {
-        if (sameUri(change.uri, uri)) this.onGraphChanged(change.reason);
+        if (this.files.some((file) => sameUri(change.uri, file))) this.onGraphChanged(change.reason);
       }),
       pins.onDidChange(() => this.sendContext()),
       vscode.workspace.onDidChangeConfiguration((change) => {
@@ -84,6 +90,11 @@ export class Preview implements vscode.Disposable {
     const assets = vscode.Uri.joinPath(extensionUri, "dist");
     panel.webview.options = { enableScripts: true, localResourceRoots: [assets] };
     panel.webview.html = page(panel.webview, assets);
+  }
+
+  /** The files that the server watches for it. */
+  get files(): vscode.Uri[] {
+    return this.baseline && this.baseline !== HEAD ? [this.uri, vscode.Uri.parse(this.baseline)] : [this.uri];
   }
 
   dispose(): void {
@@ -161,15 +172,24 @@ export class Preview implements vscode.Disposable {
   }
 
   private sendContext(): void {
-    const { uri, isEditor } = this;
+    const { uri, isEditor, baseline } = this;
     const { defaults, minimap } = previewSettings(uri);
-    const file = { uri: uri.toString(), name: fileName(uri), isEditor };
+    const file = { uri: uri.toString(), name: fileName(uri), isEditor, baseline };
     const context = { ...file, defaults, minimap, server: this.server.status, pins: this.pins.get(uri) };
     this.post({ type: "context", context });
   }
 
-  private execute<Result>(command: string, params: object, token: vscode.CancellationToken): Promise<Result> {
-    return this.server.execute(command, { ...params, uri: this.uri.toString() }, token);
+  private draw(params: object, token?: vscode.CancellationToken): Promise<Picture> {
+    return this.execute(this.baseline ? "renderDiff" : "renderGraph", params, token);
+  }
+
+  private execute<Result>(
+    command: string,
+    params: object,
+    token?: vscode.CancellationToken,
+  ): Promise<Result> {
+    if (!isAllowed(this.baseline)) return Promise.reject(new Error(NEEDS_TRUST));
+    return this.server.execute(command, { ...params, uri: this.uri.toString(), old: this.baseline }, token);
   }
 
   private post(message: ToWebview): void {

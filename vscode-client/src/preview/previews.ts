@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { activeFile, fileName, hasTextExtension, sameUri } from "../documents";
 import type { Server } from "../server";
+import { chooseBaseline, comparisonTitle, isAllowed, NEEDS_TRUST } from "./baseline";
 import { PinStore } from "./pins";
 import { Preview } from "./preview";
 
@@ -38,8 +39,8 @@ export class Previews implements vscode.Disposable {
         }),
       ),
       vscode.window.registerWebviewPanelSerializer(PANEL, {
-        deserializeWebviewPanel: (panel, state: { uri?: string } | undefined) => {
-          if (state?.uri) this.attach(panel, vscode.Uri.parse(state.uri), false);
+        deserializeWebviewPanel: (panel, state: { uri?: string; baseline?: string } | undefined) => {
+          if (state?.uri) this.attach(panel, vscode.Uri.parse(state.uri), false, state.baseline);
           else panel.dispose();
           return Promise.resolve();
         },
@@ -64,7 +65,7 @@ export class Previews implements vscode.Disposable {
       return;
     }
     const besideText = (active !== undefined && sameUri(uri, active)) || (await showText(uri));
-    const existing = [...this.all].find((preview) => sameUri(preview.uri, uri));
+    const existing = [...this.all].find((preview) => sameUri(preview.uri, uri) && !preview.baseline);
     if (existing) {
       existing.panel.reveal(undefined, besideText);
       return;
@@ -78,19 +79,52 @@ export class Previews implements vscode.Disposable {
     );
   }
 
+  /** Shows what changed since `baseline`, which is asked for if it is not given. */
+  async compare(target: vscode.Uri | undefined, baseline?: string): Promise<void> {
+    const uri = target ?? this.activeUri ?? activeFile();
+    if (!uri || !isAllowed(baseline)) {
+      void vscode.window.showInformationMessage(uri ? NEEDS_TRUST : "Open a graph first, to compare it.");
+      return;
+    }
+    baseline ??= await chooseBaseline(uri);
+    if (!baseline) return;
+    // A new panel also takes in a new commit, of which the server gives no news.
+    const earlier = [...this.all].find((other) => sameUri(other.uri, uri) && other.baseline === baseline);
+    const column = earlier?.panel.viewColumn ?? vscode.ViewColumn.Active;
+    const panel = vscode.window.createWebviewPanel(
+      PANEL,
+      comparisonTitle(uri, baseline),
+      column,
+      PANEL_OPTIONS,
+    );
+    this.attach(panel, uri, false, baseline);
+    earlier?.panel.dispose();
+  }
+
   dispose(): void {
     this.subscriptions.dispose();
   }
 
-  private attach(panel: vscode.WebviewPanel, uri: vscode.Uri, isEditor: boolean): void {
+  private attach(panel: vscode.WebviewPanel, uri: vscode.Uri, isEditor: boolean, baseline?: string): void {
     if (!isEditor) panel.iconPath = vscode.Uri.joinPath(this.context.extensionUri, "media", "icon.png");
     this.server.start();
-    const preview = new Preview(panel, uri, isEditor, this.context.extensionUri, this.server, this.pins);
+    const preview = new Preview(
+      panel,
+      uri,
+      isEditor,
+      this.context.extensionUri,
+      this.server,
+      this.pins,
+      baseline,
+    );
     this.all.add(preview);
     panel.onDidDispose(() => {
       preview.dispose();
       this.all.delete(preview);
-      if (![...this.all].some((other) => sameUri(other.uri, uri))) void this.release(uri);
+      const used = [...this.all].flatMap((other) => other.files);
+      for (const file of preview.files) {
+        if (!used.some((other) => sameUri(other, file))) void this.release(file);
+      }
     });
   }
 

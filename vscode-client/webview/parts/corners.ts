@@ -30,6 +30,7 @@ export function zoomControls(stage: Stage): HTMLElement {
 export function legend(stage: Stage): HTMLElement {
   const entries = element("ul");
   const box = element("details", "legend", element("summary", {}, "Legend"), entries);
+  box.open = stage.context.baseline !== undefined;
   let colorBy = stage.options.colorBy;
   stage.onChange((previous) => {
     const legend = stage.drawing?.picture.legend ?? [];

@@ -2,6 +2,7 @@ import type { Description, Row } from "../../shared/protocol";
 import { button, type Child, count, element, fill, icon, iconButton, messageOf } from "../dom";
 import { request, showSource } from "../host";
 import type { Navigator } from "../navigator";
+import type { Stage } from "../stage";
 import type { Focus } from "../state";
 import { problemRow } from "./problems";
 
@@ -9,21 +10,21 @@ import { problemRow } from "./problems";
 const NEARBY_STEPS = 2;
 
 /** What hover shows, for the selection, with links to the nodes and graphs that it names. */
-export function details(navigator: Navigator): HTMLElement {
+export function details(stage: Stage, navigator: Navigator): HTMLElement {
   const pane = element("aside", { className: "details", ariaLabel: "Details", hidden: true });
   let shown: Description | undefined;
   navigator.onChange(() => {
     const { description } = navigator;
     pane.hidden = !navigator.detailsOpen || !description;
     if (!description || JSON.stringify(description) === JSON.stringify(shown)) return;
-    fill(pane, ...content(description, navigator));
+    fill(pane, ...content(description, navigator, stage.context.baseline !== undefined));
     if (description.key !== shown?.key) pane.scrollTop = 0;
     shown = description;
   });
   return pane;
 }
 
-function content(description: Description, navigator: Navigator): Child[] {
+function content(description: Description, navigator: Navigator, comparing: boolean): Child[] {
   const { key, title, subtitle, range, sections, problems, documentation, hasValues } = description;
   const focus = (name: string, label: string, trace: Focus["trace"], depth?: number) =>
     button("tool", () => navigator.setFocus({ key, label: title, trace, depth }), icon(name), label);
@@ -35,13 +36,21 @@ function content(description: Description, navigator: Navigator): Child[] {
       range && iconButton("go-to-file", "Go to source", () => showSource(range, true)),
       iconButton("close", "Close details", () => navigator.setDetailsOpen(false)),
     ),
-    element(
-      "div",
-      "traces",
-      focus("arrow-up", "Upstream", "upstream"),
-      focus("arrow-down", "Downstream", "downstream"),
-      focus("target", "Nearby", "both", NEARBY_STEPS),
-    ),
+    !comparing &&
+      element(
+        "div",
+        "traces",
+        focus("arrow-up", "Upstream", "upstream"),
+        focus("arrow-down", "Downstream", "downstream"),
+        focus("target", "Nearby", "both", NEARBY_STEPS),
+        button("tool", () => navigator.extract(key), icon("export"), "Extract…"),
+        button(
+          "tool",
+          () => navigator.setExtractFrom({ key, label: title }),
+          icon("debug-start"),
+          "Extract from here",
+        ),
+      ),
     ...problems.map((problem) => element("div", "problem", ...problemRow(problem))),
     ...sections.map(({ title, rows }) =>
       section(title, element("dl", {}, ...rows.flatMap((one) => row(one, navigator)))),

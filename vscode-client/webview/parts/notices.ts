@@ -50,6 +50,7 @@ export function banners(stage: Stage, navigator: Navigator): HTMLElement {
       stack,
       floating,
       view.focus && focusBanner(view.focus, navigator),
+      extractBanner(navigator),
       ...drawing.picture.notes
         .filter((note) => !dismissed.has(note))
         .map((note) =>
@@ -62,6 +63,11 @@ export function banners(stage: Stage, navigator: Navigator): HTMLElement {
     );
   };
   stage.onChange(update);
+  let extractFrom = navigator.extractFrom;
+  navigator.onChange(() => {
+    if (extractFrom !== navigator.extractFrom) update();
+    extractFrom = navigator.extractFrom;
+  });
   return stack;
 }
 
@@ -117,8 +123,18 @@ function focusBanner(focus: Focus, navigator: Navigator): HTMLElement {
   ]);
   const chooser = select("Depth", [...steps, ["", "Any distance"]], String(focus.depth ?? ""));
   chooser.onchange = () => navigator.setFocus({ ...focus, depth: Number(chooser.value) || undefined });
+  const extract = iconButton("export", "Extract what is shown…", () => navigator.extract());
   const all = iconButton("close", "Show the whole graph", () => navigator.setFocus(undefined));
-  return banner("filter", `${TRACES[focus.trace]} ${focus.label}`, chooser, all);
+  return banner("filter", `${TRACES[focus.trace]} ${focus.label}`, chooser, extract, all);
+}
+
+function extractBanner(navigator: Navigator): Child {
+  const { extractFrom } = navigator;
+  const cancel = closer(() => navigator.setExtractFrom(undefined));
+  return (
+    extractFrom &&
+    banner("export", `The part starts at ${extractFrom.label}. Select its end, then Extract…`, cancel)
+  );
 }
 
 function remedy({ context }: Stage): Child {

@@ -9,6 +9,7 @@ const NOT_OFFERED = new Set([
   ...["graph", "focus", "depth", "trace", "theme"],
   ...["size", "orientation", "pad", "prefix", "displayWidth", "width", "height", "fontsize"],
 ]);
+const FOR_COMPARING = new Set(["rankdir", "deadline"]);
 /** After these, little of the old picture is where it was. */
 const REARRANGING = new Set(["style", "rankdir", "collapse"]);
 const LABELS: Record<string, string | undefined> = {
@@ -18,6 +19,7 @@ const LABELS: Record<string, string | undefined> = {
   deadline: "Deadline (s)",
   ranksep: "Rank spacing",
   nodesep: "Node spacing",
+  flops: "FLOPs",
   TB: "Top to bottom",
   LR: "Left to right",
   BT: "Bottom to top",
@@ -35,6 +37,7 @@ export function optionsMenu(stage: Stage): Popover {
   };
   const offered = ({ name, type, styles }: OptionSpec) => {
     const style = text(stage.options.style ?? specs.find((spec) => spec.name === "style")?.default);
+    if (stage.context.baseline) return FOR_COMPARING.has(name);
     return (
       !NOT_OFFERED.has(name) &&
       type !== "list" &&

@@ -11,7 +11,8 @@ import { problemsMenu } from "./problems";
 const EXPORTS: ExportFormat[] = ["svg", "png", "dot"];
 
 export function toolbar(stage: Stage, navigator: Navigator, search: HTMLElement): HTMLElement {
-  const menus = [problemsMenu(stage, navigator), pinsMenu(stage), optionsMenu(stage), exportMenu(stage)];
+  const analysis = stage.context.baseline ? [] : [problemsMenu(stage, navigator), pinsMenu(stage)];
+  const menus = [...analysis, optionsMenu(stage), exportMenu(stage)];
   const tools = menus.flatMap((menu) => [menu.button, menu.panel]);
   const bar = element("header", "toolbar", breadcrumbs(stage, navigator), search, ...tools);
   const update = () => (bar.hidden = !stage.drawing);

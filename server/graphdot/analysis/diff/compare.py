@@ -63,7 +63,7 @@ class Comparison:
 def compare(old: Model, new: Model, cancel: CancelToken = NEVER) -> Comparison:
     """It needs no shape inference, and holds no more than one weight at a time."""
     if old.dialect != new.dialect:
-        raise InvalidOption(f"a {old.format} model cannot be compared with a {new.format} model")
+        raise InvalidOption(f"{old.format} cannot be compared with {new.format}: their ops differ")
     readers = TraitReader(), TraitReader()
     sides = read_sides(old, readers[0], cancel), read_sides(new, readers[1], cancel)
     matchings = pair_graphs(old, new, sides, cancel)

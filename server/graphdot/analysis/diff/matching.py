@@ -28,22 +28,6 @@ _MAX_BRIDGED_LINKS = 8
 _INPUTS = traits.INPUTS | {"input"}
 
 
-def match(old: Side, new: Side, cancel: CancelToken) -> Matching:
-    """Names are believed unless structure alone explains the two graphs with fewer differences."""
-    named = Matching(old, new, cancel)
-    named.pair_unique(lambda side, at: (side.names[at], side.kind.own[at]))
-    named.pair_unique(lambda side, at: (side.members[at].defines[:1] or id(side), side.kind.own[at]))
-    unnamed = named.unpaired == len(old.order)
-    named.complete()
-    # If no name changed, two swapped inputs are a change, and not two nodes that swapped their names.
-    benefit_of_doubt = all(old.names[a] == new.names[b] for a, b in named.pairs())
-    if unnamed or (faults := named.faults() - benefit_of_doubt) <= 0:
-        return named
-    structural = Matching(old, new, cancel)
-    structural.complete()
-    return structural if structural.faults() < faults else named
-
-
 class Matching:
     def __init__(self, old: Side, new: Side, cancel: CancelToken) -> None:
         self.old, self.new, self._cancel = old, new, cancel
@@ -61,8 +45,20 @@ class Matching:
     def faults(self) -> int:
         """How many differences it shows, apart from inputs that only lead to added or removed vertices."""
         pairs = self.pairs()
-        changed = sum(self.old.exact.own[a] != self.new.exact.own[b] or self._rewired(a) for a, b in pairs)
+        changed = sum(self.old.exact.own[a] != self.new.exact.own[b] or self.is_rewired(a) for a, b in pairs)
         return changed + len(self.old.order) + len(self.new.order) - 2 * len(pairs)
+
+    def is_rewired(self, a: int) -> bool:
+        b = self.forward[a]
+        if b == NONE:
+            return False
+        olds = [(slot, port, self.forward[other]) for slot, port, other in self.old.sources[a]]
+        news = self.new.sources[b]
+        if olds == news:
+            return False
+        gone = {slot for slot, _, other in olds if other == NONE}
+        gone |= {slot for slot, _, other in news if self.backward[other] == NONE}
+        return any(slot not in gone for slot, _, _ in set(olds).symmetric_difference(news))
 
     def complete(self) -> None:
         exact, form, kind = (_hash(strength, "own") for strength in ("exact", "form", "kind"))
@@ -89,11 +85,17 @@ class Matching:
         self._spread(kind)
         self._mend()
 
+    def pair(self, a: int, b: int) -> None:
+        if self.forward[a] == NONE and self.backward[b] == NONE:
+            self.forward[a], self.backward[b] = b, a
+            self.unpaired -= 1
+            self._fresh.append((a, b))
+
     def pair_unique(self, key: Key) -> None:
         """Pairs the free vertices whose key occurs once on each side."""
         for olds, news in self._groups(*self._free(), key):
             if len(olds) == len(news) == 1:
-                self._pair(olds[0], news[0])
+                self.pair(olds[0], news[0])
 
     def _free(self) -> tuple[list[int], list[int]]:
         self._cancel.check()
@@ -111,12 +113,6 @@ class Matching:
             if group := groups.get(key(self.new, b)):
                 group[1].append(b)
         return [group for group in groups.values() if group[1]]
-
-    def _pair(self, a: int, b: int) -> None:
-        if self.forward[a] == NONE and self.backward[b] == NONE:
-            self.forward[a], self.backward[b] = b, a
-            self.unpaired -= 1
-            self._fresh.append((a, b))
 
     def _seed(self, key: Key, likeness: Key, *, bridge: bool = False) -> None:
         self._ties += [self._choices(*group) for group in reversed(self._groups(*self._free(), key))]
@@ -139,7 +135,7 @@ class Matching:
                 if not self._bridge(*stalled[0], likeness):
                     stalled.popleft()
             elif choice := next(self._ties[-1], None):
-                self._pair(*choice)
+                self.pair(*choice)
             else:
                 self._ties.pop()
         self._ties.clear()
@@ -167,7 +163,7 @@ class Matching:
                 group[1].append(b)
         for candidates, counterparts in groups.values():
             if len(candidates) == len(counterparts) == 1:
-                self._pair(candidates[0], counterparts[0])
+                self.pair(candidates[0], counterparts[0])
             elif counterparts:
                 self._ties.append(self._choices(candidates, counterparts))
 
@@ -198,18 +194,6 @@ class Matching:
             return self.backward[at]
         return NONE if self.forward[at] == NONE else at
 
-    def _rewired(self, a: int) -> bool:
-        b = self.forward[a]
-        if b == NONE:
-            return False
-        olds = [(slot, port, self.forward[other]) for slot, port, other in self.old.sources[a]]
-        news = self.new.sources[b]
-        if olds == news:
-            return False
-        gone = {slot for slot, _, other in olds if other == NONE}
-        gone |= {slot for slot, _, other in news if self.backward[other] == NONE}
-        return any(slot not in gone for slot, _, _ in set(olds).symmetric_difference(news))
-
     def _mend(self) -> None:
         """Beside an inserted op of its own type, a vertex may have been paired with the wrong one."""
         for side, partners, others in (
@@ -233,7 +217,7 @@ class Matching:
         readers = [*side.targets[paired][:_MAX_MENDED_LINKS], *side.targets[free][:_MAX_MENDED_LINKS]]
         affected = {a, *(self._identity(side, link.other) for link in readers)}
         affected |= {link.other for link in self.old.targets[a][:_MAX_MENDED_LINKS]}
-        return sum(map(self._rewired, affected - {NONE}))
+        return sum(map(self.is_rewired, affected - {NONE}))
 
 
 def _free_layers(links: Sequence[Sequence[Link]], start: int, partners: Sequence[int]) -> list[list[int]]:

@@ -4,7 +4,8 @@ import re
 from collections import deque
 from collections.abc import Callable, Hashable, Mapping
 
-from graphdot.analysis.diff.matching import Matching, match
+from graphdot.analysis.diff.attempts import match
+from graphdot.analysis.diff.matching import Matching
 from graphdot.analysis.diff.sides import Side
 from graphdot.cancel import CancelToken
 from graphdot.ir.graph import Graph

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -67,6 +68,20 @@ class Side:
                 exact[at] = hash((exact[at], frozenset((name, side.exact.whole) for name, side in run)))
         # Three strengths of likeness: the op type, all but the weights' values, and everything.
         self.kind, self.form, self.exact = (Hashes(self, labels) for labels in (kind, form, exact))
+
+    def without(self, at: int) -> Side:
+        """As if the vertex were not there, and its readers read its first input."""
+        side, (_, port, source) = copy.copy(self), self.sources[at][0]
+        side.order = [other for other in self.order if other != at]
+        side.sources, side.targets = self.sources.copy(), self.targets.copy()
+        for link in self.sources[at]:
+            side.targets[link.other] = [each for each in side.targets[link.other] if each.other != at]
+        side.targets[source] += [link._replace(port=port) for link in self.targets[at]]
+        for _, _, reader in self.targets[at]:
+            links = self.sources[reader]
+            side.sources[reader] = [Link(x.slot, port, source) if x.other == at else x for x in links]
+        side.kind, side.form, side.exact = (Hashes(side, h.own) for h in (self.kind, self.form, self.exact))
+        return side
 
     @lazy
     def names(self) -> list[object]:

@@ -92,6 +92,18 @@ def boundary(graph: Graph, members: Collection[Member]) -> tuple[list[Value], li
     return inputs, outputs
 
 
+def on_the_way(graph: Graph, first: Collection[Member], last: Collection[Member]) -> list[Member]:
+    """Both ends, and every member on a path from one to the other."""
+    wiring = graph.wiring
+    starts, ends = (
+        {wiring.position[m] for m in members if m in wiring.position} for members in (first, last)
+    )
+    for a, b in ((starts, ends), (ends, starts)):
+        if found := wiring.reachable(a) & wiring.reachable(b, upstream=True):
+            return [wiring.members[at] for at in sorted(found | starts | ends)]
+    raise InvalidOption("no path leads from the start of the part to its end")
+
+
 def _upstream(
     graph: Graph, starts: Iterable[int], cut: set[tuple[int, int]], awaitable: Collection[int]
 ) -> set[int]:

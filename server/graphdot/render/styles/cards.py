@@ -25,6 +25,8 @@ _MAX_SHAPES = 3
 _MAX_LISTED_OPS = 3
 # A stub looks this far upstream for the input that its value derives from.
 _MAX_HOPS = 32
+# Counting the FLOPs of more nodes would delay the picture. The details and the heat map still have them.
+_MAX_NODES_WITH_FLOPS = 20_000
 _NUMBERED = re.compile(r"((n|node_?)?\d+)?", re.IGNORECASE)
 # The kinds of op that tell what a group does, most telling first.
 _TELLING = ("layer", "normalization", "pooling", "activation", "other", "quantization", "arithmetic")
@@ -131,7 +133,7 @@ class Cards:
         outline = box.frame.outline
         counts = op_counts(self._atlas, outline, positions)
         size = counted(counts.total(), "op")
-        cost = box_cost(self._facts, box)
+        cost = box_cost(self._facts, box, work=self._shows_flops)
         if weights and cost.parameters:
             size += f" · {parameters_text(cost)}"
         ranked = sorted(counts, key=lambda op: (op in traits.PASS_THROUGH, _rank(op), -counts[op], op))
@@ -146,7 +148,7 @@ class Cards:
                 listed.append(cut(item, _NAME_CHARACTERS))
         ops = ", ".join(listed) + ", …" * (len(listed) < len(counts))
         category = traits.category(ranked[0]) if is_small and ranked else ""
-        work = [flops_text(cost)] if cost.flops and self._style.options.shapes != "off" else []
+        work = [flops_text(cost)] if cost.flops else []
         return Card(self.name(box), [size, ops], footnotes=work, category=category)
 
     def _shapes(self, box: Box) -> list[str]:
@@ -172,6 +174,11 @@ class Cards:
     def _far_name(self, box: Box) -> str:
         name = box.label.strip("/")
         return name if len(name) <= _NAME_CHARACTERS else "…" + name[1 - _NAME_CHARACTERS :]
+
+    @lazy
+    def _shows_flops(self) -> bool:
+        nodes = sum(map(len, self._facts.model.graphs))
+        return self._style.options.shapes != "off" and nodes <= _MAX_NODES_WITH_FLOPS
 
     @lazy
     def _sources(self) -> dict[Box, list[Box]]:

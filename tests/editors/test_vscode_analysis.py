@@ -1,0 +1,87 @@
+"""Comparing, the heat map and extracting, in a real VS Code."""
+
+import subprocess
+
+import onnx
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.editors import ROOT
+
+CONVNET = (ROOT / "examples" / "convnet.onnx").read_bytes()
+
+
+def edited():
+    model = onnx.ModelProto.FromString(CONVNET)
+    pool = next(node for node in model.graph.node if node.name == "/pool/MaxPool")
+    model.graph.node.append(onnx.helper.make_node("Tanh", [pool.input[0]], ["squashed"], "/pool/Tanh"))
+    pool.input[0] = "squashed"
+    return model.SerializeToString()
+
+
+def test_compare_with_a_file(window):
+    old, new = window.write("before.onnx", CONVNET), window.write("after.onnx", edited())
+    window.preview(new)
+    window.command("GraphDot: Compare with…")
+    window.pick(old.name)
+    changes = window.preview_of(new, "Changes in").drawn()
+    expect(window.active_tab).to_contain_text("before.onnx → after.onnx")
+    expect(changes.frame.locator(".breadcrumbs")).to_have_text("1 added, 1 changed")
+    expect(changes.box("/stem/Conv")).to_have_count(0)
+    changes.go_to("/stem/Conv")
+    expect(changes.selected).to_have_attribute("data-label", "/stem/Conv")
+    changes.button("Fit").click()
+    changes.boxes.filter(has_text="unchanged ops").last.click()
+    expect(changes.frame.locator(".cluster.box")).to_have_count(1)
+    changes.go_to("/pool/MaxPool")
+    expect(changes.details.get_by_role("region", name="Changes")).to_contain_text("→ squashed")
+    window.page.screenshot(path=ROOT / ".cache" / "screenshots" / "comparison.png")
+    old.write_bytes(edited())
+    expect(changes.frame.locator(".breadcrumbs")).to_have_text("No differences")
+
+
+def test_compare_a_binary_model_with_git_head(window):
+    path = window.write("repository/tracked $model.onnx", "version https://git-lfs.github.com/spec/v1\n")
+
+    def commit():
+        git = ["git", "-C", str(path.parent), "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+        for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Save"]):
+            subprocess.run([*git, *words], check=True, capture_output=True)
+
+    commit()
+    path.write_bytes(CONVNET)
+    window.preview(path)
+    window.command("GraphDot: Compare with Git HEAD")
+    changes = window.preview_of(path, "Changes in")
+    expect(changes.placeholder).to_contain_text("Git LFS pointer")
+    commit()
+    path.write_bytes(edited())
+    expect(changes.box("/pool/Tanh")).to_contain_text("+ Tanh")
+
+
+def test_the_heat_map_has_a_legend(window):
+    preview = window.preview(window.write("hot.onnx", CONVNET)).settled()
+    preview.set_option("Colour by", "flops")
+    expect(preview.frame.locator(".legend li").first).to_contain_text("FLOPs")
+    expect(preview.box("/stem/Conv")).to_contain_text("FLOPs at batch 1")
+    preview.box("/stem/Conv").click()
+    expect(preview.details.get_by_role("region", name="Cost")).to_contain_text("parameters")
+
+
+@pytest.mark.parametrize("way", ["range", "focus"])
+def test_extract_from_a_selection(window, way):
+    preview = window.preview(window.write(f"{way}.onnx", CONVNET)).settled()
+    if way == "range":
+        preview.go_to("/stem/Relu").button("Extract from here").click()
+        expect(preview.banners).to_contain_text("starts at /stem/Relu")
+        preview.go_to("/pool/MaxPool").button("Extract…").click()
+    else:
+        preview.go_to("/pool/MaxPool").button("Upstream").click()
+        preview.button("Extract what is shown…").click()
+    target = window.folder / f"{way}_part.onnx"
+    expect(window.quick_input).to_have_value(str(target))
+    window.page.locator(".quick-input-widget").get_by_role("button", name="OK").click()
+    expect(window.notifications.filter(has_text=f"nodes to {target.name}")).to_be_visible()
+    onnx.checker.check_model(target, full_check=True)
+    names = [node.name for node in onnx.load(target).graph.node]
+    assert (names[0], names[-1]) == ("/stem/Relu" if way == "range" else "/stem/Conv", "/pool/MaxPool")

@@ -1,0 +1,47 @@
+import * as path from "node:path";
+import * as vscode from "vscode";
+import { ResponseError } from "vscode-languageclient/node";
+import { CANCELLED, type Options, type Part } from "../../shared/protocol";
+import { fileName, hasTextExtension } from "../documents";
+import { messageOf, showError, withoutLinks } from "../errors";
+import type { Server } from "../server";
+import { besideFile } from "./export";
+
+interface Extracted {
+  nodes: number;
+  notes: string[];
+}
+
+/** Asks where to save a part of the model, and has the server write it. */
+export async function extractPart(server: Server, uri: vscode.Uri, part: Part & { options: Options }) {
+  const target = await vscode.window.showSaveDialog({
+    title: "Extract as a Model",
+    defaultUri: proposed(uri),
+  });
+  if (!target) return;
+  // The dialog has asked before it gives the name of a file that exists.
+  const argument = { ...part, uri: uri.toString(), target: target.toString(), force: true };
+  const title = withoutLinks(`Extracting ${fileName(target)}`);
+  try {
+    const { nodes, notes } = await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Notification, title, cancellable: true },
+      (_, token) => server.execute<Extracted>("extractGraph", argument, token),
+    );
+    const message = [`Wrote ${nodes} ${nodes === 1 ? "node" : "nodes"} to ${fileName(target)}.`, ...notes];
+    void vscode.window.showInformationMessage(withoutLinks(message.join(" ")), "Preview").then((choice) => {
+      if (choice) void vscode.commands.executeCommand("graphdot.preview", target);
+    });
+  } catch (error) {
+    if (!(error instanceof ResponseError && error.code === CANCELLED)) {
+      void showError(`Cannot extract ${fileName(target)}: ${messageOf(error)}`);
+    }
+  }
+}
+
+/** A SavedModel's part is a folder beside its own. ONNX's textual syntax is not written, so it becomes binary. */
+function proposed(uri: vscode.Uri): vscode.Uri {
+  const { name, ext } = path.posix.parse(uri.path);
+  if (name === "saved_model") return proposed(vscode.Uri.joinPath(uri, ".."));
+  const isEvents = !hasTextExtension(uri) && name.includes(".tfevents");
+  return besideFile(uri, `${name}_part${isEvents ? ".pb" : ext.replace(/^\.onnxte?xt$/i, ".onnx")}`);
+}
