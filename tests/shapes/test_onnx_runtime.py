@@ -33,6 +33,14 @@ CASES = [
     ("k = Constant<value_floats=[1.0, 2.0, 2.0]>() y = Resize(x, , k)", "float32 N×4×2*L"),
     (LENGTH + "p = Concat<axis=0>(zero, one, n, zero, zero, one) y = Pad(x, p)", "float32 N×3×(2*L + 1)"),
     (LENGTH + "p = Concat<axis=0>(n, n) y = Pad(x, p, , last)", "float32 N×2×3*L"),
+    # PyTorch lists pads in pairs, the last axis first, and exports the way to ONNX's order.
+    (
+        LENGTH + "a = Concat<axis=0>(n, one, zero, one, zero, zero) pairs = Constant<value_ints=[-1, 2]>() "
+        "back = Constant<value_ints=[-1]>() start = Constant<value_ints=[-9]>() b = Reshape(a, pairs) "
+        "c = Slice(b, back, start, zero, back) d = Transpose(c) e = Reshape(d, back) p = Cast<to=7>(e) "
+        "y = Pad(x, p)",
+        "float32 N×3×(2*L + 1)",
+    ),
 ]
 
 

@@ -18,6 +18,8 @@ _ARITHMETIC = frozenset(
     ReduceMin ReduceProd ReduceSum Reshape Round Slice Split Sqrt Squeeze Sub Sum Tile Transpose Unsqueeze
     Where Xor""".split()
 )
+# These only rearrange the elements of their first input.
+_MOVES = frozenset({"Flatten", "Gather", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"})
 
 
 def constant_node(node: Any) -> Fact:
@@ -51,6 +53,8 @@ def with_values(node: Any, opset: int, inputs: Facts, outputs: Facts) -> Facts:
         return outputs
     if node.op_type in _ARITHMETIC and all(fact.is_constant for fact in given.values()):
         return _evaluate(node, opset, given, outputs)
+    if node.op_type in _MOVES and all(given[name].is_constant for name in node.input[1:] if name):
+        return _moved(node, opset, given, outputs)
     rule = _SYMBOLIC.get(node.op_type)
     if rule is None:
         return outputs
@@ -73,6 +77,15 @@ def _evaluate(node: Any, opset: int, given: dict[str, Fact], outputs: Facts) -> 
     except Exception:
         # The evaluator has no error type of its own. Whatever it cannot compute has no known value.
         return outputs
+
+
+def _moved(node: Any, opset: int, given: dict[str, Fact], outputs: Facts) -> Facts:
+    """Named sizes cannot be computed with, but their positions can."""
+    data = given[node.input[0]]
+    items = data.value or ()
+    numbered = {**given, node.input[0]: Fact("int64", data.shape, tuple(range(len(items))))}
+    positions = _evaluate(node, opset, numbered, (Fact("int64", outputs[0].shape),))[0].value
+    return outputs if positions is None else (outputs[0]._replace(value=tuple(items[n] for n in positions)),)
 
 
 def _equal(a: Any, b: Any) -> bool | None:
