@@ -95,6 +95,12 @@ def test_infers(inferrer, signature, body, described):
         ("float[2,3] a", "t = Transpose<perm=[0,0]>(a)", "bad-attr", "perm = [0, 0]"),
         ("float[2,3] a", "t = Transpose<perm=[0,2,1]>(a)", "bad-attr", "perm = [0, 2, 1]"),
         ("float[2,3] a", "t = Cast<to=99>(a)", "bad-attr", "to = 99"),
+        (
+            "float[4] a, bool c",
+            "t = If(c) <then_branch = p () => (r) { r = Neg(a) }, else_branch = q () => (s) { s = Not(c) }>",
+            "type-mismatch",
+            "then_branch gives float32 here, but else_branch gives bool",
+        ),
         ("float[2,4] a, float[4,3] b, float[5,?] c", "t = Gemm(a, b, c)", "shape-mismatch", "the bias has 5"),
         ("float[4] a, int64[4] b", "t = Add(a, b)", "type-mismatch", "'a' is float32 and 'b' is int64"),
         ("float[4] a, float[1] b", "t = Reshape(a, b)", "type-mismatch", "takes int64 as its input 'shape'"),

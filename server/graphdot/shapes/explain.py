@@ -121,6 +121,10 @@ def _on_node(fault: Found, node: Node) -> _Said:
             return _Said(
                 "type-mismatch", f"'dtype' is {stated}, but the value is {held}", "attribute-value", "dtype"
             )
+        case "branch-dtypes":
+            then, otherwise = fault.detail
+            message = f"then_branch gives {then} here, but else_branch gives {otherwise}"
+            return _Said("type-mismatch", message, "output", fault.key)
         case "arguments":
             given, taken = fault.detail
             passed = f"{given} argument{'s' * (given != 1)}"

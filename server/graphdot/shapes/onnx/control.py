@@ -5,13 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from graphdot.shapes.facts import NOTHING, Fact, Facts, at, join, join_all
+from graphdot.shapes.facts import NOTHING, Fact, Facts, Fault, at, join, join_all
 from graphdot.shapes.onnx.rules import attribute
 from graphdot.shapes.walks import MAX_LOOP_PASSES, MAY_RUN, NEVER_RUNS, RUNS, Call, Walk
 
 # Walks the subgraph in the attribute of this name. It gives None if that cannot be done.
 Enter = Callable[[str, Facts], Walk | None]
 Called = tuple[Facts, list[Call]]
+
+
+def unlike_branches(then: Facts, otherwise: Facts) -> Fault | None:
+    """An If's branches may differ in their shapes, but not in their dtypes."""
+    for port, (a, b) in enumerate(zip(then, otherwise)):
+        dtypes = {a.dtype, b.dtype}
+        if len(dtypes) == 2 and dtypes.isdisjoint((None, "optional")):
+            return Fault("branch-dtypes", port, (a.dtype, b.dtype))
+    return None
 
 
 def _if(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:

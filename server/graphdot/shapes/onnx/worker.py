@@ -11,7 +11,7 @@ from onnx import AttributeProto
 
 from graphdot.shapes.facts import NOTHING, Fact, Facts, Fault, at, contradicts, inherit_staleness
 from graphdot.shapes.onnx import dims
-from graphdot.shapes.onnx.control import CONTROL
+from graphdot.shapes.onnx.control import CONTROL, unlike_branches
 from graphdot.shapes.onnx.nodes import Op, infer_node, is_known, prepare, schema_of
 from graphdot.shapes.program import Loader, Plan
 from graphdot.shapes.walks import MAY_RUN, NEVER_RUNS, RUNS, Call, Findings, Walk
@@ -179,6 +179,8 @@ class _Inference:
             results, calls = CONTROL[node.op_type](node, opset, inputs, enter)
             if node.op_type == "If" and at(inputs, 0).dtype not in ("bool", None):
                 fault = Fault("dtype-choice", 0, ("bool",))
+            elif node.op_type == "If" and len(calls) == 2:
+                fault = unlike_branches(calls[0].walk.results, calls[1].walk.results)
         else:
             calls = [Call(inner) for name in subgraphs if (inner := enter(name, ()))]
             callee = self._functions.get(op.key)
