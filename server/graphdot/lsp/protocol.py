@@ -10,7 +10,7 @@ class Protocol(LanguageServerProtocol):
     def structure_message(self, data: dict[str, Any]) -> Any:
         """pygls drops a request whose parameters do not fit, and its client would wait for ever."""
         try:
-            return super().structure_message(data)  # type: ignore[no-untyped-call]
+            return super().structure_message(data)
         except JsonRpcException:
             if "id" in data and "method" in data:
                 error = JsonRpcInvalidParams(f"the parameters of {data['method']} do not fit the protocol")
