@@ -81,10 +81,15 @@ class _Session:
 
 async def editing() -> AsyncIterator[Row]:
     for title, (stem, type_name) in _FILES.items():
-        parse = peers.apart(peers.parse_text, workload(f"{stem}_50k.pbtxt"), type_name)
-        opening = statistics.median([(await _open(f"{stem}_50k.pbtxt"))[0] for _ in range(RUNS)])
+        # In turns, since a shared machine's speed drifts.
+        name = f"{stem}_50k.pbtxt"
+        turns = [
+            (peers.apart(peers.parse_text, workload(name), type_name), (await _open(name))[0])
+            for _ in range(RUNS)
+        ]
+        parse, opening = map(statistics.median, zip(*turns, strict=True))
         yield Row(f"{title}: open → first hover", opening, _PARSE, parse, 10)
-        hovers, diagnostics = await _type_in(f"{stem}_50k.pbtxt")
+        hovers, diagnostics = await _type_in(name)
         small = statistics.median((await _type_in(f"{stem}_5k.pbtxt"))[0])
         yield Row(f"{title}: edit → hover, median", statistics.median(hovers), _PARSE, parse, 500)
         yield Row(f"{title}: edit → hover, p95", statistics.quantiles(hovers, n=20)[-1], _PARSE, parse, 100)

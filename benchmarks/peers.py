@@ -11,7 +11,7 @@ from typing import Any
 
 from benchmarks.results import RUNS
 
-_NETRON_PATIENCE_SECONDS = 600
+_NETRON_PATIENCE_SECONDS = 240
 
 
 def apart(function: Callable[..., float], *arguments: Any) -> float:
@@ -25,7 +25,7 @@ def parse_text(path: Path, type_name: str) -> float:
     from graphdot.syntax.schema import message_type
 
     text = path.read_text(encoding="utf-8")
-    return _median_time(lambda: text_format.Parse(text, message_type(type_name).new()))
+    return _median_time(lambda: text_format.Parse(text, message_type(type_name).new()), runs=1)
 
 
 def import_graph_def(path: Path) -> float:
@@ -78,9 +78,9 @@ def netron_draw(path: Path, runs: int) -> float:
     return statistics.median(times)
 
 
-def _median_time(work: Callable[[], object]) -> float:
+def _median_time(work: Callable[[], object], runs: int = RUNS) -> float:
     times = []
-    for _ in range(RUNS):
+    for _ in range(runs):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

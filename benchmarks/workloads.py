@@ -20,10 +20,6 @@ _BLOCKS_PER_STAGE = 25
 
 def workload(name: str) -> Path:
     """The file of this name from `MAKERS`. It is made in another process, since some need gigabytes."""
-    if name == "minilm.onnx":
-        from huggingface_hub import hf_hub_download
-
-        return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
     if not (CACHE / name).exists():
         command = [sys.executable, "-m", "benchmarks.workloads", name]
         subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
@@ -134,7 +130,14 @@ def _resnet_text(*, weights: bool) -> bytes:
     return str(graph).encode()
 
 
+def _minilm() -> bytes:
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")).read_bytes()
+
+
 MAKERS: dict[str, Callable[[], bytes]] = {
+    "minilm.onnx": _minilm,
     "resnet50.pb": lambda: _frozen_keras("ResNet50").SerializeToString(),
     "resnet50.pbtxt": lambda: _resnet_text(weights=False),
     "resnet50_weights.pbtxt": lambda: _resnet_text(weights=True),

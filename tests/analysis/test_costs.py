@@ -1,4 +1,5 @@
 import math
+import subprocess
 
 import numpy as np
 import pytest
@@ -47,7 +48,7 @@ def test_resnet50_matches_keras_and_tensorflows_profiler():
 def test_minilms_batched_products():
     try:
         path = workload("minilm.onnx")
-    except OSError as error:
+    except subprocess.CalledProcessError as error:
         pytest.skip(f"MiniLM cannot be downloaded: {error}")
     layers, heads, width, inner, batch, length = 6, 12, 384, 1536, 2, 128
     projections = 2 * batch * length * (4 * width * width + 2 * width * inner)

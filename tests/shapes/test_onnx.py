@@ -1,3 +1,5 @@
+import subprocess
+
 import numpy as np
 import onnx
 import pytest
@@ -198,7 +200,7 @@ def test_minilm_is_fully_known_and_agrees_with_onnxruntime(inferrer):
 
     try:
         path = workload("minilm.onnx")
-    except OSError as error:
+    except subprocess.CalledProcessError as error:
         pytest.skip(f"MiniLM cannot be downloaded: {error}")
     model, whole = read_path(path), onnx.load(path)
     names = [name for node in model.main.nodes for name in node.defines]

@@ -8,6 +8,8 @@ or a file has been let go.
 import asyncio
 import gc
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 _THRESHOLDS = (20_000, 5, 5)
@@ -26,6 +28,18 @@ class Collector:
     def install(self) -> None:
         gc.set_threshold(*_THRESHOLDS)
         gc.callbacks.append(self._observe)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For reading a text, which makes objects by the hundred thousand and frees next to none."""
+        gc.disable()
+        try:
+            yield
+        finally:
+            if (made := gc.get_count()[0]) > 2 * _THRESHOLDS[0]:
+                self._set_aside += made
+                gc.freeze()
+            gc.enable()
 
     def sweep_soon(self) -> None:
         """For when a large structure has become garbage."""

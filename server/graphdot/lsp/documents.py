@@ -23,7 +23,7 @@ def change_configuration(server: Server, params: types.DidChangeConfigurationPar
 
 def open_document(server: Server, params: types.DidOpenTextDocumentParams) -> None:
     item = params.text_document
-    with server.file(item.uri) as file:
+    with server.file(item.uri) as file, server.collector.paused():
         file.open(item.uri, TextDocument.parse(item.text, file.path), item.version)
 
 

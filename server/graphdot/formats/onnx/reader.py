@@ -33,7 +33,7 @@ LAYOUT = Layout(
     },
 )
 
-_MAY_HOLD_GRAPH = re.compile(r"\b(?:g|graphs)\b")
+_MAY_HOLD_GRAPH = re.compile(r"g(?:raphs)?\s*+:?\s*+[{\[]")
 # PyTorch's exporter lists a node's modules here, each by its full path, and the node's own name last.
 _SCOPES_KEY = "pkg.torch.onnx.name_scopes"
 # ONNX Runtime supplies its own domains to a model that does not import them.
@@ -72,9 +72,7 @@ class OnnxNode(FromSource, Node):
         self.op = op
         self.inputs = inputs
         self.defines = outputs
-        may_nest = not isinstance(source, Matched) or (
-            "g" in source.rest and _MAY_HOLD_GRAPH.search(source.rest)
-        )
+        may_nest = not isinstance(source, Matched) or _MAY_HOLD_GRAPH.search(source.text)
         self._bodies = _subgraphs(Located(source.message, source.field)) if may_nest else ()
 
     @property

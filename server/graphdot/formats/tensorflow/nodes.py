@@ -17,6 +17,7 @@ from graphdot.syntax.tree import Field, walk
 from graphdot.text.span import Span
 
 _REF = re.compile(r"(.*[^:]):(\w+):([0-9]{1,9})|(.*):([0-9]{1,9})|([^:]+):([A-Za-z_]\w*)", re.S)
+_USUAL_REF = re.compile(r"([^:^]++)(?::[a-z_]\w*+)?:[0-9]")
 _COLOCATION = "loc:@"
 # An attribute may claim any number of outputs; more than this are not believed.
 _MAX_OUTPUTS = 65_536
@@ -42,6 +43,12 @@ def parse_ref(text: str) -> Ref:
     )
 
 
+def _symbol(text: str) -> str:
+    """Opening a file takes the symbol of every input, so the usual forms get a short cut."""
+    usual = _USUAL_REF.fullmatch(text)
+    return usual[1] if usual else parse_ref(text).symbol
+
+
 class TensorflowNode(FromSource, Node):
     def __init__(self, source: Source, name: str, op: str, inputs: tuple[str, ...]) -> None:
         self.source = source
@@ -59,7 +66,7 @@ class TensorflowNode(FromSource, Node):
 
     @property
     def uses(self) -> Sequence[str]:
-        return [parse_ref(text).symbol if ":" in text or "^" in text else text for text in self.inputs]
+        return [_symbol(text) if ":" in text or "^" in text else text for text in self.inputs]
 
     @property
     def attributes(self) -> Mapping[str, Attribute]:
