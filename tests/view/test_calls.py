@@ -81,3 +81,16 @@ def test_a_saved_model_opens_on_its_signature():
     other = Parsed(facts, graph=signatures["regress_x2_to_y3"])
     assert other.labels("input") == ["regress_x2_to_y3_inputs"]
     assert other.index["graph"] == signatures["regress_x2_to_y3"]
+
+
+@pytest.mark.parametrize(("carried", "is_open"), [(2, True), (14, False)])
+def test_a_large_model_keeps_a_wide_loop_closed(carried, is_open):
+    def listed(stem):
+        return ", ".join(f"{stem}{n}" for n in range(carried))
+
+    chain = "\n".join(f'["step{n // 25}/r{n % 25}"] t{n + 1} = Relu(t{n})' for n in range(250))
+    steps = "\n".join(f"b{n} = MatMul(a{n}, a{n})" for n in range(carried))
+    body = f"body (i, go, {listed('a')}) => (go, {listed('b')}) {{ {steps} }}"
+    loop = f"[loop] {listed('y')} = Loop <body = {body}> (n, , {', '.join(['t250'] * carried)})"
+    picture = Parsed(Facts(onnx_text(f"g (float t0, int64 n) => (y0) {{ {chain}\n{loop} }}")))
+    assert {box["open"] for box in picture.boxes.values() if box["key"] == "|node|y0"} == {is_open}

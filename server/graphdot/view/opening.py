@@ -19,6 +19,8 @@ _SMALL_SHARE = 2 / 3
 _MIN_BOXES = 12
 # A group that the user opens is opened all the way down if that takes no more boxes than this.
 _FOLLOW_BUDGET = 48
+# A loop or a branch shows each input of its bodies as a box, and more than these are wider than a screen.
+_MAX_LOOP_INPUTS = 12
 
 
 class Item(NamedTuple):
@@ -118,13 +120,15 @@ class Opening:
         return isinstance(item.child, Group) or bool(self.bodies(item))
 
     def _is_telling(self, item: Item) -> bool:
-        """Whether it holds more of the model: not a repeat, a lone layer or a library function."""
+        """Whether it holds more of the model: no repeat, lone layer, library function or wide loop."""
         for _ in range(MAX_CALL_DEPTH):
             if isinstance(item.child, Group):
                 group = item.child
                 return not (group.like or group.upkeep or group.training or group.compact or group.parallel)
             sites = self.bodies(item)
             if not sites or any(map(self._is_shared, sites)) or self._atlas.calls.is_compact(sites):
+                return False
+            if sum(len(site.body.inputs) for site in sites if not site.is_call) > _MAX_LOOP_INPUTS:
                 return False
             inside = self._inside(item)
             if len(inside) != 1:
