@@ -1,20 +1,19 @@
-"""One graph of one version of a model: names, places and queries."""
+"""One graph of one version of a model: its names and its queries."""
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from graphdot.errors import NodeNotFound
 from graphdot.ir.body import GraphBody, GraphKind
-from graphdot.ir.members import Declared, MarkRole, Member, Node, Ref
+from graphdot.ir.members import Declared, Member, Node, Ref
+from graphdot.ir.places import Places
 from graphdot.ir.signature import OpSignature
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.ir.wiring import Wiring
 from graphdot.lazy import lazy
-from graphdot.text.span import Span
 
 if TYPE_CHECKING:
     from graphdot.ir.model import Model
@@ -37,7 +36,7 @@ class Value(NamedTuple):
         return self.producer.output_name(self.port)
 
 
-class Graph:
+class Graph(Places):
     """A main graph, a function or a subgraph.
 
     `resolve`, `users` and `span` stay cheap on a version that was just edited. The queries, and anything
@@ -290,65 +289,6 @@ class Graph:
     @lazy
     def by_key(self) -> Mapping[str, Member]:
         return {key: member for member, key in self.keys.items()}
-
-    # Places in the text
-
-    @property
-    def base(self) -> int:
-        """Where the offsets of this graph's body start."""
-        return self.parent.origin(self.owner) if self.parent and self.owner else 0
-
-    def origin(self, member: Member) -> int:
-        """Where the offsets of a member of this graph start."""
-        for segment, start in self.body.segments:
-            if member in segment.origin_of:
-                return self.base + start + segment.origin_of[member]
-        raise NodeNotFound(f"{member.label!r} is not in the graph {self.name!r}")
-
-    def span(self, member: Member, role: MarkRole | None = None, key: int | str = 0) -> Span | None:
-        """A part of a member's text, else its name, else all of it; None in a binary file."""
-        if member.extent is None:
-            return None
-        if role is None:
-            return member.extent.shifted(self.origin(member))
-        marks = member.mark_spans()
-        choices: list[tuple[MarkRole, int | str]] = [(role, key), ("name", 0), ("output", 0), ("op", 0)]
-        span = next((marks[choice] for choice in choices if choice in marks), member.extent)
-        return span.shifted(self.origin(member))
-
-    def symbol_span(self, member: Member, slot: int) -> Span | None:
-        """The name within an input: the `x` of `^x` or `x:1`."""
-        span, written, symbol = (
-            self.span(member, "input", slot),
-            member.inputs[slot],
-            member.ref(slot).symbol,
-        )
-        before = written.find(symbol)
-        if span is None or before < 0 or span.end - span.start < len(written):
-            return span
-        return Span(span.start + before, span.end - (len(written) - before - len(symbol)))
-
-    def member_at(self, offset: int) -> tuple[Graph, Member] | None:
-        """The innermost member whose text holds `offset`."""
-        offset_in_body = offset - self.base
-        nearest = 0
-        for segment, start in reversed(self.body.segments):
-            local = offset_in_body - start
-            last = bisect_right(segment.origins, local)
-            if start < nearest:
-                break
-            if not last:
-                continue
-            nearest = start
-            # A cursor between two members touches both, so those of the origin before count too.
-            origin = segment.origins[last - 1]
-            first = bisect_left(segment.origins, origin)
-            for index in reversed(range(max(first - 1, 0), last)):
-                member = segment.members[index]
-                if member.extent and member.extent.touches(local - segment.origins[index]):
-                    inner = self.subgraphs_of(member) if isinstance(member, Node) else ()
-                    return next(filter(None, (graph.member_at(offset) for _, graph in inner)), (self, member))
-        return None
 
     @lazy
     def _named(self) -> dict[str, Node]:

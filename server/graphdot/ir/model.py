@@ -12,6 +12,7 @@ from graphdot.errors import NodeNotFound
 from graphdot.ir.body import GraphBody
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Ref
+from graphdot.ir.places import member_at
 from graphdot.ir.problems import Problem
 from graphdot.lazy import lazy
 from graphdot.text.buffer import Buffer
@@ -93,6 +94,6 @@ class Model:
         for root in self.roots:
             for graph in (*root.functions, root):
                 extent = graph.body.extent
-                if (extent is None or extent.touches(offset)) and (found := graph.member_at(offset)):
+                if (extent is None or extent.touches(offset)) and (found := member_at(graph, offset)):
                     return found
         return None
