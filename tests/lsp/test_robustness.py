@@ -161,8 +161,8 @@ async def test_closed_documents_are_let_go(client, tmp_path):
         client.close(uri)
         await client.command("graphdot.releaseGraph", uri=uri)
         sizes.append(server.memory_info().rss)
-    # Each document takes about half a megabyte, so keeping the last hundred would show.
-    assert sizes[-1] - sizes[100] < 15e6
+    # Each document takes about half a megabyte, so keeping them would show, through any ups and downs.
+    assert min(sizes[160:]) - max(sizes[:100]) < 15e6
 
     (watched := tmp_path / "watched.pbtxt").write_text(text)
     await client.render(watched.as_uri(), shapes="off")

@@ -43,9 +43,8 @@ class Collector:
 
     def sweep_soon(self) -> None:
         """For when a large structure has become garbage."""
-        if self._sweep:
-            self._sweep.cancel()
-        self._sweep = asyncio.get_running_loop().call_later(_RELEASE_DELAY_SECONDS, self._sweep_now)
+        loop = asyncio.get_running_loop()
+        self._sweep = self._sweep or loop.call_later(_RELEASE_DELAY_SECONDS, self._sweep_now)
 
     def tidy(self) -> None:
         """For a quiet moment, such as the end of an analysis."""
@@ -54,6 +53,7 @@ class Collector:
             self.sweep_soon()
 
     def _sweep_now(self) -> None:
+        self._sweep = None
         gc.unfreeze()
         self._set_aside = self._after_last_sweep = 0
         gc.collect()
