@@ -46,7 +46,7 @@ def _paint_each() -> list[float]:
 def _paint(window: Any, path: Path) -> float:
     start = time.perf_counter()
     if path.suffix == ".pbtxt":
-        window.choose_from_explorer(path.name, "GraphDot: Preview")
+        window.choose_from_explorer(path.name, "Preview")
     else:
         window.page.get_by_role("treeitem", name=path.name, exact=True).click()
     preview = window.preview_of(path)
