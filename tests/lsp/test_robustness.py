@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import sys
 
 import psutil
 import pytest
@@ -172,3 +173,30 @@ async def test_closed_documents_are_let_go(client, tmp_path):
     await client.changed(watched.as_uri(), "disk")
     await client.command("graphdot.listOptions")
     assert [params for method, params in client.notifications if method == "graphdot/graphChanged"] == []
+
+
+async def test_frozen_inference_ends_at_its_deadline(client):
+    uris = {}
+    for kind in ("onnx", "tf"):
+        uris[kind] = client.open(f"untitled:{kind}", WORKERS[kind])
+        await client.render(uris[kind], shapes="wait")
+    for kind, uri in uris.items():
+        workers(client, kind)[0].suspend()
+        change_a_size(client, uri, kind)
+    for drawn in await asyncio.gather(*(client.render(uri, shapes="wait") for uri in uris.values())):
+        assert "did not finish" in " ".join(drawn["notes"])
+    for uri in uris.values():
+        client.edit(uri, (0, 0), (0, 0), "\n")
+        assert (await client.render(uri, shapes="wait"))["notes"] == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in interpreter is a shell script")
+async def test_a_worker_that_always_dies_is_not_started_again_and_again(tmp_path):
+    (python := tmp_path / "python").write_text('#!/bin/sh\necho >> "$0.starts"\nexit 3\n')
+    python.chmod(0o755)
+    async with running_server(settings={"tensorflow": {"python": str(python)}}) as client:
+        for attempt in range(8):
+            drawn = await client.render(client.open(f"untitled:{attempt}", WORKERS["tf"]), shapes="wait")
+    assert "not tried again" in " ".join(drawn["notes"])
+    # One start to warm up, and two for the graph.
+    assert len((tmp_path / "python.starts").read_text()) <= 3

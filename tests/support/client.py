@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 # Only a hung server gets this far.
-PATIENCE = 120
+PATIENCE = 180
 
 
 class ResponseError(Exception):
