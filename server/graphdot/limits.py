@@ -1,5 +1,7 @@
 """The sizes past which a file is refused. docs/formats.md states them for users."""
 
+from graphdot.errors import UnreadableFile
+
 # Protobuf's own parsers stop at 100 levels, so no consumer could load a deeper file.
 MAX_NESTING = 100
 MAX_TEXT_BYTES = 1 << 30
@@ -10,3 +12,7 @@ MAX_STRUCTURE_BYTES = 1 << 30
 MAX_LOADED_TENSOR_BYTES = 1024
 # The most problems that one check reports. Past this many, one cause lies behind them all.
 MAX_PROBLEMS = 1000
+
+
+def too_deep() -> UnreadableFile:
+    return UnreadableFile(f"messages are nested more than {MAX_NESTING} deep, which is the limit")

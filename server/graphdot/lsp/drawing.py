@@ -11,17 +11,15 @@ from graphdot.ir.facts import Facts
 from graphdot.lsp.arguments import Argument, field
 from graphdot.lsp.server import Server
 from graphdot.render.options import RenderOptions, list_options
-from graphdot.render.picture import draw
+from graphdot.render.picture import FORMATS, draw
 from graphdot.shapes.pins import Pins
 from graphdot.workspace.revision import Revision
-
-_FORMATS = ("dot", "svg", "png", "pdf")
 
 
 async def render_graph(server: Server, argument: Argument) -> dict[str, Any]:
     uri, format = field(argument, "uri", str), field(argument, "format", str, "dot")
-    if format not in _FORMATS:
-        raise InvalidOption(f"unknown format {format!r}; choose from {', '.join(_FORMATS)}")
+    if format not in FORMATS:
+        raise InvalidOption(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     options = RenderOptions.from_json(field(argument, "options", dict, {}))
     supersede(server, field(argument, "preview", str, ""))
     with server.file(uri) as file:

@@ -4,8 +4,7 @@ import functools
 import re
 from collections.abc import Collection, Sequence
 
-from graphdot.errors import UnreadableFile
-from graphdot.limits import MAX_NESTING
+from graphdot.limits import MAX_NESTING, too_deep
 from graphdot.syntax import tokens
 from graphdot.syntax.faults import Fault, quoted
 from graphdot.syntax.schema import MessageType
@@ -208,7 +207,7 @@ class Parser:
 
     def _message(self, name: str, name_span: Span) -> Field:
         if len(self._types) >= MAX_NESTING:
-            raise UnreadableFile(f"messages are nested more than {MAX_NESTING} deep, which is the limit")
+            raise too_deep()
         start, closer, faults_before = self._start, CLOSERS[self._token], len(self._faults)
         owner = self._types[-1]
         self._types.append(owner.child(name) if owner else None)

@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 from google.protobuf.message import DecodeError
 
 from graphdot.errors import UnreadableFile
-from graphdot.limits import MAX_LOADED_TENSOR_BYTES, MAX_NESTING, MAX_STRUCTURE_BYTES
+from graphdot.limits import MAX_LOADED_TENSOR_BYTES, MAX_NESTING, MAX_STRUCTURE_BYTES, too_deep
 from graphdot.syntax.schema import OMITTED_NUMBER, MessageType, Proto, message_type
 
 VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
@@ -79,7 +79,7 @@ def read_without_weights(file: BinaryIO, start: int, end: int, of_type: MessageT
         return of_type.new.FromString(data)
     except DecodeError as error:
         if "depth" in str(error).lower():
-            raise _too_deep() from None
+            raise too_deep() from None
         raise Malformed(f"its bytes do not decode as {of_type.name}") from None
 
 
@@ -101,7 +101,7 @@ class _Stripper:
 
     def message(self, start: int, end: int, of_type: MessageType, depth: int) -> bytes:
         if depth > MAX_NESTING:
-            raise _too_deep()
+            raise too_deep()
         parts = []
         payload: list[Entry] = []
         # Neighbouring fields that stay as they are get copied in one read.
@@ -150,10 +150,6 @@ class _Stripper:
                 f"without its weights it is over {MAX_STRUCTURE_BYTES >> 30} GB, which is the limit"
             )
         return read_bytes(self._file, start, end) if end > start else b""
-
-
-def _too_deep() -> UnreadableFile:
-    return UnreadableFile(f"messages are nested more than {MAX_NESTING} deep, which is the limit")
 
 
 def _varint(data: bytes, position: int) -> tuple[int, int]:
