@@ -1,12 +1,13 @@
 """Keeps Python's cycle collector from stalling the server.
 
 A full collection visits every object and stops every thread, which takes half a second with one large graph
-open. So what survives a slow collection is set aside, and looked at again only when its amount has doubled
-or a file has been let go.
+open. So what survives a slow collection is set aside, and looked at again only when memory has doubled or a
+file has been let go.
 """
 
 import asyncio
 import gc
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,8 +22,7 @@ _RELEASE_DELAY_SECONDS = 1.0
 class Collector:
     def __init__(self) -> None:
         self._started = 0.0
-        self._set_aside = 0
-        self._after_last_sweep = 0
+        self._blocks_after_sweep = 0
         self._sweep: asyncio.TimerHandle | None = None
 
     def install(self) -> None:
@@ -36,8 +36,7 @@ class Collector:
         try:
             yield
         finally:
-            if (made := gc.get_count()[0]) > 2 * _THRESHOLDS[0]:
-                self._set_aside += made
+            if gc.get_count()[0] > 2 * _THRESHOLDS[0]:
                 gc.freeze()
             gc.enable()
 
@@ -48,19 +47,19 @@ class Collector:
 
     def tidy(self) -> None:
         """For a quiet moment, such as the end of an analysis."""
-        self._after_last_sweep = self._after_last_sweep or self._set_aside
-        if self._set_aside > 2 * self._after_last_sweep:
+        blocks = sys.getallocatedblocks()
+        self._blocks_after_sweep = self._blocks_after_sweep or blocks
+        if blocks > 2 * self._blocks_after_sweep:
             self.sweep_soon()
 
     def _sweep_now(self) -> None:
         self._sweep = None
+        self._blocks_after_sweep = 0
         gc.unfreeze()
-        self._set_aside = self._after_last_sweep = 0
         gc.collect()
 
     def _observe(self, phase: str, info: dict[str, Any]) -> None:
         if phase == "start":
             self._started = time.thread_time()
         elif time.thread_time() - self._started > _SLOW_SECONDS:
-            self._set_aside += len(gc.get_objects())
             gc.freeze()
