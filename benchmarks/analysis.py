@@ -14,8 +14,8 @@ from benchmarks.workloads import onnx_model, workload
 from graphdot.analysis.analyse import analyse
 from graphdot.analysis.costs.ledger import Ledger
 from graphdot.analysis.extract.run import extract_named
-from graphdot.render.options import RenderOptions
-from graphdot.render.picture import draw
+from graphdot.drawing.options import RenderOptions
+from graphdot.drawing.picture import draw
 
 
 def main() -> None:

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphdot.analysis.analyse import analyse
-from graphdot.formats.as_text import as_text
 from graphdot.formats.document import TextDocument
 from graphdot.formats.read import read_path
+from graphdot.formats.writing.as_text import as_text
 from graphdot.ir.problems import Problem
 
 # Ops with a fixed number of inputs and one output, in both frameworks, and one attribute that some require.

@@ -79,8 +79,8 @@ def onnx_ops() -> str:
 
 if __name__ == "__main__":
     (PACKAGE / "syntax" / "schemas.binpb").write_bytes(schemas())
-    (PACKAGE / "ops" / "data" / "tensorflow.binpb").write_bytes(tensorflow_ops())
-    (PACKAGE / "ops" / "data" / "onnx.json").write_text(onnx_ops(), encoding="utf-8")
+    (PACKAGE / "ops" / "tensorflow" / "ops.binpb").write_bytes(tensorflow_ops())
+    (PACKAGE / "ops" / "onnx" / "ops.json").write_text(onnx_ops(), encoding="utf-8")
     print(
         f"Wrote the data of TensorFlow {tf.__version__} and ONNX {onnx.__version__}. Update NOTICE to match."
     )

@@ -1,6 +1,7 @@
 """Read, draw, compare and cut TensorFlow and ONNX graphs. Only what is exported here is public."""
 
 from graphdot.api import Diff, Picture, check, costs, diff, extract, load, render
+from graphdot.drawing.edge import Edge
 from graphdot.errors import (
     GraphDotError,
     InvalidGraph,
@@ -13,7 +14,6 @@ from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Node
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
-from graphdot.render.edge import Edge
 
 __all__ = [
     "Declared",

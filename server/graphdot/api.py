@@ -10,8 +10,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-# Loading a subpackage binds its name in `graphdot`. Doing so now lets the function `render` keep the name.
-import graphdot.render  # noqa: F401
 from graphdot.errors import InvalidGraph, UnreadableFile
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
@@ -20,8 +18,8 @@ if TYPE_CHECKING:
     from graphdot.analysis.costs.summary import Costs
     from graphdot.analysis.diff.compare import Comparison
     from graphdot.analysis.extract.run import Extracted
-    from graphdot.render.diff import DiffDrawing
-    from graphdot.render.picture import Drawing
+    from graphdot.drawing.diff import DiffDrawing
+    from graphdot.drawing.picture import Drawing
 
 
 def load(source: object, strict: bool = False) -> Model:
@@ -50,9 +48,9 @@ def render(source: object = None, **options: Any) -> Picture:
 
     docs/pictures.md lists the options. An unknown one, or a bad value, raises `InvalidOption`.
     """
-    from graphdot.render.facts import facts_for
-    from graphdot.render.options import RenderOptions
-    from graphdot.render.picture import draw
+    from graphdot.drawing.facts import facts_for
+    from graphdot.drawing.options import RenderOptions
+    from graphdot.drawing.picture import draw
 
     checked = RenderOptions.from_python(**options)
     model = _read(_default_graph() if source is None else source)
@@ -97,7 +95,7 @@ def extract(
     """Writes the part between `inputs` and `outputs` to `path`, which only `force` may replace."""
     from graphdot.analysis.analyse import analyse
     from graphdot.analysis.extract.run import extract_named
-    from graphdot.formats.write import check_target
+    from graphdot.formats.writing.write import check_target
 
     model = _read(source)
     check_target(model, Path(path), force=force)
@@ -136,8 +134,8 @@ class Diff:
 
     def render(self, **options: Any) -> Picture:
         """Both models as one picture. `theme`, `rankdir`, `collapse="none"` and `deadline` apply."""
-        from graphdot.render.diff import draw_diff
-        from graphdot.render.options import RenderOptions
+        from graphdot.drawing.diff import draw_diff
+        from graphdot.drawing.options import RenderOptions
 
         checked = RenderOptions.from_python(**options)
         return Picture(draw_diff(self._comparison, checked), checked.display_width, "of two compared models")
@@ -163,7 +161,7 @@ class Picture:
 
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Writes `dot`, `svg`, `png` or `pdf`: by default what the extension says, else SVG."""
-        from graphdot.render.picture import format_for
+        from graphdot.drawing.picture import format_for
 
         Path(path).write_bytes(self._content(format or format_for(path)))
 

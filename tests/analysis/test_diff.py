@@ -8,8 +8,8 @@ from onnx import TensorProto, helper
 import graphdot
 from benchmarks import workloads
 from graphdot.analysis.diff.matching import Matching
-from graphdot.formats.as_text import as_text
 from graphdot.formats.read import read_text
+from graphdot.formats.writing.as_text import as_text
 from tests.support.files import ROOT, corpus, graph_files
 from tests.support.models import (
     UNARY,

@@ -8,8 +8,8 @@ from google.protobuf import text_format
 from onnx import TensorProto, helper
 
 import graphdot
-from graphdot.formats import encoding
 from graphdot.formats.read import read_text
+from graphdot.formats.writing import encoding
 from tests.support.files import ROOT, case, corpus, graph_files
 from tests.support.models import floats, onnx_model, run_onnx
 

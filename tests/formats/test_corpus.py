@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 from graphdot.errors import NotAGraph, UnreadableFile
-from graphdot.formats.as_text import as_text
 from graphdot.formats.read import read_path, read_text
+from graphdot.formats.writing.as_text import as_text
 from tests.support.files import corpus, expected, graph_files
 from tests.support.snapshots import graph_structure
 

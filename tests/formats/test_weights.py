@@ -9,9 +9,9 @@ from onnx import helper, numpy_helper
 
 from graphdot.analysis.checks.run import check
 from graphdot.errors import UnreadableFile
-from graphdot.formats.as_text import as_text
 from graphdot.formats.read import read_path, read_text
-from graphdot.formats.weights import first_values
+from graphdot.formats.weights.first_values import first_values
+from graphdot.formats.writing.as_text import as_text
 from tests.support.samples import node, placeholder
 
 

@@ -5,8 +5,8 @@ import pytest
 from google.protobuf import text_format
 
 from graphdot.errors import Refused
-from graphdot.formats.as_text import as_text
 from graphdot.formats.read import read_path
+from graphdot.formats.writing.as_text import as_text
 from graphdot.ide.references import Symbol, definition
 from graphdot.ide.rename import prepare_rename, rename
 from tests.support.editing import applied, at, snapshot_of, with_cursor

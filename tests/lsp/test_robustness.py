@@ -14,9 +14,9 @@ from tests.support.samples import node, placeholder, sample
 
 CANCELLED = -32800
 WORKERS = {
-    "render": placeholder("x", 2) + node("y", "Relu", "x"),
+    "layout": placeholder("x", 2) + node("y", "Relu", "x"),
     "onnx": sample("branches.onnxtxt"),
-    "tf": placeholder("x", 2, 5) + node("y", "Relu", "x"),
+    "tensorflow": placeholder("x", 2, 5) + node("y", "Relu", "x"),
 }
 
 
@@ -38,7 +38,7 @@ def workers(client, kind=""):
 async def frozen_worker(client, kind):
     """Opens a document, and stops the worker that has just served it."""
     uri = client.open("untitled:graph", WORKERS[kind])
-    await client.render(uri, "svg", shapes="off" if kind == "render" else "wait")
+    await client.render(uri, "svg", shapes="off" if kind == "layout" else "wait")
     (worker,) = workers(client, kind)
     worker.suspend()
     return uri, worker
@@ -51,7 +51,7 @@ def change_a_size(client, uri, kind):
 @pytest.mark.parametrize("kind", WORKERS)
 async def test_a_worker_killed_in_mid_request_costs_only_that_request(kind, client):
     uri, worker = await frozen_worker(client, kind)
-    shapes = "ready" if kind == "render" else "wait"
+    shapes = "ready" if kind == "layout" else "wait"
     change_a_size(client, uri, kind)
     request = asyncio.ensure_future(client.render(uri, "svg", shapes=shapes))
     assert not (await asyncio.wait([request], timeout=1))[0]
@@ -69,14 +69,14 @@ async def test_a_worker_killed_in_mid_request_costs_only_that_request(kind, clie
 
 
 async def test_a_frozen_layout_ends_at_its_deadline_or_when_cancelled(client):
-    uri, worker = await frozen_worker(client, "render")
+    uri, worker = await frozen_worker(client, "layout")
     argument = {"uri": uri, "format": "svg", "preview": "p", "options": {"shapes": "off", "rankdir": "LR"}}
     older = asyncio.ensure_future(client.command("graphdot.renderGraph", **argument))
     assert not (await asyncio.wait([older], timeout=0.5))[0]
     assert "<svg" in (await client.command("graphdot.renderGraph", **argument))["content"]
     assert older.exception().code == CANCELLED and not worker.is_running()
 
-    workers(client, "render")[0].suspend()
+    workers(client, "layout")[0].suspend()
     drawn = await client.render(uri, "svg", shapes="off", rankdir="BT", deadline=1)
     assert "<svg" in drawn["content"] and drawn["notes"]
 
@@ -177,7 +177,7 @@ async def test_closed_documents_are_let_go(client, tmp_path):
 
 async def test_frozen_inference_ends_at_its_deadline(client):
     uris = {}
-    for kind in ("onnx", "tf"):
+    for kind in ("onnx", "tensorflow"):
         uris[kind] = client.open(f"untitled:{kind}", WORKERS[kind])
         await client.render(uris[kind], shapes="wait")
     for kind, uri in uris.items():
@@ -196,7 +196,9 @@ async def test_a_worker_that_always_dies_is_not_started_again_and_again(tmp_path
     python.chmod(0o755)
     async with running_server(settings={"tensorflow": {"python": str(python)}}) as client:
         for attempt in range(8):
-            drawn = await client.render(client.open(f"untitled:{attempt}", WORKERS["tf"]), shapes="wait")
+            drawn = await client.render(
+                client.open(f"untitled:{attempt}", WORKERS["tensorflow"]), shapes="wait"
+            )
     assert "not tried again" in " ".join(drawn["notes"])
     # One start to warm up, and two for the graph.
     assert len((tmp_path / "python.starts").read_text()) <= 3

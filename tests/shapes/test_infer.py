@@ -105,7 +105,10 @@ def test_an_op_library_that_fails_to_load_is_a_note(tmp_path):
 
 def test_the_tensorflow_worker_keeps_to_the_syntax_of_older_interpreters():
     shapes = ROOT / "server" / "graphdot" / "shapes"
-    for path in [*shapes.glob("tf/*.py"), *(shapes / f"{name}.py" for name in ("facts", "program", "walks"))]:
+    for path in [
+        *shapes.glob("tensorflow/*.py"),
+        *(shapes / f"{name}.py" for name in ("facts", "program", "walks")),
+    ]:
         tree = ast.parse(path.read_text(encoding="utf-8"), feature_version=(3, 9))
         own = {n.module for n in ast.walk(tree) if isinstance(n, ast.ImportFrom) and "graphdot" in n.module}
         assert all(module.startswith("graphdot.shapes.") for module in own), path

@@ -6,9 +6,9 @@ import re
 import pygraphviz
 
 from graphdot.analysis.analyse import analyse
+from graphdot.drawing.options import RenderOptions
+from graphdot.drawing.picture import draw
 from graphdot.formats.read import read_path, read_text
-from graphdot.render.options import RenderOptions
-from graphdot.render.picture import draw
 from tests.support.files import ROOT
 
 EXAMPLES = ROOT / "examples"

@@ -1,8 +1,8 @@
 import pytest
 
 from graphdot import NodeNotFound
+from graphdot.drawing.options import RenderOptions
 from graphdot.ir.facts import Facts
-from graphdot.render.options import RenderOptions
 from graphdot.view.locate import path_to
 from tests.support.files import corpus
 from tests.support.pictures import Parsed, checked, example, onnx_text

@@ -1,6 +1,6 @@
+from graphdot.drawing.options import RenderOptions
 from graphdot.ir.facts import Facts
 from graphdot.ir.problems import problem_at
-from graphdot.render.options import RenderOptions
 from graphdot.view.locate import path_to
 from tests.support.pictures import Parsed, example, graphdef, onnx_text
 

@@ -5,10 +5,10 @@ import random
 import pytest
 
 from benchmarks.workloads import onnx_model, tensorflow_text, workload
+from graphdot.drawing.options import RenderOptions
+from graphdot.drawing.picture import draw
 from graphdot.formats.read import read_message, read_path, read_text
 from graphdot.ir.facts import Facts
-from graphdot.render.options import RenderOptions
-from graphdot.render.picture import draw
 from graphdot.view.build import build_scene
 from graphdot.view.locate import path_to
 from tests.support.files import corpus, graph_files

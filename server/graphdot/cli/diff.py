@@ -7,11 +7,11 @@ from pathlib import Path
 from graphdot.analysis.diff.compare import Comparison, compare
 from graphdot.analysis.diff.listing import diff_json, diff_lines
 from graphdot.cli.terminal import FAILED, FOUND, coloured, progress, report_failure, report_note
+from graphdot.drawing.diff import draw_diff
+from graphdot.drawing.options import OPTIONS, RenderOptions
+from graphdot.drawing.picture import FORMATS, format_for
 from graphdot.errors import GraphDotError, InvalidOption
 from graphdot.formats.read import read_path
-from graphdot.render.diff import draw_diff
-from graphdot.render.options import OPTIONS, RenderOptions
-from graphdot.render.picture import FORMATS, format_for
 
 _COLOURS = {"added": "added", "removed": "removed", "changed": "warning", "renamed": "info"}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from graphdot.analysis.extract.run import extract_named
 from graphdot.cli import loading
 from graphdot.cli.terminal import progress, report_note
-from graphdot.formats.write import check_target
+from graphdot.formats.writing.write import check_target
 from graphdot.ir.attributes import printable
 
 

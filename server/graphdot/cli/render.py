@@ -7,11 +7,11 @@ from typing import Any
 
 from graphdot.cli.loading import Loader, add_reading_arguments
 from graphdot.cli.terminal import progress, report_note
+from graphdot.drawing.facts import needs_inference
+from graphdot.drawing.layout import warm_up
+from graphdot.drawing.options import OPTIONS, RenderOptions, flag
+from graphdot.drawing.picture import FORMATS, draw, format_for
 from graphdot.errors import GraphDotError, InvalidOption
-from graphdot.render.facts import needs_inference
-from graphdot.render.layout import warm_up
-from graphdot.render.options import OPTIONS, RenderOptions, flag
-from graphdot.render.picture import FORMATS, draw, format_for
 from graphdot.shapes.pins import Pins
 
 _NUMBERS = {"integer": int, "number": float}

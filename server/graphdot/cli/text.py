@@ -4,8 +4,8 @@ import argparse
 import sys
 
 from graphdot.cli.terminal import progress
-from graphdot.formats.as_text import as_text
 from graphdot.formats.read import read_path
+from graphdot.formats.writing.as_text import as_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

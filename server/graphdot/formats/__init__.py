@@ -1,1 +1,1 @@
-"""Detection by content, and one reader per dialect."""
+"""From a file to a model: detection by content, and a reader for each dialect. `read` is the way in."""

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from graphdot.errors import UnreadableFile
 from graphdot.formats.containers import Decoded, Located
-from graphdot.formats.schemas import READERS
+from graphdot.formats.readers import READERS
 from graphdot.formats.tensorflow import events
 from graphdot.ir.model import Model
 from graphdot.limits import MAX_NODES

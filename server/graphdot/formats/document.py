@@ -13,19 +13,19 @@ from graphdot.errors import NotAGraph, UnreadableFile
 from graphdot.formats.binary import read_binary
 from graphdot.formats.containers import Decoded, Located
 from graphdot.formats.detect import EXAMINED_CHARACTERS, Detection, detect_text
-from graphdot.formats.mediapipe import read_mediapipe
 from graphdot.formats.onnx.json_form import parse_json_model
 from graphdot.formats.paged import Paged
-from graphdot.formats.pipeline_fields import field_faults
-from graphdot.formats.schemas import READERS, ROOTS
-from graphdot.formats.triton import read_triton
+from graphdot.formats.pipelines.fields import field_faults
+from graphdot.formats.pipelines.mediapipe import read_mediapipe
+from graphdot.formats.pipelines.triton import read_triton
+from graphdot.formats.readers import READERS, ROOTS
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Fix, Problem
 from graphdot.lazy import lazy
 from graphdot.limits import MAX_TEXT_BYTES
 from graphdot.syntax.blocks import build_with_faults
 from graphdot.syntax.faults import Fault, quoted
-from graphdot.syntax.onnx_parser import parse_onnx_text
+from graphdot.syntax.onnx.parser import parse_onnx_text
 from graphdot.syntax.pages import PagedText
 from graphdot.syntax.parser import Parser
 from graphdot.syntax.schema import Proto, message_type

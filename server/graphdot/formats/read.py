@@ -7,7 +7,7 @@ from graphdot.errors import UnreadableFile
 from graphdot.formats.companion import with_companion
 from graphdot.formats.document import TextDocument, read_serialized
 from graphdot.formats.files import read_file
-from graphdot.formats.schemas import READERS
+from graphdot.formats.readers import READERS
 from graphdot.ir.model import Model
 from graphdot.syntax.schema import Proto
 

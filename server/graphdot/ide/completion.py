@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from graphdot.formats.document import TextDocument
-from graphdot.formats.naming import display_name, renamed_symbol, written
-from graphdot.formats.slots import Slot, slot_at
-from graphdot.formats.snippets import node_snippet
+from graphdot.formats.editing.naming import display_name, renamed_symbol, written
+from graphdot.formats.editing.slots import Slot, slot_at
+from graphdot.formats.editing.snippets import node_snippet
 from graphdot.ide.op_help import attribute_markdown, call_form, op_markdown
 from graphdot.ide.targets import graph_at
 from graphdot.ir.facts import Facts
@@ -18,7 +18,7 @@ from graphdot.ir.members import Node
 from graphdot.ir.signature import OpSignature
 from graphdot.ops.catalogue import attribute_choices, signatures_for
 from graphdot.ops.documentation import Documentation, OpText
-from graphdot.ops.tensorflow_values import dtype_constant
+from graphdot.ops.tensorflow.values import dtype_constant
 from graphdot.text.span import Span
 
 MOST_CHOICES = 100

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from graphdot.formats.naming import written
-from graphdot.formats.snippets import attribute_text
+from graphdot.formats.editing.naming import written
+from graphdot.formats.editing.snippets import attribute_text
 from graphdot.ide.snapshot import Edit, Snapshot, after, before, deletions, line_end
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from graphdot.errors import Refused
-from graphdot.formats import naming
+from graphdot.formats.editing import naming
 from graphdot.ide.references import value_occurrences
 from graphdot.ide.snapshot import Edit, Snapshot, deletions
 from graphdot.ir.graph import Graph, Value

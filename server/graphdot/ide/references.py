@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from graphdot.formats.naming import outside_mentions
+from graphdot.formats.editing.naming import outside_mentions
 from graphdot.ide.snapshot import Snapshot
 from graphdot.ide.targets import function_at, target_at
 from graphdot.ir.graph import Graph

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from graphdot.errors import Refused
-from graphdot.formats import naming
+from graphdot.formats.editing import naming
 from graphdot.ide.references import Occurrence, Symbol, occurrences, symbol_at, value_occurrences
 from graphdot.ide.snapshot import Edit, Snapshot
 from graphdot.ide.targets import target_at

@@ -10,10 +10,11 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from graphdot.lsp import arguments, comparing, documents, drawing, exploring, extracting
+from graphdot.drawing.layout import warm_up
+from graphdot.lsp import documents
+from graphdot.lsp.commands import arguments, comparing, drawing, exploring, extracting
 from graphdot.lsp.features.table import FEATURES, OPTIONS
 from graphdot.lsp.server import Server
-from graphdot.render.layout import warm_up
 
 _COMMANDS = {
     "graphdot.renderGraph": drawing.render_graph,

@@ -5,7 +5,8 @@ from functools import partial
 
 from graphdot.ir.graph import Graph
 from graphdot.ir.signature import OpSignature
-from graphdot.ops import onnx_ops, tensorflow_ops
+from graphdot.ops.onnx import signatures as onnx_ops
+from graphdot.ops.tensorflow import signatures as tensorflow_ops
 
 # ONNX's schemas give these in prose only, and later opsets add to them, so they are offered but not enforced.
 _ONNX_CHOICES = {

@@ -53,7 +53,7 @@ class Inferrer:
         self._workers = {
             "tensorflow": Worker(
                 "TensorFlow's shape inference",
-                "graphdot.shapes.tf.worker",
+                "graphdot.shapes.tensorflow.worker",
                 python=python,
                 environment=_TENSORFLOW_ENVIRONMENT,
                 patience=_PATIENCE_SECONDS,

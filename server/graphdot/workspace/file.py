@@ -11,8 +11,8 @@ from graphdot.analysis.checks.external_data import external_tensors
 from graphdot.errors import UnreadableFile
 from graphdot.formats.companion import lacks_companion, with_companion
 from graphdot.formats.document import TextDocument
-from graphdot.formats.external import external_file
 from graphdot.formats.read import read_path
+from graphdot.formats.weights.locations import external_file
 from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
 from graphdot.shapes.pins import NO_PINS, Pins

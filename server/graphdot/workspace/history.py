@@ -6,9 +6,9 @@ import subprocess
 from pathlib import Path
 
 from graphdot.errors import UnreadableFile
-from graphdot.formats.external import external_file
-from graphdot.formats.payloads import checkpoint_files, external_locations, is_lfs_pointer
 from graphdot.formats.read import read_path
+from graphdot.formats.weights.locations import external_file
+from graphdot.formats.weights.streams import checkpoint_files, external_locations, is_lfs_pointer
 from graphdot.ir.model import Model
 
 # A partial clone would otherwise fetch what it lacks, and so use the network and the programs it configures.

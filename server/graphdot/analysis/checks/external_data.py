@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from graphdot.analysis.checks.findings import plural
-from graphdot.formats.external import external_file
+from graphdot.formats.weights.locations import external_file
 from graphdot.ir.attributes import Payload
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node

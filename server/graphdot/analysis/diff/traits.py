@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
 from graphdot.errors import UnreadableFile
-from graphdot.formats.digests import content_digest
+from graphdot.formats.weights.digests import content_digest
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node

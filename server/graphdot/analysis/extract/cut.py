@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Collection, Iterable, Sequence
 
 from graphdot.errors import InvalidGraph, InvalidOption, NodeNotFound
-from graphdot.formats.parts import Part
+from graphdot.formats.writing.parts import Part
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node

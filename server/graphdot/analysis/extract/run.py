@@ -7,7 +7,7 @@ from pathlib import Path
 from graphdot.analysis.extract.cut import between, boundary, find_values, inside_error
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.errors import InvalidGraph, InvalidOption
-from graphdot.formats.write import check_target, write_part
+from graphdot.formats.writing.write import check_target, write_part
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member

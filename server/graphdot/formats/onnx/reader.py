@@ -16,9 +16,9 @@ from graphdot.ir.model import Model
 from graphdot.ir.signature import AttributeSpec, OpSignature, Parameter
 from graphdot.ir.types import ValueType
 from graphdot.lazy import lazy
-from graphdot.ops.onnx_bodies import body_counts
-from graphdot.ops.onnx_ops import canonical_domain, find_signature, first_opset, newest_opset, op_names
-from graphdot.ops.onnx_values import read_attribute, read_sparse_tensor, read_tensor, read_type
+from graphdot.ops.onnx.bodies import body_counts
+from graphdot.ops.onnx.signatures import canonical_domain, find_signature, first_opset, newest_opset, op_names
+from graphdot.ops.onnx.values import read_attribute, read_sparse_tensor, read_tensor, read_type
 from graphdot.syntax.blocks import Layout, Matched
 from graphdot.syntax.schema import Proto, as_text, message_type
 

@@ -1,11 +1,19 @@
 """A part of an ONNX graph as a model of its own."""
 
 from graphdot.errors import InvalidOption
-from graphdot.formats.parts import Draft, Part, Piece, called_functions, copied, function_piece, unused_name
+from graphdot.formats.writing.parts import (
+    Draft,
+    Part,
+    Piece,
+    called_functions,
+    copied,
+    function_piece,
+    unused_name,
+)
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Node
 from graphdot.ir.types import ValueType
-from graphdot.ops.onnx_values import dtype_name
+from graphdot.ops.onnx.values import dtype_name
 from graphdot.syntax.schema import Proto, message_type
 
 _DTYPES = {dtype_name(number): number for number in message_type("onnx.TensorProto").new.DataType.values()}

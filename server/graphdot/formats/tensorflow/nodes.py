@@ -10,8 +10,8 @@ from graphdot.ir.graph import Graph
 from graphdot.ir.members import Mark, MarkRole, Member, Node, Ref
 from graphdot.ir.signature import OpSignature, Parameter
 from graphdot.ir.types import UNKNOWN, ValueType
-from graphdot.ops.tensorflow_ops import find_signature, op_names
-from graphdot.ops.tensorflow_values import read_attributes
+from graphdot.ops.tensorflow.signatures import find_signature, op_names
+from graphdot.ops.tensorflow.values import read_attributes
 from graphdot.syntax.build import string_value
 from graphdot.syntax.tree import Field, walk
 from graphdot.text.span import Span

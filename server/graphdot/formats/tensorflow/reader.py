@@ -12,8 +12,8 @@ from graphdot.ir.members import DeclaredRole, Member, Ref
 from graphdot.ir.model import Model
 from graphdot.ir.signature import OpSignature
 from graphdot.ir.types import UNKNOWN, ValueType
-from graphdot.ops.tensorflow_ops import read_signature
-from graphdot.ops.tensorflow_values import dtype_name, read_shape
+from graphdot.ops.tensorflow.signatures import read_signature
+from graphdot.ops.tensorflow.values import dtype_name, read_shape
 from graphdot.syntax.blocks import Layout, Matched
 from graphdot.syntax.schema import Proto, message_type
 from graphdot.syntax.tree import Field

@@ -1,13 +1,21 @@
 """A part of a TensorFlow graph as a GraphDef, a MetaGraphDef or a SavedModel of its own."""
 
 from graphdot.errors import InvalidOption
-from graphdot.formats.parts import Draft, Part, Piece, called_functions, copied, function_piece, unused_name
-from graphdot.formats.payloads import saved_model_folder
+from graphdot.formats.weights.streams import saved_model_folder
+from graphdot.formats.writing.parts import (
+    Draft,
+    Part,
+    Piece,
+    called_functions,
+    copied,
+    function_piece,
+    unused_name,
+)
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
 from graphdot.ir.types import ValueType
 from graphdot.ops import traits
-from graphdot.ops.tensorflow_values import dtype_constant
+from graphdot.ops.tensorflow.values import dtype_constant
 from graphdot.syntax.schema import Proto, message_type
 
 _DTYPES = message_type("tensorflow.TensorProto").fields["dtype"].enum_type.values_by_name

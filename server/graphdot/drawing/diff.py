@@ -1,0 +1,218 @@
+"""Draws two compared models as one picture."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import graphviz
+
+from graphdot.analysis.diff.compare import Comparison
+from graphdot.analysis.diff.listing import SIGNS, summary
+from graphdot.analysis.diff.reasons import op_of
+from graphdot.cancel import NEVER, CancelToken
+from graphdot.drawing.layout import lay_out
+from graphdot.drawing.markup import SMALL, TITLE, line, table
+from graphdot.drawing.options import RenderOptions
+from graphdot.drawing.picture import FORMATS, LayoutTooSlow
+from graphdot.drawing.styles.base import FONT, Attributes
+from graphdot.drawing.text import counted, cut, lines, tooltip
+from graphdot.drawing.themes import THEMES, mix
+from graphdot.errors import InvalidOption
+from graphdot.ir.members import Node
+from graphdot.view.diff.merged import Item, merged_graphs
+from graphdot.view.diff.regions import Unit, arrange
+from graphdot.workers.supervisor import WorkerTimeout
+
+_NAME_CHARACTERS = 40
+_REASON_CHARACTERS = 52
+_MAX_REASONS = 4
+_LISTED_OPS = 3
+# Past this many edges, bending them around boxes takes Graphviz too long.
+_EDGES_FOR_HASTE = 500
+_HASTE = {"nslimit": "1", "mclimit": "0.3", "splines": "line"}
+_EDGE_STATUS = {frozenset({"new"}): "added", frozenset({"old"}): "removed"}
+
+
+@dataclass(frozen=True)
+class DiffDrawing:
+    # Text for `dot` and `svg`, bytes for `png` and `pdf`.
+    content: str | bytes
+    dot: str
+    # What `graphdot.renderGraph` says about a picture besides its content.
+    index: dict[str, Any]
+    notes: Sequence[str]
+    deadline: float
+
+    def converted(self, format: str, cancel: CancelToken = NEVER) -> "DiffDrawing":
+        if format not in FORMATS:
+            raise InvalidOption(f"bad value {format!r} for format: expected one of {', '.join(FORMATS)}")
+        if format == "dot":
+            return replace(self, content=self.dot)
+        try:
+            picture = lay_out(self.dot, format, deadline=self.deadline, cancel=cancel)
+        except WorkerTimeout:
+            cause = f"Laying out {len(self.index['boxes']):,} boxes takes more than {self.deadline:g} s"
+            raise LayoutTooSlow(f"{cause}; leave unchanged regions collapsed") from None
+        return replace(self, content=picture.decode() if format == "svg" else picture)
+
+
+def draw_diff(
+    comparison: Comparison, options: RenderOptions, format: str = "dot", cancel: CancelToken = NEVER
+) -> DiffDrawing:
+    painter = _Painter(comparison, options)
+    dot = painter.dot()
+    return DiffDrawing(dot, dot, painter.index(), comparison.notes, options.deadline).converted(
+        format, cancel
+    )
+
+
+class _Painter:
+    def __init__(self, comparison: Comparison, options: RenderOptions) -> None:
+        self._comparison, self._options = comparison, options
+        self._theme = theme = THEMES[options.theme]
+        self._colors = {
+            "added": theme.categories["pooling"],
+            "removed": theme.error,
+            "changed": theme.warning,
+        }
+        self._root = arrange(merged_graphs(comparison), options)
+        self._parents = dict(self._root.walk())
+        self._ids = {unit: f"{'g' if unit.children else 'n'}{n}" for n, unit in enumerate(self._parents)}
+        unit_of = {item: unit for unit in self._parents if not unit.children for item in unit.items}
+        # For each pair of boxes: whether only control edges join them, and which models have any.
+        self._edges: dict[tuple[Unit, Unit], tuple[bool, set[str]]] = {}
+        for item, target in unit_of.items():
+            for (other, control), models in item.sources.items():
+                if (source := unit_of[other]) is not target:
+                    only_control, known = self._edges.get((source, target), (True, set()))
+                    self._edges[source, target] = only_control and control, known | models
+
+    def dot(self) -> str:
+        theme, pen = self._theme, f"{self._theme.pen:g}"
+        settings = {"rankdir": self._options.rankdir or "TB", "bgcolor": theme.background, "pad": "0.2"}
+        settings |= {"fontname": FONT, "fontcolor": theme.text, "fontsize": str(TITLE), "newrank": "true"}
+        settings |= {"label": lines(summary(self._comparison)), "labelloc": "t", "ranksep": "0.32"}
+        boxes = {"shape": "box", "style": "filled,rounded", "fontname": FONT, "fontsize": str(TITLE)}
+        top = graphviz.Digraph(
+            graph_attr=settings | (_HASTE if len(self._edges) > _EDGES_FOR_HASTE else {}),
+            node_attr=boxes | {"margin": "0.13,0.05", "height": "0.3", "width": "0.9", "penwidth": pen},
+            edge_attr={"color": theme.line, "arrowsize": "0.65", "penwidth": pen},
+        )
+        written: dict[Unit, graphviz.Digraph] = {}
+        for cluster in reversed([self._root, *(unit for unit in self._parents if unit.children)]):
+            graph = written[cluster] = top if cluster is self._root else self._cluster(cluster)
+            for child in cluster.children:
+                if child.children:
+                    graph.subgraph(written.pop(child))
+                else:
+                    look = self._region(child) if child.is_region else self._item(child.items[0])
+                    graph.node(self._ids[child], id=self._ids[child], **look)
+        for number, ((source, target), (control, models)) in enumerate(self._edges.items()):
+            status = _EDGE_STATUS.get(frozenset(models))
+            look = {"color": self._colors[status], "penwidth": "1.8"} if status else {}
+            look["style"] = "dotted" if control else "dashed" if status == "removed" else "solid"
+            hint = tooltip(f"{_label(source)} → {_label(target)}", status or "")
+            top.edge(self._ids[source], self._ids[target], id=f"e{number}", tooltip=hint, **look)
+        return str(top.source)
+
+    def index(self) -> dict[str, Any]:
+        ids, closed = self._ids, [unit for unit in self._parents if not unit.children]
+        changed = (unit for unit in closed if any(item.status for item in unit.items))
+        start = next(changed, next(iter(closed), None))
+        return {
+            "graph": "",
+            "graphs": [{"id": "", "label": summary(self._comparison), "kind": "main"}],
+            "breadcrumbs": [{"id": "", "label": summary(self._comparison)}],
+            "boxes": [
+                {
+                    "id": ids[unit],
+                    "key": unit.key,
+                    "label": _label(unit),
+                    "kind": "group" if unit.is_region else "op",
+                    "parent": ids.get(parent),
+                    "open": bool(unit.children) if unit.is_region else None,
+                    "graphs": [],
+                    "status": None if unit.is_region else unit.items[0].status or None,
+                }
+                for unit, parent in self._parents.items()
+            ],
+            "edges": [{"id": f"e{n}", "from": ids[a], "to": ids[b]} for n, (a, b) in enumerate(self._edges)],
+            "start": start and ids[start],
+            "legend": [{"label": status, "color": color} for status, color in self._colors.items()],
+            "notes": list(self._comparison.notes),
+        }
+
+    def _item(self, item: Item) -> Attributes:
+        theme, status, member = self._theme, item.status, item.member
+        color = self._colors.get(status)
+        title = f"{SIGNS[status]} {op_of(member)}".replace("- ", "− ") if status else op_of(member)
+        names = [member.label, *([f"was {item.own.old_name}"] if item.own and item.own.old_name else [])]
+        reasons = list(_reasons(item))
+        shown = reasons[:_MAX_REASONS] + [f"and {len(reasons) - _MAX_REASONS:,} more"] * (
+            len(reasons) > _MAX_REASONS
+        )
+        rows = [line(cut(title, _NAME_CHARACTERS), color or theme.muted, None, bold=True)]
+        rows += [line(_tail(name), theme.muted, SMALL) for name in names]
+        rows += [line(cut(reason, _REASON_CHARACTERS), theme.text, SMALL) for reason in shown]
+        look = {"label": table(rows), "tooltip": tooltip(*names, status or "unchanged", *reasons)}
+        return look | self._frame(status, theme.box)
+
+    def _region(self, unit: Unit) -> Attributes:
+        theme, statuses = self._theme, Counter(item.status for item in unit.items if item.status)
+        ops = Counter(item.member.op for item in unit.items if isinstance(item.member, Node))
+        listed = [f"{count:,} {op}" if count > 1 else op for op, count in ops.most_common(_LISTED_OPS)]
+        kinds = ", ".join(listed) + ", …" * (len(ops) > _LISTED_OPS)
+        rows = [line(cut(_label(unit), _NAME_CHARACTERS), theme.text, None, bold=True)]
+        rows += [line(cut(kinds, _NAME_CHARACTERS), theme.muted, SMALL)]
+        rows += [
+            line(f"{count:,} {status}", self._colors[status], SMALL)
+            for status, count in sorted(statuses.items())
+        ]
+        ends = f"from {unit.items[0].member.label}", f"to {unit.items[-1].member.label}"
+        status = "changed" if len(statuses) > 1 else next(iter(statuses), "")
+        return {"label": table(rows), "tooltip": tooltip(*ends), **self._frame(status, theme.group)}
+
+    def _frame(self, status: str, fill: str) -> Attributes:
+        """The sign in the title and the dashes say the same as the colour."""
+        if not status:
+            return {"fillcolor": fill, "color": self._theme.border}
+        color = self._colors[status]
+        look = {
+            "fillcolor": mix(self._theme.box, color, 2 * self._theme.tint),
+            "color": color,
+            "penwidth": "2",
+        }
+        return look | ({"style": "filled,rounded,dashed"} if status == "removed" else {})
+
+    def _cluster(self, unit: Unit) -> graphviz.Digraph:
+        theme, id = self._theme, self._ids[unit]
+        look = {"label": lines(f"− {_label(unit)}"), "labeljust": "l", "id": id, "tooltip": " "}
+        fill = mix(theme.background, theme.line, theme.tint)
+        return graphviz.Digraph(
+            f"cluster_{id}",
+            graph_attr=look | {"style": "filled,rounded", "fillcolor": fill, "color": theme.border},
+        )
+
+
+def _label(unit: Unit) -> str:
+    if not unit.is_region:
+        return unit.items[0].member.label
+    noun = "op" if any(item.status for item in unit.items) else "unchanged op"
+    return unit.title or counted(len(unit.items), noun)
+
+
+def _reasons(item: Item) -> Iterator[str]:
+    for aspect, text in item.own.reasons if item.own else ():
+        # The arrows show where from, and two long names would only be cut.
+        is_long_input = aspect == "input" and len(text) > _REASON_CHARACTERS and " → " in text
+        yield f"{text.partition(': ')[0]}: comes from elsewhere" if is_long_input else text
+    for change in item.folded:
+        name = "/".join(change.name.split("/")[-2:])
+        if change.status != item.status or change.reasons:
+            texts = [reason.text.removeprefix("value: ") for reason in change.reasons] or [change.status]
+            yield from (f"{_tail(name, _NAME_CHARACTERS // 2)}: {text}" for text in texts)
+
+
+def _tail(name: str, limit: int = _NAME_CHARACTERS) -> str:
+    return name if len(name) <= limit else "…" + name[1 - limit :]

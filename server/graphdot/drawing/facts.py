@@ -1,0 +1,17 @@
+"""Analyses a model for a picture, where no server has done so already."""
+
+from graphdot.analysis.analyse import analyse
+from graphdot.drawing.options import RenderOptions
+from graphdot.ir.facts import Facts
+from graphdot.ir.model import Model
+from graphdot.shapes.pins import Pins
+
+
+def facts_for(model: Model, options: RenderOptions) -> Facts:
+    return analyse(model, infer=needs_inference(options), pins=Pins.parse(options.input_shapes, options.dims))
+
+
+def needs_inference(options: RenderOptions) -> bool:
+    """Inference takes seconds to start, so it runs only if the picture will show what it finds."""
+    measures = (options.node_label, options.edge_label, options.node_cost, options.edge_cost)
+    return options.shapes == "wait" and (options.style in ("default", "tensors") or any(measures))

@@ -1,0 +1,150 @@
+"""Draws a model: the one way in for the server, the command line and Python."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Any
+
+from graphdot.cancel import NEVER, CancelToken
+from graphdot.drawing.dot import write_dot
+from graphdot.drawing.layout import lay_out
+from graphdot.drawing.options import RenderOptions
+from graphdot.drawing.styles.base import Style
+from graphdot.drawing.styles.default import DefaultStyle
+from graphdot.drawing.styles.devices import DevicesStyle
+from graphdot.drawing.styles.scopes import ScopesStyle
+from graphdot.drawing.styles.tensors import TensorsStyle
+from graphdot.errors import GraphDotError, InvalidOption
+from graphdot.ir.facts import Facts
+from graphdot.view.atlas import pages
+from graphdot.view.build import build_scene
+from graphdot.view.request import BOX_BUDGET
+from graphdot.view.scene import Box, Scene
+from graphdot.workers.supervisor import WorkerError, WorkerTimeout, WorkerUnavailable
+
+FORMATS = ("dot", "svg", "png", "pdf")
+
+_STYLES: dict[str, type[Style]] = {
+    "default": DefaultStyle,
+    "scopes": ScopesStyle,
+    "devices": DevicesStyle,
+    "tensors": TensorsStyle,
+}
+# Graphviz lays out no more boxes than this for each second it is given, so trying would only waste them.
+_MAX_BOXES_PER_SECOND = 1000
+# The pictures to fall back on, by their number of boxes. Each is given at least so many seconds.
+_COARSER_BUDGETS = (BOX_BUDGET // 2, 24)
+_COARSER_SECONDS = 3.0
+
+
+class LayoutTooSlow(GraphDotError):
+    """A picture that Graphviz could not lay out in time. The message says what to collapse."""
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    # Text for `dot` and `svg`, bytes for `png` and `pdf`.
+    content: str | bytes
+    dot: str
+    style: Style
+    notes: tuple[str, ...] = ()
+
+    def converted(self, format: str, cancel: CancelToken = NEVER) -> "Drawing":
+        """The same picture in another format or, if its layout takes too long, a coarser one."""
+        if format not in FORMATS:
+            raise InvalidOption(f"bad value {format!r} for format: expected one of {', '.join(FORMATS)}")
+        if format == "dot":
+            return replace(self, content=self.dot)
+        facts, options, scene = self.style.facts, self.style.options, self.style.scene
+        cause = f"Laying out {len(scene.boxes):,} boxes takes more than {options.deadline:g} s"
+        try:
+            if len(scene.boxes) <= _MAX_BOXES_PER_SECOND * max(options.deadline, 1):
+                return self._laid_out(format, options.deadline, cancel)
+        except WorkerUnavailable:
+            raise
+        except WorkerError as error:
+            cause = cause if isinstance(error, WorkerTimeout) else str(error)
+        for budget in _COARSER_BUDGETS if scene.atlas.plan.readable else ():
+            coarser = _compose(facts, replace(options, collapse="auto", open=()), cancel, budget)
+            try:
+                drawing = coarser._laid_out(format, max(options.deadline / 2, _COARSER_SECONDS), cancel)
+            except WorkerError:
+                continue
+            advice = "Focus on a part, or raise the deadline, to see more."
+            return replace(drawing, notes=(*drawing.notes, f"{cause}, so this picture is coarser. {advice}"))
+        raise LayoutTooSlow(f"{cause}; {_advice(scene)}")
+
+    def index(self) -> dict[str, Any]:
+        """What `graphdot.renderGraph` says about the picture besides its content."""
+        scene = self.style.scene
+        atlas = scene.atlas
+        return {
+            "graph": atlas.page.id,
+            "graphs": [
+                {"id": page.id, "label": page.label, "kind": page.kind} for page in pages(atlas.model)
+            ],
+            "breadcrumbs": [{"id": page.id, "label": page.label} for page in atlas.breadcrumbs() if page],
+            "boxes": [_describe(box) for box in scene.boxes],
+            "edges": [{"id": a.id, "from": a.source.id, "to": a.target.id} for a in scene.arrows],
+            "start": _start(scene),
+            "legend": [{"label": label, "color": color} for label, color in self.style.legend().items()],
+            "notes": list(self.notes),
+        }
+
+    def _laid_out(self, format: str, deadline: float, cancel: CancelToken) -> "Drawing":
+        picture = lay_out(self.dot, format, deadline=deadline, cancel=cancel)
+        return replace(self, content=picture.decode() if format == "svg" else picture)
+
+
+def draw(facts: Facts, options: RenderOptions, format: str = "dot", cancel: CancelToken = NEVER) -> Drawing:
+    """Any thread may call this. DOT needs no layout, and so has no limit."""
+    return _compose(facts, options, cancel).converted(format, cancel)
+
+
+def format_for(path: str | os.PathLike[str]) -> str:
+    """The format that a file's extension asks for, else SVG."""
+    extension = PurePath(path).suffix.lower().removeprefix(".")
+    return "dot" if extension == "gv" else extension if extension in FORMATS else "svg"
+
+
+def _compose(facts: Facts, options: RenderOptions, cancel: CancelToken, budget: int = BOX_BUDGET) -> Drawing:
+    prefix = options.prefix if options.style == "tensors" else ""
+    scene = build_scene(facts, options, budget=budget, prefix=prefix, cancel=cancel)
+    style = _STYLES[options.style](facts, options, scene)
+    dot = write_dot(style, hasty=budget == _COARSER_BUDGETS[-1])
+    notes = list(facts.notes)
+    if not scene.boxes:
+        notes.append(
+            "No node passes the filter." if len(scene.atlas.page.graph) else "This graph has no nodes."
+        )
+    return Drawing(dot, dot, style, tuple(notes))
+
+
+def _describe(box: Box) -> dict[str, Any]:
+    return {
+        "id": box.id,
+        "key": box.key,
+        "label": box.label,
+        "kind": "group" if box.open else box.kind,
+        "parent": box.parent.id or None if box.parent else None,
+        "open": box.open,
+        "graphs": [graph.id for graph in box.graphs],
+    }
+
+
+def _start(scene: Scene) -> str | None:
+    """The focus, else an input that feeds something, else whatever the flow begins with."""
+    if scene.atlas.centre is not None and (centre := scene.frames[0].boxes.get(scene.atlas.centre)):
+        return centre.id
+    feeding = {arrow.source for arrow in scene.arrows}
+    fed = {arrow.target for arrow in scene.arrows}
+    boxes = [box for box in scene.boxes if not box.open and box.kind != "stub"]
+    first = min(boxes, key=lambda box: (box not in feeding, box in fed, box.kind != "input"), default=None)
+    return first.id if first else None
+
+
+def _advice(scene: Scene) -> str:
+    sizes = {box.label: sum(1 for _ in box.walk()) for box in scene.root.children if box.open and box.group}
+    largest = sorted(sizes, key=lambda label: -sizes[label])[:3]
+    scopes = f" (the largest scopes are {', '.join(map(repr, largest))})" if largest else ""
+    return f"set collapse to auto, all or a regular expression{scopes}, set a focus, or raise the deadline"

@@ -1,0 +1,191 @@
+"""The picture that is made for reading."""
+
+import textwrap
+from collections import Counter
+
+from graphdot.drawing import markup
+from graphdot.drawing.markup import SMALL, TITLE
+from graphdot.drawing.options import RenderOptions
+from graphdot.drawing.styles.base import Attributes, Style
+from graphdot.drawing.styles.cards import Card, Cards
+from graphdot.drawing.styles.heat import MEASURES, Heat
+from graphdot.drawing.text import counted, escape
+from graphdot.drawing.themes import device_colors, mix
+from graphdot.ir.facts import Facts
+from graphdot.ir.members import Node
+from graphdot.lazy import lazy
+from graphdot.ops import traits
+from graphdot.view.groups import Group
+from graphdot.view.scene import Arrow, Box, Scene
+
+_MESSAGE_COLUMNS, _MESSAGE_LINES = 36, 4
+# Each level of nesting is a shade darker, up to this many.
+_SHADES = 4
+# With more loose ends than this, marking them says nothing.
+_MAX_RESULTS = 8
+_STRAIGHT_WEIGHT = 4
+
+
+class DefaultStyle(Style):
+    def __init__(self, facts: Facts, options: RenderOptions, scene: Scene) -> None:
+        super().__init__(facts, options, scene)
+        self._cards = Cards(self)
+        self._categories: set[str] = set()
+        measure = MEASURES.get(options.color_by)
+        self._heat = measure and Heat(facts, scene, self.theme, measure)
+
+    def graph_defaults(self) -> Attributes:
+        spacing = {"ranksep": "0.28", "nodesep": "0.25", "pad": "0.2"}
+        return {**super().graph_defaults(), **spacing, "fontsize": str(TITLE), "labeljust": "l"}
+
+    def node_defaults(self) -> Attributes:
+        return {
+            **super().node_defaults(),
+            "shape": "box",
+            "style": "filled,rounded",
+            "fontsize": str(TITLE),
+            "fontcolor": self.theme.text,
+            "margin": "0.13,0.05",
+            "height": "0.3",
+            "width": "0.9",
+            "penwidth": f"{self.theme.pen:g}",
+        }
+
+    def edge_defaults(self) -> Attributes:
+        colors = {"color": self.theme.line, "fontcolor": self.theme.muted}
+        return {**super().edge_defaults(), **colors, "arrowsize": "0.65", "penwidth": f"{self.theme.pen:g}"}
+
+    def box(self, box: Box) -> Attributes:
+        theme, card = self.theme, self._cards.card(box)
+        card.footnotes += self.extra_lines(box)
+        if box.kind == "stub":
+            label = markup.table(
+                [markup.line(text, theme.muted, SMALL) for text in (card.title, *card.captions)]
+            )
+            look = {"style": "filled,rounded,dashed", "height": "0.2", "width": "0.3", "margin": "0.08,0.03"}
+            return {"label": label, "fillcolor": theme.background, "color": theme.line, **look}
+        ink = title = theme.text
+        muted = theme.muted
+        if box.kind in ("input", "output") and box.frame.parent:
+            fill, border = theme.box, theme.text
+        elif box.kind in ("input", "output"):
+            fill = border = theme.text
+            ink = title = theme.background
+            muted = mix(theme.background, theme.text, 0.2)
+        elif self._heat:
+            fill, border = self._heat.fill(box) or theme.box, theme.line
+            muted = mix(theme.muted, theme.text, 0.6)
+            if (text := self._heat.text(box)) and not any(
+                text in said for said in card.captions + card.footnotes
+            ):
+                card.footnotes.append(text)
+        elif color := self._device_color(box):
+            fill, border = mix(theme.box, color, 0.25), color
+        elif card.category and self.options.color_by == "category":
+            self._categories.add(card.category)
+            title = theme.categories[card.category]
+            share = theme.tint * (2 if box.open is False else 1)
+            fill, border = mix(theme.box, title, share), mix(theme.box, title, theme.outline)
+        else:
+            fill, border = theme.box if box.open is None else theme.group, theme.line
+        if box.open is False:
+            card.title = f"+ {card.title}"
+        look = {"fillcolor": fill, "color": border}
+        if box in self._results:
+            look |= {"color": theme.text, "penwidth": "2"}
+        if card.problems:
+            is_error = card.problems[0].severity == "error"
+            look |= {
+                "color": theme.error if is_error else theme.warning,
+                "penwidth": "2.5" if is_error else "1.5",
+            }
+            if box.kind in ("input", "output"):
+                look["fillcolor"], ink, title, muted = theme.box, theme.text, theme.text, theme.muted
+        return {"label": markup.table(self._rows(card, title, ink, muted)), **look}
+
+    def cluster(self, box: Box) -> Attributes:
+        theme, name = self.theme, self._cards.name(box)
+        member, note = box.member, ""
+        if (
+            isinstance(member, Node)
+            and not self.scene.atlas.calls.sites(box.frame.graph)[box.position or 0][0].is_call
+        ):
+            name, note = member.op, name
+        elif box.group and box.group.copies and box.group in self._repeated:
+            note = f"1 of {box.group.copies + 1:,}"
+        sign = "− " if box.group or member else ""
+        label = f"<b>{escape(sign + name, markup=True)}</b>"
+        if note:
+            label += f'<font point-size="{SMALL}" color="{theme.muted}">  {escape(note, markup=True)}</font>'
+        shade = min(len(box.lineage()), _SHADES) * theme.tint * 0.45
+        problems = self._cards.card(box).problems if member else []
+        return {
+            "label": f"<{label}>",
+            "style": "filled,rounded",
+            "fillcolor": mix(theme.background, theme.line, shade),
+            "color": theme.error if any(p.severity == "error" for p in problems) else theme.border,
+            "penwidth": f"{theme.pen:g}",
+            "margin": "10",
+        }
+
+    def arrow(self, arrow: Arrow) -> Attributes:
+        look = {"style": "dashed"} if arrow.closes_loop else super().arrow(arrow)
+        if not arrow.ranks:
+            return {**look, "constraint": "false"}
+        if arrow.length > 1:
+            return {**look, "minlen": str(arrow.length)}
+        return {**look, "weight": str(_STRAIGHT_WEIGHT)} if arrow.straight else look
+
+    def legend(self) -> dict[str, str]:
+        if self._heat:
+            return self._heat.legend()
+        if self.options.color_by == "device":
+            return self._devices
+        return {name: self.theme.categories[name] for name in traits.CATEGORIES if name in self._categories}
+
+    def _rows(self, card: Card, title: str, ink: str, muted: str) -> list[str]:
+        rows = [markup.line(card.title, title, None, bold=True)]
+        rows += [markup.line(caption, muted, SMALL) for caption in card.captions]
+        for name, value in card.rows:
+            left, right = markup.font(name + "  ", muted, SMALL), markup.font(value, ink, SMALL)
+            rows.append(f'<tr><td align="left">{left}</td><td align="right">{right}</td></tr>')
+        rows += [markup.line(shape, ink, SMALL, bold=True) for shape in card.shapes]
+        rows += [markup.line(footnote, muted, SMALL) for footnote in card.footnotes]
+        if card.problems:
+            first = card.problems[0]
+            color = self.theme.error if first.severity == "error" else self.theme.warning
+            wrapped = textwrap.wrap(
+                first.message, _MESSAGE_COLUMNS, max_lines=_MESSAGE_LINES, placeholder=" …"
+            )
+            more = f"and {counted(len(card.problems) - 1, 'more problem')}" * (len(card.problems) > 1)
+            rows += [markup.line(line, color, SMALL) for line in (*wrapped, more)]
+        return rows
+
+    def _device_color(self, box: Box) -> str | None:
+        """A group has the colour of most of its ops."""
+        if self.options.color_by != "device":
+            return None
+        members = [box.frame.outline.members[at] for at in box.group.leaves()] if box.group else [box.member]
+        counts = Counter(member.device for member in members if isinstance(member, Node) and member.device)
+        return self._devices[max(sorted(counts), key=counts.__getitem__)] if counts else None
+
+    @lazy
+    def _results(self) -> set[Box]:
+        """Where a graph declares no outputs, the few ops whose value nothing reads."""
+        frame = self.scene.frames[0]
+        if frame.graph.outputs or any(box.kind == "output" for box in self.scene.boxes):
+            return set()
+        ops = [(at, box) for at, box in frame.boxes.items() if box.kind == "op" and not box.open]
+        ends = [(frame.graph.nodes[at].op, box) for at, box in ops if not frame.graph.wiring.outgoing[at]]
+        results = {box for op, box in ends if op != traits.BARRIER and traits.category(op) != "data"}
+        return results if len(results) <= _MAX_RESULTS else set()
+
+    @lazy
+    def _repeated(self) -> set[Group | None]:
+        """The groups that a closed one is said to be like."""
+        closed = [box.group for box in self.scene.boxes if box.group and not box.open]
+        return {group.like for group in closed if not group.compact}
+
+    @lazy
+    def _devices(self) -> dict[str, str]:
+        return device_colors(self.facts.model.graphs)

@@ -1,0 +1,1 @@
+"""MediaPipe and Triton: steps joined by named streams, read without a schema."""

@@ -1,0 +1,1 @@
+"""The contents of the tensors that reading leaves on disk."""

@@ -1,0 +1,114 @@
+"""Streams the contents of tensors that reading left where they lie."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from google.protobuf import text_format
+
+from graphdot.errors import UnreadableFile
+from graphdot.formats.files import SAVED_MODEL_FILES
+from graphdot.formats.weights.locations import external_file
+from graphdot.ir.attributes import Payload, Tensor
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Declared, Member, Node
+from graphdot.ir.model import Model
+from graphdot.syntax import wire
+from graphdot.syntax.schema import Proto
+
+# A multiple of every element's width, so that no chunk ends within one.
+CHUNK_BYTES = 1 << 20
+
+_LFS_POINTER = b"version https://git-lfs"
+
+
+class Stream(NamedTuple):
+    """Bytes that are read only when they are wanted, a chunk at a time."""
+
+    open: Callable[[], BinaryIO]
+    offset: int
+    length: int
+
+    def chunks(self) -> Iterator[bytes]:
+        end = self.offset + self.length
+        try:
+            with self.open() as file:
+                for start in range(self.offset, end, CHUNK_BYTES):
+                    yield wire.read_bytes(file, start, min(start + CHUNK_BYTES, end))
+        except wire.Truncated:
+            raise UnreadableFile("a file ends within a weight; it is cut short, or has changed") from None
+        except OSError as error:
+            raise UnreadableFile(f"the weights cannot be read: {error.strerror}") from None
+
+
+def file_stream(path: Path, offset: int = 0, length: int = -1) -> Stream:
+    return Stream(lambda: path.open("rb"), offset, path.stat().st_size - offset if length < 0 else length)
+
+
+def external_stream(model: Model, payload: Payload) -> Stream:
+    path = external_file(model, payload.location)
+    if path is None or not path.is_file():
+        raise UnreadableFile(f"weights are in {payload.location!r}, which is not in the model's folder")
+    if is_lfs_pointer(path):
+        raise UnreadableFile(f"{payload.location!r} is a Git LFS pointer; fetch it with `git lfs pull`")
+    if payload.offset + max(payload.length, 0) > path.stat().st_size:
+        raise UnreadableFile(f"{payload.location!r} is too short for the weights that it should hold")
+    return file_stream(path, payload.offset, payload.length)
+
+
+def is_lfs_pointer(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_LFS_POINTER)) == _LFS_POINTER
+
+
+def binary_stream(model: Model, omitted: Proto) -> Stream:
+    """The bytes that a binary model's `omitted` field points to."""
+    assert model.open_bytes
+    return Stream(model.open_bytes, omitted.offset, omitted.length)
+
+
+def with_text_payload(graph: Graph, member: Member | None, tensor: Proto) -> Proto:
+    """A copy of a tensor of `member`, with the elements that parsing a text passed over."""
+    text, omitted, whole = graph.model.text, tensor.omitted, type(tensor)()
+    # Of several strings, only the place of the last long one is known.
+    shape = tensor.dims if hasattr(tensor, "dims") else [dim.size for dim in tensor.tensor_shape.dim]
+    if not text or not member or (omitted.field.startswith("string") and any(size > 1 for size in shape)):
+        raise UnreadableFile("a large tensor is in a place where it cannot be read back; use the binary form")
+    start = graph.origin(member) + omitted.offset
+    written = text.slice(start, start + omitted.length)
+    if not written.startswith(omitted.field):
+        written = f"{omitted.field}: {written}" if written[0] in "\"'" else f"{omitted.field}: [{written}]"
+    try:
+        text_format.Merge(written, whole)
+    except text_format.ParseError as error:
+        cause = str(error).rpartition("': ")[2][:100]
+        raise UnreadableFile(f"the values of {member.label!r} cannot be read: {cause}") from None
+    whole.MergeFrom(tensor)
+    whole.ClearField("omitted")
+    return whole
+
+
+def tensors_of(member: Member) -> Iterator[Tensor]:
+    """Those that it holds itself, not in a subgraph."""
+    if isinstance(member, Declared) and member.constant:
+        yield member.constant
+    for attribute in member.attributes.values() if isinstance(member, Node) else ():
+        if attribute.kind in ("tensor", "list(tensor)"):
+            yield from [attribute.value] if attribute.kind == "tensor" else attribute.value
+
+
+def external_locations(model: Model) -> list[str]:
+    members = (member for graph in model.graphs for member in (*graph.initializers, *graph.nodes))
+    payloads = (tensor.payload for member in members for tensor in tensors_of(member))
+    return sorted({payload.location for payload in payloads if payload and payload.location})
+
+
+def saved_model_folder(model: Model) -> Path | None:
+    is_saved = model.format == "tf-savedmodel" and model.path and model.path.name in SAVED_MODEL_FILES
+    return model.path.parent if model.path and is_saved else None
+
+
+def checkpoint_files(model: Model) -> list[Path]:
+    """Those with the values of a SavedModel's variables."""
+    folder = saved_model_folder(model)
+    return sorted(folder.glob("variables/variables.data-*")) if folder else []

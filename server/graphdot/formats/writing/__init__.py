@@ -1,0 +1,1 @@
+"""A model, or a part of one, as a file or as text."""

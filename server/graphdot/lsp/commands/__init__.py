@@ -1,0 +1,1 @@
+"""GraphDot's own commands, for `workspace/executeCommand`."""

@@ -1,0 +1,122 @@
+"""The commands that compare a file with another, or with its last commit."""
+
+import base64
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from graphdot.analysis.diff.compare import Change, Comparison, compare
+from graphdot.analysis.diff.listing import diff_json
+from graphdot.cancel import CancelToken
+from graphdot.drawing.diff import draw_diff
+from graphdot.drawing.options import RenderOptions
+from graphdot.errors import InvalidOption, UnreadableFile
+from graphdot.ide.details import Details, Row, Section, describe
+from graphdot.ir.facts import Facts
+from graphdot.ir.model import Model
+from graphdot.lsp.commands.arguments import Argument, field
+from graphdot.lsp.commands.drawing import supersede
+from graphdot.lsp.commands.exploring import describe_node, details_json
+from graphdot.lsp.server import Server
+from graphdot.view.diff.merged import REMOVED_PREFIX, Item, merged_graphs
+from graphdot.workspace.history import head_commit, read_committed
+
+_ROWS = 100
+
+
+async def diff_graphs(server: Server, argument: Argument) -> dict[str, Any]:
+    comparison = await _comparison(server, argument, watch=False)
+    return await server.background.run(lambda _: diff_json(comparison))
+
+
+async def render_diff(server: Server, argument: Argument) -> dict[str, Any]:
+    format = field(argument, "format", str, "dot")
+    options = RenderOptions.from_json(field(argument, "options", dict, {}))
+    supersede(server, field(argument, "preview", str, ""))
+    comparison = await _comparison(server, argument, watch=True)
+    drawing = await server.background.run(lambda cancel: draw_diff(comparison, options, format, cancel))
+    content = (
+        drawing.content if isinstance(drawing.content, str) else base64.b64encode(drawing.content).decode()
+    )
+    nothing: dict[str, Any] = {"version": None, "shapesPending": False, "problems": []}
+    return {"format": format, "content": content, **drawing.index, **nothing}
+
+
+async def describe_change(server: Server, argument: Argument) -> dict[str, Any] | None:
+    comparison = await _comparison(server, argument, watch=False)
+    key = field(argument, "key", str, "")
+    if key.startswith(REMOVED_PREFIX):
+        return await server.background.run(lambda _: _describe_removed(comparison, key))
+    description = await describe_node(server, {**argument, "options": {}})
+    if description is None:
+        return None
+    item = await server.background.run(lambda _: _item(comparison, comparison.new, description["key"]))
+    if item:
+        changes = details_json(Details("", "", _sections(item)))["sections"]
+        description |= {"path": [item.key], "sections": [*changes, *description["sections"]]}
+    return description
+
+
+async def _comparison(server: Server, argument: Argument, *, watch: bool) -> Comparison:
+    uri, old_uri = field(argument, "uri", str), field(argument, "old", str)
+    new = await _model(server, uri, watch)
+    old: Model | str
+    if old_uri != "HEAD":
+        try:
+            old = await _model(server, old_uri, watch)
+        except UnreadableFile as error:
+            raise UnreadableFile(f"the model to compare with cannot be used: {error}") from None
+    elif path := new.path:
+        old = await server.background.run(lambda _: head_commit(path))
+    else:
+        raise InvalidOption("only a file on disk has a version in Git")
+    # Kept on the newer model, so that it goes when that does.
+    kept: dict[str, tuple[Model | str, Comparison]] = vars(new).setdefault("_comparisons", {})
+    if old_uri not in kept or kept[old_uri][0] != old:
+        kept[old_uri] = old, await server.background.run(lambda cancel: _compare(old, new, cancel))
+    return kept[old_uri][1]
+
+
+async def _model(server: Server, uri: str, watch: bool) -> Model:
+    with server.file(uri) as file:
+        if watch:
+            file.drawn_as.add(uri)
+        return (await file.current()).model
+
+
+def _compare(old: Model | str, new: Model, cancel: CancelToken) -> Comparison:
+    if isinstance(old, Model):
+        return compare(old, new, cancel)
+    with tempfile.TemporaryDirectory(prefix="graphdot-") as folder:
+        return compare(read_committed(new, old, Path(folder)), new, cancel)
+
+
+def _item(comparison: Comparison, model: Model, key: str) -> Item | None:
+    if found := model.find(key):
+        graph, member = found
+        return next((m.item_of.get(member) for m in merged_graphs(comparison) if graph in m.graphs), None)
+    return None
+
+
+def _describe_removed(comparison: Comparison, key: str) -> dict[str, Any] | None:
+    item = _item(comparison, comparison.old, key.removeprefix(REMOVED_PREFIX))
+    if item is None:
+        return None
+    old = describe(Facts(comparison.old, pending=True), item.graph, item.member, _ROWS)
+    # Its rows must not link: the preview would look their keys up in the new model.
+    plain = [Section(s.title, [Row(r.label, r.value, r.detail) for r in s.rows], s.cut) for s in old.sections]
+    details = details_json(Details(old.title, old.subtitle, [*_sections(item), *plain]))
+    nothing: dict[str, Any] = {"range": None, "problems": [], "documentation": "", "hasValues": False}
+    return {"key": key, "graph": "", "path": [key], **details, **nothing}
+
+
+def _sections(item: Item) -> list[Section]:
+    rows = _rows(item.own, "") if item.own else []
+    rows += [row for change in item.folded for row in _rows(change, change.name)]
+    return [Section("Changes", rows[:_ROWS], len(rows) > _ROWS)] if rows else []
+
+
+def _rows(change: Change, detail: str) -> list[Row]:
+    texts = [reason.text for reason in change.reasons]
+    texts += [f"renamed from {change.old_name}"] if change.old_name else []
+    return [Row("", text, detail) for text in texts or [change.status]]

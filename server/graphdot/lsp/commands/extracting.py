@@ -1,0 +1,69 @@
+"""The command that writes a part of a model."""
+
+from typing import Any
+
+from graphdot.analysis.extract.cut import on_the_way
+from graphdot.analysis.extract.run import Extracted, extract_named, extract_selected
+from graphdot.cancel import CancelToken
+from graphdot.drawing.options import RenderOptions
+from graphdot.errors import InvalidOption, NodeNotFound
+from graphdot.formats.writing.write import check_target
+from graphdot.ir.facts import Facts
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Member
+from graphdot.lsp.commands.arguments import Argument, field
+from graphdot.lsp.convert import path_of
+from graphdot.lsp.server import Server
+from graphdot.view.locate import find_group, focused_members
+
+
+async def extract_graph(server: Server, argument: Argument) -> dict[str, Any]:
+    target, force = path_of(field(argument, "target", str)), field(argument, "force", bool, False)
+    if target is None:
+        raise InvalidOption("'target' must be the URI of a file on disk")
+    inputs, outputs, keys = (_strings(argument, name) for name in ("inputs", "outputs", "keys"))
+    start = field(argument, "from", str, "")
+    options = RenderOptions.from_json(field(argument, "options", dict, {}))
+    with server.file(field(argument, "uri", str)) as file:
+        revision = await file.current()
+        await server.background.run(lambda _: check_target(revision.model, target, force=force))
+        facts = await revision.inferred()
+
+    def write(cancel: CancelToken) -> Extracted:
+        if outputs:
+            return extract_named(facts, inputs, outputs, target, force=force, cancel=cancel)
+        graph, members = _selection(facts, options, keys)
+        if start:
+            members = on_the_way(graph, _selection(facts, options, [start])[1], members)
+        return extract_selected(facts, graph, members, target, force=force, cancel=cancel)
+
+    written = await server.background.run(write)
+    return {
+        "inputs": written.inputs,
+        "outputs": written.outputs,
+        "nodes": written.nodes,
+        "notes": written.notes,
+    }
+
+
+def _strings(argument: Argument, name: str) -> list[str]:
+    values = field(argument, name, list, [])
+    if not all(isinstance(value, str) for value in values):
+        raise InvalidOption(f"{name!r} must be a list of strings")
+    return values
+
+
+def _selection(facts: Facts, options: RenderOptions, keys: list[str]) -> tuple[Graph, list[Member]]:
+    if not keys and options.focus:
+        return focused_members(facts, options)
+    selected: dict[Graph, list[Member]] = {}
+    for key in keys:
+        if found := facts.model.find(key):
+            selected.setdefault(found[0], []).append(found[1])
+        elif group := find_group(facts, options, key):
+            selected.setdefault(group.graph, []).extend(group.members)
+        else:
+            raise NodeNotFound(f"nothing has the key {key!r}; the file may have changed")
+    if len(selected) != 1:
+        raise InvalidOption("give 'outputs', or 'keys' that are all in one graph, or a focus")
+    return selected.popitem()

@@ -1,0 +1,1 @@
+"""ONNX's ops and values."""

@@ -1,0 +1,1 @@
+"""What is visible of two compared models."""
