@@ -16,3 +16,13 @@ MAX_PROBLEMS = 1000
 
 def too_deep() -> UnreadableFile:
     return UnreadableFile(f"messages are nested more than {MAX_NESTING} deep, which is the limit")
+
+
+def text_too_large() -> UnreadableFile:
+    return UnreadableFile(
+        f"it is more than {MAX_TEXT_BYTES >> 30} GB of text, which is the limit; use the binary form"
+    )
+
+
+def too_many_nodes() -> UnreadableFile:
+    return UnreadableFile(f"it has more than {MAX_NODES:,} nodes, which is the limit")

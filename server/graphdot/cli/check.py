@@ -10,7 +10,7 @@ from graphdot.cli import loading
 from graphdot.cli.terminal import FOUND, coloured
 from graphdot.errors import NotAGraph
 from graphdot.formats.document import MalformedText
-from graphdot.ir.attributes import printable
+from graphdot.text.wording import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

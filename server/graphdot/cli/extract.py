@@ -7,7 +7,7 @@ from graphdot.analysis.extract.run import extract_named
 from graphdot.cli import loading
 from graphdot.cli.terminal import progress, report_note
 from graphdot.formats.writing.write import check_target
-from graphdot.ir.attributes import printable
+from graphdot.text.wording import counted, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
         written = extract_named(facts, arguments.inputs, arguments.outputs, target, force=arguments.force)
     for note in written.notes:
         report_note(target, note)
-    print(printable(f"{target}: {written.nodes:,} node{'s' * (written.nodes != 1)}"))
+    print(printable(f"{target}: {counted(written.nodes, 'node')}"))
     for title, names in (("Inputs", written.inputs), ("Outputs", written.outputs)):
         print(printable(f"  {title:8} {', '.join(names) or 'none'}"))
     return 0

@@ -11,10 +11,10 @@ from graphdot.analysis.costs.wording import cost_rows, flops_text, format_count,
 from graphdot.analysis.report import model_json
 from graphdot.cli import loading
 from graphdot.cli.terminal import coloured
-from graphdot.ir.attributes import printable
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
+from graphdot.text.wording import printable
 
 _LISTED_ENDS = 20
 _LISTED_SCOPES = 12

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from graphdot.ir.attributes import printable
+from graphdot.text.wording import printable
 
 FOUND = 1
 FAILED = 2

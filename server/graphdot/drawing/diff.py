@@ -16,10 +16,11 @@ from graphdot.drawing.markup import SMALL, TITLE, line, table
 from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.picture import FORMATS, LayoutTooSlow
 from graphdot.drawing.styles.base import FONT, Attributes
-from graphdot.drawing.text import counted, cut, lines, tooltip
+from graphdot.drawing.text import lines, tooltip
 from graphdot.drawing.themes import THEMES, mix
 from graphdot.errors import InvalidOption
 from graphdot.ir.members import Node
+from graphdot.text.wording import counted, cut, cut_start, first_few
 from graphdot.view.diff.merged import Item, merged_graphs
 from graphdot.view.diff.regions import Unit, arrange
 from graphdot.workers.supervisor import WorkerTimeout
@@ -153,7 +154,7 @@ class _Painter:
             len(reasons) > _MAX_REASONS
         )
         rows = [line(cut(title, _NAME_CHARACTERS), color or theme.muted, None, bold=True)]
-        rows += [line(_tail(name), theme.muted, SMALL) for name in names]
+        rows += [line(cut_start(name, _NAME_CHARACTERS), theme.muted, SMALL) for name in names]
         rows += [line(cut(reason, _REASON_CHARACTERS), theme.text, SMALL) for reason in shown]
         look = {"label": table(rows), "tooltip": tooltip(*names, status or "unchanged", *reasons)}
         return look | self._frame(status, theme.box)
@@ -161,8 +162,9 @@ class _Painter:
     def _region(self, unit: Unit) -> Attributes:
         theme, statuses = self._theme, Counter(item.status for item in unit.items if item.status)
         ops = Counter(item.member.op for item in unit.items if isinstance(item.member, Node))
-        listed = [f"{count:,} {op}" if count > 1 else op for op, count in ops.most_common(_LISTED_OPS)]
-        kinds = ", ".join(listed) + ", …" * (len(ops) > _LISTED_OPS)
+        kinds = first_few(
+            [f"{count:,} {op}" if count > 1 else op for op, count in ops.most_common()], _LISTED_OPS
+        )
         rows = [line(cut(_label(unit), _NAME_CHARACTERS), theme.text, None, bold=True)]
         rows += [line(cut(kinds, _NAME_CHARACTERS), theme.muted, SMALL)]
         rows += [
@@ -211,8 +213,4 @@ def _reasons(item: Item) -> Iterator[str]:
         name = "/".join(change.name.split("/")[-2:])
         if change.status != item.status or change.reasons:
             texts = [reason.text.removeprefix("value: ") for reason in change.reasons] or [change.status]
-            yield from (f"{_tail(name, _NAME_CHARACTERS // 2)}: {text}" for text in texts)
-
-
-def _tail(name: str, limit: int = _NAME_CHARACTERS) -> str:
-    return name if len(name) <= limit else "…" + name[1 - limit :]
+            yield from (f"{cut_start(name, _NAME_CHARACTERS // 2)}: {text}" for text in texts)

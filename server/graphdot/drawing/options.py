@@ -2,7 +2,6 @@
 
 # ruff: noqa: RUF009 - `_option` gives a dataclass field
 
-import difflib
 import math
 import os
 import re
@@ -15,6 +14,7 @@ from graphdot.drawing.measures import EDGE_COSTS, EDGE_LABELS, NODE_COSTS, NODE_
 from graphdot.drawing.themes import THEMES
 from graphdot.errors import InvalidOption
 from graphdot.ir.members import Node
+from graphdot.text.spelling import closest
 from graphdot.view.request import PLANS, NodeFilter
 
 OptionType = Literal["choice", "boolean", "integer", "number", "string", "list", "map"]
@@ -231,7 +231,7 @@ def _checked(values: Mapping[str, Any], spell: Callable[[str], str]) -> dict[str
     checked = {}
     for spelling, value in values.items():
         if spelling not in names:
-            close = "".join(f"did you mean {n}? " for n in difflib.get_close_matches(str(spelling), names, 1))
+            close = f"did you mean {near}? " if (near := closest(str(spelling), names)) else ""
             raise InvalidOption(f"unknown option {spelling!r}; {close}choose from {', '.join(names)}")
         # A toolbar's empty field is no value either.
         if value is None or (isinstance(value, str) and not value):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import graphviz
 
-from graphdot.ir.attributes import printable
+from graphdot.text.wording import cut, printable
 
 # Graphviz refuses a string of 16 KB, and long before that a line is of no use to a reader.
 _MAX_LINE = 200
@@ -36,10 +36,6 @@ def tooltip(*texts: str) -> str:
     return lines(*(printable(text[:_MAX_LINE]).replace("\\", "\\\\") for text in texts)) or " "
 
 
-def cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
 def shorten(names: Sequence[str], limit: int) -> list[str]:
     """Cuts siblings' names to `limit` characters, leaving out first the words that most of them share."""
     if all(len(name) <= limit for name in names):
@@ -56,10 +52,6 @@ def shorten(names: Sequence[str], limit: int) -> list[str]:
             start = max(shared - limit // 4, 0)
             short[name] = name if len(name) <= limit else cut("…" * bool(start) + name[start:], limit)
     return [short[name] for name in names]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _without_common_words(name: str, sharers: Counter[str], limit: int) -> str:

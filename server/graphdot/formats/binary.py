@@ -12,7 +12,7 @@ from graphdot.formats.containers import Decoded, Located
 from graphdot.formats.readers import READERS
 from graphdot.formats.tensorflow import events
 from graphdot.ir.model import Model
-from graphdot.limits import MAX_NODES
+from graphdot.limits import MAX_NODES, too_many_nodes
 from graphdot.syntax import wire
 from graphdot.syntax.schema import message_type
 
@@ -58,7 +58,7 @@ def read_binary(open_bytes: Callable[[], BinaryIO], type_name: str | None = None
         except wire.Malformed as error:
             raise UnreadableFile(f"the file is damaged ({error}); download or export it again") from None
     if len(getattr(getattr(message, "graph", message), "node", ())) > MAX_NODES:
-        raise UnreadableFile(f"it has more than {MAX_NODES:,} nodes, which is the limit")
+        raise too_many_nodes()
     model = READERS[type_name](Decoded(Located(message)))
     return replace(
         model,

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from graphdot.syntax import tokens
-from graphdot.syntax.faults import quoted
 from graphdot.syntax.tokens import END, PUNCTUATION, QUOTE, TOKEN, WORD
+from graphdot.text.wording import quoted
 
 TextKind = Literal[
     "graphdef",

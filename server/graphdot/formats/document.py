@@ -22,9 +22,9 @@ from graphdot.formats.readers import READERS, ROOTS
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Fix, Problem
 from graphdot.lazy import lazy
-from graphdot.limits import MAX_TEXT_BYTES
+from graphdot.limits import MAX_TEXT_BYTES, text_too_large
 from graphdot.syntax.blocks import build_with_faults
-from graphdot.syntax.faults import Fault, quoted
+from graphdot.syntax.faults import Fault
 from graphdot.syntax.onnx.parser import parse_onnx_text
 from graphdot.syntax.pages import PagedText
 from graphdot.syntax.parser import Parser
@@ -32,6 +32,7 @@ from graphdot.syntax.schema import Proto, message_type
 from graphdot.syntax.tree import Field
 from graphdot.text.buffer import Buffer
 from graphdot.text.span import Span
+from graphdot.text.wording import quoted
 
 _PROTOBUF_TEXT_SUFFIXES = (".pbtxt", ".textproto", ".txtpb", ".prototxt")
 # TensorFlow's op documentation is protobuf text with multi-line strings of this form.
@@ -178,12 +179,6 @@ def read_serialized(message: Proto) -> Model:
     """A model from a message in memory. Its weights stay in one serialized copy."""
     data = message.SerializeToString()
     return read_binary(lambda: io.BytesIO(data), message.DESCRIPTOR.full_name)
-
-
-def text_too_large() -> UnreadableFile:
-    return UnreadableFile(
-        f"it is more than {MAX_TEXT_BYTES >> 30} GB of text, which is the limit; use the binary form"
-    )
 
 
 def _problem(fault: Fault) -> Problem:

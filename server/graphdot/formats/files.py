@@ -6,9 +6,9 @@ from pathlib import Path
 
 from graphdot.errors import UnreadableFile
 from graphdot.formats.binary import read_binary
-from graphdot.formats.document import TextDocument, text_too_large
+from graphdot.formats.document import TextDocument
 from graphdot.ir.model import Model
-from graphdot.limits import MAX_TEXT_BYTES
+from graphdot.limits import MAX_TEXT_BYTES, text_too_large
 
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 

@@ -9,12 +9,12 @@ from graphdot.ir.body import Segment
 from graphdot.ir.members import Member
 from graphdot.syntax.blocks import Block, Matched, Place
 from graphdot.syntax.build import repeated_fault
-from graphdot.syntax.faults import Fault, quoted
+from graphdot.syntax.faults import CLOSES_NOTHING, Fault, unclosed
 from graphdot.syntax.pages import Page, PagedText
-from graphdot.syntax.parser import CLOSES_NOTHING, NEVER_CLOSED
 from graphdot.syntax.schema import Proto
 from graphdot.syntax.tokens import TOKEN
 from graphdot.text.span import Span
+from graphdot.text.wording import quoted
 
 
 class Paged:
@@ -94,8 +94,7 @@ class Paged:
     def faults(self) -> Iterator[list[Fault]]:
         """A page's worth at a time, so that a caller can stop in between."""
         if self._opening and not self._closed:
-            message = f"this {quoted(self._opening.name)} {NEVER_CLOSED}: a '}}' is missing"
-            yield [Fault(self._name_span(), message)]
+            yield [unclosed(self._name_span(), self._opening.name)]
         yield self._strays
         severed = list(_severed_parts(self._pages))
         message = "this brace closes its node too early"

@@ -6,11 +6,11 @@ from itertools import islice
 
 from graphdot.analysis.costs.local import own_cost
 from graphdot.analysis.costs.wording import cost_rows
-from graphdot.ir.attributes import printable
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.types import ValueType
+from graphdot.text.wording import counted, printable
 
 _ROLE_NAMES = {"annotation": "type annotation", "result": "function result", "mention": "reference"}
 _LONGEST_DOC = 600
@@ -135,10 +135,7 @@ def _cost(facts: Facts, graph: Graph, member: Member) -> Iterator[Row]:
 
 def _graphs(graph: Graph, node: Node) -> Iterator[Row]:
     for name, inner in (*node.callees(graph), *graph.subgraphs_of(node)):
-        count = len(inner)
-        yield Row(
-            printable(name), printable(inner.name or inner.kind), f"{count:,} node{'s' * (count != 1)}", inner
-        )
+        yield Row(printable(name), printable(inner.name or inner.kind), counted(len(inner), "node"), inner)
 
 
 def _consumers(graph: Graph, member: Member) -> Iterator[Row]:

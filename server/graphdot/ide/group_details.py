@@ -4,9 +4,9 @@ from collections import Counter
 
 from graphdot.analysis.costs.wording import cost_notes, cost_rows
 from graphdot.ide.details import Details, Row, sections
-from graphdot.ir.attributes import printable
 from graphdot.ir.facts import Facts
 from graphdot.ir.members import Node
+from graphdot.text.wording import printable
 from graphdot.view.locate import GroupInfo
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from graphdot.ide.snapshot import Snapshot
 from graphdot.ide.targets import members_in
-from graphdot.ir.attributes import printable
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 from graphdot.text.span import Span
+from graphdot.text.wording import printable
 
 # Some clients ask for the whole text, however long.
 _MOST_NODES = 2000

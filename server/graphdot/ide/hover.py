@@ -11,6 +11,7 @@ from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Node
 from graphdot.ops.documentation import Documentation, OpText
 from graphdot.text.span import Span
+from graphdot.text.wording import counted
 
 _ROWS = 12
 _LISTED_SECTIONS = ("Outputs", "Inputs")
@@ -78,7 +79,7 @@ def _member(facts: Facts, graph: Graph, member: Member) -> str:
 
 def _function(function: Graph) -> str:
     signature = op_markdown(function.signature, OpText()) if function.signature else code(function.name)
-    return f"**function** of {len(function):,} nodes\n\n{signature}"
+    return f"**function** of {counted(len(function), 'node')}\n\n{signature}"
 
 
 def _section(section: Section) -> str:

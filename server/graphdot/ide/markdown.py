@@ -2,16 +2,14 @@
 
 import re
 
-from graphdot.ir.attributes import printable
+from graphdot.text.wording import cut_middle, printable
 
 _LONGEST_CODE = 200
 
 
 def code(text: str) -> str:
     """An inline code span, within which nothing is markup."""
-    text = printable(
-        text if len(text) <= _LONGEST_CODE else f"{text[: _LONGEST_CODE // 2]}…{text[-_LONGEST_CODE // 2 :]}"
-    )
+    text = printable(cut_middle(text, _LONGEST_CODE))
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     padding = " " if "`" in text else ""
     return f"{fence}{padding}{text}{padding}{fence}" if text else ""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from graphdot.ide.markdown import code, plain
 from graphdot.ir.signature import AttributeSpec, OpSignature, Parameter
 from graphdot.ops.documentation import OpText
+from graphdot.text.wording import first_few
 
 # Some ops have pages of examples, which do not belong in a hover.
 _LONGEST_DESCRIPTION = 1800
@@ -80,7 +81,7 @@ def _entry(name: str, facts: str, description: str) -> str:
 
 
 def _choices(choices: Sequence[str]) -> str:
-    return plain(", ".join(choices[:_LISTED_CHOICES])) + (", …" if len(choices) > _LISTED_CHOICES else "")
+    return plain(first_few(choices, _LISTED_CHOICES))
 
 
 def _list(title: str, entries: Sequence[str]) -> str:

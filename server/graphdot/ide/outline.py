@@ -6,10 +6,10 @@ from typing import Literal
 
 from graphdot.ide.completion import best_matches
 from graphdot.ide.snapshot import Snapshot
-from graphdot.ir.attributes import printable
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.text.span import Span
+from graphdot.text.wording import printable
 
 # Editors ask again after every edit. Past this many members, the outline lists only scopes and functions.
 _MOST_LEAVES = 5000

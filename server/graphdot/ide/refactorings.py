@@ -9,7 +9,7 @@ from graphdot.ide.references import value_occurrences
 from graphdot.ide.snapshot import Edit, Snapshot, deletions
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
-from graphdot.syntax.faults import quoted
+from graphdot.text.wording import quoted
 
 
 class Refactoring(NamedTuple):

@@ -10,8 +10,8 @@ from graphdot.ide.snapshot import Edit, Snapshot
 from graphdot.ide.targets import target_at
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Ref
-from graphdot.syntax.faults import quoted
 from graphdot.text.span import Span
+from graphdot.text.wording import quoted
 
 
 class Renamable(NamedTuple):

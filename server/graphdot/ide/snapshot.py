@@ -8,7 +8,7 @@ from typing import NamedTuple
 from graphdot.formats.document import TextDocument
 from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
-from graphdot.text.buffer import Buffer
+from graphdot.text.buffer import LINE_END, Buffer
 from graphdot.text.span import Span
 
 # How far around a span to look for its separators and the ends of its lines.
@@ -46,7 +46,7 @@ def after(text: Buffer, offset: int) -> str:
 
 def line_end(text: Buffer) -> str:
     """The one that the text uses."""
-    found = re.search(r"\r\n?|\n", text.slice(0, min(len(text), 100 * _REACH)))
+    found = LINE_END.search(text.slice(0, min(len(text), 100 * _REACH)))
     return found[0] if found else "\n"
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from graphdot.ir.types import ValueType, format_shape
+from graphdot.text.wording import cut, printable
 
 Scalar = bool | int | float | complex | str
 
@@ -92,7 +93,7 @@ class Attribute(NamedTuple):
             text = _format_items([_format(kind, item) for item in self.value[:_SHOWN_ITEMS]], len(self.value))
         else:
             text = _format(self.kind, self.value[:limit] if self.kind in ("string", "text") else self.value)
-        return text if len(text) <= limit else text[: limit - 1] + "…"
+        return cut(text, limit)
 
 
 def format_scalar(value: Scalar) -> str:
@@ -103,13 +104,6 @@ def format_scalar(value: Scalar) -> str:
     if isinstance(value, str):
         return '"' + printable(value[:200]) + ('…"' if len(value) > 200 else '"')
     return str(value)
-
-
-def printable(text: str) -> str:
-    """`text` with line breaks and other invisible characters written as escapes."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def _format_items(shown: list[str], count: int | None) -> str:

@@ -16,6 +16,7 @@ from graphdot.ir.places import member_at
 from graphdot.ir.problems import Problem
 from graphdot.lazy import lazy
 from graphdot.text.buffer import Buffer
+from graphdot.text.wording import first_few
 
 Dialect = Literal["tensorflow", "onnx", "mediapipe", "triton"]
 
@@ -73,14 +74,13 @@ class Model:
         return self.build_proto()
 
     def graph(self, id_or_name: str) -> Graph:
-        for wanted in (lambda graph: graph.id, lambda graph: graph.name):
-            for graph in self.graphs:
-                if wanted(graph) == id_or_name:  # type: ignore[no-untyped-call]
-                    return graph
+        named = [graph for graph in self.graphs if id_or_name in (graph.id, graph.name)]
+        if named:
+            return min(named, key=lambda graph: graph.id != id_or_name)
         known = [graph.id for graph in self.graphs if graph.id]
-        choices = ", ".join(known[:20]) + (", …" if len(known) > 20 else "")
         raise NodeNotFound(
-            f"no graph named {id_or_name!r}; " + (f"choose from {choices}" if known else "it has one")
+            f"no graph named {id_or_name!r}; "
+            + (f"choose from {first_few(known)}" if known else "it has one")
         )
 
     def find(self, key: str) -> tuple[Graph, Member] | None:

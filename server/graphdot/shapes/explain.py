@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from graphdot.ir.attributes import printable
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, MarkRole, Member, Node
 from graphdot.ir.problems import Problem, problem_at
 from graphdot.ir.types import ValueType, format_shape
+from graphdot.text.wording import counted, cut, printable, quoted
 
 _INPUTS_SHOWN = 6
 _CHOICES_SHOWN = 10
 _LONGEST_REASON = 240
-_LONGEST_NAME = 80
 
 # What the frameworks' commonest complaints come to. The first pattern that is found applies.
 _REASONS = [
@@ -97,18 +96,18 @@ def _on_node(fault: Found, node: Node) -> _Said:
     op = printable(node.op)
 
     def name(index: int) -> str:
-        return _quoted(node.inputs[slots[index]])
+        return quoted(node.inputs[slots[index]])
 
     def refusal(wanted: str) -> str:
         formal = node.input_names(fault.graph)[slots[fault.key]]
-        place = f"as its input {_quoted(formal)}" if formal else "here"
+        place = f"as its input {quoted(formal)}" if formal else "here"
         return f"{name(fault.key)} is {fault.types[fault.key].dtype}, but {op} takes {wanted} {place}"
 
     match fault.kind:
         case "dtype":
             wanted, attribute = fault.detail
             source = "attribute" if attribute in node.attributes else "default for"
-            message = refusal(wanted) + (f", by its {source} {_quoted(attribute)}" if attribute else "")
+            message = refusal(wanted) + (f", by its {source} {quoted(attribute)}" if attribute else "")
         case "dtype-choice":
             message = refusal(_either(fault.detail))
         case "dtype-pair":
@@ -127,12 +126,11 @@ def _on_node(fault: Found, node: Node) -> _Said:
             return _Said("type-mismatch", message, "output", fault.key)
         case "arguments":
             given, taken = fault.detail
-            passed = f"{given} argument{'s' * (given != 1)}"
-            message = f"{op} passes {passed} to {_quoted(fault.key)}, which takes {taken}"
+            message = f"{op} passes {counted(given, 'argument')} to {quoted(fault.key)}, which takes {taken}"
             return _Said("input-count", message, "function", fault.key)
         case "stale":
             port, stated = fault.detail
-            output = _quoted(node.output_name(port) if port else node.name)
+            output = quoted(node.output_name(port) if port else node.name)
             actual = format_shape(fault.types[port].shape)
             message = f"{fault.key} gives {output} the shape {format_shape(stated)}, but it is {actual}"
             return _Said("stale-shape", message, "attribute-value", fault.key)
@@ -164,11 +162,11 @@ def _on_declaration(fault: Found) -> _Said:
     if fault.kind == "stated-dtype":
         return _Said(
             "type-mismatch",
-            f"{_quoted(member.name)} is declared as {member.dtype}, but it is {actual.dtype}",
+            f"{quoted(member.name)} is declared as {member.dtype}, but it is {actual.dtype}",
             role,
         )
     stated, found = format_shape(member.shape), format_shape(actual.shape)
-    return _Said("stale-shape", f"{_quoted(member.name)} is declared as {stated}, but it is {found}", role)
+    return _Said("stale-shape", f"{quoted(member.name)} is declared as {stated}, but it is {found}", role)
 
 
 def _blamed_attribute(node: Node, reason: str) -> str:
@@ -190,7 +188,7 @@ def _reason(raw: str, op: str) -> str:
     text = _BRACKETED_SHAPE.sub(lambda shape: shape[1].replace(",", "×"), text).rstrip(". ")
     text = text.removeprefix(f"{op} ").removesuffix(f" in node {op}")
     text = text[0].lower() + text[1:] if re.match(r"[A-Z][a-z']*\s", text) else text
-    return printable(text if len(text) <= _LONGEST_REASON else text[:_LONGEST_REASON] + "…")
+    return printable(cut(text, _LONGEST_REASON))
 
 
 def _unlike(shown: list[str], types: Sequence[ValueType]) -> list[str]:
@@ -209,7 +207,3 @@ def _listed(items: Sequence[str], conjunction: str) -> str:
     return (
         f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else "".join(items) or "this"
     )
-
-
-def _quoted(name: str) -> str:
-    return "'" + printable(name if len(name) <= _LONGEST_NAME else "…" + name[-_LONGEST_NAME:]) + "'"

@@ -8,12 +8,12 @@ from graphdot.ir.members import Member
 from graphdot.ir.model import Model
 from graphdot.ir.types import Shape, format_shape
 from graphdot.shapes.pins import Pins
+from graphdot.text.wording import first_few
 
 _PLACEHOLDERS = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault")
 _IS_EXPRESSION = re.compile(r"[+*/(]| - ")
 # A name in an expression, unless it is a function's such as `floor`.
 _NAME = re.compile(r"\b[A-Za-z]\w*\b(?!\()")
-_CHOICES_SHOWN = 20
 
 
 def resolve_pins(model: Model, pins: Pins) -> tuple[dict[Member, Shape], dict[str, int]]:
@@ -69,7 +69,7 @@ def _dimension_names(graph: Graph) -> list[str]:
 
 
 def _no_such(what: str, name: str, choices: list[str]) -> InvalidOption:
-    shown = ", ".join(choices[:_CHOICES_SHOWN]) + (", …" if len(choices) > _CHOICES_SHOWN else "")
     return InvalidOption(
-        f"no {what} named {name!r}; " + (f"choose from {shown}" if shown else "the model has none")
+        f"no {what} named {name!r}; "
+        + (f"choose from {first_few(choices)}" if choices else "the model has none")
     )

@@ -14,8 +14,8 @@ from typing import Any, Literal
 
 from graphdot.lazy import lazy
 from graphdot.syntax.build import build
-from graphdot.syntax.faults import Fault
-from graphdot.syntax.parser import LANDMARKS, MAX_PAYLOAD_CHARACTERS, NEVER_CLOSED, Parser
+from graphdot.syntax.faults import NEVER_CLOSED, Fault
+from graphdot.syntax.parser import LANDMARKS, MAX_PAYLOAD_CHARACTERS, Parser
 from graphdot.syntax.schema import MessageType, Proto
 from graphdot.syntax.tokens import NO_CONFLICT, TRIVIA
 from graphdot.syntax.tree import Field

@@ -7,10 +7,12 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 
 from graphdot.syntax import tokens
-from graphdot.syntax.faults import Fault, closest, quoted
+from graphdot.syntax.faults import Fault
 from graphdot.syntax.schema import MessageType, Proto, message_type
 from graphdot.syntax.tree import Field
 from graphdot.text.span import Span
+from graphdot.text.spelling import closest
+from graphdot.text.wording import quoted
 
 _BOOLEANS = {
     "true": True,

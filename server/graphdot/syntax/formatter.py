@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from graphdot.syntax import tokens
 from graphdot.syntax.tokens import END, PUNCTUATION, QUOTE, STRING, TOKEN, WORD
+from graphdot.text.buffer import LINE_END
 
 # A message that was written on one line stays on one, unless it is longer than this.
 _LONGEST_INLINE = 100
 _COMMENT = re.compile(r"#[^\r\n]*")
-_LINE_END = re.compile(r"\r\n?|\n")
 _ONNX_OPAQUE = re.compile(r'"(?:[^"\\]|\\.)*"|(?:#|//).*|=>')
 
 
@@ -52,7 +52,7 @@ def format_protobuf(text: str, indent: str, newline: str) -> str:
 def format_onnx(text: str, indent: str, newline: str) -> str:
     """Indents each line by the brackets that are open. Lines are neither joined nor split."""
     lines, line_depths = [], list[int]()
-    for raw in _LINE_END.split(text.rstrip()):
+    for raw in LINE_END.split(text.rstrip()):
         line = raw.strip()
         code = _ONNX_OPAQUE.sub("", line)
         if code.count('"') % 2:
@@ -86,7 +86,7 @@ def _tokenize(text: str) -> list[_Token]:
             openers.append(token)
         elif kind == PUNCTUATION and token.text in "}>]" and openers:
             first = openers.pop()
-            first.inline = end - first.start <= _LONGEST_INLINE and not _LINE_END.search(
+            first.inline = end - first.start <= _LONGEST_INLINE and not LINE_END.search(
                 text, first.start, end
             )
         position = end
@@ -106,12 +106,12 @@ def _breaks_line(previous: _Token | None, token: _Token, around: _Token | None, 
         return True
     # The items of a list, and the pieces of a string, keep their lines.
     continues = token.kind == STRING or (around is not None and around.text == "[")
-    return not continues or bool(_LINE_END.search(token.gap))
+    return not continues or bool(LINE_END.search(token.gap))
 
 
 def _gap(previous: _Token | None, token: _Token, breaks: bool, margin: str, deeper: str, newline: str) -> str:
     """What goes before `token`: its comments, at most one blank line in a row, and its indentation."""
-    first, *lines = _LINE_END.split(token.gap)
+    first, *lines = LINE_END.split(token.gap)
     gap = "\ufeff" * first.startswith("\ufeff")
     comments = [found[0].rstrip() if (found := _COMMENT.search(line)) else "" for line in (first, *lines)]
     if previous is None:

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, islice
 from typing import Any
 
-from graphdot.errors import UnreadableFile
 from graphdot.lazy import lazy
-from graphdot.limits import MAX_NODES
+from graphdot.limits import MAX_NODES, too_many_nodes
 from graphdot.syntax.blocks import LOOKAHEAD_BLOCKS, LOOKAHEAD_CHARACTERS, Block, Place, same, scan
 from graphdot.syntax.faults import Fault
 from graphdot.text.buffer import Buffer
@@ -57,7 +56,7 @@ class PagedText:
         # Declared values are blocks too, and a graph may have several for each node.
         blocks = list(islice(scan(text, root), 4 * MAX_NODES + 1))
         if len(blocks) > 4 * MAX_NODES:
-            raise UnreadableFile(f"it has more than {MAX_NODES:,} nodes, which is the limit")
+            raise too_many_nodes()
         return cls(root, list(_paginate(blocks)))
 
     def edit(self, edited: Buffer, start: int, end: int, length: int) -> PagedText:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from graphdot.limits import MAX_NESTING, too_deep
 from graphdot.syntax import tokens
-from graphdot.syntax.faults import Fault, quoted
+from graphdot.syntax.faults import CLOSES_NOTHING, TYPOGRAPHIC_QUOTES, Fault, unclosed
 from graphdot.syntax.schema import MessageType
 from graphdot.syntax.tokens import (
     CLOSERS,
@@ -23,6 +23,7 @@ from graphdot.syntax.tokens import (
 )
 from graphdot.syntax.tree import Field, walk
 from graphdot.text.span import Span
+from graphdot.text.wording import quoted
 
 # A tensor's payload that takes more characters than this is a weight: it is passed over, not parsed.
 MAX_PAYLOAD_CHARACTERS = 4096
@@ -38,8 +39,6 @@ OPENS_MESSAGE = re.compile(rf"{TRIVIA}:?{TRIVIA}{NO_CONFLICT}[{{<]")
 _OPENS_VALUE = re.compile(rf"{TRIVIA}{NO_CONFLICT}[:{{<]")
 _EXTENSION = re.compile(r"[^\[\]{}\"'\n]*+\]")
 _NUMBER_LIST = re.compile(r"\s*+:\s*+\[[\w\s.,+-]*+\]")
-NEVER_CLOSED = "is never closed"
-CLOSES_NOTHING = "closes nothing"
 _UNTERMINATED = "this string has no closing quote on its line"
 
 
@@ -192,8 +191,7 @@ class Parser:
                 if not closed:
                     self._fault(_UNTERMINATED)
             elif self._kind == CURLY:
-                message = 'typographic quotes do not make a string; use straight quotes (")'
-                self._fault(message, replacement=f'"{self._token[1:-1]}"')
+                self._fault(TYPOGRAPHIC_QUOTES, replacement=f'"{self._token[1:-1]}"')
             pieces.append((self._start + 1, self._stop - closed))
             self._advance()
         field = Field(name, name_span, "string", self._span(start, self.end))
@@ -226,7 +224,10 @@ class Parser:
         field = Field(name, name_span, "message", self._span(start, self.end))
         field.children, field.closed = children, closed
         if not closed and len(self._faults) == faults_before:
-            self._faults.append(unclosed(self._culprit(field), closer))
+            culprit = self._culprit(field)
+            self._faults.append(
+                unclosed(Span(culprit.extent.start, culprit.span.start + 1), culprit.name, closer)
+            )
         return field
 
     def _at_outer_field(self) -> bool:
@@ -294,11 +295,6 @@ class Parser:
 
     def _fault(self, message: str, replacement: str | None = None) -> None:
         self._faults.append(Fault(self._span(self._start, self._stop), message, replacement=replacement))
-
-
-def unclosed(field: Field, closer: str = "}") -> Fault:
-    span = Span(field.extent.start, field.span.start + 1)
-    return Fault(span, f"this {quoted(field.name)} {NEVER_CLOSED}: a '{closer}' is missing")
 
 
 @functools.cache

@@ -14,7 +14,7 @@ Encoding = Literal["utf-8", "utf-16", "utf-32"]
 CHUNK_SIZE = 32 * 1024
 
 # The three line ends of the Language Server Protocol. `str.splitlines` knows more.
-_LINE_END = re.compile(r"\r\n?|\n")
+LINE_END = re.compile(r"\r\n?|\n")
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2)}
 
 
@@ -107,7 +107,7 @@ class _Chunk:
 
     @lazy
     def line_starts(self) -> list[int]:
-        return [match.end() for match in _LINE_END.finditer(self.text)]
+        return [match.end() for match in LINE_END.finditer(self.text)]
 
 
 def _split(text: str) -> Iterator[_Chunk]:

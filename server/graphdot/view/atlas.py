@@ -10,6 +10,7 @@ from graphdot.errors import NodeNotFound
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
 from graphdot.ir.model import Model
+from graphdot.text.wording import first_few
 from graphdot.view.calls import Calls, Site
 from graphdot.view.folding import NOWHERE, Folding, Origin
 from graphdot.view.outline import Outline
@@ -195,13 +196,11 @@ def find_page(model: Model, wanted: str) -> Page:
     if not wanted:
         return page_of(model.main)
     known = pages(model)
-    for name_of in (lambda p: p.id, lambda p: p.signature or p.graph.name, lambda p: p.label):
-        if found := next((page for page in known if name_of(page) == wanted), None):  # type: ignore[no-untyped-call]
-            return found
+    names = {page: (page.id, page.signature or page.graph.name, page.label) for page in known}
+    if named := [page for page in known if wanted in names[page]]:
+        return min(named, key=lambda page: names[page].index(wanted))
     ids = [page.id or "main" for page in known]
-    raise NodeNotFound(
-        f"no graph named {wanted!r}; choose from {', '.join(ids[:20])}{', …' * (len(ids) > 20)}"
-    )
+    raise NodeNotFound(f"no graph named {wanted!r}; choose from {first_few(ids)}")
 
 
 def _named(graph: Graph, name: str) -> Member | None:

@@ -60,7 +60,7 @@ class _Siblings:
         ]
 
     def families(self) -> list[Group | int] | None:
-        """Such as `conv2` for `conv2_a` and `conv2_b`; None unless that halves the ."""
+        """Such as `conv2` for `conv2_a` and `conv2_b`; None unless that halves the children."""
         group = self._group
         shared = len(_WORD.findall(group.label)) if group.kind == "family" else 0
         buckets: dict[str, list[int]] = {}

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
-from graphdot.analysis.checks.findings import Finding, plural
+from graphdot.analysis.checks.findings import Finding
 from graphdot.cancel import CancelToken
 from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node, Ref
 from graphdot.ir.problems import Problem, problem_at
-from graphdot.syntax.faults import quoted
+from graphdot.text.wording import counted, quoted
 
 
 class _Edges:
@@ -112,4 +112,4 @@ def _port_complaint(graph: Graph, producer: Node, ref: Ref) -> str:
         return f"{subject} has no output named {quoted(ref.output)}; it has {', '.join(names) or 'none'}"
     if not count:
         return f"{subject} has no output; to wait for it, write {quoted('^' + ref.symbol)}"
-    return f"{subject} has {plural(count, 'output')}, so {quoted(f'{ref.output}:{ref.port}')} does not exist"
+    return f"{subject} has {counted(count, 'output')}, so {quoted(f'{ref.output}:{ref.port}')} does not exist"

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from graphdot.analysis.checks.findings import plural
 from graphdot.formats.weights.locations import external_file
 from graphdot.ir.attributes import Payload
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem, problem_at
-from graphdot.syntax.faults import quoted
+from graphdot.text.wording import counted, quoted
 
 # A model saved with a file for each tensor would otherwise get hundreds of warnings.
 _REPORTED_EACH = 3
@@ -35,7 +34,7 @@ def check_external_data(model: Model) -> Iterator[Problem]:
         needed = max(payload.offset + max(payload.length, 0) for _, _, payload in tensors)
         if complaint := _complaint(model, location, needed):
             message = (
-                f"the file {quoted(location)}, which holds {plural(len(tensors), 'tensor')}, {complaint}"
+                f"the file {quoted(location)}, which holds {counted(len(tensors), 'tensor')}, {complaint}"
             )
             complaints.append((tensors[0], message))
     if len(complaints) > _REPORTED_EACH:

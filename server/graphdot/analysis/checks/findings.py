@@ -19,7 +19,3 @@ class Finding(NamedTuple):
         return problem_at(
             graph, self.member, self.code, self.message, self.role, self.key, suggestion=self.suggestion
         )
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

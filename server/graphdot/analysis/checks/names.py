@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from graphdot.analysis.checks.findings import Finding, plural
+from graphdot.analysis.checks.findings import Finding
 from graphdot.cancel import CancelToken
 from graphdot.formats.companion import may_be_weight
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node, Ref
 from graphdot.ir.problems import Fix, Problem, problem_at
-from graphdot.syntax.faults import closest, quoted
 from graphdot.syntax.tokens import escape
+from graphdot.text.spelling import closest
+from graphdot.text.wording import counted, quoted
 
 # Looking for a similar name takes a pass over all names, so a flood of unknown ones gets only some hints.
 _SUGGESTIONS = 25
@@ -62,7 +63,7 @@ def check_inputs(graph: Graph, *, weights_elsewhere: bool, cancel: CancelToken) 
                     yield _unknown_input(graph, member, slot, hints[ref.symbol])
     if excused:
         message = (
-            f"{plural(len(excused), 'input')} seem to be weights kept in another file, as for OpenCV;"
+            f"{counted(len(excused), 'input')} seem to be weights kept in another file, as for OpenCV;"
             " put that .pb in this folder, or name it with the setting graphdot.companion or --companion"
         )
         yield problem_at(graph, excused[0][0], "missing-companion", message, "input", excused[0][1])

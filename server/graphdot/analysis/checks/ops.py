@@ -13,7 +13,8 @@ from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 from graphdot.ir.problems import Problem
-from graphdot.syntax.faults import closest, quoted
+from graphdot.text.spelling import closest
+from graphdot.text.wording import quoted
 
 # An unknown op type that more nodes than this have is reported on the first only.
 _REPORTED_EACH = 3

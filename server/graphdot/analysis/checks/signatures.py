@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from graphdot.analysis.checks.findings import Finding, plural
+from graphdot.analysis.checks.findings import Finding
 from graphdot.ir.attributes import Attribute
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 from graphdot.ir.signature import AttributeSpec, OpSignature
-from graphdot.syntax.faults import closest, quoted
+from graphdot.text.spelling import closest
+from graphdot.text.wording import counted, first_few, quoted
 
 _LISTED_CHOICES = 12
 # ONNX's schemas say "any number" with the largest 32-bit integer.
@@ -30,8 +31,8 @@ def _check_counts(graph: Graph, node: Node, signature: OpSignature) -> Iterator[
         yield Finding(node, "input-count", "a data input cannot follow a control input (^)", "input", slot)
     fewest, most = node.input_range(graph) or (0, len(data))
     if not fewest <= len(data) <= most:
-        wanted = plural(fewest, "input") if fewest == most else f"{fewest} to {most} inputs"
-        wanted = f"at least {plural(fewest, 'input')}" if most == _UNBOUNDED else wanted
+        wanted = counted(fewest, "input") if fewest == most else f"{fewest} to {most} inputs"
+        wanted = f"at least {counted(fewest, 'input')}" if most == _UNBOUNDED else wanted
         formals = (
             f" ({', '.join(parameter.name for parameter in signature.inputs)})" if signature.inputs else ""
         )
@@ -46,7 +47,7 @@ def _check_counts(graph: Graph, node: Node, signature: OpSignature) -> Iterator[
                 yield Finding(node, "input-count", message, "input", slot)
         outputs = len(signature.outputs)
         if len(node.defines) > outputs and not any(parameter.variadic for parameter in signature.outputs):
-            message = f"{node.op} has {plural(outputs, 'output')}, but {len(node.defines)} are named"
+            message = f"{node.op} has {counted(outputs, 'output')}, but {len(node.defines)} are named"
             yield Finding(node, "bad-port", message, "output", outputs)
         required = [p.name for p in signature.outputs if not (p.optional or p.variadic)]
         if len(node.defines) < len(required) and not node.callees(graph):
@@ -68,10 +69,12 @@ def _check_bodies(graph: Graph, node: Node) -> Iterator[Finding]:
         inputs, outputs = counts[name]
         # An input with an initializer may be given or not.
         if not len(body.inputs) <= inputs <= sum(member.role == "input" for member in body.declared):
-            message = f"{node.op} gives its {name} {plural(inputs, 'input')}, but that has {len(body.inputs)}"
+            message = (
+                f"{node.op} gives its {name} {counted(inputs, 'input')}, but that has {len(body.inputs)}"
+            )
             yield Finding(node, "input-count", message, "attribute", name)
         if len(body.outputs) != outputs:
-            wanted = plural(outputs, "output")
+            wanted = counted(outputs, "output")
             message = f"{node.op} needs {wanted} of its {name}, but that has {len(body.outputs)}"
             yield Finding(node, "bad-port", message, "attribute", name)
 
@@ -111,12 +114,9 @@ def _complaint(attribute: Attribute, spec: AttributeSpec) -> str:
         spec.allowed
         and (bad := next((value for value in values if value not in spec.allowed), None)) is not None
     ):
-        choices = ", ".join(spec.allowed[:_LISTED_CHOICES]) + (
-            ", …" if len(spec.allowed) > _LISTED_CHOICES else ""
-        )
-        return f"cannot be {quoted(bad)}; choose from {choices}"
+        return f"cannot be {quoted(bad)}; choose from {first_few(spec.allowed, _LISTED_CHOICES)}"
     if spec.minimum is not None and is_list and len(values) < spec.minimum:
-        return f"needs at least {plural(spec.minimum, 'value')}, but has {len(values)}"
+        return f"needs at least {counted(spec.minimum, 'value')}, but has {len(values)}"
     if spec.minimum is not None and not is_list and attribute.value < spec.minimum:
         return f"must be at least {spec.minimum}, but is {attribute.value}"
     return ""

@@ -16,6 +16,7 @@ from graphdot.formats.weights.streams import checkpoint_files, file_stream
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Node
 from graphdot.ir.model import Model
+from graphdot.text.wording import counted
 
 Status = Literal["added", "removed", "changed", "renamed"]
 STATUSES: tuple[Status, ...] = ("added", "removed", "changed", "renamed")
@@ -78,7 +79,7 @@ def compare(old: Model, new: Model, cancel: CancelToken = NEVER) -> Comparison:
     changes += [_lone("removed", side.graph, side.members[at]) for side in removed for at in side.order]
     changes += [_lone("added", side.graph, side.members[at]) for side in added for at in side.order]
     notes = [
-        f"Not compared: the values of {count:,} tensor{'s' * (count > 1)} of the {which} model ({cause})."
+        f"Not compared: the values of {counted(count, 'tensor')} of the {which} model ({cause})."
         for which, reader in zip(("old", "new"), readers, strict=True)
         for cause, count in reader.unread.items()
     ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from graphdot.analysis.diff.compare import STATUSES, Comparison
-from graphdot.ir.attributes import printable
+from graphdot.text.wording import printable
 
 SIGNS = {"added": "+", "removed": "-", "changed": "~", "renamed": "="}
 

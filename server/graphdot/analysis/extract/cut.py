@@ -1,6 +1,5 @@
 """Finds the part of a graph that lies between chosen values."""
 
-import difflib
 from collections.abc import Collection, Iterable, Sequence
 
 from graphdot.errors import InvalidGraph, InvalidOption, NodeNotFound
@@ -9,6 +8,7 @@ from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ops import traits
+from graphdot.text.spelling import closest
 
 # Suggesting a name compares it with every other, which is too slow past this many.
 _MAX_NAMES_SEARCHED = 5000
@@ -33,7 +33,7 @@ def find_values(graph: Graph, name: str) -> list[Value]:
         if other is not graph and (other.definition(ref.symbol) or any(n.name == name for n in other.nodes)):
             raise inside_error(other, name)
     names = graph.definitions if len(graph.definitions) <= _MAX_NAMES_SEARCHED else ()
-    close = "".join(f"; did you mean {near!r}?" for near in difflib.get_close_matches(name, names, 1))
+    close = f"; did you mean {near!r}?" if (near := closest(name, names)) else ""
     raise NodeNotFound(f"no tensor or node is named {name!r}{close}")
 
 

@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 
 from graphdot.drawing.measures import Measures
 from graphdot.drawing.options import RenderOptions
-from graphdot.drawing.text import counted, lines
+from graphdot.drawing.text import lines
 from graphdot.drawing.themes import THEMES
 from graphdot.ir.facts import Facts
 from graphdot.ir.members import Declared, Node
 from graphdot.ir.types import UNKNOWN, ValueType
+from graphdot.text.wording import counted
 from graphdot.view.scene import Arrow, Box, Scene
 
 Attributes = dict[str, str]

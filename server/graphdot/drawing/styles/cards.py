@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from graphdot.analysis.costs.wording import flops_text, parameters_text
 from graphdot.drawing.styles.base import Style
 from graphdot.drawing.styles.rows import SHAPE_CHARACTERS, Rows, small_values
-from graphdot.drawing.text import counted, cut, shorten
+from graphdot.drawing.text import shorten
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.problems import Problem
 from graphdot.ir.types import ValueType
 from graphdot.lazy import lazy
 from graphdot.ops import traits
+from graphdot.text.wording import counted, cut, cut_start
 from graphdot.view.atlas import page_of
 from graphdot.view.folding import stored_twin
 from graphdot.view.scene import Box, Frame
@@ -172,8 +173,7 @@ class Cards:
         return [(site.caller, site.node) for site in reversed(route)]
 
     def _far_name(self, box: Box) -> str:
-        name = box.label.strip("/")
-        return name if len(name) <= _NAME_CHARACTERS else "…" + name[1 - _NAME_CHARACTERS :]
+        return cut_start(box.label.strip("/"), _NAME_CHARACTERS)
 
     @lazy
     def _shows_flops(self) -> bool:

@@ -9,12 +9,13 @@ from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.styles.base import Attributes, Style
 from graphdot.drawing.styles.cards import Card, Cards
 from graphdot.drawing.styles.heat import MEASURES, Heat
-from graphdot.drawing.text import counted, escape
+from graphdot.drawing.text import escape
 from graphdot.drawing.themes import device_colors, mix
 from graphdot.ir.facts import Facts
 from graphdot.ir.members import Node
 from graphdot.lazy import lazy
 from graphdot.ops import traits
+from graphdot.text.wording import counted
 from graphdot.view.groups import Group
 from graphdot.view.scene import Arrow, Box, Scene
 

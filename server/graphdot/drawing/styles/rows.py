@@ -3,12 +3,12 @@
 import itertools
 
 from graphdot.drawing.styles.base import Style
-from graphdot.drawing.text import cut
 from graphdot.ir.attributes import Attribute, Tensor, format_scalar
 from graphdot.ir.graph import Value
 from graphdot.ir.members import Declared, Node
 from graphdot.ir.types import ValueType, format_shape, short_dtype
 from graphdot.ops import traits
+from graphdot.text.wording import cut
 from graphdot.view.arrows import argument
 from graphdot.view.folding import Origin, stored_twin
 from graphdot.view.scene import Frame

@@ -13,11 +13,11 @@ from graphdot.ops.onnx.signatures import first_opset
 from graphdot.ops.tensorflow.signatures import op_names
 from graphdot.syntax.blocks import Matched
 from graphdot.syntax.build import string_value
-from graphdot.syntax.faults import quoted
 from graphdot.syntax.onnx.literals import TYPE_KEYWORDS
 from graphdot.syntax.tokens import escape
 from graphdot.syntax.tree import Field, walk
 from graphdot.text.span import Span
+from graphdot.text.wording import quoted
 
 NameKind = Literal["value", "argument", "function"]
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from graphdot.syntax.build import string_value, unknown_word
-from graphdot.syntax.faults import Fault, quoted
+from graphdot.syntax.faults import Fault
 from graphdot.syntax.tree import Field
+from graphdot.text.wording import quoted
 
 _TYPE_NAMES = "BOOL UINT8 UINT16 UINT32 UINT64 INT8 INT16 INT32 INT64 FP16 FP32 FP64 BF16 STRING"
 TRITON_TYPES = tuple(f"TYPE_{name}" for name in _TYPE_NAMES.split())

@@ -6,9 +6,9 @@ from lsprotocol import types
 
 from graphdot.ide import hierarchy, outline, references
 from graphdot.ide.hover import hover as find_hover
-from graphdot.ir.attributes import printable
 from graphdot.lsp.features.requests import Request, request_on
 from graphdot.lsp.server import Server
+from graphdot.text.wording import printable
 
 _MOST_SYMBOLS = 200
 _KINDS = {

@@ -4,12 +4,13 @@ import re
 
 from graphdot.errors import UnreadableFile
 from graphdot.limits import MAX_NESTING
-from graphdot.syntax.faults import Fault, closest
+from graphdot.syntax.faults import Fault
 from graphdot.syntax.onnx.tokens import Tokens, Unexpected, leaf
 from graphdot.syntax.parser import MAX_PAYLOAD_CHARACTERS
 from graphdot.syntax.schema import message_type
 from graphdot.syntax.tree import Field
 from graphdot.text.span import Span
+from graphdot.text.spelling import closest
 
 _DTYPES = {name.lower(): number for name, number in message_type("onnx.TensorProto").new.DataType.items()}
 _CONTAINERS = {"seq": "sequence_type", "optional": "optional_type", "map": "map_type"}

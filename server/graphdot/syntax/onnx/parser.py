@@ -9,11 +9,12 @@ from collections.abc import Callable
 
 from graphdot.errors import UnreadableFile
 from graphdot.limits import MAX_NESTING
-from graphdot.syntax.faults import Fault, quoted
+from graphdot.syntax.faults import Fault, unclosed
 from graphdot.syntax.onnx.literals import at_type, meant_type, parse_entry, parse_tensor, parse_type
 from graphdot.syntax.onnx.tokens import Tokens, Unexpected, leaf
 from graphdot.syntax.tree import Field
 from graphdot.text.span import Span
+from graphdot.text.wording import quoted
 
 _NAME = r'(?:\w++|"[^"\n]*+")'
 # After an error, reading goes on at the next line that starts a node or ends a body.
@@ -71,7 +72,7 @@ class _Parser:
         while not tokens.take("}"):
             if tokens.kind == "end" or tokens.text == "<":
                 if not self.faults or self.faults[-1].span.start < brace.start:
-                    self.faults.append(Fault(brace, "this '{' is never closed: a '}' is missing"))
+                    self.faults.append(unclosed(brace, "{"))
                 break
             self._node(fields)
         return tokens.message(field_name, start, fields)

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from graphdot.syntax.faults import Fault, quoted
+from graphdot.syntax.faults import TYPOGRAPHIC_QUOTES, Fault
 from graphdot.syntax.tokens import escape
 from graphdot.syntax.tree import Field, FieldKind
 from graphdot.text.span import Span
+from graphdot.text.wording import quoted
 
 T = TypeVar("T")
 
@@ -67,8 +68,7 @@ class Tokens:
 
     def unexpected(self, wanted: str) -> Unexpected:
         if self.text and self.text in "“”‘’":
-            message = 'typographic quotes do not make a string; use straight quotes (")'
-            return Unexpected(Fault(self.span, message, replacement='"'))
+            return Unexpected(Fault(self.span, TYPOGRAPHIC_QUOTES, replacement='"'))
         # What is missing at the end of a line belongs there, not on the next one.
         if self.kind == "end" or (self.end and "\n" in self.source[self.end : self.span.start]):
             return Unexpected(Fault(Span(max(self.end - 1, 0), self.end), f"expected {wanted} after this"))

@@ -1,0 +1,23 @@
+"""Finds the word that a misspelt one was meant to be."""
+
+import difflib
+from collections.abc import Iterable
+
+# How alike two words must be, by difflib's ratio, for one to count as a misspelling of the other.
+_SIMILARITY = 0.75
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice of which `word` looks like a misspelling."""
+    folded = {choice.lower(): choice for choice in choices if choice != word}
+    lower = word[:200].lower()
+    matches = difflib.get_close_matches(lower, folded, n=5, cutoff=_SIMILARITY)
+    # Swapped letters cost short words too much of their ratio.
+    letters = sorted(lower)
+    swapped = [c for c in folded if len(c) == len(lower) and sorted(c) == letters and _swaps_two(lower, c)]
+    return next((folded[match] for match in [*swapped, *matches]), None)
+
+
+def _swaps_two(a: str, b: str) -> bool:
+    differing = [index for index, (x, y) in enumerate(zip(a, b, strict=True)) if x != y]
+    return len(differing) == 2 and differing[1] - differing[0] == 1
