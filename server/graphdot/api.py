@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from graphdot.analysis.costs.summary import Costs
     from graphdot.analysis.diff.compare import Comparison
     from graphdot.analysis.extract.run import Extracted
-    from graphdot.drawing.diff import DiffDrawing
-    from graphdot.drawing.picture import Drawing
+    from graphdot.drawing.output import Drawing
 
 
 def load(source: object, strict: bool = False) -> Model:
@@ -144,7 +143,7 @@ class Diff:
 class Picture:
     """What `render` gives. It is laid out when first shown or saved."""
 
-    def __init__(self, drawing: Drawing | DiffDrawing, width: str, description: str) -> None:
+    def __init__(self, drawing: Drawing, width: str, description: str) -> None:
         self._drawing, self._width, self._description = drawing, width, description
         self._contents: dict[str, bytes] = {}
 
@@ -161,7 +160,7 @@ class Picture:
 
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Writes `dot`, `svg`, `png` or `pdf`: by default what the extension says, else SVG."""
-        from graphdot.drawing.picture import format_for
+        from graphdot.drawing.output import format_for
 
         Path(path).write_bytes(self._content(format or format_for(path)))
 
@@ -179,8 +178,7 @@ class Picture:
             drawing = self._drawing.converted(format)
             if drawing.dot != self.dot:
                 warnings.warn(drawing.notes[-1], stacklevel=3)
-            content = drawing.content
-            self._contents[format] = content.encode() if isinstance(content, str) else content
+            self._contents[format] = drawing.data
         return self._contents[format]
 
 

@@ -1,9 +1,10 @@
-"""A cached property for immutable objects that several threads read."""
+"""Values that are computed once for an immutable object, which several threads read."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
+Owner = TypeVar("Owner")
 
 
 class lazy(Generic[T]):
@@ -25,3 +26,9 @@ class lazy(Generic[T]):
             return self  # type: ignore[return-value]
         value: T = instance.__dict__.setdefault(self._name, self._compute(instance))
         return value
+
+
+def kept_on(owner: Owner, compute: Callable[[Owner], T]) -> T:
+    """`lazy` for a package above the owner's. A weak dictionary would keep an owner that its value holds."""
+    kept: dict[object, T] = vars(owner).setdefault("_kept", {})
+    return kept[compute] if compute in kept else kept.setdefault(compute, compute(owner))

@@ -67,9 +67,9 @@ def test_a_region_opens_step_by_step_and_a_node_can_be_revealed(edited):
 @pytest.mark.parametrize("theme", ["light", "dark"])
 def test_each_status_has_its_colour(edited, theme):
     drawing = draw_diff(edited, RenderOptions.from_python(theme=theme), "svg")
-    colors = {entry["label"]: entry["color"] for entry in drawing.index["legend"]}
+    colors = {entry["label"]: entry["color"] for entry in drawing.index()["legend"]}
     svg = ElementTree.fromstring(drawing.content)
-    for box in drawing.index["boxes"]:
+    for box in drawing.index()["boxes"]:
         outline = svg.find(f".//*[@id='{box['id']}']//{{*}}path")
         assert outline.get("stroke") == colors.get(box["status"], THEMES[theme].border)
     assert len(set(colors.values())) == 3
@@ -82,7 +82,7 @@ def test_a_weight_is_shown_on_its_reader_and_thousands_of_changes_stay_within_th
     assert shown(one)["stage_0/block_0/dense_0/MatMul"]["status"] == "changed" and shown(one)["model"]["open"]
     many = compare(one.old, read_text(old.replace("float_val: 0.5", "float_val: 1")))
     assert len(many.names("changed")) == 2000
-    assert 1 < len(draw_diff(many, RenderOptions()).index["boxes"]) <= BOX_BUDGET
+    assert 1 < len(draw_diff(many, RenderOptions()).index()["boxes"]) <= BOX_BUDGET
 
 
 def test_odd_names_stay_text():

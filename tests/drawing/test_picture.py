@@ -10,7 +10,8 @@ from benchmarks.workloads import tensorflow_text
 from graphdot.cancel import CancelToken
 from graphdot.drawing import layout
 from graphdot.drawing.options import RenderOptions
-from graphdot.drawing.picture import LayoutTooSlow, draw
+from graphdot.drawing.output import LayoutTooSlow
+from graphdot.drawing.picture import draw
 from graphdot.drawing.text import shorten
 from graphdot.drawing.themes import THEMES
 from graphdot.errors import Cancelled

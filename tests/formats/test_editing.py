@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.workloads import tensorflow_text
 from graphdot.formats.document import TextDocument
-from graphdot.syntax import blocks, pages
+from graphdot.syntax import pages, scanner
 from tests.support.samples import SAMPLES, sample
 from tests.support.snapshots import observed
 
@@ -37,7 +37,7 @@ TEXTS["one line"] = " ".join(tensorflow_text(30, in_function=True).split())
 def test_edits_equal_a_fresh_read(name, seed, monkeypatch):
     # Small pages and a short look-ahead put many boundaries into a short text.
     monkeypatch.setattr(pages, "PAGE_SIZE", 3)
-    for module in (pages, blocks):
+    for module in (scanner, pages):
         monkeypatch.setattr(module, "LOOKAHEAD_CHARACTERS", (150, 400, 4096)[seed])
     rng = random.Random(f"{name} {seed}")
     text = TEXTS[name]

@@ -12,8 +12,8 @@ from graphdot.cancel import CancelToken
 from graphdot.errors import Cancelled
 from graphdot.formats.document import TextDocument
 from graphdot.formats.read import read_path, read_text
-from graphdot.shapes.facts import Memo
 from graphdot.shapes.infer import Inferrer
+from graphdot.shapes.memo import Memo
 from tests.support.files import ROOT, case, corpus
 
 EDITS = 12
@@ -107,7 +107,7 @@ def test_the_tensorflow_worker_keeps_to_the_syntax_of_older_interpreters():
     shapes = ROOT / "server" / "graphdot" / "shapes"
     for path in [
         *shapes.glob("tensorflow/*.py"),
-        *(shapes / f"{name}.py" for name in ("facts", "program", "walks")),
+        *(shapes / f"{name}.py" for name in ("facts", "memo", "program", "walks")),
     ]:
         tree = ast.parse(path.read_text(encoding="utf-8"), feature_version=(3, 9))
         own = {n.module for n in ast.walk(tree) if isinstance(n, ast.ImportFrom) and "graphdot" in n.module}

@@ -9,7 +9,7 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from graphdot.cancel import NEVER
 from graphdot.formats.read import read_path, read_text
-from graphdot.syntax.blocks import build_with_faults
+from graphdot.syntax.build import build_with_faults
 from graphdot.syntax.parser import Parser
 from graphdot.syntax.schema import message_type
 from tests.support.files import corpus, graph_files

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     ignored = validate_codes([code.strip() for listed in arguments.ignore for code in listed.split(",")])
-    loader = loading.Loader(arguments, infer=arguments.shapes == "wait", pins=loading.pins_of(arguments))
+    loader = loading.Loader.of(arguments)
     failing = {"error", "warning"} if arguments.strict else {"error"}
 
     def check_file(path: str) -> int:
@@ -52,12 +52,7 @@ def _diagnostics(loader: loading.Loader, path: str) -> list[dict[str, Any]]:
 
 
 def _line(path: str, found: dict[str, Any]) -> str:
-    place = (
-        f":{found['line']}:{found['column']}"
-        if found["line"]
-        else f":{found['node']}"
-        if found["node"]
-        else ""
-    )
+    place = [found["line"], found["column"]] if found["line"] else [found["node"]]
+    where = ":".join(map(str, filter(None, [path, *place])))
     severity = coloured(found["severity"], found["severity"])
-    return f"{printable(path + place)}: {severity}: {printable(found['message'])} [{found['code']}]"
+    return f"{printable(where)}: {severity}: {printable(found['message'])} [{found['code']}]"

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    loader = loading.Loader(arguments, infer=arguments.shapes == "wait", pins=loading.pins_of(arguments))
+    loader = loading.Loader.of(arguments)
     model, target = loader.read(arguments.file), Path(arguments.output)
     # Before inference, so that a refusal comes at once.
     check_target(model, target, force=arguments.force)

@@ -14,6 +14,7 @@ from graphdot.cli.terminal import coloured
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
+from graphdot.ops import traits
 from graphdot.text.wording import printable
 
 _LISTED_ENDS = 20
@@ -31,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    loader = loading.Loader(arguments, infer=arguments.shapes == "wait", pins=loading.pins_of(arguments))
+    loader = loading.Loader.of(arguments)
 
     def inspect_file(path: str) -> int:
         facts = loader.load(path)
@@ -124,7 +125,7 @@ def _ends(facts: Facts, graph: Graph) -> tuple[Table, Table]:
     )
     if inputs or outputs:
         return inputs, outputs
-    placeholders = [node for node in graph.nodes if node.op.startswith(("Placeholder", "_Arg"))]
+    placeholders = [node for node in graph.nodes if node.op in traits.INPUTS]
     return computed(placeholders), computed([node for node in graph.output_nodes() if node.inputs])
 
 

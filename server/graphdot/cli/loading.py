@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 from collections.abc import Callable
+from typing import Self
 
 from graphdot.analysis.analyse import analyse
 from graphdot.analysis.costs.summary import Costs, costs_of
@@ -39,10 +40,6 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def pins_of(arguments: argparse.Namespace) -> Pins:
-    return Pins.parse(_pairs(arguments.input_shape, "--input-shape"), _pairs(arguments.dim, "--dim"))
-
-
 class Loader:
     """Keeps the workers, and the notes already shown, from one file to the next."""
 
@@ -54,6 +51,12 @@ class Loader:
         self._noted: set[str] = set()
         if self._companion and not os.path.isfile(self._companion):
             raise InvalidOption(f"--companion names no file: {arguments.companion}")
+
+    @classmethod
+    def of(cls, arguments: argparse.Namespace) -> Self:
+        """For a command that has the flags of `add_shape_arguments`."""
+        pins = Pins.parse(pairs(arguments.input_shape, "--input-shape"), pairs(arguments.dim, "--dim"))
+        return cls(arguments, infer=arguments.shapes == "wait", pins=pins)
 
     def load(self, path: str) -> Facts:
         return self.analyse(path, self.read(path))
@@ -86,14 +89,18 @@ def for_each_file(arguments: argparse.Namespace, handle: Callable[[str], int]) -
             status = max(status, handle(path))
         except GraphDotError as error:
             status = FAILED
-            report_failure(path, error)
-            if arguments.json:
-                print(json.dumps({"path": path, "error": str(error)}))
+            report_unreadable(arguments, path, error)
     return status
 
 
-def _pairs(values: list[str], flag: str) -> dict[str, str]:
+def report_unreadable(arguments: argparse.Namespace, path: str, error: GraphDotError) -> None:
+    report_failure(path, error)
+    if arguments.json:
+        print(json.dumps({"path": path, "error": str(error)}))
+
+
+def pairs(values: list[str], flag: str) -> dict[str, str]:
     for value in values:
-        if "=" not in value:
+        if not value.rpartition("=")[0]:
             raise InvalidOption(f"{flag} takes NAME=VALUE, not {value!r}")
     return {name: value for name, _, value in (text.rpartition("=") for text in values)}

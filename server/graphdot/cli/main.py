@@ -1,6 +1,7 @@
 """Parses the command line, and turns every failure into one line."""
 
 import argparse
+import errno
 import gc
 import importlib
 import io
@@ -39,11 +40,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except GraphDotError as error:
         report_failure(getattr(arguments, "file", None), error)
         return FAILED
-    except BrokenPipeError:
-        # Else Python complains when it flushes once more on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _BROKEN_PIPE
     except OSError as error:
+        # Windows reports a write to a closed pipe as an invalid argument.
+        if error.errno in (errno.EPIPE, errno.EINVAL) and error.filename is None:
+            # Else Python complains when it flushes once more on its way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return _BROKEN_PIPE
         report_failure(error.filename, error.strerror or error)
         return FAILED
     except KeyboardInterrupt:

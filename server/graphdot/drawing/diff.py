@@ -1,8 +1,8 @@
 """Draws two compared models as one picture."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import graphviz
@@ -11,14 +11,12 @@ from graphdot.analysis.diff.compare import Comparison
 from graphdot.analysis.diff.listing import SIGNS, summary
 from graphdot.analysis.diff.reasons import op_of
 from graphdot.cancel import NEVER, CancelToken
-from graphdot.drawing.layout import lay_out
 from graphdot.drawing.markup import SMALL, TITLE, line, table
 from graphdot.drawing.options import RenderOptions
-from graphdot.drawing.picture import FORMATS, LayoutTooSlow
+from graphdot.drawing.output import Drawing, LayoutTooSlow
 from graphdot.drawing.styles.base import FONT, Attributes
 from graphdot.drawing.text import lines, tooltip
 from graphdot.drawing.themes import THEMES, mix
-from graphdot.errors import InvalidOption
 from graphdot.ir.members import Node
 from graphdot.text.wording import counted, cut, cut_start, first_few
 from graphdot.view.diff.merged import Item, merged_graphs
@@ -35,27 +33,20 @@ _HASTE = {"nslimit": "1", "mclimit": "0.3", "splines": "line"}
 _EDGE_STATUS = {frozenset({"new"}): "added", frozenset({"old"}): "removed"}
 
 
-@dataclass(frozen=True)
-class DiffDrawing:
-    # Text for `dot` and `svg`, bytes for `png` and `pdf`.
-    content: str | bytes
-    dot: str
-    # What `graphdot.renderGraph` says about a picture besides its content.
-    index: dict[str, Any]
-    notes: Sequence[str]
+@dataclass(frozen=True, eq=False)
+class DiffDrawing(Drawing):
+    described: dict[str, Any]
     deadline: float
 
-    def converted(self, format: str, cancel: CancelToken = NEVER) -> "DiffDrawing":
-        if format not in FORMATS:
-            raise InvalidOption(f"bad value {format!r} for format: expected one of {', '.join(FORMATS)}")
-        if format == "dot":
-            return replace(self, content=self.dot)
+    def index(self) -> dict[str, Any]:
+        return self.described
+
+    def _laid_out_in_time(self, format: str, cancel: CancelToken) -> "DiffDrawing":
         try:
-            picture = lay_out(self.dot, format, deadline=self.deadline, cancel=cancel)
+            return self._laid_out(format, self.deadline, cancel)
         except WorkerTimeout:
-            cause = f"Laying out {len(self.index['boxes']):,} boxes takes more than {self.deadline:g} s"
+            cause = f"Laying out {len(self.index()['boxes']):,} boxes takes more than {self.deadline:g} s"
             raise LayoutTooSlow(f"{cause}; leave unchanged regions collapsed") from None
-        return replace(self, content=picture.decode() if format == "svg" else picture)
 
 
 def draw_diff(
@@ -63,9 +54,8 @@ def draw_diff(
 ) -> DiffDrawing:
     painter = _Painter(comparison, options)
     dot = painter.dot()
-    return DiffDrawing(dot, dot, painter.index(), comparison.notes, options.deadline).converted(
-        format, cancel
-    )
+    drawing = DiffDrawing(dot, dot, tuple(comparison.notes), painter.index(), options.deadline)
+    return drawing.converted(format, cancel)
 
 
 class _Painter:

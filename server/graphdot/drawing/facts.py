@@ -4,11 +4,10 @@ from graphdot.analysis.analyse import analyse
 from graphdot.drawing.options import RenderOptions
 from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
-from graphdot.shapes.pins import Pins
 
 
 def facts_for(model: Model, options: RenderOptions) -> Facts:
-    return analyse(model, infer=needs_inference(options), pins=Pins.parse(options.input_shapes, options.dims))
+    return analyse(model, infer=needs_inference(options), pins=options.pins)
 
 
 def needs_inference(options: RenderOptions) -> bool:

@@ -1,8 +1,10 @@
 """Turns DOT into a picture, in a worker, and remembers the latest."""
 
 import contextlib
+import hashlib
 import threading
-from collections import OrderedDict
+
+from cachetools import LRUCache, cached
 
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.workers.supervisor import Worker, WorkerError
@@ -15,24 +17,20 @@ _FIRST_GRAPH = "digraph { node [fontname=Arial]; a -> b; b [label=<<b>b</b>>] }"
 
 # Most layouts end sooner than a new process starts.
 _worker = Worker("Graphviz", "graphdot.drawing.layout_worker", patience=0.25)
-_cache: OrderedDict[tuple[str, str], bytes] = OrderedDict()
-_cache_lock = threading.Lock()
+_cache: LRUCache[tuple[bytes, str], bytes] = LRUCache(_CACHE_BYTES, getsizeof=len)
 
 
+@cached(
+    _cache,
+    key=lambda dot, format, **_: (hashlib.sha256(dot.encode()).digest(), format),
+    lock=threading.Lock(),
+)
 def lay_out(dot: str, format: str, *, deadline: float, cancel: CancelToken = NEVER) -> bytes:
     """Raises `WorkerTimeout` after `deadline` seconds of layout."""
-    with _cache_lock:
-        if (dot, format) in _cache:
-            _cache.move_to_end((dot, format))
-            return _cache[dot, format]
     if not _worker.is_running:
         # Apart, so that starting a process is not held against the deadline.
         _worker.call("lay_out", _FIRST_GRAPH, "svg", deadline=_START_SECONDS, cancel=cancel)
     picture: bytes = _worker.call("lay_out", dot, format, deadline=deadline, cancel=cancel)
-    with _cache_lock:
-        _cache[dot, format] = picture
-        while sum(len(source) + len(kept) for (source, _), kept in _cache.items()) > _CACHE_BYTES:
-            _cache.popitem(last=False)
     return picture
 
 

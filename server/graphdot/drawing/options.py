@@ -4,31 +4,19 @@
 
 import math
 import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from graphdot.drawing.edge import Edge
 from graphdot.drawing.measures import EDGE_COSTS, EDGE_LABELS, NODE_COSTS, NODE_LABELS
+from graphdot.drawing.option_types import Option, OptionType, between, converted, matching, regular_expression
 from graphdot.drawing.themes import THEMES
 from graphdot.errors import InvalidOption
 from graphdot.ir.members import Node
+from graphdot.shapes.pins import Pins
 from graphdot.text.spelling import closest
 from graphdot.view.request import PLANS, NodeFilter
-
-OptionType = Literal["choice", "boolean", "integer", "number", "string", "list", "map"]
-
-
-class Option(NamedTuple):
-    type: OptionType
-    description: str
-    choices: tuple[str, ...] = ()
-    # Those that it affects; empty for all.
-    styles: tuple[str, ...] = ()
-    # Raises ValueError, saying what was expected, for a value of the right type that will not do.
-    check: Callable[[Any], object] | None = None
-    takes_callable: bool = False
 
 
 def _option(default: Any, type: OptionType, description: str, *choices: str, **details: Any) -> Any:
@@ -42,40 +30,14 @@ def _tensors_option(default: Any, type: OptionType, description: str, *choices: 
     return _option(default, type, description, *choices, styles=("tensors",), **details)
 
 
-def _matching(pattern: str, expected: str) -> Callable[[Any], None]:
-    def check(value: Any) -> None:
-        if not isinstance(value, str) or not re.fullmatch(pattern, value, re.ASCII):
-            raise ValueError(expected)
-
-    return check
-
-
-def _between(low: float, high: float) -> Callable[[float], None]:
-    def check(value: float) -> None:
-        if not low <= value <= high:
-            raise ValueError(f"a number from {low:g} to {high:g}")
-
-    return check
-
-
-def _pattern(expected: str) -> Callable[[str], None]:
-    def check(value: str) -> None:
-        try:
-            re.compile(value)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"{expected} ({error})") from None
-
-    return check
-
-
 def _check_node_cost(value: str) -> None:
     if value not in NODE_COSTS and not value.lower().endswith(".json") and not os.path.isfile(value):
         raise ValueError(f"{', '.join(NODE_COSTS)} or the path of a JSON file")
 
 
-_check_color = _matching(r"#[0-9a-fA-F]{6}([0-9a-fA-F]{2})?|[a-zA-Z]+[0-9]*", "a colour's name or #rrggbb")
-_check_inches = _matching(r"\d*\.?\d+(,\d*\.?\d+)?!?", "inches, as 7 or 7,10")
-_INCHES = _between(0, 100)
+_check_color = matching(r"#[0-9a-fA-F]{6}([0-9a-fA-F]{2})?|[a-zA-Z]+[0-9]*", "a colour's name or #rrggbb")
+_check_inches = matching(r"\d*\.?\d+(,\d*\.?\d+)?!?", "inches, as 7 or 7,10")
+_INCHES = between(0, 100)
 
 
 @dataclass(frozen=True)
@@ -90,7 +52,7 @@ class RenderOptions:
         None,
         "string",
         "Which groups are closed: auto, all, none, or those whose path a regular expression finds.",
-        check=_pattern("auto, all, none or a regular expression"),
+        check=regular_expression("auto, all, none or a regular expression"),
     )
     graph: str = _option("", "string", "The function, subgraph or signature to draw.")
     shapes: str = _option(
@@ -121,7 +83,7 @@ class RenderOptions:
     reveal: tuple[str, ...] = _option((), "list", "Keys of nodes that must be boxes of their own.")
     focus: str | None = _option(None, "string", "Show only what is connected to this node, scope or key.")
     depth: int | None = _option(
-        None, "integer", "How many steps from the focus to show.", check=_between(0, math.inf)
+        None, "integer", "How many steps from the focus to show.", check=between(0, math.inf)
     )
     trace: str = _option(
         "both", "choice", "Which way to go from the focus.", "both", "upstream", "downstream"
@@ -130,7 +92,7 @@ class RenderOptions:
         None,
         "string",
         "Show only the nodes whose name this regular expression finds.",
-        check=_pattern("a regular expression"),
+        check=regular_expression("a regular expression"),
         takes_callable=True,
     )
     node_label: str | Callable[[Node], object] | None = _option(
@@ -149,12 +111,12 @@ class RenderOptions:
     edge_cost: str | Callable[[Edge], float | None] | None = _option(
         None, "choice", "What makes edges thick and short.", *EDGE_COSTS, takes_callable=True
     )
-    deadline: float = _option(10.0, "number", "Seconds that layout may take.", check=_between(0.001, 86_400))
+    deadline: float = _option(10.0, "number", "Seconds that layout may take.", check=between(0.001, 86_400))
     display_width: str = _option(
         "100%",
         "string",
         "The picture's width in a notebook.",
-        check=_matching(r"\d*\.?\d+(%|px|pt|em|rem|vw|cm|in)?", "a CSS width, as 60% or 400px"),
+        check=matching(r"\d*\.?\d+(%|px|pt|em|rem|vw|cm|in)?", "a CSS width, as 60% or 400px"),
     )
     colors: Mapping[str, str] = _option(
         None,
@@ -171,7 +133,7 @@ class RenderOptions:
         "",
         "string",
         "Put before every DOT id.",
-        check=_matching(r"[\w.-]{0,64}", "letters, digits, _, . or -"),
+        check=matching(r"[\w.-]{0,64}", "letters, digits, _, . or -"),
     )
     orientation: str = _tensors_option("portrait", "choice", "The page's turn.", "portrait", "landscape")
     ranksep: float = _tensors_option(0.25, "number", "Inches between rows.", check=_INCHES)
@@ -180,7 +142,11 @@ class RenderOptions:
     pad: str | None = _tensors_option(None, "string", "Inches around the picture.", check=_check_inches)
     width: float = _tensors_option(0.5, "number", "A box's least width in inches.", check=_INCHES)
     height: float = _tensors_option(0.1, "number", "A box's least height in inches.", check=_INCHES)
-    fontsize: float = _tensors_option(10, "number", "The size of text in points.", check=_between(1, 200))
+    fontsize: float = _tensors_option(10, "number", "The size of text in points.", check=between(1, 200))
+
+    @property
+    def pins(self) -> Pins:
+        return Pins.parse(self.input_shapes, self.dims)
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any] | None) -> "RenderOptions":
@@ -237,38 +203,7 @@ def _checked(values: Mapping[str, Any], spell: Callable[[str], str]) -> dict[str
         if value is None or (isinstance(value, str) and not value):
             continue
         try:
-            checked[names[spelling]] = _converted(OPTIONS[names[spelling]], value)
+            checked[names[spelling]] = converted(OPTIONS[names[spelling]], value)
         except ValueError as error:
             raise InvalidOption(f"bad value {value!r:.80} for {spelling}: expected {error}") from None
     return checked
-
-
-def _converted(option: Option, value: Any) -> Any:
-    if option.takes_callable and callable(value):
-        return value
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    match option.type:
-        case "choice" if not (isinstance(value, str) and value in option.choices):
-            raise ValueError(f"one of {', '.join(option.choices)}")
-        case "boolean" if not isinstance(value, bool):
-            raise ValueError("true or false")
-        case "integer" if not (is_number and isinstance(value, int)):
-            raise ValueError("a whole number")
-        case "number" if not is_number:
-            raise ValueError("a number")
-        case "string":
-            value = value.pattern if isinstance(value, re.Pattern) else value
-            value = str(value) if is_number or isinstance(value, os.PathLike) else value
-            if not isinstance(value, str):
-                raise ValueError("a string")
-        case "list":
-            if not isinstance(value, list | tuple | set) or not all(isinstance(item, str) for item in value):
-                raise ValueError("a list of strings")
-            value = tuple(sorted(set(value)))
-        case "map":
-            if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
-                raise ValueError("a mapping from names")
-            value = dict(value)
-    if option.check:
-        option.check(value)
-    return value

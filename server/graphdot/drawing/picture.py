@@ -1,28 +1,23 @@
 """Draws a model: the one way in for the server, the command line and Python."""
 
-import os
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 from typing import Any
 
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.drawing.dot import write_dot
-from graphdot.drawing.layout import lay_out
 from graphdot.drawing.options import RenderOptions
+from graphdot.drawing.output import Drawing, LayoutTooSlow
 from graphdot.drawing.styles.base import Style
 from graphdot.drawing.styles.default import DefaultStyle
 from graphdot.drawing.styles.devices import DevicesStyle
 from graphdot.drawing.styles.scopes import ScopesStyle
 from graphdot.drawing.styles.tensors import TensorsStyle
-from graphdot.errors import GraphDotError, InvalidOption
 from graphdot.ir.facts import Facts
 from graphdot.view.atlas import pages
 from graphdot.view.build import build_scene
 from graphdot.view.request import BOX_BUDGET
 from graphdot.view.scene import Box, Scene
 from graphdot.workers.supervisor import WorkerError, WorkerTimeout, WorkerUnavailable
-
-FORMATS = ("dot", "svg", "png", "pdf")
 
 _STYLES: dict[str, type[Style]] = {
     "default": DefaultStyle,
@@ -37,24 +32,11 @@ _COARSER_BUDGETS = (BOX_BUDGET // 2, 24)
 _COARSER_SECONDS = 3.0
 
 
-class LayoutTooSlow(GraphDotError):
-    """A picture that Graphviz could not lay out in time. The message says what to collapse."""
-
-
 @dataclass(frozen=True, eq=False)
-class Drawing:
-    # Text for `dot` and `svg`, bytes for `png` and `pdf`.
-    content: str | bytes
-    dot: str
+class GraphDrawing(Drawing):
     style: Style
-    notes: tuple[str, ...] = ()
 
-    def converted(self, format: str, cancel: CancelToken = NEVER) -> "Drawing":
-        """The same picture in another format or, if its layout takes too long, a coarser one."""
-        if format not in FORMATS:
-            raise InvalidOption(f"bad value {format!r} for format: expected one of {', '.join(FORMATS)}")
-        if format == "dot":
-            return replace(self, content=self.dot)
+    def _laid_out_in_time(self, format: str, cancel: CancelToken) -> "GraphDrawing":
         facts, options, scene = self.style.facts, self.style.options, self.style.scene
         cause = f"Laying out {len(scene.boxes):,} boxes takes more than {options.deadline:g} s"
         try:
@@ -75,7 +57,6 @@ class Drawing:
         raise LayoutTooSlow(f"{cause}; {_advice(scene)}")
 
     def index(self) -> dict[str, Any]:
-        """What `graphdot.renderGraph` says about the picture besides its content."""
         scene = self.style.scene
         atlas = scene.atlas
         return {
@@ -83,7 +64,7 @@ class Drawing:
             "graphs": [
                 {"id": page.id, "label": page.label, "kind": page.kind} for page in pages(atlas.model)
             ],
-            "breadcrumbs": [{"id": page.id, "label": page.label} for page in atlas.breadcrumbs() if page],
+            "breadcrumbs": [{"id": page.id, "label": page.label} for page in atlas.breadcrumbs()],
             "boxes": [_describe(box) for box in scene.boxes],
             "edges": [{"id": a.id, "from": a.source.id, "to": a.target.id} for a in scene.arrows],
             "start": _start(scene),
@@ -91,23 +72,17 @@ class Drawing:
             "notes": list(self.notes),
         }
 
-    def _laid_out(self, format: str, deadline: float, cancel: CancelToken) -> "Drawing":
-        picture = lay_out(self.dot, format, deadline=deadline, cancel=cancel)
-        return replace(self, content=picture.decode() if format == "svg" else picture)
 
-
-def draw(facts: Facts, options: RenderOptions, format: str = "dot", cancel: CancelToken = NEVER) -> Drawing:
+def draw(
+    facts: Facts, options: RenderOptions, format: str = "dot", cancel: CancelToken = NEVER
+) -> GraphDrawing:
     """Any thread may call this. DOT needs no layout, and so has no limit."""
     return _compose(facts, options, cancel).converted(format, cancel)
 
 
-def format_for(path: str | os.PathLike[str]) -> str:
-    """The format that a file's extension asks for, else SVG."""
-    extension = PurePath(path).suffix.lower().removeprefix(".")
-    return "dot" if extension == "gv" else extension if extension in FORMATS else "svg"
-
-
-def _compose(facts: Facts, options: RenderOptions, cancel: CancelToken, budget: int = BOX_BUDGET) -> Drawing:
+def _compose(
+    facts: Facts, options: RenderOptions, cancel: CancelToken, budget: int = BOX_BUDGET
+) -> GraphDrawing:
     prefix = options.prefix if options.style == "tensors" else ""
     scene = build_scene(facts, options, budget=budget, prefix=prefix, cancel=cancel)
     style = _STYLES[options.style](facts, options, scene)
@@ -117,7 +92,7 @@ def _compose(facts: Facts, options: RenderOptions, cancel: CancelToken, budget: 
         notes.append(
             "No node passes the filter." if len(scene.atlas.page.graph) else "This graph has no nodes."
         )
-    return Drawing(dot, dot, style, tuple(notes))
+    return GraphDrawing(dot, dot, tuple(notes), style)
 
 
 def _describe(box: Box) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from graphdot.ir.model import Model
 from graphdot.ir.problems import Fix, Problem
 from graphdot.lazy import lazy
 from graphdot.limits import MAX_TEXT_BYTES, text_too_large
-from graphdot.syntax.blocks import build_with_faults
+from graphdot.syntax.build import build_with_faults
 from graphdot.syntax.faults import Fault
 from graphdot.syntax.onnx.parser import parse_onnx_text
 from graphdot.syntax.pages import PagedText
@@ -37,7 +37,7 @@ from graphdot.text.wording import quoted
 _PROTOBUF_TEXT_SUFFIXES = (".pbtxt", ".textproto", ".txtpb", ".prototxt")
 # TensorFlow's op documentation is protobuf text with multi-line strings of this form.
 _HERE_DOCUMENT = re.compile(r"<<(\w+)\r?\n.*?^\1\b", re.M | re.S)
-_LFS_POINTER = "version https://git-lfs"
+LFS_POINTER = "version https://git-lfs"
 
 
 class MalformedText(UnreadableFile):
@@ -157,7 +157,7 @@ class TextDocument:
         return replace(model, text=self.text, find_syntax_problems=problems, build_proto=proto)
 
     def _not_a_graph(self, text: str) -> UnreadableFile:
-        if text.startswith(_LFS_POINTER):
+        if text.startswith(LFS_POINTER):
             return UnreadableFile("it is a Git LFS pointer, not the model; fetch that with `git lfs pull`")
         if text.lstrip()[:15].lower().startswith(("<!doctype html", "<html")):
             return UnreadableFile("it is a web page, not the model; download the raw file")

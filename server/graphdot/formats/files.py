@@ -6,11 +6,12 @@ from pathlib import Path
 
 from graphdot.errors import UnreadableFile
 from graphdot.formats.binary import read_binary
-from graphdot.formats.document import TextDocument
+from graphdot.formats.document import LFS_POINTER, TextDocument
 from graphdot.ir.model import Model
 from graphdot.limits import MAX_TEXT_BYTES, text_too_large
 
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
+SAVED_MODEL_FOLDERS = ("variables", "assets")
 
 # Binary protobuf starts with one of these, or has several among its first tags and lengths. Text has
 # none, or a stray one that deserves an error on its line.
@@ -26,6 +27,11 @@ def graph_file(path: Path) -> Path:
         if (path / name).is_file():
             return path / name
     raise UnreadableFile("it is a folder without a saved_model.pb; name the model's file")
+
+
+def is_lfs_pointer(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(LFS_POINTER)) == LFS_POINTER.encode()
 
 
 def read_file(path: Path) -> Model | TextDocument:

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from graphdot.formats.containers import Container, Decoded, Located, MemberReader, string_span
 from graphdot.ir.body import Segment
 from graphdot.ir.members import Member
-from graphdot.syntax.blocks import Block, Matched, Place
+from graphdot.syntax.blocks import Block, Matched
 from graphdot.syntax.build import repeated_fault
 from graphdot.syntax.faults import CLOSES_NOTHING, Fault, unclosed
+from graphdot.syntax.layout import Place
 from graphdot.syntax.pages import Page, PagedText
 from graphdot.syntax.schema import Proto
 from graphdot.syntax.tokens import TOKEN

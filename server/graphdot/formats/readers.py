@@ -7,7 +7,7 @@ from graphdot.formats.detect import TextKind
 from graphdot.formats.onnx import reader as onnx
 from graphdot.formats.tensorflow import reader as tensorflow
 from graphdot.ir.model import Model
-from graphdot.syntax.blocks import Place
+from graphdot.syntax.layout import Place
 from graphdot.syntax.schema import message_type
 
 READERS: dict[str, Callable[[Container], Model]] = {

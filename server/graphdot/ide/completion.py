@@ -168,7 +168,7 @@ class _Completer:
         ):
             scope = scopes[symbol]
             producer = scope.definitions[symbol]
-            origin = producer.op if isinstance(producer, Node) else getattr(producer, "role", "")
+            origin = producer.what
             if control:
                 yield Choice(display_name(symbol), "value", self._string(symbol), origin)
                 continue

@@ -61,7 +61,7 @@ def describe(facts: Facts, graph: Graph, member: Member, limit: int) -> Details:
             f" of {member.signature}" if member.signature else ""
         )
         constant = member.constant
-        summary = constant.describe() if constant else _type_text(facts, facts.declared_type(graph, member))
+        summary = constant.describe() if constant else _type_text(facts.declared_type(graph, member))
         parts = {
             "Type": iter([Row("", summary)]),
             "Cost": _cost(facts, graph, member),
@@ -76,7 +76,7 @@ def sections(parts: Mapping[str, Iterator[Row]], limit: int) -> list[Section]:
     return [Section(title, rows[:limit], len(rows) > limit) for title, rows in listed.items() if rows]
 
 
-def _type_text(facts: Facts, of_type: ValueType) -> str:
+def _type_text(of_type: ValueType) -> str:
     text = printable(of_type.describe())
     if of_type.shape is None and of_type.element is None:
         return f"{text}, shape not known" if text else "type not known"
@@ -86,7 +86,7 @@ def _type_text(facts: Facts, of_type: ValueType) -> str:
 def _outputs(facts: Facts, graph: Graph, node: Node) -> Iterator[Row]:
     for port, of_type in enumerate(facts.output_types(graph, node)):
         if name := node.output_name(port):
-            yield Row("", printable(name), _type_text(facts, of_type))
+            yield Row("", printable(name), _type_text(of_type))
 
 
 def _inputs(facts: Facts, graph: Graph, member: Member) -> Iterator[Row]:
@@ -106,7 +106,7 @@ def _inputs(facts: Facts, graph: Graph, member: Member) -> Iterator[Row]:
 
 
 def _value_text(facts: Facts, value: Value) -> str:
-    constant = value.producer.constant if isinstance(value.producer, Node | Declared) else None
+    constant = value.producer.constant
     if constant and constant.values is not None and len(constant.values) <= 8:
         return constant.describe()
     return printable(facts.type_of(value).describe())
@@ -134,7 +134,7 @@ def _cost(facts: Facts, graph: Graph, member: Member) -> Iterator[Row]:
 
 
 def _graphs(graph: Graph, node: Node) -> Iterator[Row]:
-    for name, inner in (*node.callees(graph), *graph.subgraphs_of(node)):
+    for name, inner in node.runs(graph):
         yield Row(printable(name), printable(inner.name or inner.kind), counted(len(inner), "node"), inner)
 
 
@@ -145,15 +145,6 @@ def _consumers(graph: Graph, member: Member) -> Iterator[Row]:
             if user in seen or (isinstance(user, Declared) and user.role == "mention"):
                 continue
             seen.add(user)
-            detail = (
-                user.op
-                if isinstance(user, Node)
-                else "output"
-                if not isinstance(user, Declared)
-                else user.role
-            )
             refs = [ref for ref in user.refs if ref.symbol == symbol]
-            detail += (
-                ", in a subgraph" if not refs else ", control" if all(ref.control for ref in refs) else ""
-            )
-            yield Row("", printable(user.label), printable(detail), graph, user)
+            how = ", in a subgraph" if not refs else ", control" * all(ref.control for ref in refs)
+            yield Row("", printable(user.label), printable(user.what + how), graph, user)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from graphdot.formats.editing.naming import written
 from graphdot.formats.editing.snippets import attribute_text
-from graphdot.ide.snapshot import Edit, Snapshot, after, before, deletions, line_end
+from graphdot.ide.edits import Edit, after, before, deletions, line_end
+from graphdot.ide.snapshot import Snapshot
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 from graphdot.ir.problems import Problem

@@ -36,13 +36,13 @@ def _token(target: Target, span: Span) -> Token | None:
     assert target.mark
     role, member = target.mark.role, target.member
     if role in ("op", "function"):
-        called = role == "function" or (isinstance(member, Node) and "" in dict(member.callees(target.graph)))
+        called = role == "function" or (isinstance(member, Node) and member.function(target.graph))
         return Token(span, "function" if called else "class")
     if role == "attribute":
         return Token(span, "property")
     value = target.value
     producer = value.producer if value else member if role == "name" else None
-    if not isinstance(producer, Node | Declared):
+    if producer is None:
         return None
     modifiers = ("declaration",) * (producer is member) + ("readonly",) * bool(producer.constant)
     return Token(

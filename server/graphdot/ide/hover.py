@@ -55,8 +55,7 @@ def _explain(facts: Facts, target: Target, documentation: Documentation) -> str:
         and isinstance(member, Node)
         and (signature := member.signature(graph))
     ):
-        called = any(not attribute for attribute, _ in member.callees(graph))
-        text = OpText() if called else documentation.of(graph.model.dialect, signature)
+        text = OpText() if member.function(graph) else documentation.of(graph.model.dialect, signature)
         if mark.role == "op":
             return op_markdown(signature, text)
         if mark.key in signature.attributes:

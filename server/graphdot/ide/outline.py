@@ -106,11 +106,15 @@ def _entries(graph: Graph, leaves: bool) -> list[Entry]:
 
 def _leaf(graph: Graph, member: Member, extent: Span, scoped: bool) -> Entry:
     name = member.label.rpartition("/")[2] if scoped else member.label
-    detail = member.op if isinstance(member, Node) else getattr(member, "role", "")
     inner = graph.subgraphs_of(member) if isinstance(member, Node) else ()
     children = [_graph_entry(subgraph, label, True) for label, subgraph in inner]
     return Entry(
-        _shown(name), _kind(member), extent, graph.span(member, "name") or extent, printable(detail), children
+        _shown(name),
+        _kind(member),
+        extent,
+        graph.span(member, "name") or extent,
+        printable(member.what),
+        children,
     )
 
 
@@ -128,7 +132,7 @@ def _pruned(top: list[Entry]) -> list[Entry]:
 
 
 def _kind(member: Member) -> EntryKind:
-    if isinstance(member, Node | Declared) and member.constant:
+    if member.constant:
         return "constant"
     return "node" if isinstance(member, Node) else "value"
 

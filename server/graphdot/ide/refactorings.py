@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from graphdot.errors import Refused
 from graphdot.formats.editing import naming
+from graphdot.ide.edits import Edit, deletions
 from graphdot.ide.references import value_occurrences
-from graphdot.ide.snapshot import Edit, Snapshot, deletions
+from graphdot.ide.snapshot import Snapshot
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.text.wording import quoted
@@ -44,7 +45,7 @@ def _main_input(graph: Graph, node: Node) -> Value | None:
         for ref in node.refs
         if not ref.control and (value := graph.resolve(ref)) and value.producer is not node
     ]
-    computed = (v for v in values if not (isinstance(v.producer, Node | Declared) and v.producer.constant))
+    computed = (v for v in values if not v.producer.constant)
     return next(computed, values[0] if values else None)
 
 
@@ -91,7 +92,7 @@ def _prune(snapshot: Snapshot, graph: Graph, chosen: Member) -> list[Edit]:
             for edge in wiring.outgoing[wiring.position[chosen]]
             if edge.target >= len(graph.nodes)
         }
-    if graph.outputs and not any(getattr(wiring.members[index], "role", "") == "output" for index in kept):
+    if graph.outputs and not any(wiring.members[index].what == "output" for index in kept):
         raise Refused(
             f"{quoted(chosen.label)} is not an output of the graph; choose one, or use `graphdot extract`"
         )

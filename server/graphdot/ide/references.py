@@ -44,7 +44,7 @@ def symbol_at(model: Model, offset: int) -> Symbol | None:
         symbol = value.producer.defines[value.port if len(value.producer.defines) > 1 else 0]
         return Symbol("value", value.graph, symbol, value.producer) if symbol else None
     if mark.role in ("op", "function") and isinstance(member, Node):
-        called = dict(member.callees(graph)).get("") if mark.role == "op" else graph.function(str(mark.key))
+        called = member.function(graph) if mark.role == "op" else graph.function(str(mark.key))
         return Symbol("function", called, called.name) if called else None
     if mark.role != "name":
         return None
@@ -143,7 +143,7 @@ def _result_uses(function: Graph, name: str) -> Iterator[Occurrence]:
         if member.role == "output" and member.name == name and (span := function.span(member, "name")):
             yield Occurrence(span, name)
     for graph in function.root.functions:
-        for call in (node for node in graph.nodes if ("", function) in node.callees(graph)):
+        for call in (node for node in graph.nodes if node.function(graph) is function):
             for user in graph.users(call.name):
                 for slot, ref in enumerate(user.refs):
                     if (ref.symbol, ref.output) == (call.name, name) and (

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from graphdot.errors import Refused
 from graphdot.formats.editing import naming
+from graphdot.ide.edits import Edit
 from graphdot.ide.references import Occurrence, Symbol, occurrences, symbol_at, value_occurrences
-from graphdot.ide.snapshot import Edit, Snapshot
+from graphdot.ide.snapshot import Snapshot
 from graphdot.ide.targets import target_at
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Ref

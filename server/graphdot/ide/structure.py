@@ -6,7 +6,7 @@ from itertools import chain, islice
 from graphdot.cancel import NEVER
 from graphdot.errors import Refused
 from graphdot.formats.document import TextDocument
-from graphdot.ide.snapshot import Edit, line_end
+from graphdot.ide.edits import Edit, line_end
 from graphdot.syntax.blocks import Matched
 from graphdot.syntax.formatter import format_onnx, format_protobuf
 from graphdot.syntax.tree import Field, walk

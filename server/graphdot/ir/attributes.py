@@ -86,14 +86,28 @@ class Attribute(NamedTuple):
     kind: str
     value: Any
 
+    @property
+    def is_list(self) -> bool:
+        return self.kind.startswith("list")
+
+    @property
+    def items(self) -> tuple[Any, ...]:
+        """The values of a list, or else the one value."""
+        return self.value if self.is_list else (self.value,)
+
     def describe(self, limit: int = 200) -> str:
         """One line of at most `limit` characters."""
-        if self.kind.startswith("list"):
-            kind = self.kind[5:-1]
+        if self.is_list:
+            kind = item_kind(self.kind)
             text = _format_items([_format(kind, item) for item in self.value[:_SHOWN_ITEMS]], len(self.value))
         else:
             text = _format(self.kind, self.value[:limit] if self.kind in ("string", "text") else self.value)
         return cut(text, limit)
+
+
+def item_kind(kind: str) -> str:
+    """`int` for both `int` and `list(int)`."""
+    return kind.removeprefix("list(").removesuffix(")")
 
 
 def format_scalar(value: Scalar) -> str:

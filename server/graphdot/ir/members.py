@@ -13,7 +13,7 @@ from graphdot.text.span import Span
 
 if TYPE_CHECKING:
     from graphdot.ir.body import GraphBody
-    from graphdot.ir.graph import Graph
+    from graphdot.ir.graph import Graph, Value
 
 # `input` and `output` are keyed by position. `attribute` (its key) and `attribute-value`
 # are keyed by the attribute's name; `function` and `mention` by the name that they refer to.
@@ -77,6 +77,16 @@ class Member:
     def label(self) -> str:
         """What to call it in a message."""
         return self.name
+
+    @property
+    def what(self) -> str:
+        """A node's op type, or a declared value's role."""
+        return ""
+
+    @property
+    def constant(self) -> Tensor | None:
+        """The value of a literal constant or of an initializer."""
+        return None
 
     @property
     def extent(self) -> Span | None:
@@ -148,6 +158,10 @@ class Node(Member):
         return self.name or next(filter(None, self.defines), "") or self.op
 
     @property
+    def what(self) -> str:
+        return self.op
+
+    @property
     def attributes(self) -> Mapping[str, Attribute]:
         return {}
 
@@ -168,11 +182,6 @@ class Node(Member):
     def scope(self) -> tuple[str, ...]:
         """The name scopes or modules that enclose it, outermost first."""
         return tuple(filter(None, self.name.split("/")[:-1]))
-
-    @property
-    def constant(self) -> Tensor | None:
-        """Its value, if the node is a literal constant."""
-        return None
 
     @property
     def bodies(self) -> Sequence[tuple[str, GraphBody]]:
@@ -210,6 +219,18 @@ class Node(Member):
         """The functions that it calls, each with its attribute's name, or "" for the op itself."""
         return ()
 
+    def function(self, graph: Graph) -> Graph | None:
+        """The function that its op type names."""
+        return dict(self.callees(graph)).get("")
+
+    def runs(self, graph: Graph) -> list[tuple[str, Graph]]:
+        """Its subgraphs, and then its `callees`."""
+        return [*graph.subgraphs_of(self), *self.callees(graph)]
+
+    def data_inputs(self, graph: Graph) -> list[Value | None]:
+        """What each input but a control input refers to."""
+        return [graph.resolve(ref) for ref in self.refs if not ref.control]
+
     def input_names(self, graph: Graph) -> tuple[str, ...]:
         """The formal name of each of `inputs`; empty where there is none."""
         return ("",) * len(self.inputs)
@@ -238,6 +259,10 @@ class Declared(Member):
         return f"<{self.role} {self.name!r} {self.type.describe()}>"
 
     @property
+    def what(self) -> str:
+        return self.role
+
+    @property
     def type(self) -> ValueType:
         return UNKNOWN
 
@@ -248,11 +273,6 @@ class Declared(Member):
     @property
     def shape(self) -> tuple[int | str | None, ...] | None:
         return self.type.shape
-
-    @property
-    def constant(self) -> Tensor | None:
-        """An initializer's value."""
-        return None
 
     def stated_types(self, graph: Graph) -> tuple[ValueType, ...]:
         return tuple(self.type.refined(graph.annotated_type(name)) for name in self.defines)

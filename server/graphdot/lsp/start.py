@@ -12,24 +12,10 @@ from pygls.exceptions import JsonRpcException
 
 from graphdot.drawing.layout import warm_up
 from graphdot.lsp import documents
-from graphdot.lsp.commands import arguments, comparing, drawing, exploring, extracting
+from graphdot.lsp.commands import arguments
+from graphdot.lsp.commands.table import COMMANDS
 from graphdot.lsp.features.table import FEATURES, OPTIONS
 from graphdot.lsp.server import Server
-
-_COMMANDS = {
-    "graphdot.renderGraph": drawing.render_graph,
-    "graphdot.releaseGraph": drawing.release_graph,
-    "graphdot.listOptions": drawing.describe_options,
-    "graphdot.pinShapes": drawing.pin_shapes,
-    "graphdot.graphText": drawing.graph_text,
-    "graphdot.describeNode": exploring.describe_node,
-    "graphdot.searchGraph": exploring.search_graph,
-    "graphdot.readValues": exploring.read_values,
-    "graphdot.diffGraphs": comparing.diff_graphs,
-    "graphdot.renderDiff": comparing.render_diff,
-    "graphdot.describeChange": comparing.describe_change,
-    "graphdot.extractGraph": extracting.extract_graph,
-}
 
 # These take the place of pygls's own handlers, whose documents cost a pass over the text for each edit.
 _REPLACED: dict[str, Callable[[Server, Any], Any]] = {
@@ -73,9 +59,9 @@ def _build() -> Server:
         manager.builtin_features[method] = functools.partial(handler, server)
     for method, handler in (_ADDED | FEATURES).items():
         manager.features[method] = functools.partial(handler, server)
-    server.commands.update(_COMMANDS)
+    server.commands.update(COMMANDS)
     # pygls announces the commands that it finds here.
-    manager.commands.update(_COMMANDS)
+    manager.commands.update(COMMANDS)
     manager.feature_options.update(OPTIONS)
     return server
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from graphdot.ir.attributes import Attribute
+from graphdot.ir.attributes import Attribute, item_kind
 
 
 def _names(text: str) -> frozenset[str]:
@@ -15,6 +15,7 @@ INPUTS = _names("Placeholder PlaceholderV2 PlaceholderWithDefault _Arg _DeviceAr
 OUTPUTS = _names("_Retval _DeviceRetval")
 LITERALS = _names("Const Constant HostConst")
 VARIABLES = _names("Variable VariableV2 VarHandleOp")
+STORES = LITERALS | VARIABLES
 # The first input is the variable that they change.
 ASSIGNMENTS = _names("Assign AssignAdd AssignSub AssignVariableOp AssignAddVariableOp AssignSubVariableOp")
 # They set a variable up, or ask whether that was done.
@@ -39,6 +40,8 @@ SUMMARIES = _names(
     """ScalarSummary HistogramSummary ImageSummary AudioSummary AudioSummaryV2 TensorSummary TensorSummaryV2
     MergeSummary WriteSummary WriteScalarSummary WriteHistogramSummary WriteImageSummary"""
 )
+# They run one of their graphs.
+BRANCHING = _names("If StatelessIf Case StatelessCase")
 # They only run the function that an attribute names.
 CALLS = _names("PartitionedCall StatefulPartitionedCall TPUPartitionedCall")
 
@@ -99,7 +102,7 @@ _CATEGORIES = {
         """If StatelessIf Case StatelessCase While StatelessWhile Loop Scan SequenceMap Switch RefSwitch Merge
         Enter RefEnter Exit NextIteration LoopCond NoOp Assert"""
     ),
-    "data": LITERALS | VARIABLES | ASSIGNMENTS | GENERATORS | CHECKPOINTING | SUMMARIES,
+    "data": STORES | ASSIGNMENTS | GENERATORS | CHECKPOINTING | SUMMARIES,
 }
 _CATEGORY_OF = {op: name for name, ops in _CATEGORIES.items() for op in ops}
 CATEGORIES = (*_CATEGORIES, "other")
@@ -117,6 +120,9 @@ _TELLING: dict[str, tuple[object, ...]] = {
     "data_format": ("NHWC", "NDHWC"),
     "is_training": (0,),
 }
+
+
+_PLAIN_KINDS = ("int", "float", "bool", "string", "text")
 
 
 class BodyPorts(NamedTuple):
@@ -141,11 +147,11 @@ def telling_attributes(op: str, attributes: Mapping[str, Attribute]) -> list[tup
     unlisted = op not in _CATEGORY_OF and op not in PASS_THROUGH
     telling = []
     for name, attribute in attributes.items():
-        values = attribute.value if attribute.kind.startswith("list") else (attribute.value,)
+        values = attribute.items
         if name in _TELLING:
             if not all(value in _TELLING[name] for value in values):
                 telling.append((name, attribute))
-        elif unlisted and name[:1].islower() and any(values) and _is_plain(attribute):
+        elif unlisted and name[:1].islower() and any(values) and item_kind(attribute.kind) in _PLAIN_KINDS:
             telling.append((name, attribute))
     return telling
 
@@ -168,14 +174,4 @@ def body_ports(op: str, attribute: str, owner_inputs: int, inputs: int, outputs:
     return BodyPorts(
         tuple(n + kept if n + kept < owner_inputs else -1 for n in range(inputs)),
         tuple(max(n - conditions, -1) for n in range(outputs)),
-    )
-
-
-def _is_plain(attribute: Attribute) -> bool:
-    return attribute.kind.removeprefix("list(").removesuffix(")") in (
-        "int",
-        "float",
-        "bool",
-        "string",
-        "text",
     )

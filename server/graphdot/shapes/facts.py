@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from typing import Any, Generic, NamedTuple, TypeVar
-
-V = TypeVar("V")
+from typing import Any, NamedTuple
 
 Shape = tuple[Any, ...]
 
@@ -90,26 +87,3 @@ def inherit_staleness(outputs: Facts, inputs: Facts) -> Facts:
     if any(fact.stale for fact in inputs):
         return tuple(fact._replace(stale=True) for fact in outputs)
     return outputs
-
-
-class Memo(Generic[V]):
-    """A cache of bounded weight, which forgets what was not used while it last filled up."""
-
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
-        self._weight = 0
-        self._recent: dict[Hashable, V] = {}
-        self._older: dict[Hashable, V] = {}
-
-    def get(self, key: Hashable, weight: int = 1) -> V | None:
-        found = self._recent.get(key)
-        if found is None and (found := self._older.pop(key, None)) is not None:
-            self.put(key, found, weight)
-        return found
-
-    def put(self, key: Hashable, value: V, weight: int = 1) -> V:
-        if self._weight >= self._limit:
-            self._older, self._recent, self._weight = self._recent, {}, 0
-        self._recent[key] = value
-        self._weight += weight
-        return value

@@ -6,7 +6,7 @@ import pickle
 from collections.abc import Callable, Collection
 from typing import Any
 
-from graphdot.shapes.facts import Memo
+from graphdot.shapes.memo import Memo
 
 # Encoded size. It holds the whole of a 500,000-node graph, so that an edit decodes one segment.
 _CACHED_SEGMENT_BYTES = 64 << 20

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from graphdot.cancel import CancelToken
 from graphdot.formats.members import FromSource
-from graphdot.formats.onnx.reader import call_name
+from graphdot.formats.onnx.nodes import call_name
 from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node

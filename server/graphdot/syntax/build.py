@@ -7,7 +7,7 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 
 from graphdot.syntax import tokens
-from graphdot.syntax.faults import Fault
+from graphdot.syntax.faults import NEVER_CLOSED, Fault
 from graphdot.syntax.schema import MessageType, Proto, message_type
 from graphdot.syntax.tree import Field
 from graphdot.text.span import Span
@@ -196,3 +196,18 @@ def _enum(field: Field, enum: Any, faults: list[Fault]) -> int | None:
         return number
     faults.append(unknown_word(field.span, field.text, enum.values_by_name, f"a value of {enum.name}"))
     return None
+
+
+def build_with_faults(
+    text: str, fields: Sequence[Field], of_type: MessageType, syntax_faults: Sequence[Fault]
+) -> tuple[Proto, list[Fault]]:
+    """The message and all faults. On a line with a syntax error, what else does not fit is noise."""
+    misfits: list[Fault] = []
+    message = build(fields, of_type, misfits)
+    if syntax_faults and misfits:
+        lines = {text.rfind("\n", 0, fault.span.start) for fault in syntax_faults}
+        misfits = [fault for fault in misfits if text.rfind("\n", 0, fault.span.start) not in lines]
+        # An unclosed message takes in fields that were meant for the one around it.
+        unclosed = min((f.span.start for f in syntax_faults if NEVER_CLOSED in f.message), default=len(text))
+        misfits = [fault for fault in misfits if fault.span.start < unclosed]
+    return message, [*syntax_faults, *misfits]

@@ -9,8 +9,10 @@ from typing import Any
 
 from graphdot.lazy import lazy
 from graphdot.limits import MAX_NODES, too_many_nodes
-from graphdot.syntax.blocks import LOOKAHEAD_BLOCKS, LOOKAHEAD_CHARACTERS, Block, Place, same, scan
+from graphdot.syntax.blocks import Block, same
 from graphdot.syntax.faults import Fault
+from graphdot.syntax.layout import Place
+from graphdot.syntax.scanner import LOOKAHEAD_BLOCKS, LOOKAHEAD_CHARACTERS, scan
 from graphdot.text.buffer import Buffer
 
 # An edit rebuilds a page or two and a look-up visits every page, so this balances the two.

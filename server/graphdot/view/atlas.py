@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Hashable
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from graphdot.errors import NodeNotFound
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
 from graphdot.ir.model import Model
+from graphdot.lazy import kept_on
 from graphdot.text.wording import first_few
 from graphdot.view.calls import Calls, Site
 from graphdot.view.folding import NOWHERE, Folding, Origin
@@ -38,10 +40,7 @@ class Atlas:
         self.model, self.options = model, options
         self.plan = PLANS[options.style]
         self.collapse = options.collapse or self.plan.collapse
-        # On the model itself, so that both are freed together.
-        self._store: _Store = vars(model).get("_view_store") or vars(model).setdefault(
-            "_view_store", _Store(model)
-        )
+        self._store = kept_on(model, _Store)
         self.calls: Calls = self._store.calls
         self.page = find_page(model, options.graph)
         self._unfinished: list[Graph] = []
@@ -116,7 +115,7 @@ class Atlas:
     def _constant_arguments(self, site: Site) -> set[int]:
         if not site.is_call:
             return set()
-        values = [site.caller.resolve(ref) for ref in site.node.refs if not ref.control]
+        values = site.node.data_inputs(site.caller)
         return {n for n, value in enumerate(values) if value and self.origin(value) == Origin.CONSTANT}
 
     def _kept(self, graph: Graph) -> set[int] | None:
@@ -215,11 +214,5 @@ class _Store:
     def __init__(self, model: Model) -> None:
         self.calls = Calls(model)
         self.foldings: dict[Hashable, Folding] = {}
-        self._outlines: dict[Hashable, dict[Graph, Outline]] = {}
-
-    def outlines(self, selection: Hashable) -> dict[Graph, Outline]:
-        # Replaced whole, since several threads may be here.
-        recent = dict(self._outlines)
-        found = recent[selection] = recent.pop(selection, {})
-        self._outlines = dict(list(recent.items())[-_KEPT_SELECTIONS:])
-        return found
+        # For each selection, a place for its outlines.
+        self.outlines = functools.lru_cache(_KEPT_SELECTIONS)(lambda selection: dict[Graph, Outline]())

@@ -171,7 +171,7 @@ def _is_value(graph: Graph, member: Declared) -> bool:
 
 def _kind(graph: Graph, member: Member) -> BoxKind:
     if isinstance(member, Node):
-        if member.op in traits.LITERALS or member.op in traits.VARIABLES:
+        if member.op in traits.STORES:
             return "constant"
         return "input" if member.op in traits.INPUTS else "output" if member.op in traits.OUTPUTS else "op"
     assert isinstance(member, Declared)

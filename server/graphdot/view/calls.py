@@ -48,10 +48,8 @@ class Calls:
         """By the position of the node."""
         if graph not in self._sites:
             found = {}
-            has_functions = bool(graph.root.functions)
-            for position, node in enumerate(graph.nodes if has_functions or graph.subgraphs else ()):
-                bodies = [*graph.subgraphs_of(node), *(node.callees(graph) if has_functions else ())]
-                if bodies:
+            for position, node in enumerate(graph.nodes if graph.root.functions or graph.subgraphs else ()):
+                if bodies := node.runs(graph):
                     found[position] = [Site(graph, position, name, body) for name, body in bodies]
             self._sites[graph] = found
         return self._sites[graph]
@@ -114,4 +112,4 @@ class Calls:
         return index
 
 
-_NO_WORK = traits.LITERALS | traits.VARIABLES | {"ReadVariableOp"}
+_NO_WORK = traits.STORES | {"ReadVariableOp"}

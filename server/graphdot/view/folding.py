@@ -63,7 +63,7 @@ class Folding:
                 seen.add(source)
                 member = wiring.members[source]
                 op = member.op if isinstance(member, Node) else ""
-                if op in _STORED or not op or op in traits.GENERATORS:
+                if op in traits.STORES or not op or op in traits.GENERATORS:
                     if self.origin[source] == Origin.CONSTANT:
                         found.append(source)
                 elif op not in traits.SHAPE_READERS:
@@ -100,7 +100,7 @@ class Folding:
             if not isinstance(member, Node):
                 if member.defines and (member.name in stored or position in given):
                     origin[position] = Origin.CONSTANT
-            elif (op := member.op) in _STORED:
+            elif (op := member.op) in traits.STORES:
                 origin[position] = Origin.CONSTANT
             elif op in traits.SHAPE_READERS:
                 origin[position] = Origin.SHAPE if shapes else Origin.DATA
@@ -140,7 +140,7 @@ class Folding:
             source = next(
                 (e.source for e in wiring.incoming[position] if e.slot == 0 and e.kind == "data"), None
             )
-            simple = not op or op in _STORED or op in traits.PASS_THROUGH
+            simple = not op or op in traits.STORES or op in traits.PASS_THROUGH
             if not returned and reader != NOWHERE and (simple or best > _RETURNED):
                 toward[position], merit[position] = reader, best
             elif not returned and reader == NOWHERE and source is not None and self._tends(op, source):
@@ -197,7 +197,6 @@ def stored_twin(graph: Graph, member: Declared) -> Declared:
     return next((m for m in graph.declarations(member.name) if m.role == "initializer"), member)
 
 
-_STORED = traits.LITERALS | traits.VARIABLES
 _MAY_FOLD = traits.FOLDABLE | traits.INITIALIZATION
 _POOR_HOSTS = traits.CHECKPOINTING | traits.SUMMARIES | traits.ASSIGNMENTS
 _UNUSED, _FEEDS_CONSTANT_OP, _RETURNED, _TENDS, _FEEDS_UPKEEP, _FEEDS_DATA = range(6)

@@ -59,7 +59,7 @@ class Outline:
 
     @lazy
     def few_weights(self) -> bool:
-        stored = (node.op in traits.LITERALS or node.op in traits.VARIABLES for node in self.graph.nodes)
+        stored = (node.op in traits.STORES for node in self.graph.nodes)
         return sum(stored) + len(self.graph.initializers) <= MAX_WEIGHTS_READ
 
     @lazy

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 
 from graphdot.view.order import flow_order
+from graphdot.view.partition import Partition
 from graphdot.view.scene import Arrow, Box, Scene
 
 # An arrow past more rows than this has both ends on no screen. A transformer's residual is shorter.
@@ -128,29 +129,10 @@ def _tie_down(scene: Scene, boxes: list[Box], row: dict[Box, int]) -> None:
             scene.tethers += zip([main] * _LOOSE_COLUMNS + loose, loose, strict=False)
 
 
-class _Pieces:
-    """Disjoint sets of boxes. A cluster goes with its first box."""
-
-    def __init__(self) -> None:
-        self._leader: dict[Box, Box] = {}
-        self._size: dict[Box, int] = {}
-
-    def join(self, a: Box, b: Box) -> bool:
-        """Whether they were apart."""
-        small, large = sorted((self._find(a), self._find(b)), key=self.size)
-        if small is not large:
-            self._size[large] = self.size(small) + self.size(large)
-            self._leader[small] = large
-        return small is not large
-
-    def size(self, box: Box) -> int:
-        return self._size.get(self._find(box), 1)
-
-    def _find(self, box: Box) -> Box:
-        box = box.anchor()
-        while box in self._leader:
-            box = self._leader[box]
-        return box
+class _Pieces(Partition[Box]):
+    def leader(self, thing: Box) -> Box:
+        """A cluster goes with its first box."""
+        return super().leader(thing.anchor())
 
 
 def _rows(scene: Scene, boxes: list[Box]) -> dict[Box, int]:

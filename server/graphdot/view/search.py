@@ -32,8 +32,8 @@ def search(facts: Facts, query: str, limit: int = 100) -> dict[str, Any]:
 
     def rank(hit: tuple[Graph, Member]) -> tuple[bool, ...]:
         member = hit[1]
-        constant = isinstance(member, Node | Declared) and member.constant is not None
-        return (member.label.casefold() != exact, _op(member).casefold() != exact, constant)
+        constant = member.constant is not None
+        return (member.label.casefold() != exact, member.what.casefold() != exact, constant)
 
     found.sort(key=rank)
     return {"total": len(found), "hits": [_hit(facts, graph, member) for graph, member in found[:limit]]}
@@ -49,7 +49,7 @@ def _test(facts: Facts, pattern: str | None, word: str | None) -> _Test:
     word = word.casefold()
     kind, _, rest = word.partition(":")
     if kind == "op" and rest:
-        return lambda _, member: rest in _op(member).casefold()
+        return lambda _, member: rest in member.what.casefold()
     if kind == "attr" and rest:
         name, _, value = rest.partition("=")
         return lambda _, member: isinstance(member, Node) and _has_attribute(member, name, value)
@@ -83,7 +83,7 @@ def _has_shape(found: ValueType, dims: list[str]) -> bool:
 
 def _hit(facts: Facts, graph: Graph, member: Member) -> dict[str, str]:
     shape = next((format_shape(found.shape) for found in _types(facts, graph, member)), "")
-    detail = [_op(member), shape, f"in {graph.name or graph.id}" if graph.id else ""]
+    detail = [member.what, shape, f"in {graph.name or graph.id}" if graph.id else ""]
     return {
         "key": graph.keys[member],
         "graph": graph.id,
@@ -100,7 +100,3 @@ def _types(facts: Facts, graph: Graph, member: Member) -> tuple[ValueType, ...]:
 
 def _names(member: Member) -> tuple[str, ...]:
     return (member.name, member.op, *member.defines) if isinstance(member, Node) else (member.name,)
-
-
-def _op(member: Member) -> str:
-    return member.op if isinstance(member, Node) else member.role if isinstance(member, Declared) else ""

@@ -1,9 +1,9 @@
 """Runs whole-graph work off the event loop."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from graphdot.cancel import CancelToken
 
@@ -24,3 +24,23 @@ class Background:
         except asyncio.CancelledError:
             cancel.cancel()
             raise
+
+
+class Shared(Generic[T]):
+    """Work that several callers await. It is cancelled with the last of them, and may start again."""
+
+    def __init__(self, work: Callable[[], Awaitable[T]]) -> None:
+        self._work = work
+        self._task: asyncio.Future[T] | None = None
+        self._waiting = 0
+
+    async def result(self) -> T:
+        task = self._task = self._task or asyncio.ensure_future(self._work())
+        self._waiting += 1
+        try:
+            return await asyncio.shield(task)
+        finally:
+            self._waiting -= 1
+            if not self._waiting and not task.done():
+                task.cancel()
+                self._task = None

@@ -7,16 +7,16 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Literal, Protocol
 
-from graphdot.analysis.checks.external_data import external_tensors
 from graphdot.errors import UnreadableFile
 from graphdot.formats.companion import lacks_companion, with_companion
 from graphdot.formats.document import TextDocument
 from graphdot.formats.read import read_path
-from graphdot.formats.weights.locations import external_file
+from graphdot.formats.weights.locations import external_files
 from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
 from graphdot.shapes.pins import NO_PINS, Pins
-from graphdot.workspace.revision import Analyser, Revision, Shared
+from graphdot.workspace.background import Shared
+from graphdot.workspace.revision import Analyser, Revision
 from graphdot.workspace.watcher import Stamp, Watcher, stamp
 
 logger = logging.getLogger(__name__)
@@ -183,12 +183,9 @@ def _reading(analyser: Analyser, path: Path, companion: str) -> Shared[Model]:
 
 def _companions(model: Model) -> list[Path]:
     """The other files that the picture depends on. For one that may yet appear, that is its folder."""
-    paths = [external_file(model, location) for location in external_tensors(model)]
-    paths.append(
-        model.companion.path
-        if model.companion
-        else model.path.parent
-        if model.path and lacks_companion(model)
-        else None
-    )
-    return [path for path in paths if path]
+    paths = external_files(model)
+    if model.companion and model.companion.path:
+        paths.append(model.companion.path)
+    elif model.path and lacks_companion(model):
+        paths.append(model.path.parent)
+    return paths

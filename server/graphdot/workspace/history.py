@@ -6,9 +6,9 @@ import subprocess
 from pathlib import Path
 
 from graphdot.errors import UnreadableFile
+from graphdot.formats.files import is_lfs_pointer
 from graphdot.formats.read import read_path
-from graphdot.formats.weights.locations import external_file
-from graphdot.formats.weights.streams import checkpoint_files, external_locations, is_lfs_pointer
+from graphdot.formats.weights.locations import checkpoint_files, external_files
 from graphdot.ir.model import Model
 
 # A partial clone would otherwise fetch what it lacks, and so use the network and the programs it configures.
@@ -41,7 +41,7 @@ def read_committed(current: Model, commit: str, folder: Path) -> Model:
         model = read_path(copy)
     except UnreadableFile as error:
         raise UnreadableFile(f"in Git's HEAD, {error}") from None
-    external = filter(None, (external_file(model, location) for location in external_locations(model)))
+    external = external_files(model, in_any_op=True)
     for path in (*external, *(folder / file.relative_to(home) for file in checkpoint_files(current))):
         # Without the file, the comparison says that these weights were not compared.
         name = path.relative_to(folder).as_posix()

@@ -1,9 +1,6 @@
 """One state of one file, and the analysis of it."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Generic, TypeVar
 
 from graphdot.analysis.analyse import silenced, with_inference
 from graphdot.analysis.checks.run import check
@@ -12,10 +9,8 @@ from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
 from graphdot.shapes.infer import Inference, Inferrer
 from graphdot.shapes.pins import NO_PINS, Pins
-from graphdot.workspace.background import Background
+from graphdot.workspace.background import Background, Shared
 from graphdot.workspace.settings import Settings
-
-T = TypeVar("T")
 
 
 class Analyser:
@@ -89,23 +84,3 @@ class Revision:
         # That TensorFlow is missing is said once, not with every picture.
         inference = replace(inference, notes=()) if inference.tensorflow_missing else inference
         return silenced(with_inference(checked, inference), self._analyser.settings.ignored_codes)
-
-
-class Shared(Generic[T]):
-    """Work that several callers await. It is cancelled with the last of them, and may start again."""
-
-    def __init__(self, work: Callable[[], Awaitable[T]]) -> None:
-        self._work = work
-        self._task: asyncio.Future[T] | None = None
-        self._waiting = 0
-
-    async def result(self) -> T:
-        task = self._task = self._task or asyncio.ensure_future(self._work())
-        self._waiting += 1
-        try:
-            return await asyncio.shield(task)
-        finally:
-            self._waiting -= 1
-            if not self._waiting and not task.done():
-                task.cancel()
-                self._task = None

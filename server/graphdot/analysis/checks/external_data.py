@@ -2,30 +2,13 @@
 
 from collections.abc import Iterator
 
-from graphdot.formats.weights.locations import external_file
-from graphdot.ir.attributes import Payload
-from graphdot.ir.graph import Graph
-from graphdot.ir.members import Declared, Member, Node
+from graphdot.formats.weights.locations import external_file, external_tensors
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem, problem_at
 from graphdot.text.wording import counted, quoted
 
 # A model saved with a file for each tensor would otherwise get hundreds of warnings.
 _REPORTED_EACH = 3
-
-
-def external_tensors(model: Model) -> dict[str, list[tuple[Graph, Member, Payload]]]:
-    """The tensors that lie in each external file."""
-    found: dict[str, list[tuple[Graph, Member, Payload]]] = {}
-    for graph in model.graphs:
-        members: list[Declared | Node] = [
-            *graph.initializers,
-            *(n for n in graph.nodes if n.op == "Constant"),
-        ]
-        for member in members:
-            if (tensor := member.constant) and tensor.payload and tensor.payload.location:
-                found.setdefault(tensor.payload.location, []).append((graph, member, tensor.payload))
-    return found
 
 
 def check_external_data(model: Model) -> Iterator[Problem]:

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from graphdot.analysis.checks.findings import Finding
 from graphdot.analysis.checks.signatures import check_node
 from graphdot.cancel import CancelToken
-from graphdot.ir.attributes import FunctionRef
+from graphdot.ir.attributes import item_kind
 from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
@@ -101,7 +101,7 @@ def _check_node(graph: Graph, node: Node, lenient: bool, checked: _Checked) -> b
     signature = node.signature(graph)
     if signature is None:
         checked.unknown.append(node)
-    elif any(not attribute for attribute, _ in node.callees(graph)):
+    elif node.function(graph):
         checked.callers.append(node)
     else:
         findings = check_node(graph, node, signature) if not lenient and node.is_checkable(graph) else []
@@ -114,8 +114,8 @@ def _check_node(graph: Graph, node: Node, lenient: bool, checked: _Checked) -> b
 
 def _missing_functions(graph: Graph, node: Node) -> Iterator[str]:
     for attribute in node.attributes.values():
-        for value in attribute.value if attribute.kind == "list(function)" else (attribute.value,):
-            if isinstance(value, FunctionRef) and value.name and not node.is_callable(value.name, graph):
+        for value in attribute.items if item_kind(attribute.kind) == "function" else ():
+            if value.name and not node.is_callable(value.name, graph):
                 yield value.name
 
 

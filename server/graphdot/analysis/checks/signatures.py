@@ -109,7 +109,7 @@ def _complaint(attribute: Attribute, spec: AttributeSpec) -> str:
         return f"must be of kind {spec.kind}, but " + (
             "has no value" if attribute.kind == "none" else f"is {attribute.kind}"
         )
-    values = attribute.value if is_list else (attribute.value,)
+    values = attribute.items
     if (
         spec.allowed
         and (bad := next((value for value in values if value not in spec.allowed), None)) is not None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import graphlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,18 +15,16 @@ from graphdot.analysis.costs.work import Workload
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Node
-from graphdot.lazy import lazy
+from graphdot.lazy import kept_on, lazy
 from graphdot.ops import traits
 
 # Calls below this depth are not counted, and are listed as such.
 _MAX_CALL_DEPTH = 48
-_BRANCHING = frozenset({"If", "StatelessIf", "Case", "StatelessCase"})
 
 
 def ledger_of(facts: Facts) -> Ledger:
-    """Kept on the facts themselves, so that pictures and details share it and both are freed together."""
-    found: Ledger = vars(facts).get("_ledger") or vars(facts).setdefault("_ledger", Ledger(facts))
-    return found
+    """Pictures and details share one."""
+    return kept_on(facts, Ledger)
 
 
 @dataclass
@@ -78,8 +77,10 @@ class Ledger:
     @lazy
     def stored_count(self) -> int:
         """How many constants, variables and initializers the model has."""
-        graphs, stores = self.facts.model.graphs, traits.LITERALS | traits.VARIABLES
-        return sum(len(graph.initializers) + sum(n.op in stores for n in graph.nodes) for graph in graphs)
+        graphs = self.facts.model.graphs
+        return sum(
+            len(graph.initializers) + sum(n.op in traits.STORES for n in graph.nodes) for graph in graphs
+        )
 
     def cost(self, graph: Graph, positions: Sequence[int]) -> Cost:
         tally = self.tally(graph, positions)
@@ -155,7 +156,7 @@ class Ledger:
 
     def _run_by(self, node: Node, bodies: list[tuple[str, Graph]], within: tuple[Graph, ...]) -> Tally | None:
         """A call's body or the dearest branch. How often a loop turns is not known."""
-        runs_once = node.op in _BRANCHING or traits.is_call(node.op, bodies[0][0])
+        runs_once = node.op in traits.BRANCHING or traits.is_call(node.op, bodies[0][0])
         if not runs_once or len(within) > _MAX_CALL_DEPTH or any(body in within for _, body in bodies):
             return None
         for _, body in bodies:
@@ -186,7 +187,7 @@ class Ledger:
         wiring = graph.wiring
         edges = wiring.incoming[wiring.position[node]]
         if len(edges) != len(node.inputs) or node.bodies:
-            return [graph.resolve(ref) for ref in node.refs if not ref.control]
+            return node.data_inputs(graph)
         return [Value(graph, wiring.members[e.source], e.port) for e in edges if e.kind != "control"]
 
     def _arguments(self, value: Value) -> list[Value | None]:
@@ -196,7 +197,7 @@ class Ledger:
             for caller, node, attribute in self._callers.get(graph, ()):
                 given = self._inputs(caller, node)
                 slot = traits.body_ports(node.op, attribute, len(given), len(graph.inputs), 0).inputs[index]
-                once = node.op in _BRANCHING or traits.is_call(node.op, attribute)
+                once = node.op in traits.BRANCHING or traits.is_call(node.op, attribute)
                 passed.append(given[slot] if once and slot >= 0 else None)
         return passed
 
@@ -205,7 +206,7 @@ class Ledger:
         found = {}
         for graph in self.facts.model.graphs:
             nodes = graph.nodes if graph.root.functions else graph.subgraphs
-            listed = ((node, [*graph.subgraphs_of(node), *node.callees(graph)]) for node in nodes)
+            listed = ((node, node.runs(graph)) for node in nodes)
             found[graph] = {node: bodies for node, bodies in listed if bodies}
         return found
 
@@ -221,13 +222,12 @@ class Ledger:
     @lazy
     def _recursive(self) -> bool:
         """Whether some function calls itself, be it through others."""
-        waiting = {graph: len(self._callers.get(graph, ())) for graph in self._bodies}
-        ready = [graph for graph, count in waiting.items() if not count]
-        while ready:
-            for _, body in (each for bodies in self._bodies[ready.pop()].values() for each in bodies):
-                waiting[body] -= 1
-                ready += [body] * (not waiting[body])
-        return any(waiting.values())
+        callers = {graph: [caller for caller, _, _ in calls] for graph, calls in self._callers.items()}
+        try:
+            graphlib.TopologicalSorter(callers).prepare()
+        except graphlib.CycleError:
+            return True
+        return False
 
 
 def _is_argument(value: Value) -> bool:

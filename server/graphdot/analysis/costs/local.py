@@ -13,7 +13,7 @@ def own_cost(facts: Facts, graph: Graph, member: Member) -> Cost:
     """An open first dimension counts as 1. What a node runs in another graph is not known here."""
     if isinstance(member, Node) and not member.catalogued:
         return Cost(None, None, None, None)
-    weights = Weights(facts, _data_inputs)
+    weights = Weights(facts, lambda graph, node: node.data_inputs(graph))
     held = weights.behind(Value(graph, member, 0))
     stored = held or (weights.read_by(graph, member) if isinstance(member, Node) else ())
     parameters, weight_bytes = weights.measure(stored) or (None, None)
@@ -21,7 +21,7 @@ def own_cost(facts: Facts, graph: Graph, member: Member) -> Cost:
     faulty = any(problem.severity == "error" for problem in facts.problems_of(member))
     if not isinstance(member, Node) or facts.pending or faulty:
         return Cost(parameters, weight_bytes, None, None)
-    inputs = [facts.type_of(value) for value in _data_inputs(graph, member)]
+    inputs = [facts.type_of(value) for value in member.data_inputs(graph)]
     outputs = facts.output_types(graph, member)
     sizes = [[at_batch_one(found.shape) for found in types] for types in (inputs, outputs)]
     counts = [byte_count(found.dtype, dims) for found, dims in zip(outputs, sizes[1], strict=True)]
@@ -33,7 +33,3 @@ def own_cost(facts: Facts, graph: Graph, member: Member) -> Cost:
         return Cost(parameters, weight_bytes, activations, None, assumed, {member.op: 1})
     count = flops(RULES[member.op], Application(member, *sizes))
     return Cost(parameters, weight_bytes, activations, count, assumed)
-
-
-def _data_inputs(graph: Graph, node: Node) -> list[Value | None]:
-    return [graph.resolve(ref) for ref in node.refs if not ref.control]

@@ -185,8 +185,7 @@ _BY_RULE: list[tuple[str, Rule]] = [
 _MOVING = (
     traits.INPUTS
     | traits.OUTPUTS
-    | traits.LITERALS
-    | traits.VARIABLES
+    | traits.STORES
     | traits.INITIALIZATION
     | traits.PASS_THROUGH
     | traits.SHAPE_READERS

@@ -34,7 +34,6 @@ _UPKEEP = (
     | traits.INPUTS
 )
 _UPDATES = ("Apply", "ResourceApply", "SparseApply", "ResourceSparseApply")
-_STORES = traits.LITERALS | traits.VARIABLES
 
 
 class Weights:
@@ -87,7 +86,7 @@ class Weights:
         member = value.producer
         if not isinstance(member, Node):
             return self._declared(value, steps)
-        if member.op in _STORES:
+        if member.op in traits.STORES:
             return (value,)
         if member.op not in traits.FOLDABLE:
             return None
@@ -116,7 +115,7 @@ class Weights:
 
     def _size(self, value: Value) -> tuple[int, int] | None:
         member = value.producer
-        constant = member.constant if isinstance(member, Node | Declared) else None
+        constant = member.constant
         found: ValueType = constant.type if constant else self._facts.type_of(value)
         is_variable = found.dtype == "resource" or (
             isinstance(member, Node) and member.op in traits.VARIABLES

@@ -72,7 +72,7 @@ class Workload:
     def _inputs(self, position: int, node: Node) -> tuple[tuple[Any, Dims | None], ...]:
         """The shape and the sizes of each data input."""
         if position in self._irregular or "" in node.inputs:
-            values = [self._graph.resolve(ref) for ref in node.refs if not ref.control]
+            values = node.data_inputs(self._graph)
             return tuple([(self._facts.type_of(v).shape, v and self._sizes_of(v)) for v in values])
         found = []
         for source, port, _, _, kind in self._graph.wiring.incoming[position]:

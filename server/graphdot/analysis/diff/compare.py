@@ -12,7 +12,8 @@ from graphdot.analysis.diff.traits import TraitReader
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.errors import InvalidOption
 from graphdot.formats.weights.digests import stream_digest
-from graphdot.formats.weights.streams import checkpoint_files, file_stream
+from graphdot.formats.weights.locations import checkpoint_files
+from graphdot.formats.weights.streams import file_stream
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Node
 from graphdot.ir.model import Model

@@ -97,13 +97,7 @@ class Explainer:
             return
         peers: list[set[Hashable]] = []
         for side, node in ((matching.old, before), (matching.new, after)):
-            given = node.attributes.get(COLOCATION)
-            names = (
-                [str(name).removeprefix("loc:@") for name in given.value]
-                if given and given.kind == "list(string)"
-                else []
-            )
-            found = (side.graph.definitions.get(name) for name in names)
+            found = (side.graph.definitions.get(name) for name in node.mentions)
             positions = [side.graph.wiring.position[member] for member in found if member]
             peers.append({matching.forward[at] if side is matching.old else at for at in positions})
         if peers[0] != peers[1]:
@@ -113,9 +107,7 @@ class Explainer:
 
 
 def op_of(member: Member) -> str:
-    if isinstance(member, Node):
-        return f"{member.domain}.{member.op}" if member.domain else member.op
-    return member.role if isinstance(member, Declared) else ""
+    return f"{member.domain}.{member.op}" if isinstance(member, Node) and member.domain else member.what
 
 
 def _traits(old: Side, a: int, new: Side, b: int) -> Iterator[Reason]:

@@ -61,7 +61,7 @@ class Side:
             if weights := self.weights.get(at):
                 form[at] = hash((form[at], *sorted((slot, hash(w.type)) for slot, w in weights.items())))
                 exact[at] = hash((exact[at], frozenset(weights.items())))
-            if isinstance(member, Node) and (bodies := _bodies(graph, member)):
+            if isinstance(member, Node) and (bodies := member.runs(graph)):
                 self.bodies[at] = bodies
                 run = [(name, inner[body]) for name, body in bodies if body in inner]
                 form[at] = hash((form[at], frozenset((name, side.form.whole) for name, side in run)))
@@ -113,7 +113,7 @@ class Side:
         member = value.producer
         # A companion file's constants are weights of this graph too.
         is_weight = _stored(member) or value.graph.model is not self.graph.model
-        if is_weight and isinstance(member, Node | Declared) and member.constant:
+        if is_weight and member.constant:
             self.weights.setdefault(at, {})[slot] = reader.weight(value.graph, member, member.constant)
 
 
@@ -164,14 +164,10 @@ def read_sides(model: Model, reader: TraitReader, cancel: CancelToken) -> dict[G
         if graph not in entered:
             entered.add(graph)
             nodes = graph.nodes if graph.root.functions else graph.subgraphs
-            pending += [body for node in nodes for _, body in _bodies(graph, node) if body not in entered]
+            pending += [body for node in nodes for _, body in node.runs(graph) if body not in entered]
         elif pending.pop() not in sides:
             sides[graph] = Side(graph, reader, sides)
     return sides
-
-
-def _bodies(graph: Graph, node: Node) -> list[tuple[str, Graph]]:
-    return [*graph.subgraphs_of(node), *node.callees(graph)]
 
 
 def _stored(member: Member) -> bool:

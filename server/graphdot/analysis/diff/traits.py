@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from graphdot.errors import UnreadableFile
@@ -78,15 +78,15 @@ class TraitReader:
         for name, attribute in node.attributes.items():
             if name in _NAMING or name in _COMPARED_APART:
                 continue
-            items = attribute.value if attribute.kind.startswith("list") else (attribute.value,)
             if "tensor" in attribute.kind:
-                tensors[name] = tuple(self._contents(graph, node, tensor) for tensor in items)
+                tensors[name] = tuple(self._contents(graph, node, tensor) for tensor in attribute.items)
                 continue
             meaning, default = _meaning(graph, attribute), specs[name].default if name in specs else None
             if default is None or meaning != _meaning(graph, default):
                 attributes[name] = meaning
-        is_call = any(not attribute for attribute, _ in node.callees(graph))
-        return _traits("" if is_call else f"{node.domain}.{node.op}".lstrip("."), attributes, tensors)
+        return _traits(
+            "" if node.function(graph) else f"{node.domain}.{node.op}".lstrip("."), attributes, tensors
+        )
 
     def _contents(self, graph: Graph, member: Member, tensor: Tensor) -> Contents:
         try:
@@ -110,8 +110,7 @@ def _traits(op: str, attributes: dict[str, Hashable], tensors: dict[str, tuple[C
 
 def _meaning(graph: Graph, attribute: Attribute) -> Hashable:
     """The graphs that an attribute names or holds are compared as graphs."""
-    is_list = attribute.kind.startswith("list")
-    items: Any = attribute.value if is_list else (attribute.value,)
+    items: Sequence[Any] = attribute.items
     if not items:
         return ()
     if "graph" in attribute.kind:

@@ -142,8 +142,7 @@ def _constants(graph: Graph, through: Collection[str], *, unconditional: bool = 
         if not isinstance(member, Node):
             is_constant = isinstance(member, Declared) and member.role == "initializer"
         else:
-            is_stored = member.op in traits.LITERALS or member.op in traits.VARIABLES
-            is_constant = (is_stored or (member.op in through and bool(edges))) and all(
+            is_constant = (member.op in traits.STORES or (member.op in through and bool(edges))) and all(
                 edge.source in found for edge in edges
             )
         if is_constant:

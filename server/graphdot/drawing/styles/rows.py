@@ -110,7 +110,7 @@ def _literal(value: Value) -> Tensor | None:
     member = value.producer
     if isinstance(member, Declared):
         return stored_twin(value.graph, member).constant
-    return member.constant if isinstance(member, Node) else None
+    return member.constant
 
 
 def _attribute_text(attribute: Attribute) -> str:

@@ -2,7 +2,7 @@
 
 from graphdot.drawing.styles.base import Attributes, Style
 from graphdot.drawing.text import lines
-from graphdot.ir.attributes import Attribute, Tensor, format_scalar
+from graphdot.ir.attributes import Attribute, Tensor, format_scalar, item_kind
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Node
 from graphdot.lazy import lazy
@@ -108,7 +108,7 @@ class TensorsStyle(Style):
             graph.wiring.members[e.target] for e in edges if e.port == box.port and e.kind != "control"
         }
         op = graph.nodes[box.position].op
-        if len(readers) != 1 or op in traits.INPUTS | traits.LITERALS | traits.VARIABLES:
+        if len(readers) != 1 or op in traits.INPUTS | traits.STORES:
             return False
         (reader,) = readers
         if not isinstance(reader, Node) or reader.op not in traits.ELEMENTWISE:
@@ -131,8 +131,8 @@ def _attribute_value(attribute: Attribute, limit: int) -> str:
     """At least `limit` + 1 characters of it, if it has so many."""
     if attribute.kind == "string":
         return str(attribute.value[: limit + 1])
-    if attribute.kind.startswith("list"):
-        items = (Attribute(attribute.kind[5:-1], item).describe() for item in attribute.value[:limit])
+    if attribute.is_list:
+        items = (Attribute(item_kind(attribute.kind), item).describe() for item in attribute.value[:limit])
         return f"[{', '.join(items)}]"
     return attribute.describe()
 

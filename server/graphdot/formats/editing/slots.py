@@ -8,8 +8,8 @@ from typing import Any, Literal
 from graphdot.formats.document import TextDocument
 from graphdot.formats.pipelines.fields import TRITON_TYPES, known_fields
 from graphdot.formats.readers import ROOTS
-from graphdot.syntax.blocks import LOOKAHEAD_CHARACTERS
 from graphdot.syntax.cursor import Cursor, cursor_in
+from graphdot.syntax.scanner import LOOKAHEAD_CHARACTERS
 from graphdot.syntax.schema import MessageType, message_type
 from graphdot.text.span import Span
 

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Sequence
 
 from graphdot.formats.document import TextDocument
+from graphdot.ir.attributes import item_kind
 from graphdot.ir.signature import AttributeSpec, OpSignature
 from graphdot.ir.types import Shape
 from graphdot.ops.tensorflow.values import dtype_constant
@@ -38,7 +39,7 @@ def attribute_text(
     document: TextDocument, spec: AttributeSpec, known: Sequence[object] = (), editable: Editable = str
 ) -> str:
     """The attribute with the `known` values, or else with ones to start from."""
-    is_list, kind = spec.kind.startswith("list("), spec.kind.removeprefix("list(").removesuffix(")")
+    is_list, kind = spec.kind.startswith("list("), item_kind(spec.kind)
     values = (
         list(known) or [choice for choice in (*_FLOATS_FIRST, *spec.allowed) if choice in spec.allowed][:1]
     )

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from graphdot.formats.containers import Source, entries_by_key
 from graphdot.formats.members import FromSource
-from graphdot.ir.attributes import Attribute, FunctionRef, Tensor
+from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Mark, MarkRole, Member, Node, Ref
 from graphdot.ir.signature import OpSignature, Parameter
@@ -18,7 +18,7 @@ from graphdot.text.span import Span
 
 _REF = re.compile(r"(.*[^:]):(\w+):([0-9]{1,9})|(.*):([0-9]{1,9})|([^:]+):([A-Za-z_]\w*)", re.S)
 _USUAL_REF = re.compile(r"([^:^]++)(?::[a-z_]\w*+)?:[0-9]")
-_COLOCATION = "loc:@"
+COLOCATION = "loc:@"
 # An attribute may claim any number of outputs; more than this are not believed.
 _MAX_OUTPUTS = 65_536
 _SHAPED_BY_ATTRIBUTE = frozenset(
@@ -80,7 +80,7 @@ class TensorflowNode(FromSource, Node):
     def mentions(self) -> Sequence[str]:
         groups = self.attributes.get("_class")
         names = groups.value if groups and groups.kind == "list(string)" else ()
-        return [name.removeprefix(_COLOCATION) for name in names if name.startswith(_COLOCATION)]
+        return [name.removeprefix(COLOCATION) for name in names if name.startswith(COLOCATION)]
 
     @property
     def device(self) -> str:
@@ -112,8 +112,7 @@ class TensorflowNode(FromSource, Node):
         names = [] if find_signature(self.op) else [("", self.op)]
         for name, attribute in self.attributes.items():
             if "function" in attribute.kind:
-                values = [attribute.value] if isinstance(attribute.value, FunctionRef) else attribute.value
-                names += [(name, value.name) for value in values]
+                names += [(name, value.name) for value in attribute.items]
         return [(name, function) for name, called in names if (function := graph.function(called))]
 
     def similar_ops(self, graph: Graph) -> Collection[str]:
@@ -262,7 +261,7 @@ def _attribute_marks(name: str, entry: Field) -> list[Mark]:
     for field in walk(inner):
         if field.name == "func" and (called := field.last("name", "string")):
             marks.append(Mark("function", called.content, string_value(called)))
-        elif name == "_class" and field.kind == "string" and field.text.startswith(_COLOCATION):
-            span = Span(field.content.start + len(_COLOCATION), field.content.end)
-            marks.append(Mark("mention", span, string_value(field).removeprefix(_COLOCATION)))
+        elif name == "_class" and field.kind == "string" and field.text.startswith(COLOCATION):
+            span = Span(field.content.start + len(COLOCATION), field.content.end)
+            marks.append(Mark("mention", span, string_value(field).removeprefix(COLOCATION)))
     return marks

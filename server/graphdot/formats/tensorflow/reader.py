@@ -14,7 +14,8 @@ from graphdot.ir.signature import OpSignature
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.ops.tensorflow.signatures import read_signature
 from graphdot.ops.tensorflow.values import dtype_name, read_shape
-from graphdot.syntax.blocks import Layout, Matched
+from graphdot.syntax.blocks import Matched
+from graphdot.syntax.layout import Layout
 from graphdot.syntax.schema import Proto, message_type
 from graphdot.syntax.tree import Field
 

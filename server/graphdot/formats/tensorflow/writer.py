@@ -1,7 +1,9 @@
 """A part of a TensorFlow graph as a GraphDef, a MetaGraphDef or a SavedModel of its own."""
 
 from graphdot.errors import InvalidOption
-from graphdot.formats.weights.streams import saved_model_folder
+from graphdot.formats.files import SAVED_MODEL_FOLDERS
+from graphdot.formats.tensorflow.nodes import COLOCATION
+from graphdot.formats.weights.locations import saved_model_folder
 from graphdot.formats.writing.parts import (
     Draft,
     Part,
@@ -19,12 +21,10 @@ from graphdot.ops.tensorflow.values import dtype_constant
 from graphdot.syntax.schema import Proto, message_type
 
 _DTYPES = message_type("tensorflow.TensorProto").fields["dtype"].enum_type.values_by_name
-_COLOCATION = b"loc:@"
 # What a loader runs or feeds to give variables and tables their contents.
 _SETUP_COLLECTIONS = ("saved_model_main_op", "legacy_init_op", "table_initializer", "saved_model_assets")
 _SETUP_SIGNATURE = "__saved_model_init_op"
 _SETUP_MENTIONS = ("saver ", "asset ", *(f"collection {name}" for name in _SETUP_COLLECTIONS))
-_SAVED_FOLDERS = ("variables", "assets")
 
 
 def draft(part: Part) -> Draft:
@@ -49,8 +49,8 @@ def draft(part: Part) -> Draft:
     outputs = {f"{fed[v]}:0" if v in fed else v.name: found for v, found in part.outputs.items()}
     result = Draft(root, list(inputs), list(outputs), len(nodes) + len(fed))
     folder = saved_model_folder(model)
-    if stateful and folder and (folder / _SAVED_FOLDERS[0]).is_dir():
-        result.folders = [folder / name for name in _SAVED_FOLDERS if (folder / name).is_dir()]
+    if stateful and folder and (folder / SAVED_MODEL_FOLDERS[0]).is_dir():
+        result.folders = [folder / name for name in SAVED_MODEL_FOLDERS if (folder / name).is_dir()]
     elif stateful:
         result.notes.append("It has variables or tables, whose values are in a checkpoint, not in the graph.")
     if in_meta_graph:
@@ -123,9 +123,7 @@ def _rewired(graph: Graph, node: Node, fed: dict[Value, str], names: set[str]) -
     message.input.extend(inputs)
     if "_class" in message.attr:
         peers = message.attr["_class"].list.s
-        peers[:] = [
-            peer for peer in peers if peer.removeprefix(_COLOCATION).decode(errors="replace") in names
-        ]
+        peers[:] = [peer for peer in peers if peer.decode(errors="replace").removeprefix(COLOCATION) in names]
         if not peers:
             del message.attr["_class"]
     return message

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from graphdot.errors import UnreadableFile
-from graphdot.formats.weights.locations import external_file
+from graphdot.formats.weights.streams import binary_stream, external_stream
 from graphdot.ir.attributes import Payload, Scalar, Tensor
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
@@ -24,15 +24,12 @@ def first_values(graph: Graph, member: Member, tensor: Tensor, count: int) -> tu
     values, payload = tensor.values, tensor.payload
     if payload:
         size = count * _BYTES_PER_ELEMENT
-        try:
-            if payload.location:
-                values = elements.from_bytes(_external_bytes(graph, payload, size), tensor.type.dtype)
-            elif graph.model.text:
-                values = _from_text(graph, member, payload, tensor.type.dtype, size)
-            else:
-                values = _from_binary(graph, payload, tensor.type.dtype, size)
-        except OSError as error:
-            raise UnreadableFile(f"the values cannot be read: {error.strerror}") from None
+        if payload.location:
+            values = elements.from_bytes(external_stream(graph.model, payload).read(size), tensor.type.dtype)
+        elif graph.model.text:
+            values = _from_text(graph, member, payload, tensor.type.dtype, size)
+        else:
+            values = _from_binary(graph, payload, tensor.type.dtype, size)
     elif values is None and not tensor.sparse:
         raise UnreadableFile("the file does not hold this tensor's values, or not as numbers")
     if values is None:
@@ -40,20 +37,8 @@ def first_values(graph: Graph, member: Member, tensor: Tensor, count: int) -> tu
     return values[: min(count, tensor.type.size or count)]
 
 
-def _external_bytes(graph: Graph, payload: Payload, size: int) -> bytes:
-    path = external_file(graph.model, payload.location)
-    if path is None or not path.is_file():
-        raise UnreadableFile(f"the values are in {payload.location!r}, which is not in the model's folder")
-    with path.open("rb") as file:
-        file.seek(payload.offset)
-        return file.read(size if payload.length < 0 else min(size, payload.length))
-
-
 def _from_binary(graph: Graph, payload: Payload, dtype: str | None, size: int) -> tuple[Scalar, ...] | None:
-    if graph.model.open_bytes is None:
-        return None
-    with graph.model.open_bytes() as file:
-        data = wire.read_bytes(file, payload.offset, payload.offset + min(size, payload.length))
+    data = binary_stream(graph.model, payload).read(size)
     if payload.field in _RAW_FIELDS:
         return elements.from_bytes(data, dtype)
     tensor_type = message_type(f"{graph.model.dialect}.TensorProto")

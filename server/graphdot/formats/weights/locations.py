@@ -1,8 +1,31 @@
-"""Finds the files that hold a model's external tensors."""
+"""Finds the files that make up a model: those of its external tensors, its checkpoint and its companion."""
 
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+from graphdot.formats.files import SAVED_MODEL_FILES, SAVED_MODEL_FOLDERS
+from graphdot.ir.attributes import Payload, Tensor, item_kind
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Member, Node
 from graphdot.ir.model import Model
+
+
+def external_tensors(
+    model: Model, *, in_any_op: bool = False
+) -> dict[str, list[tuple[Graph, Member, Payload]]]:
+    """The tensors that lie at each location. Looking into other ops than Constant means parsing them all."""
+    found: dict[str, list[tuple[Graph, Member, Payload]]] = {}
+    for graph in model.graphs if model.dialect == "onnx" else ():
+        for member in (*graph.initializers, *(n for n in graph.nodes if in_any_op or n.op == "Constant")):
+            for tensor in _tensors_of(member):
+                if tensor.payload and tensor.payload.location:
+                    found.setdefault(tensor.payload.location, []).append((graph, member, tensor.payload))
+    return found
+
+
+def external_files(model: Model, *, in_any_op: bool = False) -> list[Path]:
+    paths = (external_file(model, location) for location in external_tensors(model, in_any_op=in_any_op))
+    return [path for path in paths if path]
 
 
 def external_file(model: Model, location: str) -> Path | None:
@@ -17,3 +40,38 @@ def external_file(model: Model, location: str) -> Path | None:
         return path if any(path.resolve().is_relative_to(folder) for folder in folders) else None
     except (OSError, RuntimeError):
         return None
+
+
+def saved_model_folder(model: Model) -> Path | None:
+    is_saved = model.format == "tf-savedmodel" and model.path and model.path.name in SAVED_MODEL_FILES
+    return model.path.parent if model.path and is_saved else None
+
+
+def checkpoint_files(model: Model) -> list[Path]:
+    """Those with the values of a SavedModel's variables."""
+    folder = saved_model_folder(model)
+    return sorted(folder.glob("variables/variables.data-*")) if folder else []
+
+
+def would_harm(model: Model, target: Path) -> bool:
+    """Whether writing there would replace, or add to, a file or a folder of the model."""
+    folder = saved_model_folder(model)
+    own = [model.path, model.companion and model.companion.path, *external_files(model, in_any_op=True)]
+    own += [folder / name for name in (*SAVED_MODEL_FILES, *SAVED_MODEL_FOLDERS)] if folder else []
+    return any(_overlaps(target, path) for path in own if path)
+
+
+def _overlaps(a: Path, b: Path) -> bool:
+    if a.exists() and b.exists() and a.samefile(b):
+        return True
+    a, b = a.resolve(), b.resolve()
+    return a.is_relative_to(b) or b.is_relative_to(a)
+
+
+def _tensors_of(member: Member) -> Iterator[Tensor]:
+    """Those that it holds itself, not in a subgraph."""
+    if isinstance(member, Node):
+        for attribute in member.attributes.values():
+            yield from attribute.items if item_kind(attribute.kind) == "tensor" else ()
+    elif member.constant:
+        yield member.constant

@@ -7,19 +7,17 @@ from typing import BinaryIO, NamedTuple
 from google.protobuf import text_format
 
 from graphdot.errors import UnreadableFile
-from graphdot.formats.files import SAVED_MODEL_FILES
+from graphdot.formats.files import is_lfs_pointer
 from graphdot.formats.weights.locations import external_file
-from graphdot.ir.attributes import Payload, Tensor
+from graphdot.ir.attributes import Payload
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Declared, Member, Node
+from graphdot.ir.members import Member
 from graphdot.ir.model import Model
 from graphdot.syntax import wire
 from graphdot.syntax.schema import Proto
 
 # A multiple of every element's width, so that no chunk ends within one.
 CHUNK_BYTES = 1 << 20
-
-_LFS_POINTER = b"version https://git-lfs"
 
 
 class Stream(NamedTuple):
@@ -28,6 +26,9 @@ class Stream(NamedTuple):
     open: Callable[[], BinaryIO]
     offset: int
     length: int
+
+    def read(self, most: int) -> bytes:
+        return b"".join(self._replace(length=min(most, self.length)).chunks())
 
     def chunks(self) -> Iterator[bytes]:
         end = self.offset + self.length
@@ -56,12 +57,7 @@ def external_stream(model: Model, payload: Payload) -> Stream:
     return file_stream(path, payload.offset, payload.length)
 
 
-def is_lfs_pointer(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(_LFS_POINTER)) == _LFS_POINTER
-
-
-def binary_stream(model: Model, omitted: Proto) -> Stream:
+def binary_stream(model: Model, omitted: Proto | Payload) -> Stream:
     """The bytes that a binary model's `omitted` field points to."""
     assert model.open_bytes
     return Stream(model.open_bytes, omitted.offset, omitted.length)
@@ -86,29 +82,3 @@ def with_text_payload(graph: Graph, member: Member | None, tensor: Proto) -> Pro
     whole.MergeFrom(tensor)
     whole.ClearField("omitted")
     return whole
-
-
-def tensors_of(member: Member) -> Iterator[Tensor]:
-    """Those that it holds itself, not in a subgraph."""
-    if isinstance(member, Declared) and member.constant:
-        yield member.constant
-    for attribute in member.attributes.values() if isinstance(member, Node) else ():
-        if attribute.kind in ("tensor", "list(tensor)"):
-            yield from [attribute.value] if attribute.kind == "tensor" else attribute.value
-
-
-def external_locations(model: Model) -> list[str]:
-    members = (member for graph in model.graphs for member in (*graph.initializers, *graph.nodes))
-    payloads = (tensor.payload for member in members for tensor in tensors_of(member))
-    return sorted({payload.location for payload in payloads if payload and payload.location})
-
-
-def saved_model_folder(model: Model) -> Path | None:
-    is_saved = model.format == "tf-savedmodel" and model.path and model.path.name in SAVED_MODEL_FILES
-    return model.path.parent if model.path and is_saved else None
-
-
-def checkpoint_files(model: Model) -> list[Path]:
-    """Those with the values of a SavedModel's variables."""
-    folder = saved_model_folder(model)
-    return sorted(folder.glob("variables/variables.data-*")) if folder else []

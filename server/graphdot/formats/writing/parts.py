@@ -77,7 +77,7 @@ def called_functions(graph: Graph, nodes: Sequence[Node]) -> list[Graph]:
     while pending:
         current, inside = pending.pop()
         for node in inside:
-            for _, body in (*current.subgraphs_of(node), *node.callees(current)):
+            for _, body in node.runs(current):
                 if body not in seen:
                     seen.add(body)
                     pending.append((body, body.nodes))

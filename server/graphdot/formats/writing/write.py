@@ -11,8 +11,7 @@ from graphdot.errors import GraphDotError, InvalidOption, OutputExists
 from graphdot.formats.files import SAVED_MODEL_FILES
 from graphdot.formats.onnx import writer as onnx
 from graphdot.formats.tensorflow import writer as tensorflow
-from graphdot.formats.weights.locations import external_file
-from graphdot.formats.weights.streams import external_locations, saved_model_folder
+from graphdot.formats.weights.locations import would_harm
 from graphdot.formats.writing import encoding
 from graphdot.formats.writing.parts import Draft, Part
 from graphdot.ir.model import Model
@@ -34,7 +33,7 @@ def check_target(model: Model, target: Path, *, force: bool) -> None:
         target.suffix.lower() == ".json" and model.dialect != "onnx"
     ):
         raise InvalidOption(f"cannot write {target.suffix} files; name a binary one, or a .pbtxt")
-    if any(_overlaps(target, source) for source in _sources(model)):
+    if would_harm(model, target):
         raise InvalidOption(f"{target} is part of the source model; choose another place")
     if target.is_dir():
         replaceable = not any(target.iterdir()) or any((target / n).is_file() for n in SAVED_MODEL_FILES)
@@ -114,18 +113,3 @@ def _put(new: Path, target: Path, aside: Path) -> None:
 
 def _is_folder(model: Model, target: Path) -> bool:
     return model.format == "tf-savedmodel" and target.suffix.lower() not in _ENCODINGS
-
-
-def _sources(model: Model) -> list[Path]:
-    external = [external_file(model, location) for location in external_locations(model)]
-    companion = model.companion.path if model.companion else None
-    folder = saved_model_folder(model)
-    beside = [folder / name for name in (*SAVED_MODEL_FILES, "variables", "assets")] if folder else []
-    return [path for path in (model.path, companion, *external, *beside) if path]
-
-
-def _overlaps(target: Path, source: Path) -> bool:
-    if target.exists() and source.exists() and target.samefile(source):
-        return True
-    a, b = target.resolve(), source.resolve()
-    return a.is_relative_to(b) or b.is_relative_to(a)

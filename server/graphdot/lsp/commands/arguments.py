@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
 
+from graphdot.drawing.options import RenderOptions
 from graphdot.errors import Cancelled, GraphDotError, InvalidOption, NodeNotFound
 from graphdot.lsp.convert import path_of
 from graphdot.lsp.server import Server
@@ -52,3 +53,7 @@ def field(argument: Argument, name: str, of_type: type[T], default: T | None = N
     if not isinstance(value, of_type):
         raise InvalidOption(f"{name!r} must be {_JSON_TYPES[of_type]}")
     return value
+
+
+def options_of(argument: Argument) -> RenderOptions:
+    return RenderOptions.from_json(field(argument, "options", dict, {}))

@@ -1,6 +1,5 @@
 """The commands that compare a file with another, or with its last commit."""
 
-import base64
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -9,19 +8,18 @@ from graphdot.analysis.diff.compare import Change, Comparison, compare
 from graphdot.analysis.diff.listing import diff_json
 from graphdot.cancel import CancelToken
 from graphdot.drawing.diff import draw_diff
-from graphdot.drawing.options import RenderOptions
 from graphdot.errors import InvalidOption, UnreadableFile
 from graphdot.ide.details import Details, Row, Section, describe
 from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
-from graphdot.lsp.commands.arguments import Argument, field
+from graphdot.lazy import kept_on
+from graphdot.lsp.commands.arguments import Argument, field, options_of
 from graphdot.lsp.commands.drawing import supersede
-from graphdot.lsp.commands.exploring import describe_node, details_json
+from graphdot.lsp.commands.exploring import describe_node
+from graphdot.lsp.commands.results import ROWS, description_json, details_json, drawing_json
 from graphdot.lsp.server import Server
 from graphdot.view.diff.merged import REMOVED_PREFIX, Item, merged_graphs
 from graphdot.workspace.history import head_commit, read_committed
-
-_ROWS = 100
 
 
 async def diff_graphs(server: Server, argument: Argument) -> dict[str, Any]:
@@ -31,15 +29,11 @@ async def diff_graphs(server: Server, argument: Argument) -> dict[str, Any]:
 
 async def render_diff(server: Server, argument: Argument) -> dict[str, Any]:
     format = field(argument, "format", str, "dot")
-    options = RenderOptions.from_json(field(argument, "options", dict, {}))
+    options = options_of(argument)
     supersede(server, field(argument, "preview", str, ""))
     comparison = await _comparison(server, argument, watch=True)
     drawing = await server.background.run(lambda cancel: draw_diff(comparison, options, format, cancel))
-    content = (
-        drawing.content if isinstance(drawing.content, str) else base64.b64encode(drawing.content).decode()
-    )
-    nothing: dict[str, Any] = {"version": None, "shapesPending": False, "problems": []}
-    return {"format": format, "content": content, **drawing.index, **nothing}
+    return drawing_json(drawing, format) | {"version": None, "shapesPending": False, "problems": []}
 
 
 async def describe_change(server: Server, argument: Argument) -> dict[str, Any] | None:
@@ -70,11 +64,15 @@ async def _comparison(server: Server, argument: Argument, *, watch: bool) -> Com
         old = await server.background.run(lambda _: head_commit(path))
     else:
         raise InvalidOption("only a file on disk has a version in Git")
-    # Kept on the newer model, so that it goes when that does.
-    kept: dict[str, tuple[Model | str, Comparison]] = vars(new).setdefault("_comparisons", {})
+    kept = kept_on(new, _comparisons)
     if old_uri not in kept or kept[old_uri][0] != old:
         kept[old_uri] = old, await server.background.run(lambda cancel: _compare(old, new, cancel))
     return kept[old_uri][1]
+
+
+def _comparisons(new: Model) -> dict[str, tuple[Model | str, Comparison]]:
+    """By what a model was compared with: that model or commit, and the result."""
+    return {}
 
 
 async def _model(server: Server, uri: str, watch: bool) -> Model:
@@ -102,18 +100,16 @@ def _describe_removed(comparison: Comparison, key: str) -> dict[str, Any] | None
     item = _item(comparison, comparison.old, key.removeprefix(REMOVED_PREFIX))
     if item is None:
         return None
-    old = describe(Facts(comparison.old, pending=True), item.graph, item.member, _ROWS)
+    old = describe(Facts(comparison.old, pending=True), item.graph, item.member, ROWS)
     # Its rows must not link: the preview would look their keys up in the new model.
     plain = [Section(s.title, [Row(r.label, r.value, r.detail) for r in s.rows], s.cut) for s in old.sections]
-    details = details_json(Details(old.title, old.subtitle, [*_sections(item), *plain]))
-    nothing: dict[str, Any] = {"range": None, "problems": [], "documentation": "", "hasValues": False}
-    return {"key": key, "graph": "", "path": [key], **details, **nothing}
+    return description_json(key, "", [key], Details(old.title, old.subtitle, [*_sections(item), *plain]))
 
 
 def _sections(item: Item) -> list[Section]:
     rows = _rows(item.own, "") if item.own else []
     rows += [row for change in item.folded for row in _rows(change, change.name)]
-    return [Section("Changes", rows[:_ROWS], len(rows) > _ROWS)] if rows else []
+    return [Section("Changes", rows[:ROWS], len(rows) > ROWS)] if rows else []
 
 
 def _rows(change: Change, detail: str) -> list[Row]:

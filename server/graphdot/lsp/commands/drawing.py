@@ -1,16 +1,16 @@
 """The commands that draw a graph."""
 
 import asyncio
-import base64
 from typing import Any
 
 from graphdot.analysis.report import problem_json
 from graphdot.drawing.options import RenderOptions, list_options
-from graphdot.drawing.picture import FORMATS, draw
-from graphdot.errors import InvalidOption
+from graphdot.drawing.output import Drawing, check_format
+from graphdot.drawing.picture import draw
 from graphdot.formats.writing.as_text import as_text
 from graphdot.ir.facts import Facts
-from graphdot.lsp.commands.arguments import Argument, field
+from graphdot.lsp.commands.arguments import Argument, field, options_of
+from graphdot.lsp.commands.results import drawing_json
 from graphdot.lsp.server import Server
 from graphdot.shapes.pins import Pins
 from graphdot.workspace.revision import Revision
@@ -18,25 +18,23 @@ from graphdot.workspace.revision import Revision
 
 async def render_graph(server: Server, argument: Argument) -> dict[str, Any]:
     uri, format = field(argument, "uri", str), field(argument, "format", str, "dot")
-    if format not in FORMATS:
-        raise InvalidOption(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
-    options = RenderOptions.from_json(field(argument, "options", dict, {}))
+    check_format(format)
+    options = options_of(argument)
     supersede(server, field(argument, "preview", str, ""))
     with server.file(uri) as file:
         # The watch starts even if this fails: the next change may mend the file.
         file.drawn_as.add(uri)
         revision = await file.current()
-        facts = await facts_for(revision, options)
+        facts = await _facts_for(revision, options)
         try:
             result = await server.background.run(
-                lambda cancel: _result(facts, draw(facts, options, format, cancel))
+                lambda cancel: _result(facts, draw(facts, options, format, cancel), format)
             )
         finally:
             # Only now, so that starting a worker does not slow the first picture down.
             if options.shapes != "off":
                 file.follow()
     return {
-        "format": format,
         "version": revision.version,
         "shapesPending": facts.pending and options.shapes != "off",
         **result,
@@ -69,8 +67,8 @@ async def graph_text(server: Server, argument: Argument) -> dict[str, Any]:
     return {"content": await server.background.run(lambda _: as_text(model))}
 
 
-async def facts_for(revision: Revision, options: RenderOptions) -> Facts:
-    pins = Pins.parse(options.input_shapes, options.dims)
+async def _facts_for(revision: Revision, options: RenderOptions) -> Facts:
+    pins = options.pins
     if options.shapes == "wait" or (pins and options.shapes != "off"):
         return await revision.inferred(pins)
     return await revision.checked()
@@ -87,11 +85,7 @@ def supersede(server: Server, preview: str) -> None:
         )
 
 
-def _result(facts: Facts, drawing: Any) -> dict[str, Any]:
-    content = (
-        drawing.content if isinstance(drawing.content, str) else base64.b64encode(drawing.content).decode()
-    )
-    index = drawing.index()
+def _result(facts: Facts, drawing: Drawing, format: str) -> dict[str, Any]:
     problems = [
         {
             **problem_json(facts.model.text, problem),
@@ -99,5 +93,5 @@ def _result(facts: Facts, drawing: Any) -> dict[str, Any]:
         }
         for problem in facts.problems
     ]
-    notes = list(dict.fromkeys([*index["notes"], *facts.notes]))
-    return {"content": content, **index, "notes": notes, "problems": problems}
+    notes = list(dict.fromkeys([*drawing.notes, *facts.notes]))
+    return drawing_json(drawing, format) | {"notes": notes, "problems": problems}

@@ -7,23 +7,23 @@ from lsprotocol import types
 from graphdot.drawing.options import RenderOptions
 from graphdot.errors import InvalidOption, NodeNotFound
 from graphdot.formats.weights.first_values import first_values
-from graphdot.ide.details import Details, Row, describe
+from graphdot.ide.details import describe
 from graphdot.ide.group_details import describe_group
-from graphdot.ir.attributes import Tensor, format_scalar
+from graphdot.ir.attributes import format_scalar
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Declared, Member, Node
-from graphdot.lsp.commands.arguments import Argument, field
+from graphdot.ir.members import Member, Node
+from graphdot.lsp.commands.arguments import Argument, field, options_of
+from graphdot.lsp.commands.results import ROWS, description_json
 from graphdot.lsp.server import Server
 from graphdot.view.locate import find_group, path_to
 from graphdot.view.search import search
 
-_ROWS = 100
 _MOST_VALUES = 4096
 
 
 async def describe_node(server: Server, argument: Argument) -> dict[str, Any] | None:
-    options = RenderOptions.from_json(field(argument, "options", dict, {}))
+    options = options_of(argument)
     with server.file(field(argument, "uri", str)) as file:
         facts = await (await file.current()).checked()
     if "position" not in argument:
@@ -54,7 +54,7 @@ async def read_values(server: Server, argument: Argument) -> dict[str, Any]:
 
     def read() -> dict[str, Any]:
         found = model.find(key)
-        tensor = _constant(found[1]) if found else None
+        tensor = found[1].constant if found else None
         if not (found and tensor):
             raise NodeNotFound(f"no constant has the key {key!r}")
         return {
@@ -69,55 +69,21 @@ def _describe_key(server: Server, facts: Facts, options: RenderOptions, key: str
     if found := facts.model.find(key):
         return _describe_member(server, facts, options, *found)
     group = find_group(facts, options, key)
-    if group is None:
-        return None
-    nothing: dict[str, Any] = {"range": None, "problems": [], "documentation": "", "hasValues": False}
-    return {
-        "key": key,
-        "graph": group.graph.id,
-        "path": group.path,
-        **details_json(describe_group(facts, group, _ROWS)),
-        **nothing,
-    }
+    return group and description_json(key, group.graph.id, group.path, describe_group(facts, group, ROWS))
 
 
 def _describe_member(
     server: Server, facts: Facts, options: RenderOptions, graph: Graph, member: Member
 ) -> dict[str, Any]:
-    span, text, tensor = graph.span(member, "name"), facts.model.text, _constant(member)
+    span, text, tensor = graph.span(member, "name"), facts.model.text, member.constant
     signature = member.signature(graph) if isinstance(member, Node) else None
     documentation = signature and server.files.documentation.of(facts.model.dialect, signature).summary
-    return {
-        "key": graph.keys[member],
-        "graph": graph.id,
+    path, details = path_to(facts, options, graph, member), describe(facts, graph, member, ROWS)
+    return description_json(graph.keys[member], graph.id, path, details) | {
         "range": server.mapper(text).range(span) if text and span else None,
-        "path": path_to(facts, options, graph, member),
-        **details_json(describe(facts, graph, member, _ROWS)),
         "problems": [
             {"severity": p.severity, "code": p.code, "message": p.message} for p in facts.problems_of(member)
         ],
         "documentation": documentation or (signature.documentation if signature else ""),
         "hasValues": bool(tensor and not tensor.sparse and (tensor.payload or tensor.values)),
     }
-
-
-def _constant(member: Member) -> Tensor | None:
-    return member.constant if isinstance(member, Node | Declared) else None
-
-
-def details_json(details: Details) -> dict[str, Any]:
-    def row(of: Row) -> dict[str, Any]:
-        key = of.graph.keys[of.member] if of.graph and of.member else None
-        return {
-            "label": of.label,
-            "value": of.value,
-            "detail": of.detail,
-            "key": key,
-            "graph": of.graph.id if of.graph and not key else None,
-        }
-
-    sections = [
-        {"title": section.title, "rows": list(map(row, [*section.rows, *[Row("", "…")] * section.cut]))}
-        for section in details.sections
-    ]
-    return {"title": details.title, "subtitle": details.subtitle, "sections": sections}

@@ -11,7 +11,7 @@ from graphdot.formats.writing.write import check_target
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
-from graphdot.lsp.commands.arguments import Argument, field
+from graphdot.lsp.commands.arguments import Argument, field, options_of
 from graphdot.lsp.convert import path_of
 from graphdot.lsp.server import Server
 from graphdot.view.locate import find_group, focused_members
@@ -23,7 +23,7 @@ async def extract_graph(server: Server, argument: Argument) -> dict[str, Any]:
         raise InvalidOption("'target' must be the URI of a file on disk")
     inputs, outputs, keys = (_strings(argument, name) for name in ("inputs", "outputs", "keys"))
     start = field(argument, "from", str, "")
-    options = RenderOptions.from_json(field(argument, "options", dict, {}))
+    options = options_of(argument)
     with server.file(field(argument, "uri", str)) as file:
         revision = await file.current()
         await server.background.run(lambda _: check_target(revision.model, target, force=force))

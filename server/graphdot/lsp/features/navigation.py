@@ -111,8 +111,7 @@ def _occurrences(request: Request, position: types.Position) -> list[references.
 
 def _item(request: Request, link: hierarchy.Link) -> types.CallHierarchyItem:
     whole, name = map(request.mapper.range, hierarchy.spans_of(link))
-    detail = getattr(link.member, "op", "") or getattr(link.member, "role", "")
     label, key = printable(link.member.label) or "(unnamed)", link.graph.keys[link.member]
     return types.CallHierarchyItem(
-        label, types.SymbolKind.Object, request.uri, whole, name, detail=detail, data=key
+        label, types.SymbolKind.Object, request.uri, whole, name, detail=link.member.what, data=key
     )

@@ -8,7 +8,8 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from graphdot.errors import GraphDotError
-from graphdot.ide.snapshot import Edit, Snapshot
+from graphdot.ide.edits import Edit
+from graphdot.ide.snapshot import Snapshot
 from graphdot.lsp.convert import Mapper
 from graphdot.lsp.server import Server
 from graphdot.text.span import Span

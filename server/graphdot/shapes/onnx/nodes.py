@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 import onnx
 from onnx import AttributeProto, defs, helper, numpy_helper, shape_inference
 
-from graphdot.shapes.facts import NOTHING, Fact, Facts, Fault, Memo, Outcome, at, inherit_staleness
+from graphdot.shapes.facts import NOTHING, Fact, Facts, Fault, Outcome, at, inherit_staleness
+from graphdot.shapes.memo import Memo
 from graphdot.shapes.onnx import dims, fused, protos, rules, symbolic, values
 from graphdot.shapes.program import Item
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from graphdot.shapes.facts import Fact, Facts, Fault, Memo, Outcome, Shape, inherit_staleness
+from graphdot.shapes.facts import Fact, Facts, Fault, Outcome, Shape, inherit_staleness
+from graphdot.shapes.memo import Memo
 from graphdot.shapes.program import Item
 from graphdot.shapes.tensorflow import values
 from graphdot.shapes.tensorflow.ops import LAST_LEGACY_PRODUCER, Scratch

@@ -9,7 +9,7 @@ from graphdot.analysis.diff.matching import NONE, Matching
 from graphdot.analysis.diff.sides import CONTROL, Side
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
-from graphdot.lazy import lazy
+from graphdot.lazy import kept_on, lazy
 from graphdot.view.folding import NOWHERE, Folding, Origin
 
 # Before the key of a member that only the old model has.
@@ -106,12 +106,12 @@ class Merged:
 
 
 def merged_graphs(comparison: Comparison) -> list[Merged]:
-    """The main graph first. They are kept on the comparison, so that opening a region is quick."""
-    if "_merged" not in vars(comparison):
-        changes = {m: change for change in comparison.changes for m in (change.old, change.new) if m}
-        graphs = [Merged(each.old, each.new, each, changes) for each in comparison.matchings]
-        graphs += [Merged(None, side, None, changes) for side in comparison.added_graphs]
-        graphs += [Merged(side, None, None, changes) for side in comparison.removed_graphs]
-        vars(comparison)["_merged"] = graphs
-    found: list[Merged] = vars(comparison)["_merged"]
-    return found
+    """The main graph first. They are kept, so that opening a region is quick."""
+    return kept_on(comparison, _merge)
+
+
+def _merge(comparison: Comparison) -> list[Merged]:
+    changes = {m: change for change in comparison.changes for m in (change.old, change.new) if m}
+    graphs = [Merged(each.old, each.new, each, changes) for each in comparison.matchings]
+    graphs += [Merged(None, side, None, changes) for side in comparison.added_graphs]
+    return graphs + [Merged(side, None, None, changes) for side in comparison.removed_graphs]

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from graphdot.view.diff.merged import Item, Merged
+from graphdot.view.partition import Partition
 from graphdot.view.request import BOX_BUDGET, ViewOptions
 
 # A region of more items opens into this many stretches of the flow, not into its items.
@@ -88,19 +89,14 @@ def _neighbours(items: list[Item], changed: Collection[Item]) -> set[Item]:
 def _with_regions(items: list[Item], shown: Collection[Item]) -> list[Unit]:
     """A region is connected, and has as many shown items before each of its own, so it closes no cycle."""
     depth: dict[Item, int] = {}
-    leader = {item: item for item in items}
-
-    def find(item: Item) -> Item:
-        while leader[item] is not item:
-            leader[item] = leader[leader[item]]
-            item = leader[item]
-        return item
+    joined = Partition[Item]()
+    find = joined.leader
 
     for item in items:
         depth[item] = max((depth.get(source, 0) for source, _ in item.sources), default=0) + (item in shown)
         for source, _ in () if item in shown else item.sources:
             if source not in shown and depth.get(source) == depth[item]:
-                leader[find(item)] = find(source)
+                joined.join(item, source)
     touching = {find(source) for item in shown for source, _ in item.sources}
     touching |= {find(item) for item in items if any(source in shown for source, _ in item.sources)}
     regions: dict[Item | int, list[Item]] = {}
