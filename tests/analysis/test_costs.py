@@ -10,7 +10,7 @@ from benchmarks.workloads import workload
 from graphdot.analysis.analyse import analyse
 from graphdot.analysis.costs.local import own_cost
 from graphdot.ir.facts import Facts
-from tests.support.files import ROOT
+from tests.support.files import ROOT, corpus
 from tests.support.models import floats, onnx_model
 
 node = helper.make_node
@@ -159,7 +159,7 @@ def test_a_function_counts_for_each_call_and_a_loop_is_listed():
     assert graphdot.costs(ROOT / "examples" / "recurrent.onnx").total.uncounted.keys() & {"Loop", "Scan"}
 
 
-def test_a_function_that_is_called_with_different_shapes_is_not_guessed_at():
+def test_a_function_that_is_called_with_different_shapes_counts_each():
     body = [
         node("Transpose", ["b"], ["t"], perm=[1, 0]),
         node("MatMul", ["a", "t"], ["p"]),
@@ -169,7 +169,28 @@ def test_a_function_that_is_called_with_different_shapes_is_not_guessed_at():
     calls = [node("Dense", [x, w], [y], domain="local") for x, w, y in ("xvh", "hwy")]
     weights = {"v": floats(6, 4), "w": floats(3, 6)}
     total = graphdot.costs(onnx_model(calls, {"x": [2, 4]}, {"y": None}, weights, [dense])).total
-    assert (total.flops, total.parameters, total.unsized) == (None, 42, {"MatMul": 2, "Relu": 2})
+    assert (total.flops, total.parameters, total.unsized) == (2 * 2 * (6 * 4 + 3 * 6) + 2 * (6 + 3), 42, {})
+
+
+def test_a_model_of_library_functions_costs_as_much_as_with_them_inlined():
+    import onnx.inliner
+
+    model = graphdot.load(corpus("onnx-text/resnet18_dynamo.textproto"))
+    inlined = onnx.inliner.inline_local_functions(onnx.ModelProto.FromString(model.proto.SerializeToString()))
+    called, flat = graphdot.costs(model), graphdot.costs(inlined)
+    # ResNet18's multiply-adds are 1,814,073,344, of which its last layer has 512 × 1,000.
+    assert called.ops["Conv"].flops == 2 * (1_814_073_344 - 512_000)
+    assert called.ops["MaxPool"].flops == flat.ops["MaxPool"].flops > 0
+    assert called.total.flops == flat.total.flops
+
+
+def test_a_tensorflow_function_that_takes_any_shape_counts_for_each_call():
+    import tensorflow as tf
+
+    square = tf.function(lambda x: x @ x, input_signature=[tf.TensorSpec([None, None])], autograph=False)
+    outer = tf.function(lambda x: square(x), input_signature=square.input_signature, autograph=False)
+    costs = graphdot.costs(traced(lambda a, b: (outer(a), outer(b)), [3, 3], [5, 5]))
+    assert costs.ops["MatMul"].flops == 2 * (3**3 + 5**3)
 
 
 def test_a_training_graph_has_only_its_variables_as_parameters():

@@ -27,7 +27,7 @@ def chain(ops):
 
 
 def shown(comparison, **options):
-    index = draw_diff(comparison, RenderOptions.from_python(**options)).index
+    index = draw_diff(comparison, RenderOptions.from_python(**options)).index()
     return {box["label"]: box for box in index["boxes"]}
 
 

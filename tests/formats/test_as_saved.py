@@ -12,6 +12,7 @@ import pytest
 from google.protobuf import json_format
 from onnx import helper, numpy_helper
 
+from graphdot import limits
 from graphdot.analysis.checks.run import check
 from graphdot.errors import NotAGraph, UnreadableFile
 from graphdot.formats import binary
@@ -164,7 +165,8 @@ def test_a_binary_nested_too_deeply_is_refused(tmp_path):
 
 
 def test_too_many_nodes_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(binary, "MAX_NODES", 4)
+    for module in (binary, limits):
+        monkeypatch.setattr(module, "MAX_NODES", 4)
     (tmp_path / "model.pb").write_bytes(binary_models()["graphdef"])
     with pytest.raises(UnreadableFile, match="more than 4 nodes"):
         read_path(tmp_path / "model.pb")

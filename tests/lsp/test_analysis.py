@@ -36,7 +36,7 @@ z = Hardmax(y)
     uri = client.open(tmp_path / "m.onnxtxt", text)
     await client.render(uri, shapes="wait")
     hover = await client.hover(uri, 2, 0)
-    assert "parameters: `6`" in hover and "FLOPs: `12` counting the unknown first dimension as 1" in hover
+    assert "parameters: `6`" in hover and "FLOPs: `12` with the unknown first (batch) size as 1" in hover
     assert "FLOPs: `not counted`" in await client.hover(uri, 3, 0)
     picture = await client.render(CONVNET.as_uri(), shapes="wait")
     key = next(box["key"] for box in picture["boxes"] if box["label"] == "block")

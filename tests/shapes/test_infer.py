@@ -15,6 +15,7 @@ from graphdot.formats.read import read_path, read_text
 from graphdot.shapes.infer import Inferrer
 from graphdot.shapes.memo import Memo
 from tests.support.files import ROOT, case, corpus
+from tests.support.shapes import FLOAT, Inferred, node, onnx_graph, placeholder
 
 EDITS = 12
 
@@ -96,6 +97,39 @@ def test_without_tensorflow_the_user_is_told_how_to_get_it(tmp_path):
         assert "pip install tensorflow" in result.notes[0]
 
 
+# No known input crashes the installed shape functions, so each library's is made to, for one op.
+CRASH_ON_TANH = """
+import os, sys
+
+def crash(frame, event, _):
+    called = frame.f_code.co_name if event == "call" else ""
+    if called in ("infer_node_outputs", "create_op") and "Tanh" in repr(frame.f_locals.values()):
+        os.abort()
+
+sys.setprofile(crash)
+"""
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "(float[2, 3] x) => (y, z) { t = Tanh(x)  y = Relu(t)  z = Relu(x) }",
+        placeholder("x", 2, 3)
+        + "".join(node(*n, T=FLOAT) for n in [("t", "Tanh", "x"), ("y", "Relu", "t"), ("z", "Relu", "x")]),
+    ],
+    ids=["onnx", "tensorflow"],
+)
+def test_a_shape_function_that_crashes_costs_only_what_depends_on_it(source, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(CRASH_ON_TANH)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    inferrer = Inferrer()
+    inferred = Inferred(inferrer, source if source.startswith("node") else onnx_graph(source))
+    inferrer.close()
+    assert inferred.summary == [("warning", "shape-mismatch", "t")]
+    assert "Tanh crashed" in inferred.problems[0].message
+    assert inferred["z"] == "float32 2×3" and "2×3" not in inferred["y"]
+
+
 def test_an_op_library_that_fails_to_load_is_a_note(tmp_path):
     inferrer = Inferrer(op_libraries=[str(tmp_path / "mine.so")])
     result = inferrer.infer(read_path(case("shape_mismatch.pbtxt")))
@@ -105,13 +139,11 @@ def test_an_op_library_that_fails_to_load_is_a_note(tmp_path):
 
 def test_the_tensorflow_worker_keeps_to_the_syntax_of_older_interpreters():
     shapes = ROOT / "server" / "graphdot" / "shapes"
-    for path in [
-        *shapes.glob("tensorflow/*.py"),
-        *(shapes / f"{name}.py" for name in ("facts", "memo", "program", "walks")),
-    ]:
+    shared = ("facts", "memo", "program", "walks", "../workers/child", "../workers/steps")
+    for path in [*shapes.glob("tensorflow/*.py"), *(shapes / f"{name}.py" for name in shared)]:
         tree = ast.parse(path.read_text(encoding="utf-8"), feature_version=(3, 9))
         own = {n.module for n in ast.walk(tree) if isinstance(n, ast.ImportFrom) and "graphdot" in n.module}
-        assert all(module.startswith("graphdot.shapes.") for module in own), path
+        assert all(module.startswith(("graphdot.shapes.", "graphdot.workers.steps")) for module in own), path
 
 
 def test_the_memo_keeps_what_is_used_and_forgets_the_rest():

@@ -8,6 +8,8 @@ from graphdot.cancel import CancelToken
 from graphdot.errors import Cancelled
 from graphdot.workers.supervisor import Worker, WorkerError, WorkerTimeout, WorkerUnavailable
 
+ATTEMPT = "__import__('graphdot.workers.steps').workers.steps.STEPS.attempt"
+
 
 @pytest.fixture
 def worker():
@@ -59,3 +61,19 @@ def test_what_is_not_installed_is_told_apart(python, module, says):
     with pytest.raises(WorkerUnavailable, match=says):
         worker.call("f", deadline=60)
     worker.stop()
+
+
+@pytest.mark.parametrize("fatal", ["__import__('os')._exit(7)", "__import__('time').sleep(600)"])
+def test_a_step_that_crashes_or_hangs_is_left_out(worker, fatal):
+    program = f"[{ATTEMPT}(step, lambda: eval(step)) for step in ['1', {fatal!r}, '3']]"
+    assert worker.call("eval", program, {}, deadline=2) == [1, None, 3]
+    survivor = pid(worker)
+    assert worker.call("eval", program, {}, deadline=60) == [1, None, 3]
+    assert pid(worker) == survivor
+
+
+def test_a_call_gives_up_after_several_fatal_steps(worker):
+    with pytest.raises(WorkerError, match="ended with status 7"):
+        worker.call(
+            "eval", f"[{ATTEMPT}(n, lambda: __import__('os')._exit(7)) for n in range(99)]", {}, deadline=60
+        )

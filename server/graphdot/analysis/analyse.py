@@ -37,7 +37,9 @@ def with_inference(checked: Facts, inference: Inference) -> Facts:
     problems += [
         problem for problem in inference.problems if problem.member is None or problem.member not in broken
     ]
-    return Facts(checked.model, inference.types, in_file_order(problems), notes=inference.notes)
+    return Facts(
+        checked.model, inference.types, in_file_order(problems), notes=inference.notes, calls=inference.calls
+    )
 
 
 def silenced(facts: Facts, codes: Collection[str]) -> Facts:

@@ -28,3 +28,7 @@ def _tidy_svg(svg: str) -> str:
     svg = _LINK_START.sub(lambda link: f"<title>{link[1]}</title>" if link[1] else "", svg)
     svg = re.sub(r'(<text [^>]*?) font-family="Arial"', r"\1", svg)
     return svg.replace("<svg ", f'<svg font-family="{_FALLBACK_FONTS}" ', 1)
+
+
+# Measuring text loads the fonts. That is most of a start, and must not count against a picture's deadline.
+lay_out("digraph { node [fontname=Arial]; a -> b; b [label=<<b>b</b>>] }", "svg")

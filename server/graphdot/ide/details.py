@@ -1,7 +1,7 @@
 """All that is known of a node or a value, as plain text, for hover and the preview's details pane."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from graphdot.analysis.costs.local import own_cost
@@ -125,10 +125,10 @@ def _cost(facts: Facts, graph: Graph, member: Member) -> Iterator[Row]:
     if not member.defines:
         return
     cost = own_cost(facts, graph, member)
-    assumption = "counting the unknown first dimension as 1" * cost.batch_assumed
-    for label, figure in cost_rows(cost):
-        if figure not in ("0", "0 B"):
-            yield Row(label, figure, assumption * (label in ("FLOPs", "activations")))
+    rows = [Row(label, figure) for label, figure in cost_rows(cost) if figure not in ("0", "0 B")]
+    if cost.batch_assumed and rows and rows[-1].label in ("FLOPs", "activations"):
+        rows[-1] = replace(rows[-1], detail="with the unknown first (batch) size as 1")
+    yield from rows
     if cost.uncounted:
         yield Row("FLOPs", "not counted", "this op has no cost rule")
 

@@ -1,7 +1,8 @@
 """A model together with what analysis has found out about it."""
 
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from graphdot.ir.graph import Graph, Value
@@ -10,6 +11,16 @@ from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.lazy import lazy
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What was inferred for a graph on one of the calls to it."""
+
+    graph: Graph
+    # Empty if it is the same for every call.
+    inferred: Mapping[Member, tuple[ValueType, ...]]
+    calls: Mapping[Member, Sequence["Run"]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +35,12 @@ class Facts:
     pending: bool = False
     # Remarks for the user, such as why there is no inference.
     notes: Sequence[str] = ()
+    # The runs that each node may start. A node that is itself run several times has none here; see `within`.
+    calls: Mapping[Member, Sequence[Run]] = field(default_factory=dict)
+
+    def within(self, run: Run) -> "Facts":
+        """`inferred` holds what is true of all calls to a function. This has what is true of one."""
+        return replace(self, inferred=ChainMap(run.inferred, self.inferred), calls=run.calls)  # type: ignore[arg-type]
 
     def output_types(self, graph: Graph, member: Member) -> tuple[ValueType, ...]:
         """What was inferred, with gaps filled from what the file states."""

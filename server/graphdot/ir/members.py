@@ -227,6 +227,22 @@ class Node(Member):
         """Its subgraphs, and then its `callees`."""
         return [*graph.subgraphs_of(self), *self.callees(graph)]
 
+    def bound_attributes(self, given: Mapping[str, Attribute] | None) -> Mapping[str, Attribute]:
+        """With the values that a call has `given` the function around it in place of references to them."""
+        if given is None or all(attribute.kind != "reference" for attribute in self.attributes.values()):
+            return self.attributes
+        bound = {
+            name: given.get(a.value) if a.kind == "reference" else a for name, a in self.attributes.items()
+        }
+        return {name: attribute for name, attribute in bound.items() if attribute}
+
+    def gives(self, body: Graph, given: Mapping[str, Attribute] | None) -> Mapping[str, Attribute] | None:
+        """What references stand for in a graph that it `runs`, where its own stand for `given`."""
+        if body.signature is None:
+            return given
+        defaults = {name: spec.default for name, spec in body.signature.attributes.items() if spec.default}
+        return {**defaults, **self.bound_attributes(given)} if body.signature.attributes else None
+
     def data_inputs(self, graph: Graph) -> list[Value | None]:
         """What each input but a control input refers to."""
         return [graph.resolve(ref) for ref in self.refs if not ref.control]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, MarkRole, Member, Node
-from graphdot.ir.problems import Problem, problem_at
+from graphdot.ir.problems import Problem, Severity, problem_at
 from graphdot.ir.types import ValueType, format_shape
 from graphdot.text.wording import counted, cut, printable, quoted
 
@@ -67,7 +67,7 @@ def explain(faults: Iterable[Found]) -> list[Problem]:
             said = _on_node(fault, fault.member) if isinstance(fault.member, Node) else _on_declaration(fault)
             message = said.message if fault.sure else f"if this branch runs, {said.message}"
             place = (said.role, said.key)
-            severity: Any = None if fault.sure else "warning"
+            severity: Severity | None = None if fault.sure and fault.kind != "crashed" else "warning"
             problems.append(
                 problem_at(fault.graph, fault.member, said.code, message, *place, severity=severity)
             )
@@ -124,6 +124,10 @@ def _on_node(fault: Found, node: Node) -> _Said:
             then, otherwise = fault.detail
             message = f"then_branch gives {then} here, but else_branch gives {otherwise}"
             return _Said("type-mismatch", message, "output", fault.key)
+        case "crashed":
+            return _Said(
+                "shape-mismatch", f"the shape function of {op} crashed or hung on these inputs and attributes"
+            )
         case "arguments":
             given, taken = fault.detail
             message = f"{op} passes {counted(given, 'argument')} to {quoted(fault.key)}, which takes {taken}"

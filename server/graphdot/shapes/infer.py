@@ -1,12 +1,12 @@
 """Shape inference for a model of any dialect: the server's side of the workers."""
 
-import contextlib
-import threading
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from graphdot.cancel import NEVER, CancelToken
+from graphdot.ir.facts import Run
 from graphdot.ir.members import Member
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
@@ -17,8 +17,8 @@ from graphdot.shapes.pins import NO_PINS, Pins
 from graphdot.shapes.request import Request, describe, members_of
 from graphdot.workers.supervisor import Worker, WorkerError, WorkerUnavailable
 
-# TensorFlow alone takes seconds to import, and far longer from a cold disk.
-_BASE_DEADLINE_SECONDS = 90.0
+# Room for a busy machine, and for what the libraries import only when first used.
+_BASE_DEADLINE_SECONDS = 30.0
 # Several times the cost of a node that resembles no other.
 _DEADLINE_SECONDS_PER_NODE = 0.005
 # A cancelled request runs to its end: the worker keeps what it learns, and the next edit needs just that.
@@ -42,6 +42,7 @@ class Inference:
     tensorflow_missing: bool = False
     # The model's op types that the worker knows, such as those from an op library.
     known_ops: frozenset[str] = frozenset()
+    calls: Mapping[Member, Sequence[Run]] = field(default_factory=dict)
 
 
 class Inferrer:
@@ -70,7 +71,7 @@ class Inferrer:
         """Starts the model's worker, without waiting for it."""
         if self.applies_to(model) and model.dialect not in self._warmed and not self._closed:
             self._warmed.add(model.dialect)
-            threading.Thread(target=self._start, args=(model.dialect,), daemon=True).start()
+            self._workers[model.dialect].warm_up()
 
     def infer(self, model: Model, pins: Pins = NO_PINS, cancel: CancelToken = NEVER) -> Inference:
         """Blocks. Raises only `InvalidOption` and `Cancelled`: a worker's failure becomes a note."""
@@ -102,21 +103,28 @@ class Inferrer:
         for worker in self._workers.values():
             worker.stop()
 
-    def _start(self, dialect: str) -> None:
-        # `infer` meets the same failure, and reports it.
-        with contextlib.suppress(WorkerError):
-            if not self._closed:
-                self._workers[dialect].call("start", deadline=_BASE_DEADLINE_SECONDS)
-
 
 def _read_reply(request: Request, reply: dict[str, Any], cancel: CancelToken) -> Inference:
     rows = [tuple(map(_value_type, row)) for row in reply["types"]]
     members = [members_of(graph) for graph in request.graphs]
-    types: dict[Member, tuple[ValueType, ...]] = {}
-    for listed, numbers in zip(members, reply["graphs"], strict=True):
+
+    def typed(graph: int, numbers: Sequence[int]) -> dict[Member, tuple[ValueType, ...]]:
+        """Row 0 is for a member of which nothing is known. A graph that was never entered has no rows."""
         cancel.check()
-        # Row 0 is for a member of which nothing is known. A graph that was never entered has no rows.
-        types.update({member: rows[n] for member, n in zip(listed, numbers, strict=False) if n})
+        return {member: rows[n] for member, n in zip(members[graph], numbers, strict=False) if n}
+
+    types: dict[Member, tuple[ValueType, ...]] = {}
+    for graph, numbers in enumerate(reply["graphs"]):
+        types.update(typed(graph, numbers))
+    started: list[dict[Member, list[Run]]] = [{} for _ in reply["runs"]]
+    runs = [
+        Run(request.graphs[g], typed(g, own or ()), calls)
+        for (g, own, _), calls in zip(reply["runs"], started, strict=True)
+    ]
+    for (graph, _, called), calls in zip(reply["runs"], started, strict=True):
+        calls.update({members[graph][at]: [runs[n] for n in numbers] for at, numbers in called.items()})
+    times = Counter(run.graph for run in runs)
+    once = {node: inner for run in runs if times[run.graph] == 1 for node, inner in run.calls.items()}
     problems = explain(
         Found(
             request.graphs[graph], members[graph][at], kind, key, detail, list(map(_value_type, about)), sure
@@ -126,7 +134,7 @@ def _read_reply(request: Request, reply: dict[str, Any], cancel: CancelToken) ->
     notes = list(reply["notes"])
     if reply["exhausted"]:
         notes.append("Calls and loops are nested so heavily that some were not inferred.")
-    return Inference(types, problems, notes, known_ops=frozenset(reply["known_ops"]))
+    return Inference(types, problems, notes, known_ops=frozenset(reply["known_ops"]), calls=once)
 
 
 def _value_type(plain: Any) -> ValueType:

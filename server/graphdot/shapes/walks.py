@@ -29,7 +29,8 @@ class Walk:
         self.results: Facts = ()
         # Each with its item's position, and the facts that it is about.
         self.faults: list[tuple[int, Fault, Facts]] = []
-        self.calls: list[Call] = []
+        # By the position of the node that makes them.
+        self.calls: dict[int, list[Call]] = {}
 
 
 class Call(NamedTuple):
@@ -49,6 +50,7 @@ class Findings:
         self.exhausted = False
         self._visits = _SPARE_VISITS + _VISITS_PER_ITEM * sum(len(plan.items) for plan in plans)
         self._seen: set[Call] = set()
+        self._walks: dict[Walk, None] = {}
 
     def admit(self, plan: Plan, depth: int) -> bool:
         """Whether the limits allow one more walk."""
@@ -65,6 +67,7 @@ class Findings:
             self._seen.add(call)
             walk, graph = call.walk, call.walk.plan.index
             if not call.trial:
+                self._walks[walk] = None
                 known = self.facts[graph]
                 self.facts[graph] = walk.facts if known is None else list(map(_join, known, walk.facts))
             for position, fault, facts in walk.faults:
@@ -72,7 +75,8 @@ class Findings:
                     self.faults[graph, position] = (call.certainty, fault, facts)
             pending += [
                 Call(inner.walk, min(inner.certainty, call.certainty), inner.trial or call.trial)
-                for inner in reversed(walk.calls)
+                for calls in reversed(walk.calls.values())
+                for inner in reversed(calls)
             ]
 
     def reply(self, show: Callable[[Fact], Any], *, sure_from: int) -> dict[str, Any]:
@@ -84,8 +88,26 @@ class Findings:
             for (graph, position), (certainty, fault, facts) in sorted(self.faults.items())
             if certainty != NEVER_RUNS
         ]
+        runs = self._runs(rows)
         types = [tuple(map(show, facts)) for facts in rows]
-        return {"types": types, "graphs": graphs, "faults": faults, "exhausted": self.exhausted}
+        return {"types": types, "graphs": graphs, "runs": runs, "faults": faults, "exhausted": self.exhausted}
+
+    def _runs(self, rows: dict[Facts, int]) -> list[Any]:
+        """Each walk's graph, its rows unless they are the graph's own, and the runs that its nodes call."""
+        numbers = {walk: number for number, walk in enumerate(self._walks)}
+        return [
+            (
+                walk.plan.index,
+                None
+                if walk.facts == self.facts[walk.plan.index]
+                else [rows.setdefault(facts, len(rows)) for facts in walk.facts],
+                {
+                    at: [numbers[c.walk] for c in calls if not c.trial and c.certainty != NEVER_RUNS]
+                    for at, calls in walk.calls.items()
+                },
+            )
+            for walk in numbers
+        ]
 
 
 def _join(a: Facts, b: Facts) -> Facts:

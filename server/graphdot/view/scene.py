@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from graphdot.ir.attributes import Attribute
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member
 from graphdot.ir.wiring import Edge
@@ -45,6 +46,11 @@ class Frame:
         while frame and frame.graph is not graph:
             frame = frame.parent
         return frame
+
+    @lazy
+    def given(self) -> Mapping[str, Attribute] | None:
+        """What references to a function's attributes stand for, where one call is open in place."""
+        return self.site.node.gives(self.graph, self.parent.given) if self.site and self.parent else None
 
     @lazy
     def slots(self) -> dict[int, int]:

@@ -1,8 +1,8 @@
 """The program that every worker process runs: `python child.py MODULE`.
 
-It answers each request by calling a function of MODULE. It may run in another interpreter than the
-server's, where GraphDot is not installed, so it and MODULE use only the standard library, their one heavy
-dependency, and Python 3.9's syntax. Requests and replies hold built-in types only.
+It answers each request by calling a function of MODULE; the first names none, and only imports it. It may run
+in another interpreter than the server's, where GraphDot is not installed, so it and MODULE use only the
+standard library, their one heavy dependency, and Python 3.9's syntax. Messages hold built-in types only.
 """
 
 from __future__ import annotations
@@ -28,23 +28,28 @@ def main(module_name: str) -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     _expose_package()
+    from graphdot.workers.steps import STEPS
+
+    def send(status: str, value: object) -> None:
+        pickle.dump((status, value), replies, protocol=4)
+        replies.flush()
+
+    STEPS.announce = lambda step: send("step", step)
     while True:
         try:
-            function, arguments, deadline = pickle.load(sys.stdin.buffer)
+            function, arguments, deadline, STEPS.fatal = pickle.load(sys.stdin.buffer)
         except EOFError:
             os._exit(0)
         # This watchdog needs no interpreter lock, which Graphviz holds for as long as it runs.
         faulthandler.dump_traceback_later(deadline + _ORPHAN_GRACE_SECONDS, exit=True)
         try:
-            reply = ("ok", getattr(importlib.import_module(module_name), function)(*arguments))
+            module = importlib.import_module(module_name)
+            status, value = "ok", getattr(module, function)(*arguments) if function else None
         except Exception as error:
-            reply = (
-                "missing" if isinstance(error, ImportError) else "error",
-                f"{type(error).__name__}: {error}",
-            )
+            status = "missing" if isinstance(error, ImportError) else "error"
+            value = f"{type(error).__name__}: {error}"
         faulthandler.cancel_dump_traceback_later()
-        pickle.dump(reply, replies, protocol=4)
-        replies.flush()
+        send(status, value)
 
 
 def _end_with_parent() -> None:

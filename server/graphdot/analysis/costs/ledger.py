@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import graphlib
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Sequence
 
 from graphdot.analysis.costs.cost import Cost
 from graphdot.analysis.costs.rules import RULES, Dims
 from graphdot.analysis.costs.sizes import at_batch_one
 from graphdot.analysis.costs.weights import Stored, Weights
-from graphdot.analysis.costs.work import Workload
+from graphdot.analysis.costs.work import Tally, Workload
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
-from graphdot.ir.members import Declared, Node
+from graphdot.ir.members import Declared, Member, Node
 from graphdot.lazy import kept_on, lazy
 from graphdot.ops import traits
 
@@ -27,38 +25,6 @@ def ledger_of(facts: Facts) -> Ledger:
     return kept_on(facts, Ledger)
 
 
-@dataclass
-class Tally:
-    """The work of some nodes. The counters are by op type."""
-
-    nodes: Counter[str] = field(default_factory=Counter)
-    flops: Counter[str] = field(default_factory=Counter)
-    uncounted: Counter[str] = field(default_factory=Counter)
-    unsized: Counter[str] = field(default_factory=Counter)
-    activation_bytes: int | None = 0
-    batch_assumed: bool = False
-
-    def add(self, other: Tally) -> None:
-        self.nodes.update(other.nodes)
-        self.flops.update(other.flops)
-        self.uncounted.update(other.uncounted)
-        self.unsized.update(other.unsized)
-        self.add_bytes(other.activation_bytes)
-        self.batch_assumed |= other.batch_assumed
-
-    def add_bytes(self, count: int | None) -> None:
-        known = count is not None and self.activation_bytes is not None
-        self.activation_bytes = (self.activation_bytes or 0) + (count or 0) if known else None
-
-    @property
-    def total_flops(self) -> int | None:
-        """Without a layer, or with nothing but gaps, a sum would mislead even as a lower bound."""
-        total = self.flops.total()
-        if any(traits.category(op) == "layer" for op in self.unsized):
-            return None
-        return total if total or not (self.uncounted or self.unsized) else None
-
-
 class Ledger:
     """Positions are those of a graph's wiring. Those of declared values cost nothing."""
 
@@ -66,7 +32,7 @@ class Ledger:
         self.facts = facts
         self._weights = Weights(facts, self._inputs, self._arguments)
         self._workloads: dict[Graph, Workload] = {}
-        self._wholes: dict[Graph, Tally] = {}
+        self._calls: dict[Hashable, Tally] = {}
         self._read: dict[Node, Stored] = {}
 
     @lazy
@@ -119,15 +85,30 @@ class Ledger:
         """The parameters that a constant value is made from, and their bytes."""
         return self._weights.measure(self._weights.behind(value) or ())
 
-    def tally(self, graph: Graph, positions: Iterable[int], within: tuple[Graph, ...] = ()) -> Tally:
+    def tally(self, graph: Graph, positions: Iterable[int]) -> Tally:
+        return self._tally(self._workload(graph), positions, ())
+
+    def running(self, graph: Graph) -> Sequence[int]:
+        """The nodes that a run of the graph needs: those of its first signature, or else all."""
+        wiring, count = graph.wiring, len(graph.nodes)
+        if not (graph.signatures and graph.inputs and graph.outputs):
+            return range(count)
+        needed = wiring.reachable([wiring.position[member] for member in graph.outputs], upstream=True)
+        return sorted(at for at in needed if at < count)
+
+    def bodies(self, graph: Graph) -> dict[Node, list[tuple[str, Graph]]]:
+        """For each node that runs other graphs, each of them with its attribute's name."""
+        return self._bodies[graph]
+
+    def _tally(self, workload: Workload, positions: Iterable[int], within: tuple[Graph, ...]) -> Tally:
         """`within` are the graphs whose calls led here."""
+        graph, work = workload.graph, workload.work
         tally, nodes, bodies = Tally(), graph.nodes, self.bodies(graph)
-        work = self._workload(graph).work
         for position in positions:
             if position >= len(nodes):
                 continue
             node, own = nodes[position], work[position]
-            if node in bodies and (inner := self._run_by(node, bodies[node], (*within, graph))):
+            if node in bodies and (inner := self._run_by(workload, node, (*within, graph))):
                 tally.add(inner)
                 continue
             tally.nodes[node.op] += 1
@@ -142,28 +123,38 @@ class Ledger:
             tally.batch_assumed |= own.batch_assumed
         return tally
 
-    def running(self, graph: Graph) -> Sequence[int]:
-        """The nodes that a run of the graph needs: those of its first signature, or else all."""
-        wiring, count = graph.wiring, len(graph.nodes)
-        if not (graph.signatures and graph.inputs and graph.outputs):
-            return range(count)
-        needed = wiring.reachable([wiring.position[member] for member in graph.outputs], upstream=True)
-        return sorted(at for at in needed if at < count)
-
-    def bodies(self, graph: Graph) -> dict[Node, list[tuple[str, Graph]]]:
-        """For each node that runs other graphs, each of them with its attribute's name."""
-        return self._bodies[graph]
-
-    def _run_by(self, node: Node, bodies: list[tuple[str, Graph]], within: tuple[Graph, ...]) -> Tally | None:
-        """A call's body or the dearest branch. How often a loop turns is not known."""
-        runs_once = node.op in traits.BRANCHING or traits.is_call(node.op, bodies[0][0])
-        if not runs_once or len(within) > _MAX_CALL_DEPTH or any(body in within for _, body in bodies):
+    def _run_by(self, caller: Workload, node: Node, within: tuple[Graph, ...]) -> Tally | None:
+        """A call's body, or the dearest branch that may be taken. How often a loop turns is not known."""
+        bodies = self.bodies(caller.graph)[node]
+        recursive = any(body in within for _, body in bodies)
+        if not _runs_once(node, bodies[0][0]) or len(within) > _MAX_CALL_DEPTH or recursive:
             return None
-        for _, body in bodies:
-            if body not in self._wholes:
-                self._wholes[body] = self.tally(body, range(len(body.nodes)), within)
-        tallies = [self._wholes[body] for _, body in bodies]
+        taken = {run.graph for run in caller.facts.calls.get(node, ())}
+        bodies = [named for named in bodies if named[1] in taken] or bodies
+        tallies = [self._call(caller, node, attribute, body, within) for attribute, body in bodies]
         return max(tallies, key=lambda tally: (tally.total_flops is None, tally.total_flops))
+
+    def _call(
+        self, caller: Workload, node: Node, attribute: str, body: Graph, within: tuple[Graph, ...]
+    ) -> Tally:
+        """The work of `body` with the shapes and attributes of this one call."""
+        run = next((run for run in caller.facts.calls.get(node, ()) if run.graph is body), None)
+        passed = self._passed(caller.graph, node, attribute, body)
+        sizes: dict[Member, Dims | None] = {
+            m: value and caller.sizes_of(value) for m, value in zip(body.inputs, passed, strict=True)
+        }
+        given = node.gives(body, caller.given)
+        # Without inference, calls that nest deeply could multiply the work without bound.
+        key = body, run, *sizes.values(), repr(given), body.owner and caller
+        if key not in self._calls:
+            workload = Workload(
+                caller.facts.within(run) if run else self.facts,
+                body,
+                lambda value: sizes.get(value.producer) if value.graph is body else caller.sizes_of(value),
+                given,
+            )
+            self._calls[key] = self._tally(workload, range(len(body.nodes)), within)
+        return self._calls[key]
 
     def _workload(self, graph: Graph, depth: int = 0) -> Workload:
         if graph not in self._workloads:
@@ -191,15 +182,18 @@ class Ledger:
         return [Value(graph, wiring.members[e.source], e.port) for e in edges if e.kind != "control"]
 
     def _arguments(self, value: Value) -> list[Value | None]:
-        graph, passed = value.graph, list[Value | None]()
-        if graph.parent and value.producer in graph.inputs:
-            index = graph.inputs.index(value.producer)
-            for caller, node, attribute in self._callers.get(graph, ()):
-                given = self._inputs(caller, node)
-                slot = traits.body_ports(node.op, attribute, len(given), len(graph.inputs), 0).inputs[index]
-                once = node.op in traits.BRANCHING or traits.is_call(node.op, attribute)
-                passed.append(given[slot] if once and slot >= 0 else None)
-        return passed
+        """What each caller passes for an input of a function or a subgraph."""
+        graph = value.graph
+        if not (graph.parent and value.producer in graph.inputs):
+            return []
+        index = graph.inputs.index(value.producer)
+        return [self._passed(*call, graph)[index] for call in self._callers.get(graph, ())]
+
+    def _passed(self, caller: Graph, node: Node, attribute: str, body: Graph) -> list[Value | None]:
+        """For each input of `body`; None where it changes from turn to turn."""
+        given = self._inputs(caller, node)
+        slots = traits.body_ports(node.op, attribute, len(given), len(body.inputs), 0).inputs
+        return [given[slot] if _runs_once(node, attribute) and slot >= 0 else None for slot in slots]
 
     @lazy
     def _bodies(self) -> dict[Graph, dict[Node, list[tuple[str, Graph]]]]:
@@ -228,6 +222,10 @@ class Ledger:
         except graphlib.CycleError:
             return True
         return False
+
+
+def _runs_once(node: Node, attribute: str) -> bool:
+    return node.op in traits.BRANCHING or traits.is_call(node.op, attribute)
 
 
 def _is_argument(value: Value) -> bool:

@@ -31,5 +31,5 @@ def own_cost(facts: Facts, graph: Graph, member: Member) -> Cost:
         return Cost(None, None, None, None)
     if member.op not in RULES:
         return Cost(parameters, weight_bytes, activations, None, assumed, {member.op: 1})
-    count = flops(RULES[member.op], Application(member, *sizes))
+    count = flops(RULES[member.op], Application(member.attributes, *sizes))
     return Cost(parameters, weight_bytes, activations, count, assumed)

@@ -4,19 +4,19 @@ Where TensorFlow's profiler has a rule for an op, the rule here gives the same n
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from graphdot.ir.members import Node
+from graphdot.ir.attributes import Attribute
 from graphdot.ops import traits
 
 Dims = tuple[int, ...]
 
 
 class Application(NamedTuple):
-    """A node with the sizes of its data inputs and its outputs. None is a size that is not known."""
+    """A node's attributes, and the sizes of its data inputs and outputs: None where they are not known."""
 
-    node: Node
+    attributes: Mapping[str, Attribute]
     inputs: Sequence[Dims | None]
     outputs: Sequence[Dims | None]
 
@@ -27,7 +27,7 @@ class Application(NamedTuple):
         return _known(self.outputs[0])
 
     def attribute(self, name: str, default: Any = None) -> Any:
-        given = self.node.attributes.get(name)
+        given = self.attributes.get(name)
         if (given is None and default is None) or (given and given.kind == "reference"):
             raise LookupError(name)
         return given.value if given else default
@@ -35,7 +35,7 @@ class Application(NamedTuple):
     @property
     def is_typed(self) -> bool:
         """Tells TensorFlow's `Sum`, `Max`, `Min` and `Conv` from the different ONNX ops of these names."""
-        return "T" in self.node.attributes
+        return "T" in self.attributes
 
 
 Rule = Callable[[Application], int]
@@ -111,7 +111,7 @@ def _filters_last(op: Application) -> int:
 
 
 def _window(op: Application) -> int:
-    name = "ksize" if "ksize" in op.node.attributes else "kernel_shape"
+    name = "ksize" if "ksize" in op.attributes else "kernel_shape"
     return int(math.prod(op.attribute(name))) * math.prod(op.output())
 
 

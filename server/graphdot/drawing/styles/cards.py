@@ -107,7 +107,8 @@ class Cards:
             if card.category == "layer":
                 card.rows = self._rows.constants(box.frame, node)[:1]
         else:
-            title, category = cut(node.op, _OP_CHARACTERS) or "(no op)", traits.category(node.op)
+            title = cut(node.op, _OP_CHARACTERS) or "(no op)"
+            category = traits.category(node.op) if node.catalogued else "other"
             card = Card(title, [self.name(box)], self._rows.of(box.frame, node), category=category)
             if box.graphs:
                 card.captions += self._summary(box, [box.position]).captions

@@ -34,7 +34,7 @@ class Rows:
             rows.append(("value", values))
         for text, alike in itertools.groupby(self.constants(frame, node), key=lambda row: row[1]):
             rows.append((cut(", ".join(name for name, _ in alike), _VALUE_CHARACTERS), text))
-        telling = traits.telling_attributes(node.op, node.attributes)
+        telling = traits.telling_attributes(node.op, node.bound_attributes(frame.given))
         rows += [(cut(name, _VALUE_CHARACTERS), _attribute_text(value)) for name, value in sorted(telling)]
         if len(rows) > _MAX_ROWS:
             rows[_MAX_ROWS - 1 :] = [(f"{len(rows) - _MAX_ROWS + 1:,} more", "…")]

@@ -18,6 +18,7 @@ from graphdot.shapes.facts import NOTHING, Fact, Facts, Fault, Outcome, at, inhe
 from graphdot.shapes.memo import Memo
 from graphdot.shapes.onnx import dims, fused, protos, rules, symbolic, values
 from graphdot.shapes.program import Item
+from graphdot.workers.steps import STEPS
 
 _REMEMBERED = 100_000
 _RECENT_MESSAGES = 1024
@@ -86,7 +87,9 @@ def infer_node(op: Op, inputs: Facts, versions: Versions) -> Result:
     key = (op, inputs, versions)
     result = _results.get(key)
     if result is None:
-        outputs, fault = _outcome(op.node, inputs, dict(versions))
+        identity = (op.node.SerializeToString(), inputs, versions)
+        attempted = STEPS.attempt(identity, lambda: _outcome(op.node, inputs, dict(versions)))
+        outputs, fault = attempted or Outcome((), Fault("crashed"))
         outputs = tuple(_plausible(at(outputs, port)) for port in range(len(op.node.output)))
         result = Result(inherit_staleness(outputs, inputs), fault, any(map(dims.has_gaps, outputs)))
         _results.put(key, result)

@@ -19,10 +19,6 @@ from graphdot.shapes.walks import MAY_RUN, NEVER_RUNS, RUNS, Call, Findings, Wal
 _loader = Loader(prepare)
 
 
-def start() -> None:
-    """Calling it imports this module, which is all that warming up takes."""
-
-
 def infer(specs: list[dict[str, Any]], pinned_dims: dict[str, int]) -> dict[str, Any]:
     plans = _loader.load(specs)
     findings = _Inference(plans, pinned_dims).run()
@@ -191,7 +187,7 @@ class _Inference:
                 attributes = {a.name: a for a in (*defaults, *node.attribute)}
                 if called := self._enter(callee, inputs, scope._replace(names={}, attributes=attributes)):
                     results, calls = called.results, [*calls, Call(called)]
-        walk.calls += calls
+        walk.calls[position] = calls
         return inherit_staleness(tuple(at(results, port) for port in range(len(node.output))), inputs), fault
 
 

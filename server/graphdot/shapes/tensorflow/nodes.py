@@ -13,6 +13,7 @@ from graphdot.shapes.program import Item
 from graphdot.shapes.tensorflow import values
 from graphdot.shapes.tensorflow.ops import LAST_LEGACY_PRODUCER, Scratch
 from graphdot.shapes.tensorflow.signatures import Binding, Op, bind, dtype_name, read_shape, registered
+from graphdot.workers.steps import STEPS
 
 _REMEMBERED = 100_000
 _RECENT_MESSAGES = 1024
@@ -70,7 +71,9 @@ def infer_node(op: Op, inputs: Facts, producer: int, lenient: bool) -> tuple[Bin
     if signature is None:
         return None, Outcome(())
     binding = bind(signature, op, inputs, lenient)
-    outputs, fault = _outcome(op, binding, inputs, producer)
+    attributes = {name: value.SerializeToString(deterministic=True) for name, value in op.attributes.items()}
+    attempted = STEPS.attempt((op.type, attributes, inputs), lambda: _outcome(op, binding, inputs, producer))
+    outputs, fault = attempted or Outcome(binding.outputs, Fault("crashed"))
     outcome = Outcome(inherit_staleness(outputs, inputs), fault if binding.complete else None)
     return _results.put(key, (binding, outcome))
 

@@ -44,10 +44,6 @@ _loader = Loader(prepare, BACK_EDGE_OPS)
 Names = dict[str, tuple[Facts, Mapping[str, int]]]
 
 
-def start() -> None:
-    """Calling it imports TensorFlow, which is all that warming up takes."""
-
-
 def infer(specs: list[dict[str, Any]], libraries: Sequence[str]) -> dict[str, Any]:
     notes = [remark for remark in map(_load_library, libraries) if remark]
     plans = _loader.load(specs)
@@ -80,7 +76,9 @@ class _Inference:
             plan for plan in self._plans if plan.kind == "function" and findings.facts[plan.index] is None
         ]
         walks = [walk for plan in alone if (walk := self._enter(plan, (), {}))]
-        called = {call.walk.plan for walk in self._walks.values() for call in walk.calls}
+        called = {
+            call.walk.plan for walk in self._walks.values() for calls in walk.calls.values() for call in calls
+        }
         for walk in sorted(walks, key=lambda walk: walk.plan in called):
             if findings.facts[walk.plan.index] is None:
                 findings.add(Call(walk, NEVER_RUNS if walk.plan.root in companions else RUNS))
@@ -142,7 +140,9 @@ class _Inference:
                 flow.visit(item, inputs)
             binding, outcome = infer_node(op, inputs, producer, lenient)
             if binding is None or op.type in CALLERS:
-                binding, outcome = self._call(walk, op, binding, inputs, outcome, item.name in flow.dead)
+                binding, outcome = self._call(
+                    walk, position, op, binding, inputs, outcome, item.name in flow.dead
+                )
             outputs, fault = outcome
             if stated := item.prepared.stated:
                 outputs, stale = annotate(outputs or (NOTHING,) * len(stated), stated, "_output_shapes")
@@ -175,7 +175,14 @@ class _Inference:
         return names
 
     def _call(
-        self, walk: Walk, op: Op, binding: Binding | None, inputs: Facts, own: Outcome, dead: bool
+        self,
+        walk: Walk,
+        position: int,
+        op: Op,
+        binding: Binding | None,
+        inputs: Facts,
+        own: Outcome,
+        dead: bool,
     ) -> tuple[Binding | None, Outcome]:
         """Infers a node whose op is a function, or that names one in an attribute."""
         root = walk.plan.root
@@ -203,7 +210,7 @@ class _Inference:
             results, calls = CALLERS[op.type](binding, inputs, enter)
             if "output_shapes" in binding.attributes:
                 stated = tuple(map(read_shape, binding.attributes["output_shapes"].list.shape))
-        walk.calls += [call._replace(certainty=NEVER_RUNS) for call in calls] if dead else calls
+        walk.calls[position] = [call._replace(certainty=NEVER_RUNS) for call in calls] if dead else calls
         if len(results) != len(binding.outputs):
             results = ()
         outputs = tuple(typed(at(results, port), fact.dtype) for port, fact in enumerate(binding.outputs))
