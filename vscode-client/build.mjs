@@ -1,8 +1,9 @@
+import { copyFile, readdir, readFile, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 
-const common = { bundle: true, minify: true, outdir: "dist", logLevel: "warning" };
+const common = { bundle: true, minify: true, metafile: true, outdir: "dist", logLevel: "warning" };
 
-await Promise.all([
+const bundles = await Promise.all([
   build({
     ...common,
     entryPoints: ["src/extension.ts"],
@@ -18,3 +19,17 @@ await Promise.all([
     assetNames: "[name]",
   }),
 ]);
+
+// The licences of the bundled packages ask to be passed on with them.
+const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const packages = new Set(inputs.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
+const notices = await Promise.all([...packages].sort().map(notice));
+await writeFile("dist/THIRD_PARTY_NOTICES.txt", notices.join("\n\n"));
+await copyFile("../LICENSE", "dist/LICENSE.txt");
+
+async function notice(folder) {
+  const { name, version, license } = JSON.parse(await readFile(`${folder}/package.json`, "utf8"));
+  const files = (await readdir(folder)).filter((file) => /^licen[cs]e/i.test(file));
+  const texts = await Promise.all(files.map((file) => readFile(`${folder}/${file}`, "utf8")));
+  return [`==== ${name} ${version} (${license})`, ...texts].join("\n\n");
+}

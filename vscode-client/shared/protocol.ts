@@ -62,6 +62,7 @@ export interface Failure {
   message: string;
 }
 
+export const NO_PINS: Pins = { inputShapes: {}, dims: {} };
 export const HEAD = "HEAD";
 export const BAD_ARGUMENT = -32602;
 export const CANCELLED = -32800;
@@ -69,6 +70,10 @@ export const CANCELLED = -32800;
 export interface Pins {
   inputShapes: Record<string, string>;
   dims: Record<string, string>;
+}
+
+export function hasPins({ inputShapes, dims }: Pins): boolean {
+  return Object.keys({ ...inputShapes, ...dims }).length > 0;
 }
 
 export interface Picture {

@@ -1,3 +1,4 @@
+import * as os from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
 
@@ -39,6 +40,15 @@ export function sameUri(a: vscode.Uri, b: vscode.Uri): boolean {
 
 export function fileName(uri: vscode.Uri): string {
   return path.posix.basename(uri.path);
+}
+
+/** Where a save dialog starts: beside the file, or for a text that has none, in the workspace. */
+export function besideFile(uri: vscode.Uri, name: string): vscode.Uri {
+  const folder =
+    uri.scheme === "untitled"
+      ? (vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(os.homedir()))
+      : vscode.Uri.joinPath(uri.with({ scheme: "file", query: "" }), "..");
+  return vscode.Uri.joinPath(folder, name);
 }
 
 export function isFolder(uri: vscode.Uri): Thenable<boolean> {

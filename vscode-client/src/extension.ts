@@ -1,23 +1,28 @@
+import * as path from "node:path";
 import * as vscode from "vscode";
 import { HEAD } from "../shared/protocol";
-import { DOCUMENTS, isGraphDocument } from "./documents";
+import { isGraphDocument } from "./documents";
 import { Previews } from "./preview/previews";
 import { OwnEnvironment } from "./python/environment";
-import { Installer } from "./python/installer";
 import { Interpreters } from "./python/interpreters";
+import { Pip } from "./python/pip";
 import { trackSavedModels } from "./savedModels";
-import { Server } from "./server";
-import { showStatus } from "./status";
+import { Server } from "./server/server";
+import { showStatus } from "./server/status";
+import { Installer } from "./setup/installer";
+import { offerServer } from "./setup/serverOffer";
+import { TensorflowOffer } from "./setup/tensorflowOffer";
 import { TextViews } from "./textViews";
 
 let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("GraphDot", { log: true });
-  const environment = new OwnEnvironment(context, log);
-  const interpreters = new Interpreters(context, environment);
-  const server = new Server(interpreters, DOCUMENTS, log);
-  const installer = new Installer(context, server, interpreters, environment, log);
+  const pip = new Pip(context.asAbsolutePath("dist/server"), log);
+  const environment = new OwnEnvironment(path.join(context.globalStorageUri.fsPath, "environment"), pip);
+  const interpreters = new Interpreters(environment, context.asAbsolutePath("dist/checkout-python"));
+  const server = new Server(interpreters, log);
+  const installer = new Installer(server, interpreters, environment, pip);
   const previews = new Previews(context, server);
   const textViews = new TextViews(server);
   running = server;
@@ -26,7 +31,6 @@ export function activate(context: vscode.ExtensionContext): void {
   const startFor = (document: vscode.TextDocument) => {
     if (isGraphDocument(document)) server.start();
   };
-  vscode.workspace.textDocuments.forEach(startFor);
 
   const commands: Record<string, (target?: unknown) => unknown> = {
     preview: (target) => previews.open(asUri(target)),
@@ -41,6 +45,8 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     server,
     installer,
+    offerServer(server, installer),
+    new TensorflowOffer(context, server, installer),
     previews,
     textViews,
     showStatus(server),
@@ -50,6 +56,7 @@ export function activate(context: vscode.ExtensionContext): void {
       vscode.commands.registerCommand(`graphdot.${name}`, run),
     ),
   );
+  vscode.workspace.textDocuments.forEach(startFor);
 }
 
 export async function deactivate(): Promise<void> {

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { Pause } from "../shared/pause";
 import { fileName, isFolder } from "./documents";
 
 const GRAPH_FILES = ["saved_model.pb", "saved_model.pbtxt"];
@@ -18,11 +19,8 @@ export function trackSavedModels(): vscode.Disposable {
       .flatMap(({ fsPath, path }) => [fsPath, path]);
     await vscode.commands.executeCommand("setContext", "graphdot.savedModelFolders", folders);
   };
-  let timer: NodeJS.Timeout | undefined;
-  const scanSoon = () => {
-    clearTimeout(timer);
-    timer = setTimeout(() => void scan(), CALM_MS);
-  };
+  const calm = new Pause(CALM_MS);
+  const scanSoon = () => calm.run(scan);
   // A folder that is moved in, or filled at once, is reported without the files in it.
   const onCreated = async (uri: vscode.Uri) => {
     if (GRAPH_FILES.includes(fileName(uri)) || (await isFolder(uri))) scanSoon();

@@ -1,7 +1,9 @@
 import * as vscode from "vscode";
+import { Pause } from "../shared/pause";
+import { messageOf } from "../shared/wording";
 import { activeFile, fileName, hasTextExtension, isFolder, sameUri, TEXT_SCHEME } from "./documents";
-import { messageOf, showError } from "./errors";
-import type { Server } from "./server";
+import { showError, showInfo } from "./notifications";
+import type { Server } from "./server/server";
 
 const SUFFIX = ".pbtxt";
 /** An exporter writes in many steps, and only the last is worth reading. */
@@ -27,7 +29,7 @@ export class TextViews implements vscode.TextDocumentContentProvider, vscode.Dis
 
   async open(model = activeFile()): Promise<void> {
     if (!model) {
-      void vscode.window.showInformationMessage("Open a binary model first, such as an .onnx or a .pb file.");
+      void showInfo("Open a binary model first, such as an .onnx or a .pb file.");
       return;
     }
     const isText = model.scheme !== "file" || hasTextExtension(model);
@@ -43,14 +45,15 @@ export class TextViews implements vscode.TextDocumentContentProvider, vscode.Dis
 
   async provideTextDocumentContent(uri: vscode.Uri, token: vscode.CancellationToken): Promise<string> {
     const model = uri.with({ scheme: "file", path: uri.path.slice(0, -SUFFIX.length) });
+    // The watch starts first, so that a change during the read is not missed.
+    const wholeFolder = await isFolder(model);
+    if (!this.watches.has(uri.toString()))
+      this.watches.set(uri.toString(), this.watch(model, wholeFolder, uri));
     const text = await this.server.execute<{ content: string }>(
       "graphText",
       { uri: model.toString() },
       token,
     );
-    if (!this.watches.has(uri.toString())) {
-      this.watches.set(uri.toString(), this.watch(model, await isFolder(model), uri));
-    }
     return text.content;
   }
 
@@ -62,11 +65,9 @@ export class TextViews implements vscode.TextDocumentContentProvider, vscode.Dis
     // The whole folder is watched: a file's name may hold glob characters, and exporters rename over it.
     const folder = wholeFolder ? model : vscode.Uri.joinPath(model, "..");
     const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(folder, "*"));
-    let timer: NodeJS.Timeout | undefined;
+    const settling = new Pause(SETTLE_MS);
     const refresh = (file: vscode.Uri) => {
-      if (!wholeFolder && !sameUri(file, model)) return;
-      clearTimeout(timer);
-      timer = setTimeout(() => this.changed.fire(view), SETTLE_MS);
+      if (wholeFolder || sameUri(file, model)) settling.run(() => this.changed.fire(view));
     };
     return vscode.Disposable.from(watcher, watcher.onDidChange(refresh), watcher.onDidCreate(refresh));
   }

@@ -40,11 +40,3 @@ export function select(label: string, choices: [value: string, text: string][], 
 export function field(label: string, control: HTMLElement, title = ""): HTMLElement {
   return element("label", { className: "field", title }, element("span", {}, label), control);
 }
-
-export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

@@ -1,20 +1,26 @@
 import "@vscode/codicons/dist/codicon.css";
 import "./styles/controls.css";
 import "./styles/layout.css";
+import "./styles/toolbar.css";
 import "./styles/details.css";
 import "./styles/picture.css";
 
+import { Pause } from "../shared/pause";
 import type { Context } from "../shared/protocol";
 import { element } from "./dom";
 import { listenForGestures } from "./gestures";
 import { listen, loadState, saveState } from "./host";
 import { Navigator } from "./navigator";
-import { announcer, legend, zoomControls } from "./parts/corners";
+import { announcer } from "./parts/announcer";
+import { banners } from "./parts/banners";
 import { details } from "./parts/details";
+import { legend } from "./parts/legend";
 import { minimap } from "./parts/minimap";
-import { banners, placeholder, progress } from "./parts/notices";
+import { placeholder } from "./parts/placeholder";
+import { progress } from "./parts/progress";
 import { Search } from "./parts/search";
 import { toolbar } from "./parts/toolbar";
+import { zoomControls } from "./parts/zoom";
 import { Stage } from "./stage";
 import { FIRST_VIEW, theme } from "./state";
 
@@ -58,31 +64,29 @@ function build(context: Context) {
   listenForGestures(stage, navigator, () => search.focus());
   if (document.hasFocus()) stage.viewport.canvas.focus();
 
-  let timer: number | undefined;
-  const save = () => {
-    clearTimeout(timer);
-    timer = setTimeout(() => {
+  keepState(stage, navigator);
+  followTheme(stage);
+  return { stage, navigator };
+}
+
+function keepState(stage: Stage, navigator: Navigator): void {
+  const pause = new Pause(SAVE_PAUSE_MS);
+  const save = () =>
+    pause.run(() => {
+      const { context, view, place } = stage;
       const { key: selected, detailsOpen } = navigator;
-      saveState({
-        uri: context.uri,
-        baseline: context.baseline,
-        view: stage.view,
-        place: stage.place,
-        selected,
-        detailsOpen,
-      });
-    }, SAVE_PAUSE_MS);
-  };
+      saveState({ uri: context.uri, baseline: context.baseline, view, place, selected, detailsOpen });
+    });
   stage.onChange(save);
   stage.viewport.onMove(save);
   navigator.onChange(save);
+}
 
-  // The server chooses the picture's colours, so a new theme needs a new picture.
+/** The server chooses the picture's colours, so a new theme needs a new picture. */
+function followTheme(stage: Stage): void {
   let drawnTheme = theme();
   new MutationObserver(() => {
     if (theme() !== drawnTheme && stage.context.server.state === "ready") void stage.show();
     drawnTheme = theme();
   }).observe(document.body, { attributeFilter: ["data-vscode-theme-kind"] });
-
-  return { stage, navigator };
 }

@@ -1,5 +1,5 @@
 import { BAD_ARGUMENT, CANCELLED, type Context, type Options, type Picture } from "../shared/protocol";
-import { messageOf } from "./dom";
+import { messageOf } from "../shared/wording";
 import { Drawing, type Placed } from "./drawing";
 import { request, RequestFailed } from "./host";
 import { FIRST_VIEW, type Place, renderOptions, type View } from "./state";

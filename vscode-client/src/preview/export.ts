@@ -1,9 +1,9 @@
-import * as os from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import type { ExportFormat } from "../../shared/protocol";
-import { fileName } from "../documents";
-import { messageOf, showError } from "../errors";
+import { messageOf } from "../../shared/wording";
+import { besideFile, fileName } from "../documents";
+import { showError } from "../notifications";
 
 /** Asks where to save the picture on show, and has the server draw it in that format. */
 export async function exportPicture(
@@ -13,7 +13,7 @@ export async function exportPicture(
 ) {
   const target = await vscode.window.showSaveDialog({
     title: "Export Picture",
-    defaultUri: besideFile(uri, `${path.parse(fileName(uri)).name}.${format}`),
+    defaultUri: besideFile(uri, `${path.posix.parse(fileName(uri)).name}.${format}`),
     filters: { [format.toUpperCase()]: [format] },
   });
   if (!target) return;
@@ -26,12 +26,4 @@ export async function exportPicture(
   } catch (error) {
     void showError(`Cannot export ${fileName(target)}: ${messageOf(error)}`);
   }
-}
-
-export function besideFile(uri: vscode.Uri, name: string): vscode.Uri {
-  const folder =
-    uri.scheme === "untitled"
-      ? (vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(os.homedir()))
-      : vscode.Uri.joinPath(uri.with({ scheme: "file" }), "..");
-  return vscode.Uri.joinPath(folder, name);
 }

@@ -2,10 +2,10 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
 import { CANCELLED, type Options, type Part } from "../../shared/protocol";
-import { fileName, hasTextExtension } from "../documents";
-import { messageOf, showError, withoutLinks } from "../errors";
-import type { Server } from "../server";
-import { besideFile } from "./export";
+import { count, messageOf } from "../../shared/wording";
+import { besideFile, fileName, hasTextExtension } from "../documents";
+import { showError, showInfo, showProgress } from "../notifications";
+import type { Server } from "../server/server";
 
 interface Extracted {
   nodes: number;
@@ -21,14 +21,12 @@ export async function extractPart(server: Server, uri: vscode.Uri, part: Part & 
   if (!target) return;
   // The dialog has asked before it gives the name of a file that exists.
   const argument = { ...part, uri: uri.toString(), target: target.toString(), force: true };
-  const title = withoutLinks(`Extracting ${fileName(target)}`);
   try {
-    const { nodes, notes } = await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Notification, title, cancellable: true },
-      (_, token) => server.execute<Extracted>("extractGraph", argument, token),
+    const { nodes, notes } = await showProgress(`Extracting ${fileName(target)}`, (_, token) =>
+      server.execute<Extracted>("extractGraph", argument, token),
     );
-    const message = [`Wrote ${nodes} ${nodes === 1 ? "node" : "nodes"} to ${fileName(target)}.`, ...notes];
-    void vscode.window.showInformationMessage(withoutLinks(message.join(" ")), "Preview").then((choice) => {
+    const message = [`Wrote ${count(nodes, "node")} to ${fileName(target)}.`, ...notes];
+    void showInfo(message.join(" "), "Preview").then((choice) => {
       if (choice) void vscode.commands.executeCommand("graphdot.preview", target);
     });
   } catch (error) {

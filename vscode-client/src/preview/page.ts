@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 
-/** The webview's page. It holds nothing from the model, and may load only the extension's own files. */
-export function page(webview: vscode.Webview, assets: vscode.Uri): string {
+/** The page holds nothing from the model, and may load only the extension's own files. */
+export function loadPage(webview: vscode.Webview, assets: vscode.Uri): void {
   const asset = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
   const nonce = randomUUID();
   const own = webview.cspSource;
   const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${own}; font-src ${own}; base-uri 'none'; form-action 'none'`;
-  return `<!doctype html>
+  webview.options = { enableScripts: true, localResourceRoots: [assets] };
+  webview.html = `<!doctype html>
 <html lang="en">
   <head>
     <meta charset="utf-8">

@@ -1,9 +1,8 @@
 import * as vscode from "vscode";
-import type { Pins } from "../../shared/protocol";
-import type { Server } from "../server";
+import { hasPins, NO_PINS, type Pins } from "../../shared/protocol";
+import type { Server } from "../server/server";
 
 const PREFIX = "pins:";
-const NO_PINS: Pins = { inputShapes: {}, dims: {} };
 
 /** Pinned shapes last while their file has a preview, across reloads and restarts of the server. */
 export class PinStore implements vscode.Disposable {
@@ -27,26 +26,23 @@ export class PinStore implements vscode.Disposable {
 
   async set(uri: vscode.Uri, pins: Pins): Promise<void> {
     await this.send(uri, pins);
-    await this.memento.update(PREFIX + uri.toString(), isEmpty(pins) ? undefined : pins);
+    await this.memento.update(PREFIX + uri.toString(), hasPins(pins) ? pins : undefined);
     this.changed.fire();
   }
 
   async clear(uri: vscode.Uri): Promise<void> {
-    if (isEmpty(this.get(uri))) return;
+    if (!hasPins(this.get(uri))) return;
     await this.memento.update(PREFIX + uri.toString(), undefined);
     await this.send(uri, NO_PINS);
   }
 
   /** Gives a new server the file's pins. Pins that no longer fit the model must not keep it from being drawn. */
   async restore(uri: vscode.Uri): Promise<void> {
-    const key = uri.toString();
-    if (isEmpty(this.get(uri))) return;
-    if (!this.sent.has(key))
-      this.sent.set(
-        key,
-        this.send(uri, this.get(uri)).catch(() => undefined),
-      );
-    await this.sent.get(key);
+    const [key, pins] = [uri.toString(), this.get(uri)];
+    if (!hasPins(pins)) return;
+    const sending = this.sent.get(key) ?? this.send(uri, pins).catch(() => undefined);
+    this.sent.set(key, sending);
+    await sending;
   }
 
   dispose(): void {
@@ -56,8 +52,4 @@ export class PinStore implements vscode.Disposable {
   private send(uri: vscode.Uri, { inputShapes, dims }: Pins): Promise<unknown> {
     return this.server.execute("pinShapes", { uri: uri.toString(), inputShapes, dims });
   }
-}
-
-function isEmpty(pins: Pins): boolean {
-  return Object.keys({ ...pins.inputShapes, ...pins.dims }).length === 0;
 }

@@ -3,7 +3,6 @@ import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
 import {
   type Action,
-  type ChangeReason,
   HEAD,
   type Method,
   type Picture,
@@ -11,19 +10,23 @@ import {
   type ToHost,
   type ToWebview,
 } from "../../shared/protocol";
-import { fileName, openDocument, sameUri } from "../documents";
-import { messageOf } from "../errors";
-import type { Server } from "../server";
+import { messageOf } from "../../shared/wording";
+import { fileName, sameUri } from "../documents";
+import type { Server } from "../server/server";
 import { previewSettings } from "../settings";
 import { isAllowed, NEEDS_TRUST } from "./baseline";
 import { exportPicture } from "./export";
 import { extractPart } from "./extract";
-import { page } from "./page";
 import type { PinStore } from "./pins";
+import { Redraws } from "./redraws";
 import { SourceLink } from "./sourceLink";
 
-/** A pause in typing that is worth a new picture. */
-const TYPING_PAUSE_MS = 250;
+/** What a preview shows. `Context` says what each part means. */
+export interface Subject {
+  uri: vscode.Uri;
+  baseline?: string;
+  isEditor?: boolean;
+}
 
 type Handlers = {
   [M in Method]: (
@@ -34,20 +37,21 @@ type Handlers = {
 
 /** The host's side of one preview: relays its requests, and tells it when to draw again. */
 export class Preview implements vscode.Disposable {
+  readonly uri: vscode.Uri;
+  readonly baseline?: string;
+
+  private readonly isEditor: boolean;
   private readonly id = randomUUID();
   private readonly source: SourceLink;
+  private readonly redraws: Redraws;
   private readonly pending = new Map<number, vscode.CancellationTokenSource>();
   private readonly subscriptions: vscode.Disposable;
-  /** The version of the text that was last sent to be drawn. */
-  private drawnVersion?: number;
-  private missedChange?: ChangeReason;
-  private typingTimer?: NodeJS.Timeout;
   private disposed = false;
 
   private readonly handlers: Handlers = {
     render: async ({ options }, token) => {
       await this.pins.restore(this.uri);
-      this.drawnVersion = openDocument(this.uri)?.version;
+      this.redraws.noteDrawing();
       return this.draw({ format: "svg", options, preview: this.id }, token);
     },
     listOptions: (_, token) => this.server.execute("listOptions", {}, token),
@@ -62,34 +66,30 @@ export class Preview implements vscode.Disposable {
 
   constructor(
     readonly panel: vscode.WebviewPanel,
-    readonly uri: vscode.Uri,
-    private readonly isEditor: boolean,
-    extensionUri: vscode.Uri,
+    { uri, baseline, isEditor = false }: Subject,
     private readonly server: Server,
     private readonly pins: PinStore,
-    readonly baseline?: string,
   ) {
+    this.uri = uri;
+    this.baseline = baseline;
+    this.isEditor = isEditor;
+    this.redraws = new Redraws(uri, panel, (reason) => this.post({ type: "changed", reason }));
     this.source = new SourceLink(uri, panel, (position, typing) =>
       this.post({ type: "cursor", position, typing }),
     );
     this.subscriptions = vscode.Disposable.from(
       this.source,
+      this.redraws,
       panel.webview.onDidReceiveMessage((message: ToHost) => void this.receive(message)),
-      panel.onDidChangeViewState(() => {
-        if (this.missedChange) this.redraw(this.missedChange);
-      }),
       server.onStatus(() => this.sendContext()),
       server.onGraphChanged((change) => {
-        if (this.files.some((file) => sameUri(change.uri, file))) this.onGraphChanged(change.reason);
+        if (this.files.some((file) => sameUri(change.uri, file))) this.redraws.noteChange(change.reason);
       }),
       pins.onDidChange(() => this.sendContext()),
       vscode.workspace.onDidChangeConfiguration((change) => {
         if (change.affectsConfiguration("graphdot.preview")) this.sendContext();
       }),
     );
-    const assets = vscode.Uri.joinPath(extensionUri, "dist");
-    panel.webview.options = { enableScripts: true, localResourceRoots: [assets] };
-    panel.webview.html = page(panel.webview, assets);
   }
 
   /** The files that the server watches for it. */
@@ -99,7 +99,6 @@ export class Preview implements vscode.Disposable {
 
   dispose(): void {
     this.disposed = true;
-    clearTimeout(this.typingTimer);
     for (const request of this.pending.values()) request.cancel();
     this.subscriptions.dispose();
   }
@@ -144,31 +143,6 @@ export class Preview implements vscode.Disposable {
     return action === "reopen"
       ? vscode.commands.executeCommand("vscode.openWith", this.uri, "default")
       : vscode.commands.executeCommand(`graphdot.${action}`);
-  }
-
-  private onGraphChanged(reason: ChangeReason): void {
-    clearTimeout(reason === "shapes" ? undefined : this.typingTimer);
-    if (reason === "edited") {
-      this.typingTimer = setTimeout(() => {
-        if (this.followsText()) this.redraw(reason);
-      }, TYPING_PAUSE_MS);
-    } else if (
-      reason !== "shapes" ||
-      this.followsText() ||
-      this.drawnVersion === openDocument(this.uri)?.version
-    ) {
-      this.redraw(reason);
-    }
-  }
-
-  /** An edit that leaves no unsaved text is a revert, or a reload of a file that changed on disk. */
-  private followsText(): boolean {
-    return !openDocument(this.uri)?.isDirty || previewSettings(this.uri).renderWhileTyping;
-  }
-
-  private redraw(reason: ChangeReason): void {
-    this.missedChange = this.panel.visible ? undefined : reason;
-    if (this.panel.visible) this.post({ type: "changed", reason });
   }
 
   private sendContext(): void {

@@ -1,9 +1,11 @@
 import * as vscode from "vscode";
 import { activeFile, fileName, hasTextExtension, sameUri } from "../documents";
-import type { Server } from "../server";
+import { showInfo } from "../notifications";
+import type { Server } from "../server/server";
 import { chooseBaseline, comparisonTitle, isAllowed, NEEDS_TRUST } from "./baseline";
+import { loadPage } from "./page";
 import { PinStore } from "./pins";
-import { Preview } from "./preview";
+import { Preview, type Subject } from "./preview";
 
 const PANEL = "graphdot.previewPanel";
 const EDITORS = [
@@ -14,6 +16,11 @@ const EDITORS = [
 const LARGEST_SYNCED_BYTES = 50 * 1024 ** 2;
 /** A hidden preview keeps its picture, so that switching tabs costs no drawing. */
 const PANEL_OPTIONS = { retainContextWhenHidden: true };
+
+interface Place {
+  viewColumn: vscode.ViewColumn;
+  preserveFocus?: boolean;
+}
 
 /** Opens previews, beside a text or as a binary model's editor, and restores them after a reload. */
 export class Previews implements vscode.Disposable {
@@ -28,7 +35,7 @@ export class Previews implements vscode.Disposable {
     this.pins = new PinStore(context.workspaceState, server);
     const editor: vscode.CustomReadonlyEditorProvider = {
       openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
-      resolveCustomEditor: (document, panel) => this.attach(panel, document.uri, true),
+      resolveCustomEditor: (document, panel) => this.attach(panel, { uri: document.uri, isEditor: true }),
     };
     this.subscriptions = vscode.Disposable.from(
       this.pins,
@@ -40,7 +47,7 @@ export class Previews implements vscode.Disposable {
       ),
       vscode.window.registerWebviewPanelSerializer(PANEL, {
         deserializeWebviewPanel: (panel, state: { uri?: string; baseline?: string } | undefined) => {
-          if (state?.uri) this.attach(panel, vscode.Uri.parse(state.uri), false, state.baseline);
+          if (state?.uri) this.attach(panel, { uri: vscode.Uri.parse(state.uri), baseline: state.baseline });
           else panel.dispose();
           return Promise.resolve();
         },
@@ -56,7 +63,7 @@ export class Previews implements vscode.Disposable {
     const active = activeFile();
     const uri = target ?? active;
     if (!uri) {
-      if (!this.activeUri) void vscode.window.showInformationMessage("Open a graph first, to preview it.");
+      if (!this.activeUri) void showInfo("Open a graph first, to preview it.");
       return;
     }
     const editor = EDITORS.find(({ files }) => files.test(fileName(uri)));
@@ -71,33 +78,22 @@ export class Previews implements vscode.Disposable {
       return;
     }
     const viewColumn = besideText ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
-    const place = { viewColumn, preserveFocus: besideText };
-    this.attach(
-      vscode.window.createWebviewPanel(PANEL, `Preview ${fileName(uri)}`, place, PANEL_OPTIONS),
-      uri,
-      false,
-    );
+    this.createPanel(`Preview ${fileName(uri)}`, { viewColumn, preserveFocus: besideText }, { uri });
   }
 
   /** Shows what changed since `baseline`, which is asked for if it is not given. */
   async compare(target: vscode.Uri | undefined, baseline?: string): Promise<void> {
     const uri = target ?? this.activeUri ?? activeFile();
     if (!uri || !isAllowed(baseline)) {
-      void vscode.window.showInformationMessage(uri ? NEEDS_TRUST : "Open a graph first, to compare it.");
+      void showInfo(uri ? NEEDS_TRUST : "Open a graph first, to compare it.");
       return;
     }
     baseline ??= await chooseBaseline(uri);
     if (!baseline) return;
     // A new panel also takes in a new commit, of which the server gives no news.
     const earlier = [...this.all].find((other) => sameUri(other.uri, uri) && other.baseline === baseline);
-    const column = earlier?.panel.viewColumn ?? vscode.ViewColumn.Active;
-    const panel = vscode.window.createWebviewPanel(
-      PANEL,
-      comparisonTitle(uri, baseline),
-      column,
-      PANEL_OPTIONS,
-    );
-    this.attach(panel, uri, false, baseline);
+    const viewColumn = earlier?.panel.viewColumn ?? vscode.ViewColumn.Active;
+    this.createPanel(comparisonTitle(uri, baseline), { viewColumn }, { uri, baseline });
     earlier?.panel.dispose();
   }
 
@@ -105,18 +101,16 @@ export class Previews implements vscode.Disposable {
     this.subscriptions.dispose();
   }
 
-  private attach(panel: vscode.WebviewPanel, uri: vscode.Uri, isEditor: boolean, baseline?: string): void {
-    if (!isEditor) panel.iconPath = vscode.Uri.joinPath(this.context.extensionUri, "media", "icon.png");
+  private createPanel(title: string, place: Place, subject: Subject): void {
+    this.attach(vscode.window.createWebviewPanel(PANEL, title, place, PANEL_OPTIONS), subject);
+  }
+
+  private attach(panel: vscode.WebviewPanel, subject: Subject): void {
+    const { extensionUri } = this.context;
+    if (!subject.isEditor) panel.iconPath = vscode.Uri.joinPath(extensionUri, "media", "icon.png");
     this.server.start();
-    const preview = new Preview(
-      panel,
-      uri,
-      isEditor,
-      this.context.extensionUri,
-      this.server,
-      this.pins,
-      baseline,
-    );
+    const preview = new Preview(panel, subject, this.server, this.pins);
+    loadPage(panel.webview, vscode.Uri.joinPath(extensionUri, "dist"));
     this.all.add(preview);
     panel.onDidDispose(() => {
       preview.dispose();

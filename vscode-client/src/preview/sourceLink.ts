@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { Pause } from "../../shared/pause";
 import type { Position, Range } from "../../shared/protocol";
 import { sameUri } from "../documents";
 
@@ -10,7 +11,7 @@ export class SourceLink implements vscode.Disposable {
   /** The selection that the preview asked for, which must not be echoed back to it. */
   private placed?: vscode.Selection;
   private editedAt = 0;
-  private timer?: NodeJS.Timeout;
+  private readonly pause = new Pause(CURSOR_PAUSE_MS);
   private readonly subscriptions: vscode.Disposable;
 
   constructor(
@@ -24,15 +25,12 @@ export class SourceLink implements vscode.Disposable {
       }),
       vscode.window.onDidChangeTextEditorSelection(({ textEditor, selections: [selection] }) => {
         if (!selection || !sameUri(textEditor.document.uri, uri) || !panel.visible) return;
-        clearTimeout(this.timer);
+        this.pause.cancel();
         if (this.placed?.isEqual(selection)) return;
         this.placed = undefined;
         const { line, character } = selection.active;
         const movedAt = Date.now();
-        this.timer = setTimeout(
-          () => onCursor({ line, character }, this.editedAt > movedAt - CURSOR_PAUSE_MS),
-          CURSOR_PAUSE_MS,
-        );
+        this.pause.run(() => onCursor({ line, character }, this.editedAt > movedAt - CURSOR_PAUSE_MS));
       }),
     );
   }
@@ -41,7 +39,7 @@ export class SourceLink implements vscode.Disposable {
   async show({ start, end }: Range, takeFocus: boolean): Promise<void> {
     const selection = new vscode.Selection(end.line, end.character, start.line, start.character);
     const editor = vscode.window.visibleTextEditors.find(({ document }) => sameUri(document.uri, this.uri));
-    clearTimeout(this.timer);
+    this.pause.cancel();
     this.placed = selection;
     if (takeFocus) {
       const first = vscode.ViewColumn.One;
@@ -56,7 +54,7 @@ export class SourceLink implements vscode.Disposable {
   }
 
   dispose(): void {
-    clearTimeout(this.timer);
+    this.pause.cancel();
     this.subscriptions.dispose();
   }
 }

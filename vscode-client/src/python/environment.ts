@@ -1,106 +1,67 @@
-import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import * as path from "node:path";
-import type * as vscode from "vscode";
-import { run, type RunOptions } from "./process";
+import { exclusively } from "./lock";
+import type { Pip } from "./pip";
+import { probe } from "./probe";
+import { IS_WINDOWS, run, type RunOptions } from "./process";
 
-const LIST_REQUIREMENTS =
-  "from importlib.metadata import requires; print(*requires('graphdot-lsp'), sep='\\n')";
+export const CREATING = "Creating an environment";
 
-/** The virtual environment that the extension keeps for its server, and the wheel that it installs there. */
+/** Some containers make `--user` pip's default, which a virtual environment refuses. */
+const PIP_FLAGS = ["--no-user"];
+
+/** The virtual environment that the extension keeps for its server. All of a user's windows share it. */
 export class OwnEnvironment {
   readonly python: string;
 
-  private readonly folder: string;
   /** Holds the digest of the installed wheel. Written last, so an interrupted install does not count. */
   private readonly stamp: string;
-  private readonly wheels: string;
 
   constructor(
-    context: vscode.ExtensionContext,
-    private readonly log: vscode.LogOutputChannel,
+    private readonly folder: string,
+    private readonly pip: Pip,
   ) {
-    this.folder = path.join(context.globalStorageUri.fsPath, "environment");
-    this.python = path.join(this.folder, process.platform === "win32" ? "Scripts/python.exe" : "bin/python");
-    this.stamp = path.join(this.folder, "graphdot-wheel");
-    this.wheels = context.asAbsolutePath("dist/server");
+    this.python = path.join(folder, ...(IS_WINDOWS ? ["Scripts", "python.exe"] : ["bin", "python"]));
+    this.stamp = path.join(folder, "graphdot-wheel");
   }
 
-  get exists(): boolean {
-    return existsSync(this.stamp) && existsSync(this.python);
-  }
-
-  async install(basePython: () => Promise<string>, options: RunOptions): Promise<void> {
-    if (!this.exists) {
-      options.onLine?.("Creating an environment");
-      await this.run(await basePython(), ["-m", "venv", "--clear", this.folder], options);
-    }
-    await this.installInto(this.python, options);
-    await fs.writeFile(this.stamp, await this.digest());
-  }
-
-  /** Follows an update of the extension, without the network. False if the new wheel needs downloads. */
-  async update(): Promise<boolean> {
-    const digest = await this.digest();
-    if (digest === (await fs.readFile(this.stamp, "utf8"))) return true;
-    try {
-      await this.installInto(this.python, {}, "--no-index");
-    } catch {
-      return false;
-    }
-    await fs.writeFile(this.stamp, digest);
-    return true;
-  }
-
-  /** Installs from the bundled file, never by name: the name on PyPI is not this project's. */
-  async installInto(python: string, options: RunOptions, ...flags: string[]): Promise<void> {
-    const wheel = await this.wheel();
-    // pip passes over a wheel whose version is installed already, whatever is in it.
-    await this.pip(python, ["--force-reinstall", "--no-deps", "--no-index", wheel], options);
-    await this.pip(python, [...flags, wheel], options);
-  }
-
-  /** Asks for TensorFlow itself: asking for the wheel's extra would replace a checkout's editable install. */
-  async addTensorflow(python: string, options: RunOptions): Promise<void> {
-    const requirements = await run(python, ["-P", "-c", LIST_REQUIREMENTS]);
-    const tensorflow = requirements.filter((line) => /extra == .tensorflow./.test(line));
-    await this.pip(
-      python,
-      tensorflow.map((line) => line.replace(/;.*/, "")),
-      options,
-    );
-  }
-
-  private async pip(python: string, args: string[], options: RunOptions): Promise<void> {
-    await this.run(
-      python,
-      ["-m", "pip", "install", "--no-input", "--disable-pip-version-check", ...args],
-      options,
-    );
-  }
-
-  private async run(python: string, args: string[], { signal, onLine }: RunOptions): Promise<void> {
-    this.log.info([python, ...args].join(" "));
-    await run(python, ["-P", ...args], {
-      signal,
-      onLine: (line) => {
-        this.log.info(line);
-        onLine?.(line);
-      },
+  /** Follows an update of the extension, without the network. It stays `outdated` if that takes downloads. */
+  prepare(): Promise<"ready" | "absent" | "outdated"> {
+    return exclusively(this.folder, {}, async () => {
+      if (!(await probe(this.python))?.hasServer) return "absent";
+      if (await this.isCurrent()) return "ready";
+      return this.putServer(true, {}, "--no-index").then(
+        () => "ready",
+        () => "outdated",
+      );
     });
   }
 
-  private async wheel(): Promise<string> {
-    const name = (await fs.readdir(this.wheels)).find((file) => file.endsWith(".whl"));
-    if (!name)
-      throw new Error("This build of the extension carries no server. Build it with scripts/package.");
-    return path.join(this.wheels, name);
+  installServer(basePython: () => Promise<string>, options: RunOptions): Promise<void> {
+    return exclusively(this.folder, options, async () => {
+      const found = await probe(this.python);
+      // An environment also loses its packages when the Python that it was made from is upgraded or removed.
+      if (!found?.hasPip) {
+        options.onLine?.(CREATING);
+        await run(await basePython(), ["-P", "-m", "venv", "--clear", this.folder], options);
+      }
+      await this.putServer(found?.hasServer === true && !(await this.isCurrent()), options);
+    });
   }
 
-  private async digest(): Promise<string> {
-    return createHash("sha256")
-      .update(await fs.readFile(await this.wheel()))
-      .digest("hex");
+  installTensorflow(options: RunOptions): Promise<void> {
+    return exclusively(this.folder, options, () =>
+      this.pip.installTensorflow(this.python, { ...options, flags: PIP_FLAGS }),
+    );
+  }
+
+  private async putServer(replace: boolean, options: RunOptions, ...flags: string[]): Promise<void> {
+    await fs.rm(this.stamp, { force: true });
+    await this.pip.installServer(this.python, replace, { ...options, flags: [...PIP_FLAGS, ...flags] });
+    await fs.writeFile(this.stamp, await this.pip.wheelDigest());
+  }
+
+  private async isCurrent(): Promise<boolean> {
+    return (await this.pip.wheelDigest()) === (await fs.readFile(this.stamp, "utf8").catch(() => ""));
   }
 }

@@ -1,52 +1,46 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 
 /** Every Python starts in the extension's own folder, so that it can import nothing from the workspace. */
 export const SAFE_FOLDER = __dirname;
+export const IS_WINDOWS = process.platform === "win32";
 
-const PROBE_DEADLINE_MS = 30_000;
-const PROBE = `
-import importlib.util, json, sys
-has = lambda name: importlib.util.find_spec(name) is not None
-print(json.dumps({"path": sys.executable, "version": "%d.%d" % sys.version_info[:2],
-                  "supported": sys.version_info >= (3, 11),
-                  "hasServer": has("graphdot") and has("pygls"), "hasTensorflow": has("tensorflow")}))`;
-
-export interface Python {
-  path: string;
-  version: string;
-  supported: boolean;
-  hasServer: boolean;
-  hasTensorflow: boolean;
-}
+const VARIABLES = {
+  // On Windows, Python would write to a pipe in the system's code page.
+  PYTHONIOENCODING: "utf-8",
+  // Windows's `py` would download a Python when it is only asked for one.
+  PYTHON_MANAGER_AUTOMATIC_INSTALL: "false",
+};
+/** Enough for the advice that `venv` ends with when a system has no `ensurepip`. */
+const LINES_IN_ERROR = 8;
 
 export interface RunOptions {
   signal?: AbortSignal;
   onLine?: (line: string) => void;
 }
 
-/** What an interpreter is and has, or undefined if it does not run. */
-export async function probe(command: string, ...args: string[]): Promise<Python | undefined> {
-  try {
-    const lines = await run(command, [...args, "-c", PROBE], {
-      signal: AbortSignal.timeout(PROBE_DEADLINE_MS),
-    });
-    return JSON.parse(lines.findLast((line) => line.startsWith("{")) ?? "") as Python;
-  } catch {
-    return undefined;
+export class ProgramFailed extends Error {
+  constructor(
+    readonly lines: string[],
+    summary: string,
+  ) {
+    super(lines.slice(-LINES_IN_ERROR).join(" ") || summary);
   }
 }
 
-/** Gives the program's lines of output. If it fails, the error is the line that best says why. */
+/** Gives the program's lines of output. `signal` ends it, and all that it started. */
 export function run(command: string, args: string[], { signal, onLine }: RunOptions = {}): Promise<string[]> {
   return new Promise((resolve, reject) => {
-    const lines: string[] = [];
+    signal?.throwIfAborted();
     const child = spawn(command, args, {
       cwd: SAFE_FOLDER,
-      signal,
+      env: { ...process.env, ...VARIABLES },
       stdio: ["ignore", "pipe", "pipe"],
+      // Gives it a process group to end it by. On Windows it would give it a console window.
+      detached: !IS_WINDOWS,
       windowsHide: true,
     });
+    const lines: string[] = [];
     for (const stream of [child.stdout, child.stderr]) {
       createInterface(stream).on("line", (line) => {
         if (!line.trim()) return;
@@ -54,24 +48,23 @@ export function run(command: string, args: string[], { signal, onLine }: RunOpti
         onLine?.(line.trim());
       });
     }
+    const end = () => endTree(child);
+    signal?.addEventListener("abort", end);
     child.on("error", reject);
     child.on("close", (status) => {
+      signal?.removeEventListener("abort", end);
       if (status === 0) resolve(lines);
-      else reject(new Error(cause(lines) ?? `${command} ended with status ${String(status)}`));
+      else reject(new ProgramFailed(lines, `${command} ended with status ${String(status)}`));
     });
   });
 }
 
-/** pip reports a network that is down as a package that does not exist, and only its warnings tell them apart. */
-function cause(lines: string[]): string | undefined {
-  if (
-    /No matching distribution/.test(lines.at(-1) ?? "") &&
-    lines.some((line) => line.includes("Retrying"))
-  ) {
-    return "pip cannot reach its package index. Check the network and any proxy.";
+function endTree({ pid }: ChildProcess): void {
+  if (pid === undefined) return;
+  try {
+    if (IS_WINDOWS) execFile("taskkill", ["/T", "/F", "/PID", String(pid)], { windowsHide: true });
+    else process.kill(-pid, "SIGKILL");
+  } catch {
+    // It has just ended by itself.
   }
-  const error = /^error: (?!Ignored)/i;
-  return (
-    lines.find((line) => error.test(line))?.replace(error, "") ?? (lines.slice(-8).join(" ") || undefined)
-  );
 }

@@ -1,5 +1,6 @@
 import type { Description, Row } from "../../shared/protocol";
-import { button, type Child, count, element, fill, icon, iconButton, messageOf } from "../dom";
+import { extent, messageOf } from "../../shared/wording";
+import { button, type Child, element, fill, icon, iconButton } from "../dom";
 import { request, showSource } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
@@ -79,8 +80,8 @@ function values(key: string): HTMLElement {
   const read = async () => {
     try {
       const { values, total } = await request("readValues", { key });
-      const extent = `${total > values.length ? `The first ${values.length} of ` : ""}${count(total, "value")}`;
-      fill(place, element("code", {}, values.join(", ")), element("small", {}, extent));
+      const summary = element("small", {}, extent(values.length, total, "value"));
+      fill(place, element("code", {}, values.join(", ")), summary);
     } catch (error) {
       fill(place, element("p", "error", messageOf(error)));
     }

@@ -65,10 +65,13 @@ export function optionsMenu(stage: Stage): Popover {
   stage.onChange(() => {
     if (stage.busy) return;
     if (!specs.length && stage.drawing) {
-      void request("listOptions", {}).then(({ options }) => {
-        specs = options;
-        menu.refresh();
-      });
+      // If the server is gone, the next picture asks again.
+      void request("listOptions", {})
+        .catch(() => ({ options: [] }))
+        .then(({ options }) => {
+          specs = options;
+          menu.refresh();
+        });
     }
     // Rebuilding the controls for a picture with the same options would lose what is being typed.
     const options = JSON.stringify(stage.options);

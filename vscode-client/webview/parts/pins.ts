@@ -1,5 +1,6 @@
-import type { Pins } from "../../shared/protocol";
-import { button, element, field, messageOf } from "../dom";
+import { hasPins, NO_PINS, type Pins } from "../../shared/protocol";
+import { messageOf } from "../../shared/wording";
+import { button, element, field } from "../dom";
 import type { Drawing, Placed } from "../drawing";
 import { request } from "../host";
 import type { Stage } from "../stage";
@@ -57,15 +58,12 @@ export function pinsMenu(stage: Stage): Popover {
       element(
         "div",
         "actions",
-        button("secondary", () => void pin(() => ({ inputShapes: {}, dims: {} })), "Unpin all"),
+        button("secondary", () => void pin(() => NO_PINS), "Unpin all"),
         button("primary", () => void pin(entered), "Pin"),
       ),
     ];
   });
-  stage.onChange(() => {
-    const { inputShapes, dims } = stage.context.pins;
-    menu.button.classList.toggle("active", Object.keys({ ...inputShapes, ...dims }).length > 0);
-  });
+  stage.onChange(() => menu.button.classList.toggle("active", hasPins(stage.context.pins)));
   return menu;
 }
 

@@ -1,5 +1,6 @@
 import type { Problem } from "../../shared/protocol";
-import { button, type Child, count, element, fill, icon } from "../dom";
+import { count } from "../../shared/wording";
+import { button, type Child, element, fill, icon } from "../dom";
 import { showSource } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";

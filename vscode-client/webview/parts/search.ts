@@ -1,5 +1,6 @@
 import type { Hit } from "../../shared/protocol";
-import { count, element, fill, icon, messageOf } from "../dom";
+import { extent, messageOf } from "../../shared/wording";
+import { element, fill, icon } from "../dom";
 import { request } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
@@ -54,10 +55,7 @@ export class Search {
       await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
       signal.throwIfAborted();
       const { hits, total } = await request("search", { query }, signal);
-      this.show(
-        hits,
-        `${total > hits.length ? `The first ${hits.length} of ` : ""}${count(total, "result")}`,
-      );
+      this.show(hits, extent(hits.length, total, "result"));
     } catch (error) {
       if (!signal.aborted) this.show([], messageOf(error));
     }

@@ -1,20 +1,22 @@
-import { createInterface } from "node:readline";
-import type { Readable } from "node:stream";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
-import type { ChangeReason, ServerStatus } from "../shared/protocol";
-import { messageOf } from "./errors";
-import { type Interpreters, ServerMissing } from "./python/interpreters";
-import { SAFE_FOLDER } from "./python/process";
-import { serverSettings } from "./settings";
+import type { ChangeReason, ServerStatus } from "../../shared/protocol";
+import { messageOf } from "../../shared/wording";
+import { type Interpreters, ServerMissing } from "../python/interpreters";
+import { serverSettings } from "../settings";
+import { Client } from "./client";
 
 /** A server that dies this often within the window is left stopped, so that one file cannot cause a loop. */
 const MOST_CRASHES = 5;
 const CRASH_WINDOW_MS = 3 * 60_000;
+const STARTING = "Starting the language server…";
+const INTERPRETER_SETTINGS = ["graphdot.python", "graphdot.tensorflow.python"];
 
 /** The language server's process: starts it, keeps it alive, and runs its commands. */
 export class Server implements vscode.Disposable {
   status: ServerStatus = { state: "idle", message: "" };
+  /** The interpreter of the latest start. */
+  python?: string;
 
   private readonly statusChanged = new vscode.EventEmitter<ServerStatus>();
   private readonly graphChanged = new vscode.EventEmitter<{ uri: vscode.Uri; reason: ChangeReason }>();
@@ -23,23 +25,27 @@ export class Server implements vscode.Disposable {
   readonly onGraphChanged = this.graphChanged.event;
   readonly onTensorflowMissing = this.tensorflowMissing.event;
 
-  private client?: lsp.LanguageClient;
+  private client?: Client;
   private foundTensorflow?: string;
   /** Starts and stops take turns, so that two processes never run at once. */
   private turn: Promise<unknown> = Promise.resolve();
-  private readonly subscription: vscode.Disposable;
+  private readonly subscriptions: vscode.Disposable;
 
   constructor(
     private readonly interpreters: Interpreters,
-    private readonly documents: lsp.DocumentSelector,
     private readonly log: vscode.LogOutputChannel,
   ) {
-    // Granting trust also arrives here, once the restricted settings have their new values.
-    this.subscription = vscode.workspace.onDidChangeConfiguration((change) => {
-      if (this.status.state === "idle") return;
-      if (change.affectsConfiguration("graphdot.python")) void this.restart();
-      else if (change.affectsConfiguration("graphdot")) this.sendSettings();
-    });
+    const restartIfUsed = () => {
+      if (this.status.state !== "idle") void this.restart();
+    };
+    this.subscriptions = vscode.Disposable.from(
+      vscode.workspace.onDidChangeConfiguration((change) => {
+        if (INTERPRETER_SETTINGS.some((name) => change.affectsConfiguration(name))) restartIfUsed();
+        else if (change.affectsConfiguration("graphdot")) this.sendSettings();
+      }),
+      // Relative paths, the Python extension and Git now count. The workspace's own settings come as a change.
+      vscode.workspace.onDidGrantWorkspaceTrust(restartIfUsed),
+    );
   }
 
   start(): void {
@@ -47,7 +53,7 @@ export class Server implements vscode.Disposable {
   }
 
   restart(): Promise<void> {
-    this.setStatus("starting", "Starting the language server…");
+    if (this.status.state !== "installing") this.setStatus("starting", STARTING);
     return this.inTurn(() => this.launch());
   }
 
@@ -69,6 +75,7 @@ export class Server implements vscode.Disposable {
   }
 
   useTensorflowOf(python: string): void {
+    this.log.info(`Using the TensorFlow of ${python}`);
     this.foundTensorflow = python;
     this.sendSettings();
   }
@@ -86,7 +93,7 @@ export class Server implements vscode.Disposable {
   }
 
   dispose(): void {
-    this.subscription.dispose();
+    this.subscriptions.dispose();
   }
 
   private inTurn(work: () => Promise<void>): Promise<void> {
@@ -96,12 +103,13 @@ export class Server implements vscode.Disposable {
   }
 
   private async launch(): Promise<void> {
-    this.setStatus("starting", "Starting the language server…");
+    this.setStatus("starting", STARTING);
     await this.shutDown();
+    this.foundTensorflow = undefined;
     // If the process dies at once, its last line on standard error says why.
     let lastLine: string | undefined;
     try {
-      const python = await this.interpreters.forServer();
+      const python = (this.python = await this.interpreters.forServer());
       this.log.info(`Starting the language server with ${python}`);
       this.client = this.createClient(python, (line) => this.log.info((lastLine = line)));
       await this.client.start();
@@ -118,38 +126,20 @@ export class Server implements vscode.Disposable {
     await client?.dispose().catch((error: unknown) => this.log.warn(messageOf(error)));
   }
 
-  private createClient(python: string, onLine: (line: string) => void): lsp.LanguageClient {
+  private createClient(python: string, onLine: (line: string) => void): Client {
     let crashes: number[] = [];
     let everRan = false;
-    const toLog = (stream: Readable) => void createInterface(stream).on("line", onLine);
-    const client = new QuietClient(
-      "graphdot",
-      "GraphDot",
-      { command: python, args: ["-P", "-m", "graphdot", "serve"], options: { cwd: SAFE_FOLDER } },
-      {
-        documentSelector: this.documents,
-        outputChannel: this.log,
-        revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
-        stdioOptions: { stdout: toLog, stderr: toLog },
-        initializationOptions: () => ({ ...serverSettings(this.foundTensorflow), offersTensorflow: true }),
-        initializationFailedHandler: () => false,
-        errorHandler: {
-          error: () => ({ action: lsp.ErrorAction.Continue, handled: true }),
-          closed: () => {
-            const now = Date.now();
-            crashes = [...crashes.filter((time) => now - time < CRASH_WINDOW_MS), now];
-            if (client !== this.client || !everRan)
-              return { action: lsp.CloseAction.DoNotRestart, handled: true };
-            if (this.status.state === "ready" && crashes.length < MOST_CRASHES) {
-              this.setStatus("starting", "The language server stopped. Restarting it…");
-              return { action: lsp.CloseAction.Restart, handled: true };
-            }
-            this.setStatus("failed", "The language server keeps stopping. Its output says why.");
-            return { action: lsp.CloseAction.DoNotRestart, handled: true };
-          },
-        },
-      },
-    );
+    const onDeath = () => {
+      if (client !== this.client || !everRan) return false;
+      const now = Date.now();
+      crashes = [...crashes.filter((time) => now - time < CRASH_WINDOW_MS), now];
+      const again = this.status.state === "ready" && crashes.length < MOST_CRASHES;
+      if (again) this.setStatus("starting", "The language server stopped. Restarting it…");
+      else this.setStatus("failed", "The language server keeps stopping. Its output says why.");
+      return again;
+    };
+    const settings = () => serverSettings(this.foundTensorflow);
+    const client: Client = new Client(python, { log: this.log, settings, onLine, onDeath });
     client.onDidChangeState(({ newState }) => {
       if (newState !== lsp.State.Running) return;
       everRan = true;
@@ -176,12 +166,5 @@ export class Server implements vscode.Disposable {
     this.status = { state, message };
     if (state === "failed") this.log.error(message);
     this.statusChanged.fire(this.status);
-  }
-}
-
-/** Logs the library's own errors without showing them: the status says the same in the user's terms. */
-class QuietClient extends lsp.LanguageClient {
-  override error(message: string, data?: unknown): void {
-    super.error(message, data, false);
   }
 }

@@ -1,8 +1,8 @@
 import { button, type Child, element, fill, icon, iconButton, select } from "../dom";
-import { run } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
 import type { Focus } from "../state";
+import { remedy } from "./placeholder";
 import { showLine } from "./problems";
 
 const TRACES = { upstream: "Upstream of", downstream: "Downstream of", both: "Around" };
@@ -71,51 +71,6 @@ export function banners(stage: Stage, navigator: Navigator): HTMLElement {
   return stack;
 }
 
-/** What stands in the picture's place while there is none. */
-export function placeholder(stage: Stage): HTMLElement {
-  const place = element("div", "placeholder");
-  stage.onChange(() => {
-    const { drawing, failure, context } = stage;
-    const ready = context.server.state === "ready";
-    place.hidden = stage.busy || Boolean(drawing?.boxes.length);
-    fill(
-      place,
-      icon("type-hierarchy-sub"),
-      element("h2", {}, context.name),
-      element("p", {}, ready ? (failure ?? "This graph has no nodes.") : context.server.message),
-      element(
-        "div",
-        "actions",
-        remedy(stage),
-        ready && failure && button("secondary", () => stage.reset(), "Try again"),
-        ready &&
-          failure &&
-          context.isEditor &&
-          button("secondary", () => run("reopen"), "Open in the text editor"),
-      ),
-    );
-  });
-  return place;
-}
-
-/** The style sheet delays it, so that a quick picture brings no flicker. */
-export function progress(stage: Stage): HTMLElement {
-  const cancel = button("link", () => stage.cancel(), "Cancel");
-  const pill = element("div", "pill", "Laying out…", cancel);
-  const indicator = element(
-    "div",
-    "progress",
-    element("div", { className: "bar", role: "progressbar" }),
-    pill,
-  );
-  stage.onChange(() => {
-    indicator.hidden = !stage.busy && !["starting", "installing"].includes(stage.context.server.state);
-    pill.hidden = !stage.busy;
-    stage.viewport.canvas.ariaBusy = String(stage.busy || !stage.drawing);
-  });
-  return indicator;
-}
-
 function focusBanner(focus: Focus, navigator: Navigator): HTMLElement {
   const steps = DEPTHS.map((depth): [string, string] => [
     String(depth),
@@ -134,18 +89,6 @@ function extractBanner(navigator: Navigator): Child {
   return (
     extractFrom &&
     banner("export", `The part starts at ${extractFrom.label}. Select its end, then Extract…`, cancel)
-  );
-}
-
-function remedy({ context }: Stage): Child {
-  if (context.server.state === "missing") return button("primary", () => run("setUp"), "Install");
-  if (context.server.state !== "failed") return null;
-  const output = button("secondary", () => run("showOutput"), "Show output");
-  return element(
-    "div",
-    "actions",
-    button("primary", () => run("restart"), "Restart"),
-    output,
   );
 }
 

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { ServerStatus } from "../shared/protocol";
+import type { ServerStatus } from "../../shared/protocol";
 import type { Server } from "./server";
 
 const LOOKS: Record<ServerStatus["state"], { icon: string; command: string; background?: string }> = {

@@ -1,0 +1,61 @@
+import * as vscode from "vscode";
+import { Pause } from "../../shared/pause";
+import type { ChangeReason } from "../../shared/protocol";
+import { openDocument } from "../documents";
+import { previewSettings } from "../settings";
+
+/** A pause in typing that is worth a new picture. */
+const TYPING_PAUSE_MS = 250;
+
+/** Decides which changes to a file are worth a new picture, and when. */
+export class Redraws implements vscode.Disposable {
+  /** The version of the text that was last sent to be drawn. */
+  private drawnVersion?: number;
+  /** What happened while the preview was hidden. */
+  private missed?: ChangeReason;
+  private readonly typing = new Pause(TYPING_PAUSE_MS);
+  private readonly subscription: vscode.Disposable;
+
+  constructor(
+    private readonly uri: vscode.Uri,
+    private readonly panel: vscode.WebviewPanel,
+    private readonly draw: (reason: ChangeReason) => void,
+  ) {
+    this.subscription = panel.onDidChangeViewState(() => {
+      if (this.missed) this.drawIfVisible(this.missed);
+    });
+  }
+
+  noteDrawing(): void {
+    this.drawnVersion = openDocument(this.uri)?.version;
+  }
+
+  noteChange(reason: ChangeReason): void {
+    if (reason === "edited") {
+      this.typing.run(() => {
+        if (this.followsText()) this.drawIfVisible(reason);
+      });
+    } else if (reason === "shapes") {
+      if (this.followsText() || this.drawnVersion === openDocument(this.uri)?.version)
+        this.drawIfVisible(reason);
+    } else {
+      this.typing.cancel();
+      this.drawIfVisible(reason);
+    }
+  }
+
+  dispose(): void {
+    this.typing.cancel();
+    this.subscription.dispose();
+  }
+
+  /** An edit that leaves no unsaved text is a revert, or a reload of a file that changed on disk. */
+  private followsText(): boolean {
+    return !openDocument(this.uri)?.isDirty || previewSettings(this.uri).renderWhileTyping;
+  }
+
+  private drawIfVisible(reason: ChangeReason): void {
+    this.missed = this.panel.visible ? undefined : reason;
+    if (this.panel.visible) this.draw(reason);
+  }
+}

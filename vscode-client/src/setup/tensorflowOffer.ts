@@ -1,0 +1,74 @@
+import { hostname } from "node:os";
+import * as vscode from "vscode";
+import { showInfo } from "../notifications";
+import { isAtLeast, type Version } from "../python/probe";
+import { chosenPython, onPythonChosen } from "../python/pythonExtension";
+import type { Server } from "../server/server";
+import { interpreterSetting } from "../settings";
+import type { Installer } from "./installer";
+import { openSettings, reportTrouble } from "./trouble";
+
+/** The server's inference worker runs on an older Python than the server does. */
+const OLDEST_FOR_INFERENCE: Version = [3, 9];
+
+/** Finds TensorFlow for a server that has none: in the Python extension's interpreter, else by an offer. */
+export class TensorflowOffer implements vscode.Disposable {
+  /** The graph for which the server has asked. */
+  private wantedFor?: vscode.Uri;
+  private choices?: vscode.Disposable;
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly server: Server,
+    private readonly installer: Installer,
+  ) {
+    this.subscriptions = vscode.Disposable.from(
+      server.onTensorflowMissing((uri) => void this.find(uri)),
+      // A new server asks again, if it has to.
+      server.onStatus(() => (this.wantedFor = undefined)),
+    );
+  }
+
+  dispose(): void {
+    this.choices?.dispose();
+    this.subscriptions.dispose();
+  }
+
+  private async find(uri: vscode.Uri): Promise<void> {
+    const setting = interpreterSetting("tensorflow.python");
+    if (setting) {
+      await reportTrouble(
+        `The setting graphdot.tensorflow.python names ${setting}, which has no TensorFlow.`,
+      );
+      return;
+    }
+    this.wantedFor = uri;
+    this.choices ??= await onPythonChosen(() => void this.borrow());
+    if (!(await this.borrow()) && this.wantedFor === uri) await this.offer();
+  }
+
+  private async borrow(): Promise<boolean> {
+    const chosen = this.wantedFor && (await chosenPython(this.wantedFor));
+    if (!chosen?.hasTensorflow || !isAtLeast(chosen, OLDEST_FOR_INFERENCE)) return false;
+    this.server.useTensorflowOf(chosen.path);
+    return true;
+  }
+
+  private async offer(): Promise<void> {
+    const { globalState, globalStorageUri } = this.context;
+    const { python = "" } = this.server;
+    // VS Code keeps this state on the user's side, where all remote machines share it.
+    const offered = `tensorflowOffered:${hostname()}:${python}`;
+    if (globalState.get(offered)) return;
+    await globalState.update(offered, true);
+    const place = python.startsWith(globalStorageUri.fsPath) ? "GraphDot's own environment" : python;
+    const choice = await showInfo(
+      `Inferring this graph's shapes needs TensorFlow; all else works without it. Install it (about 2 GB) in ${place}? The command "GraphDot: Install TensorFlow" does so later.`,
+      "Install TensorFlow",
+      "Choose Python",
+    );
+    if (choice === "Install TensorFlow") await this.installer.installTensorflow();
+    else if (choice) await openSettings("graphdot.tensorflow.python");
+  }
+}

@@ -1,0 +1,14 @@
+import { element } from "../dom";
+import type { Navigator } from "../navigator";
+
+/** Tells a screen reader what is selected. */
+export function announcer(navigator: Navigator): HTMLElement {
+  const region = element("div", { className: "announcer", ariaLive: "polite" });
+  navigator.onChange(() => {
+    const { description, box } = navigator;
+    const state = typeof box?.open === "boolean" && (box.open ? "open" : "closed");
+    const text = [description?.title, description?.subtitle, state].filter(Boolean).join(", ");
+    if (region.textContent !== text) region.textContent = text;
+  });
+  return region;
+}
