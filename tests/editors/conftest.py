@@ -5,6 +5,8 @@ import pytest
 from tests.support.code_server import CodeServer
 from tests.support.editors import ROOT, code_server_command, find_chromium, find_nvim, packaged_extension
 
+pytest.register_assert_rewrite("tests.editors.vscode")
+
 
 @pytest.fixture(scope="session")
 def nvim():
@@ -20,7 +22,7 @@ def vsix():
     return packaged_extension()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def code_server(vsix, tmp_path_factory):
     with CodeServer(tmp_path_factory.mktemp("vscode"), python=sys.executable).install(vsix) as server:
         yield server
@@ -34,8 +36,10 @@ def shared_window(code_server, tmp_path_factory):
 
 @pytest.fixture
 def window(shared_window, request):
-    """A window with no editor open. The test's last moment is kept in .cache/screenshots."""
+    """A window with no editor open. A failed test's last moment is kept in .cache/screenshots."""
+    failures = request.session.testsfailed
     yield shared_window
-    shared_window.page.screenshot(path=ROOT / ".cache" / "screenshots" / f"{request.node.name}.png")
+    if request.session.testsfailed > failures:
+        shared_window.page.screenshot(path=ROOT / ".cache" / "screenshots" / f"{request.node.name}.png")
     shared_window.close_editors()
     shared_window.configure({})

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -11,7 +12,7 @@ from urllib.parse import quote
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.editors import code_server_command, find_chromium
+from tests.support.editors import builtin_extension, code_server_command, find_chromium
 from tests.support.window import PATIENCE, Window
 
 QUIET_SETTINGS = {
@@ -19,6 +20,7 @@ QUIET_SETTINGS = {
     "editor.autoClosingBrackets": "never",
     "editor.autoClosingQuotes": "never",
     "editor.autoSurround": "never",
+    "editor.cursorBlinking": "solid",
     "editor.minimap.enabled": False,
     "editor.quickSuggestions": {"other": "off", "strings": "off"},
     "extensions.ignoreRecommendations": True,
@@ -28,6 +30,7 @@ QUIET_SETTINGS = {
     "telemetry.telemetryLevel": "off",
     "workbench.colorTheme": "Default Light Modern",
     "workbench.editor.enablePreview": False,
+    "workbench.reduceMotion": "on",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
     "workbench.tips.enabled": False,
@@ -35,6 +38,10 @@ QUIET_SETTINGS = {
 
 # If its owner is killed, a code-server ends itself after this long without a window.
 _ORPHAN_SECONDS = 1800
+# The other ninety would only slow down each start.
+_BUILTIN_EXTENSIONS = ("theme-defaults", "theme-seti")
+# Without a bytecode cache, each server and each worker would compile all that it imports.
+_NOT_INHERITED = re.compile("VSCODE_|PYTHONDONTWRITEBYTECODE")
 
 
 class CodeServer:
@@ -48,18 +55,21 @@ class CodeServer:
             *("--config", str(home / "config.yaml")),
             *("--user-data-dir", str(home / "data")),
             *("--extensions-dir", str(home / "extensions")),
+            *("--builtin-extensions-dir", str(home / "builtin")),
         ]
         self._environment = {
-            **{name: value for name, value in os.environ.items() if not name.startswith("VSCODE_")},
+            **{name: value for name, value in os.environ.items() if not _NOT_INHERITED.match(name)},
             "EXTENSIONS_GALLERY": "{}",
             "XDG_DATA_HOME": str(home),
             **(environment or {}),
         }
+        for name in _BUILTIN_EXTENSIONS:
+            shutil.copytree(builtin_extension(name), home / "builtin" / name)
         self._write_settings("User", {**QUIET_SETTINGS, **(settings or {})})
         self._write_settings("Machine", {"graphdot.python": str(python)} if python else {})
 
-    def install(self, vsix):
-        command = [*self._command, "--install-extension", str(vsix)]
+    def install(self, *packages):
+        command = [*self._command, *(f"--install-extension={vsix}" for vsix in packages)]
         subprocess.run(command, env=self._environment, check=True, capture_output=True)
         return self
 
@@ -98,16 +108,21 @@ class CodeServer:
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(
                 executable_path=find_chromium(),
-                args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+                # An emulated GPU takes more of the processor than drawing without one.
+                args=["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
             )
             page = browser.new_page(
                 viewport={"width": size[0], "height": size[1]}, device_scale_factor=scale, locale="en-US"
             )
+            # Compressing VS Code's script takes longer than sending it.
+            page.set_extra_http_headers({"Accept-Encoding": "identity"})
             page.set_default_timeout(PATIENCE * 1000)
             window = Window(page, folder)
             try:
+                earlier = len(self._logs())
                 page.goto(f"{self.url}/?folder={quote(str(folder))}")
-                window.wait_until_loaded()
+                # Until the extension runs, VS Code may open a model in the text editor.
+                window.until(lambda: len(self._logs()) > earlier)
                 yield window
             except Exception:
                 page.screenshot(path=self.home / "failure.png")
@@ -118,15 +133,14 @@ class CodeServer:
                 browser.close()
 
     def language_servers(self):
-        """The process ids of the language servers that this editor runs."""
+        """The id of this editor's newest language server, as a list. One from before a reload may linger."""
         found = subprocess.run(
-            ["pgrep", "-g", str(self._process.pid), "-f", "graphdot serve"], capture_output=True
+            ["pgrep", "-n", "-g", str(self._process.pid), "-f", "graphdot serve"], capture_output=True
         )
         return [int(pid) for pid in found.stdout.split()]
 
-    def output(self):
-        """All that the extension's output channel has shown, in every window."""
-        return "".join(log.read_text() for log in sorted(self.home.glob("data/logs/**/GraphDot.log")))
+    def _logs(self):
+        return sorted(self.home.glob("data/logs/**/GraphDot.log"))
 
     def _write_settings(self, scope, settings):
         folder = self.home / "data" / scope

@@ -27,6 +27,10 @@ def code_server_command():
     return [str(EDITORS / "bin" / "node"), str(entry)]
 
 
+def builtin_extension(name):
+    return EDITORS / "share" / "code-server" / "lib" / "vscode" / "extensions" / name
+
+
 def find_nvim():
     return shutil.which("nvim", path=EDITORS / "bin") or _unavailable(
         f"Neovim is not in {EDITORS}; scripts/test installs it with micromamba"

@@ -43,8 +43,10 @@ class Preview:
 
     def place(self, box):
         """The middle of a box's top edge, in pixels from the canvas's corner."""
-        return box.evaluate(
-            """box => {
+        expect(box).to_have_count(1)
+        # This finds and measures in one step, so no new picture can come in between.
+        return box.evaluate_all(
+            """([box]) => {
                 const [own, canvas] = [box, box.closest('.canvas')].map(one => one.getBoundingClientRect());
                 return [own.x + own.width / 2 - canvas.x, own.y - canvas.y];
             }"""

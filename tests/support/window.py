@@ -3,13 +3,17 @@
 import json
 import re
 import time
+import uuid
 
+from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect
 
 from tests.support.preview import Preview
 
 # Seconds to wait for anything. Only a failing test waits this long, so it allows for a loaded machine.
 PATIENCE = 60
+# After this long, a step that another can interrupt is begun again.
+_ATTEMPT_MS = 10_000
 
 
 class Window:
@@ -23,25 +27,15 @@ class Window:
         self.notifications = page.locator(".notifications-toasts .notification-list-item")
         self.active_tab = page.locator(".editor-group-container.active .tab.active")
         self.quick_input = page.locator(".quick-input-box input")
+        self._settings = {}
         # What the browser refused, such as a breach of the webview's content security policy.
         self.console_errors = []
         page.on("console", lambda said: said.type == "error" and self.console_errors.append(said.text))
 
-    def wait_until_loaded(self):
-        """Until the extension runs, VS Code may open a model in the text editor. No editor may be open."""
+    def notification(self, text):
+        return self.notifications.filter(has_text=text)
 
-        def listed():
-            # The palette does not add the commands of an extension that it learns of while open.
-            self._quick_open(">GraphDot: Open as Text")
-            rows = self.page.locator(".quick-input-list .monaco-list-row:visible")
-            expect(rows.first).to_be_visible()
-            found = rows.filter(has_text="GraphDot").count()
-            self.page.keyboard.press("Escape")
-            return found
-
-        self.until(listed)
-        self.command("GraphDot: Open as Text")
-        expect(self.notifications.filter(has_text="Open a binary model first")).to_be_visible()
+    def clear_notifications(self):
         self.command("Notifications: Clear All Notifications")
 
     def wait_for_server(self, state="ready", timeout=PATIENCE):
@@ -65,22 +59,28 @@ class Window:
         return path
 
     def configure(self, settings):
-        """Replaces the workspace's settings."""
-        self.write(".vscode/settings.json", json.dumps(settings))
+        """Replaces the workspace's settings, and waits until they count."""
+        if settings != self._settings:
+            title = uuid.uuid4().hex
+            self.write(".vscode/settings.json", json.dumps({**settings, "window.title": title}))
+            expect(self.page).to_have_title(re.compile(title))
+        self._settings = settings
 
     def command(self, title):
-        self._quick_open(">" + title)
-        self.pick(title)
+        self.pick(title, typed=">" + title)
 
-    def pick(self, label):
-        """Chooses from the quick pick that is open."""
+    def pick(self, label, typed=None):
+        """Chooses from the quick pick that is open, or from that which `typed` brings up."""
         exact = re.compile(f"^{re.escape(label)}$")
-        self.page.locator(".quick-input-list .label-name:visible").filter(has_text=exact).first.click()
+        row = self.page.locator(".quick-input-list .label-name:visible").filter(has_text=exact).first
+        if typed:
+            self._quick_open(typed, lambda: row.click(timeout=_ATTEMPT_MS))
+        else:
+            row.click()
         self._park_pointer()
 
     def open(self, path):
-        self._quick_open(str(path))
-        self.pick(path.name)
+        self.pick(path.name, typed=str(path))
         expect(self.active_tab).to_contain_text(path.name)
 
     def preview(self, path):
@@ -127,9 +127,9 @@ class Window:
     def go_to(self, line, column=1):
         """Puts the cursor there, in the first group's text. Both count from 1."""
         self.page.locator(".editor-group-container .tab.active").first.click()
-        self._quick_open(f":{line}:{column}")
-        expect(self.page.locator(".quick-input-list")).to_contain_text(f"line {line}")
-        self.page.keyboard.press("Enter")
+        row = self.page.locator(".quick-input-list .monaco-list-row:visible", has_text=f"line {line}")
+        self._quick_open(f":{line}:{column}", lambda: row.click(timeout=_ATTEMPT_MS))
+        self._park_pointer()
         expect(self.cursor).to_contain_text(f"Ln {line}, Col {column}")
 
     def hover(self, line, column):
@@ -164,16 +164,21 @@ class Window:
         """Left where it is, it would bring up a tooltip that covers something."""
         self.page.mouse.move(0, 0)
 
-    def _quick_open(self, text):
-        def opened():
+    def _quick_open(self, text, choose):
+        def chosen():
             # An editor that is still opening takes the focus, which closes the box.
-            if not self.quick_input.is_visible():
-                self.page.locator(".command-center-center").click()
-                self._park_pointer()
-            return self.quick_input.is_visible()
+            try:
+                if not self.quick_input.is_visible():
+                    self.page.locator(".command-center-center").click(timeout=_ATTEMPT_MS)
+                    self._park_pointer()
+                self.quick_input.fill(text, timeout=_ATTEMPT_MS)
+                choose()
+            except TimedOut:
+                self.page.keyboard.press("Escape")
+                return False
+            return True
 
-        self.until(opened)
-        self.quick_input.fill(text)
+        self.until(chosen)
 
 
 def position_of(text, marked):

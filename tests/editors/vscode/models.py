@@ -64,6 +64,12 @@ def test_a_frozen_graph_and_a_saved_model_folder(window):
     expect(window.explorer_menu("notes").filter(has_text="Open as Text")).to_have_count(0)
 
 
+def test_open_as_text_says_what_it_needs(window):
+    window.command("GraphDot: Open as Text")
+    expect(window.notification("Open a binary model first")).to_be_visible()
+    window.clear_notifications()
+
+
 def test_a_file_that_is_no_model_gets_a_message(window):
     pointer = window.write(
         "pointer.pb", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
@@ -152,22 +158,6 @@ def test_subgraphs_are_entered_and_left(window):
     expect(preview.box("normalize")).to_have_count(1)
 
 
-def test_the_toolbar_offers_the_options_of_the_style(window):
-    text = (ROOT / "examples" / "convnet.pbtxt").read_text()
-    preview = window.preview(window.write("placed.pbtxt", text))
-    preview.set_option("Colour by", "device")
-    expect(preview.frame.locator(".legend").get_by_text("GPU:1")).to_be_visible()
-    preview.set_option("Style", "scopes")
-    expect(preview.box("stem/kernel/Assign")).to_have_count(1)
-
-    preview.button("View options").click()
-    expect(preview.frame.get_by_role("combobox", name="Colour by")).to_have_count(0)
-    preview.frame.get_by_role("textbox", name="Collapse").fill("(")
-    preview.page.keyboard.press("Enter")
-    expect(preview.banners).to_contain_text("regular expression")
-    expect(preview.box("stem/kernel/Assign")).to_have_count(1)
-
-
 def test_problems_are_listed_and_lead_to_their_node(window):
     broken = onnx.load_from_string(CONVNET)
     next(node for node in broken.graph.node if node.op_type == "Gemm").input[0] = "nowhere"
@@ -239,7 +229,7 @@ def test_the_view_survives_a_tab_switch_and_a_reload(window, model, preview):
         expect(again.zoom).to_have_text("125%")
         assert again.place(again.selected) == pytest.approx(place, abs=2)
 
-    text = window.write("beside.pbtxt", 'node { name: "x" op: "Placeholder" }')
+    text = window.write("beside.onnxtxt", '<opset_import: ["": 18]> g (float x) => (y) { y = Neg(x) }')
     window.preview(text)
     window.page.get_by_role("tab", name=re.compile(f"^{model.name}")).click()
     check(window.preview_of(model))

@@ -35,7 +35,6 @@ def test_compare_with_a_file(window):
     expect(changes.frame.locator(".cluster.box")).to_have_count(1)
     changes.go_to("/pool/MaxPool")
     expect(changes.details.get_by_role("region", name="Changes")).to_contain_text("→ squashed")
-    window.page.screenshot(path=ROOT / ".cache" / "screenshots" / "comparison.png")
     old.write_bytes(edited())
     expect(changes.frame.locator(".breadcrumbs")).to_have_text("No differences")
 
@@ -81,7 +80,8 @@ def test_extract_from_a_selection(window, way):
     target = window.folder / f"{way}_part.onnx"
     expect(window.quick_input).to_have_value(str(target))
     window.page.locator(".quick-input-widget").get_by_role("button", name="OK").click()
-    expect(window.notifications.filter(has_text=f"nodes to {target.name}")).to_be_visible()
+    expect(window.notification(f"nodes to {target.name}")).to_be_visible()
+    window.clear_notifications()
     onnx.checker.check_model(target, full_check=True)
     names = [node.name for node in onnx.load(target).graph.node]
     assert (names[0], names[-1]) == ("/stem/Relu" if way == "range" else "/stem/Conv", "/pool/MaxPool")

@@ -1,0 +1,10 @@
+"""Gathers the tests in vscode/, which share a window.
+
+A window and its server take longer to start than a dozen tests take to run, and xdist keeps only one file's
+tests together in one process.
+"""
+
+from tests.editors.vscode.analysis import *  # noqa: F403
+from tests.editors.vscode.models import *  # noqa: F403
+from tests.editors.vscode.text import *  # noqa: F403
+from tests.editors.vscode.writing import *  # noqa: F403
