@@ -1,11 +1,16 @@
 """After any run of edits the IR equals a fresh read's, and an earlier snapshot has not changed."""
 
 import random
+from pathlib import Path
 
 import pytest
 
 from benchmarks.workloads import tensorflow_text
+from graphdot.formats.companion import with_companion
 from graphdot.formats.document import TextDocument
+from graphdot.ide.hover import hover
+from graphdot.ir.facts import Facts
+from graphdot.ops.documentation import Documentation
 from graphdot.syntax import pages, scanner
 from tests.support.samples import SAMPLES, sample
 from tests.support.snapshots import observed
@@ -77,3 +82,26 @@ def test_an_edit_shares_all_that_it_left_alone(in_function):
     ]
     assert sum(a is not b for (a, _), (b, _) in zip(old.body.segments, new.body.segments, strict=True)) == 1
     assert list(old.keys.values()) == list(new.keys.values())
+
+
+def test_the_first_hover_reads_only_the_pages_that_hold_its_names():
+    text = tensorflow_text(5000)
+    model = with_companion(TextDocument.parse(text, Path("graph.pbtxt"))).model
+    offset = text.index('Relu"\n  op:', len(text) // 2)
+    first = hover(Facts(model, pending=True), offset, Documentation())
+    segments = [segment for segment, _ in model.main.body.segments]
+    assert sum("members" in vars(segment) for segment in segments) <= 4 < len(segments) // 4
+
+    assert len(model.main.wiring.members) == 5000
+    assert hover(Facts(model, pending=True), offset, Documentation()) == first
+
+
+@pytest.mark.parametrize("written", ['"outer"', r'"\157uter"', '"out" "er"', "'out' 'er'"])
+def test_a_use_in_an_unread_subgraph_is_found_however_it_is_written(written, monkeypatch):
+    monkeypatch.setattr(pages, "PAGE_SIZE", 1)
+    body = f'node {{ input: {written} output: "r" op_type: "Abs" }} output {{ name: "r" }}'
+    text = f"""graph {{
+      node {{ output: "outer" op_type: "Constant" }}
+      node {{ input: "c" output: "y" op_type: "If" attribute {{ name: "then_branch" g {{ {body} }} }} }}
+    }}"""
+    assert [node.op for node in TextDocument.parse(text).model.main.users("outer")] == ["If"]

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from graphdot.errors import UnreadableFile
@@ -17,6 +18,7 @@ _WEIGHTED_OPS = frozenset(
 )
 # A folder of hundreds of models is not searched to its end.
 _MAX_CANDIDATES = 24
+_SAMPLED_LAYERS = 16
 
 
 def with_companion(document: TextDocument, setting: str = "") -> TextDocument:
@@ -47,8 +49,13 @@ def _missing_weights(model: Model) -> set[str]:
     """The undefined names that layers take as weights, provided that at least half of the layers do so."""
     if model.format != "tf-graphdef" or model.text is None:
         return set()
-    undefined = set(model.main.body.captured)
-    layers = [node for node in model.main.nodes if node.op in _WEIGHTED_OPS] if undefined else []
+    graph = model.main
+    # This runs before the first hover, and most graphs show within a few layers that they lack nothing.
+    first = (node for segment, _ in graph.body.segments for node in segment.nodes if node.op in _WEIGHTED_OPS)
+    if all(graph.definition(name) for node in islice(first, _SAMPLED_LAYERS) for name in node.uses[1:]):
+        return set()
+    undefined = set(graph.body.captured)
+    layers = [node for node in graph.nodes if node.op in _WEIGHTED_OPS]
     lacking = [names for node in layers if (names := undefined.intersection(node.uses[1:]))]
     return set().union(*lacking) if 2 * len(lacking) >= len(layers) else set()
 

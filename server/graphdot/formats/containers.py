@@ -74,6 +74,8 @@ class MemberReader:
     # From a message of the container's type that holds some of its fields.
     from_fragment: Callable[[Located], Sequence[Member]]
     from_record: Callable[[Matched], Member] | None = None
+    # Whether a text of records may hold subgraphs, whose names are not among the identifying fields.
+    may_nest: Callable[[str], bool] = lambda text: False
 
 
 class Container(Protocol):

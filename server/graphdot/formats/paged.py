@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from graphdot.formats.containers import Container, Decoded, Located, MemberReader, string_span
+from graphdot.formats.page_segment import PageSegment
 from graphdot.ir.body import Segment
-from graphdot.ir.members import Member
 from graphdot.syntax.blocks import Block, Matched
 from graphdot.syntax.build import repeated_fault
 from graphdot.syntax.faults import CLOSES_NOTHING, Fault, unclosed
@@ -54,7 +54,9 @@ class Paged:
         return root
 
     def segments(self, reader: MemberReader) -> list[tuple[Segment, int]]:
-        return [(page.derived or _read_page(page, reader), start) for page, start in self._pages]
+        for page, _ in self._pages:
+            page.derived = page.derived or PageSegment(page, reader)
+        return [(page.derived, start) for page, start in self._pages]
 
     def children(self, name: str) -> Sequence[Container]:
         # Written as a list, `function [{…}, {…}]`, containers are a single block and are decoded whole.
@@ -144,22 +146,6 @@ class Paged:
 
     def _blocks(self, name: str) -> list[tuple[Block, int]]:
         return [(block, start + at) for page, start in self._pages for block, at in page.parsed.get(name, ())]
-
-
-def _read_page(page: Page, reader: MemberReader) -> Segment:
-    members: list[Member] = []
-    origins: list[int] = []
-    for block, start in zip(page.blocks, page.starts, strict=True):
-        if block.derived is None:
-            if isinstance(block, Matched) and reader.from_record:
-                block.derived = (reader.from_record(block),)
-            else:
-                block.derived = reader.from_fragment(Located(block.fragment, fields=block.fields))
-        for member in block.derived:
-            members.append(member)
-            origins.append(start)
-    segment = page.derived = Segment(members, origins)
-    return segment
 
 
 def _severed_parts(pages: Sequence[tuple[Page, int]]) -> Iterator[Span]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -25,6 +25,10 @@ class Segment:
         self.members = members
         # Where each member's own offsets start, in ascending order, counted from the segment's start.
         self.origins = [0] * len(members) if origins is None else origins
+
+    def may_name(self, name: str) -> bool:
+        """False only if no member has, defines or uses it. Asking first can spare making the members."""
+        return True
 
     @lazy
     def nodes(self) -> list[Node]:
@@ -93,6 +97,9 @@ class GraphBody:
     # Counted like the segments' starts.
     extent: Span | None = None
     name_span: Span | None = None
+
+    def naming(self, name: str) -> Iterator[Segment]:
+        return (segment for segment, _ in self.segments if segment.may_name(name))
 
     @lazy
     def captured(self) -> tuple[str, ...]:

@@ -198,7 +198,7 @@ class Graph(Places):
         self._probes += 1
         if self._probes > _PROBES_BEFORE_MERGING:
             return self.definitions.get(symbol)
-        for segment, _ in self.body.segments:
+        for segment in self.body.naming(symbol):
             if found := segment.definitions.get(symbol):
                 declared = self.declarations(symbol) if _is_input(found) else ()
                 return next((member for member in declared if member.role == "initializer"), found)
@@ -214,7 +214,7 @@ class Graph(Places):
 
     def users(self, symbol: str) -> Iterator[Member]:
         """The members of this graph that read `symbol`, themselves or in a subgraph, in file order."""
-        for segment, _ in self.body.segments:
+        for segment in self.body.naming(symbol):
             if symbol in segment.used:
                 yield from (member for member in segment.members if symbol in member.uses)
 
@@ -223,7 +223,7 @@ class Graph(Places):
         self._probes += 1
         if self._probes > _PROBES_BEFORE_MERGING:
             return self._typed.get(name, ())
-        return [member for segment, _ in self.body.segments for member in segment.typed.get(name, ())]
+        return [member for segment in self.body.naming(name) for member in segment.typed.get(name, ())]
 
     def annotated_type(self, name: str) -> ValueType:
         stated = UNKNOWN

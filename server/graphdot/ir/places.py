@@ -29,7 +29,7 @@ class Places:
     def origin(self, member: Member) -> int:
         """Where the offsets of a member of this graph start."""
         for segment, start in self.body.segments:
-            if member in segment.origin_of:
+            if segment.may_name(member.label) and member in segment.origin_of:
                 return self.base + start + segment.origin_of[member]
         raise NodeNotFound(f"{member.label!r} is not in the graph {self.body.name!r}")
 
@@ -63,9 +63,9 @@ def member_at(graph: Graph, offset: int) -> tuple[Graph, Member] | None:
     nearest = 0
     for segment, start in reversed(graph.body.segments):
         local = offset_in_body - start
-        last = bisect_right(segment.origins, local)
         if start < nearest:
             break
+        last = bisect_right(segment.origins, local) if local >= 0 else 0
         if not last:
             continue
         nearest = start

@@ -7,7 +7,6 @@ comments before it. Containers are the messages that hold a graph's nodes, at wh
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -25,8 +24,6 @@ class Block:
     """Immutable but for its caches. Offsets count from the start of `text`."""
 
     kind: Literal["field", "open", "close"] = "field"
-    # The identifying fields of a block that was matched without parsing, in `Layout.records` order.
-    identity: Sequence[Any] | None = None
     # What a reader made of this block, kept here so that every version which has the block shares it.
     derived: Any = None
 
@@ -92,19 +89,25 @@ class Remainder:
 
 
 class Matched(Block):
-    identity: Sequence[Any]
+    """A record that one regular expression took. Nothing more is done until it is asked for."""
 
-    def __init__(self, match: re.Match[str], record: Record, place: Place) -> None:
-        self.text = match[0]
+    def __init__(self, text: str, record: Record, place: Place) -> None:
+        self.text = text
         self.name = record.name
         self.place = self.after = place
-        identity: list[Any] = list(match.groups(""))
-        rest = identity.pop()
-        for index in record.repeated:
-            identity[index] = tuple(identity[index].split('"')[1::2])
-        self.identity = identity
         self._record = record
-        self._rest_length = len(rest)
+
+    @property
+    def identity(self) -> list[Any]:
+        """Its identifying fields, in the order of `Layout.records`."""
+        values: list[Any] = list(self._record.match_identity(self.text).groups(""))
+        for index in self._record.repeated:
+            values[index] = tuple(values[index].split('"')[1::2])
+        return values
+
+    @property
+    def _rest_start(self) -> int:
+        return int(self._record.match_identity(self.text).end())
 
     @property
     def extent(self) -> Span:
@@ -112,7 +115,7 @@ class Matched(Block):
 
     @property
     def rest(self) -> str:
-        return self.text[-1 - self._rest_length : -1]
+        return self.text[self._rest_start : -1]
 
     @lazy
     def remainder(self) -> Remainder:
@@ -143,7 +146,7 @@ class Matched(Block):
     @property
     def faults(self) -> Sequence[Fault]:
         faults = self.remainder.faults
-        return faults and [fault.shifted(len(self.text) - 1 - self._rest_length) for fault in faults]
+        return faults and [fault.shifted(self._rest_start) for fault in faults]
 
 
 def same(old: Block, new: Block) -> bool:

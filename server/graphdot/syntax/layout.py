@@ -73,18 +73,28 @@ class Record:
 
     @lazy
     def match(self) -> Any:
-        plain = r'[^"\\\n\ud800-\udfff]*+'
-        string = r'"(?:[^"\\\n]++|\\.)*+"'
-        head = "".join(
-            rf'((?:\s*+{field} ?:\s*+"{plain}")*+)'
-            if index in self.repeated
-            else rf'(?:\s*+{field} ?:\s*+"({plain})")?+'
-            for index, field in enumerate(self.identity)
-        )
+        """Matches a whole record in protobuf's usual layout."""
+        # Adjacent strings are one, and a name that is split so would not be found in the text.
+        string = r'"(?:[^"\\\n]++|\\.)*+"(?!\s*+")'
         inside = r"""[^{}<>"'#]*+"""
         message = "(?!)"
         for _ in range(_FAST_NESTING):
             message = rf"\{{{inside}(?:(?:{message}|{string}){inside})*+\}}"
         others = "|".join(field for field in self.type.fields if field not in self.identity)
         rest = rf"(?:\s*+(?:{others})(?:\s*+:?\s*+{message}|: {string}))*+\s*+"
-        return re.compile(rf"\s*+{self.name}\s*+:?\s*+\{{{head}({rest})\}}(?!{TRIVIA}[,;])").match
+        head = self._head(r'[^"\\\n\ud800-\udfff]*+', "(?:")
+        return re.compile(rf"{head}{rest}\}}(?!{TRIVIA}[,;])").match
+
+    @lazy
+    def match_identity(self) -> Any:
+        """For a text that `match` took: up to the rest, with a group for each identifying field."""
+        return re.compile(self._head('[^"]*+', "(")).match
+
+    def _head(self, content: str, group: str) -> str:
+        fields = (
+            rf'{group}(?:\s*+{field} ?:\s*+"{content}")*+)'
+            if index in self.repeated
+            else rf'(?:\s*+{field} ?:\s*+"{group}{content})")?+'
+            for index, field in enumerate(self.identity)
+        )
+        return rf"\s*+{self.name}\s*+:?\s*+\{{{''.join(fields)}"

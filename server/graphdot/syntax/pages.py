@@ -9,7 +9,7 @@ from typing import Any
 
 from graphdot.lazy import lazy
 from graphdot.limits import MAX_NODES, too_many_nodes
-from graphdot.syntax.blocks import Block, same
+from graphdot.syntax.blocks import Block, Matched, same
 from graphdot.syntax.faults import Fault
 from graphdot.syntax.layout import Place
 from graphdot.syntax.scanner import LOOKAHEAD_BLOCKS, LOOKAHEAD_CHARACTERS, scan
@@ -35,7 +35,7 @@ class Page:
         """The blocks that are not matched records, each with its start, by field name."""
         named: dict[str, list[tuple[Block, int]]] = {}
         for block, start in zip(self.blocks, self.starts, strict=True):
-            if block.identity is None:
+            if not isinstance(block, Matched):
                 named.setdefault(block.name, []).append((block, start))
         return named
 

@@ -26,7 +26,7 @@ def scan(text: str, place: Place) -> Iterator[Block]:
         block: Block
         for record in place.records:
             if match := record.match(text, position, position + LOOKAHEAD_CHARACTERS):
-                block = Matched(match, record, place)
+                block = Matched(match[0], record, place)
                 break
         else:
             block = _scan_slowly(text, position, place)

@@ -166,12 +166,16 @@ def _function_members(fragment: Located) -> list[Member]:
     return members
 
 
+def _may_nest(text: str) -> bool:
+    return _MAY_HOLD_GRAPH.search(text) is not None
+
+
 def _record(block: Matched) -> Member:
     if block.name != "node":
         return OnnxValue(block, "annotation", *block.identity)
-    bodies = _subgraphs(Located(block.message, block.field)) if _MAY_HOLD_GRAPH.search(block.text) else ()
+    bodies = _subgraphs(Located(block.message, block.field)) if _may_nest(block.text) else ()
     return OnnxNode(block, bodies, *block.identity)
 
 
-_GRAPH = MemberReader(_graph_members, _record)
-_FUNCTION = MemberReader(_function_members, _record)
+_GRAPH = MemberReader(_graph_members, _record, _may_nest)
+_FUNCTION = MemberReader(_function_members, _record, _may_nest)
