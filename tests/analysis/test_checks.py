@@ -33,6 +33,11 @@ CASES = [
     (X + node("a", "Relu", "x", "^⟦unknown-input|gone⟧"), "nothing defines"),
     (X + node("a", "Relu", "⟦unknown-input|⟧"), "an input without a name"),
     (X + node("a", "Relu", "x", "^⟦unknown-input|x:0⟧"), "not one of its outputs; did you mean 'x'"),
+    (
+        X
+        + node("a", "Relu", "x", more=attr("_class", 'list { s: "loc:@x" s: "loc:@⟦unknown-input|gone⟧" }')),
+        "placed with",
+    ),
     (X + 'node { op: "⟦syntax|NoOp⟧" }', "has no name"),
     (X + node("a", "Relu", "⟦bad-port|x:1⟧"), "has 1 output"),
     ('node { name: "n" op: "NoOp" }' + node("a", "Relu", "⟦bad-port|n⟧"), "write '^n'"),

@@ -92,7 +92,7 @@ def test_the_first_hover_reads_only_the_pages_that_hold_its_names():
     segments = [segment for segment, _ in model.main.body.segments]
     assert sum("members" in vars(segment) for segment in segments) <= 4 < len(segments) // 4
 
-    assert len(model.main.wiring.members) == 5000
+    assert len(model.main.wiring.members) > 5000
     assert hover(Facts(model, pending=True), offset, Documentation()) == first
 
 

@@ -4,10 +4,12 @@ import heapq
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
+from weakref import WeakKeyDictionary
 
 from graphdot.analysis.checks.findings import Finding
 from graphdot.cancel import CancelToken
 from graphdot.formats.companion import may_be_weight
+from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node, Ref
 from graphdot.ir.problems import Fix, Problem, problem_at
@@ -18,6 +20,8 @@ from graphdot.text.wording import counted, quoted
 # Looking for a similar name takes a pass over all names, so a flood of unknown ones gets only some hints.
 _SUGGESTIONS = 25
 _NAMES_COMPARED_IN_FULL = 500
+
+_colocated: WeakKeyDictionary[Segment, list[tuple[Node, str]]] = WeakKeyDictionary()
 
 
 def check_duplicates(graph: Graph) -> Iterator[Problem]:
@@ -67,6 +71,17 @@ def check_inputs(graph: Graph, *, weights_elsewhere: bool, cancel: CancelToken) 
             " put that .pb in this folder, or name it with the setting graphdot.companion or --companion"
         )
         yield problem_at(graph, excused[0][0], "missing-companion", message, "input", excused[0][1])
+
+
+def check_colocation(graph: Graph) -> Iterator[Problem]:
+    """TensorFlow refuses to import a main graph with a node that is placed with one that it lacks."""
+    for segment, _ in graph.body.segments if graph.kind == "main" else ():
+        if segment not in _colocated:
+            _colocated[segment] = [(node, name) for node in segment.nodes for name in node.mentions]
+        for node, name in _colocated[segment]:
+            if name not in graph.definitions:
+                message = f"{quoted(node.label)} is placed with {quoted(name)}, which nothing defines"
+                yield problem_at(graph, node, "unknown-input", message, "mention", name)
 
 
 def check_results(graph: Graph) -> Iterator[Problem]:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from graphdot.analysis.checks.edges import check_edges
 from graphdot.analysis.checks.external_data import check_external_data
-from graphdot.analysis.checks.names import check_duplicates, check_inputs, check_results
+from graphdot.analysis.checks.names import check_colocation, check_duplicates, check_inputs, check_results
 from graphdot.analysis.checks.ops import check_ops
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.formats.companion import lacks_companion
@@ -40,7 +40,7 @@ def in_file_order(problems: Iterable[Problem]) -> list[Problem]:
 
 def _check_structure(model: Model, cancel: CancelToken, *, well_formed: bool) -> Iterator[Problem]:
     weights_elsewhere = lacks_companion(model)
-    graphs = model.graphs
+    graphs, lenient = model.graphs, weights_elsewhere or model.companion is not None
     checks = [
         (problem for graph in graphs for problem in check_duplicates(graph)),
         (
@@ -48,10 +48,11 @@ def _check_structure(model: Model, cancel: CancelToken, *, well_formed: bool) ->
             for graph in graphs
             for p in check_inputs(graph, weights_elsewhere=weights_elsewhere, cancel=cancel)
         ),
+        (problem for graph in graphs if not lenient for problem in check_colocation(graph)),
         # A syntax error may have cost a function the rest of its text.
         (problem for graph in graphs if well_formed for problem in check_results(graph)),
         (problem for graph in graphs for problem in check_edges(graph, cancel)),
-        check_ops(graphs, lenient=weights_elsewhere or model.companion is not None, cancel=cancel),
+        check_ops(graphs, lenient=lenient, cancel=cancel),
         check_external_data(model),
     ]
     for problems in checks:
