@@ -37,7 +37,7 @@ export function listenForGestures(stage: Stage, navigator: Navigator, startSearc
     const box = stage.drawing?.at(event.target);
     if (!box) navigator.clear();
     else if (box.kind === "stub" || togglesAt(box, event, viewport.camera.scale)) navigator.activate(box);
-    else void navigator.select((clicked = box), !box.open || navigator.detailsOpen);
+    else void navigator.select((clicked = box), !box.open);
   });
 
   // The browser's :focus-visible is also true of focus that a script gave, which would frame every new preview.

@@ -34,16 +34,14 @@ export class Navigator {
   }
 
   /** Selects a box that is on show, and moves the text's cursor to it. */
-  async select(box: Placed, showDetails = this.detailsOpen, focusText = false): Promise<void> {
+  async select(box: Placed, openDetails = false, focusText = false): Promise<void> {
     const signal = this.begin();
     this.key = box.key;
     this.mark(box);
     const description = await this.describe({ key: box.key }, signal);
     if (signal.aborted) return;
     this.description = description;
-    const covers = showDetails && !this.detailsOpen;
-    this.setDetailsOpen(showDetails);
-    if (covers && this.box) this.stage.viewport.bringIntoView(this.box.bounds);
+    this.setDetailsOpen(openDetails || this.detailsOpen);
     if (description?.range) showSource(description.range, focusText);
   }
 
@@ -118,8 +116,11 @@ export class Navigator {
   }
 
   setDetailsOpen(open: boolean): void {
+    const opens = open && !this.detailsOpen;
     this.detailsOpen = open;
     this.notify();
+    // The pane may have taken the place of the selection.
+    if (opens && this.box) this.stage.viewport.bringIntoView(this.box.bounds);
   }
 
   /** Selects a node, and opens the groups, or enters the graph, that its box is in. */

@@ -131,6 +131,12 @@ def test_the_keyboard_walks_the_graph(preview):
     preview.page.keyboard.press("Escape")
     expect(preview.selected).to_have_count(0)
 
+    # The second key comes before the server has described what the first one selected.
+    preview.canvas.evaluate(
+        "canvas => ['ArrowDown', ' '].forEach(key => canvas.dispatchEvent(new KeyboardEvent('keydown', {key})))"
+    )
+    expect(preview.details).to_be_visible()
+
 
 def test_the_minimap_moves_the_picture(preview):
     preview.button("Zoom in").click()

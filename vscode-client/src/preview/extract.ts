@@ -40,6 +40,7 @@ export async function extractPart(server: Server, uri: vscode.Uri, part: Part & 
 function proposed(uri: vscode.Uri): vscode.Uri {
   const { name, ext } = path.posix.parse(uri.path);
   if (name === "saved_model") return proposed(vscode.Uri.joinPath(uri, ".."));
-  const isEvents = !hasTextExtension(uri) && name.includes(".tfevents");
-  return besideFile(uri, `${name}_part${isEvents ? ".pb" : ext.replace(/^\.onnxte?xt$/i, ".onnx")}`);
+  // TensorBoard would try to read a file that kept this name.
+  if (!hasTextExtension(uri) && fileName(uri).includes(".tfevents.")) return besideFile(uri, "graph_part.pb");
+  return besideFile(uri, `${name}_part${ext.replace(/^\.onnxte?xt$/i, ".onnx")}`);
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import * as path from "node:path";
 import { exclusively } from "./lock";
@@ -14,7 +15,7 @@ const PIP_FLAGS = ["--no-user"];
 export class OwnEnvironment {
   readonly python: string;
 
-  /** Holds the digest of the installed wheel. Written last, so an interrupted install does not count. */
+  /** Exists once the environment is whole, and holds the wheel's digest once that is installed. */
   private readonly stamp: string;
 
   constructor(
@@ -39,8 +40,8 @@ export class OwnEnvironment {
 
   installServer(basePython: () => Promise<string>, options: RunOptions): Promise<void> {
     return exclusively(this.folder, options, async () => {
-      const found = await probe(this.python);
-      // An environment also loses its packages when the Python that it was made from is upgraded or removed.
+      const found = existsSync(this.stamp) ? await probe(this.python) : undefined;
+      // An environment loses its packages when the Python that it was made from is upgraded or removed.
       if (!found?.hasPip) {
         options.onLine?.(CREATING);
         await run(await basePython(), ["-P", "-m", "venv", "--clear", this.folder], options);
@@ -56,7 +57,7 @@ export class OwnEnvironment {
   }
 
   private async putServer(replace: boolean, options: RunOptions, ...flags: string[]): Promise<void> {
-    await fs.rm(this.stamp, { force: true });
+    await fs.writeFile(this.stamp, "");
     await this.pip.installServer(this.python, replace, { ...options, flags: [...PIP_FLAGS, ...flags] });
     await fs.writeFile(this.stamp, await this.pip.wheelDigest());
   }
