@@ -91,14 +91,10 @@ def _totals(costs: Costs) -> Iterator[str]:
 
 
 def _op_figures(count: int, cost: OpCost | None) -> str:
-    work = (
-        ""
-        if cost is None or cost.flops == 0
-        else "not counted"
-        if cost.flops is None
-        else f"{format_count(cost.flops)} FLOPs"
-    )
-    return f"{count:<7,}  {work}"
+    flops = cost.flops if cost else 0
+    if flops == 0:
+        return f"{count:,}"
+    return f"{count:<7,}  " + ("not counted" if flops is None else f"{format_count(flops)} FLOPs")
 
 
 def _scopes(costs: Costs, graph: Graph) -> Table:

@@ -8,7 +8,7 @@ from graphdot.drawing.dot import write_dot
 from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.output import Drawing, LayoutTooSlow
 from graphdot.drawing.styles.base import Style
-from graphdot.drawing.styles.default import DefaultStyle
+from graphdot.drawing.styles.default.style import DefaultStyle
 from graphdot.drawing.styles.devices import DevicesStyle
 from graphdot.drawing.styles.scopes import ScopesStyle
 from graphdot.drawing.styles.tensors import TensorsStyle

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from graphdot.formats.document import TextDocument
-from graphdot.formats.editing.naming import display_name, renamed_symbol, written
+from graphdot.formats.editing.naming import display_name, written
 from graphdot.formats.editing.slots import Slot, slot_at
 from graphdot.formats.editing.snippets import node_snippet
 from graphdot.ide.op_help import attribute_markdown, call_form, op_markdown
@@ -81,11 +81,13 @@ class _Completer:
         self._slot = slot
         self._typed = typed
         self._documentation = documentation
-        found = facts.model.member_at(slot.anchor) if facts and slot.kind != "field" else None
-        self._graph: Graph | None = (
-            found[0] if found else graph_at(facts.model, slot.anchor) if facts else None
-        )
-        self._node = found[1] if found and isinstance(found[1], Node) else None
+        self._graph: Graph | None = None
+        self._node: Node | None = None
+        if facts and slot.kind != "field" and (found := facts.model.member_at(slot.anchor)):
+            self._graph, member = found
+            self._node = member if isinstance(member, Node) else None
+        elif facts:
+            self._graph = graph_at(facts.model, slot.anchor)
         self._signature = self._node.signature(self._graph) if self._node and self._graph else None
 
     def choices(self, control: bool) -> Iterator[Choice]:
@@ -147,39 +149,22 @@ class _Completer:
             yield signature, op_markdown(signature, self._text_of(signature)) if rank < _DOCUMENTED else ""
 
     def _inputs(self, control: bool) -> Iterator[Choice]:
-        graph, facts = self._graph, self._facts
-        scopes: dict[str, Graph] = {}
-        while graph:
-            # The latest are the likeliest, and an inner name hides an outer one.
-            scopes.update(
-                {symbol: graph for symbol in reversed(list(graph.definitions)) if symbol not in scopes}
-            )
-            graph = graph.outer
+        if self._facts is None:
+            return
+        scopes = _visible(self._graph)
         own = self._node.defines if self._node else ()
-        typed = (
-            self._typed.partition(":")[0]
-            if self._node and self._node.defining_mark(0)[0] == "name"
-            else self._typed
-        )
-        for symbol in (
-            best_matches(typed, (s for s in scopes if s not in own and renamed_symbol(s, s) == s))
-            if facts
-            else ()
-        ):
+        typed = self._typed.partition(":")[0] if self._node and self._node.is_read_by_name else self._typed
+        # A side packet is shown under another name than its symbol, and is no input.
+        for symbol in best_matches(typed, (s for s in scopes if s not in own and display_name(s) == s)):
             scope = scopes[symbol]
             producer = scope.definitions[symbol]
-            origin = producer.what
             if control:
-                yield Choice(display_name(symbol), "value", self._string(symbol), origin)
+                yield Choice(symbol, "value", self._string(symbol), producer.what)
                 continue
-            for port, of_type in enumerate(
-                facts.output_types(scope, producer)[:MOST_CHOICES] if facts else ()
-            ):
+            for port, of_type in enumerate(self._facts.output_types(scope, producer)[:MOST_CHOICES]):
                 if len(producer.defines) == 1 or producer.defines[port] == symbol:
-                    name = producer.reference(port, scope)
-                    yield Choice(
-                        name, "value", self._string(name), f"{of_type.describe()} · {origin}".strip(" ·")
-                    )
+                    name, detail = producer.reference(port, scope), f"{of_type.describe()} · {producer.what}"
+                    yield Choice(name, "value", self._string(name), detail.strip(" ·"))
 
     def _attributes(self) -> Iterator[Choice]:
         signature, given = self._signature, self._node.attributes if self._node else {}
@@ -214,3 +199,12 @@ class _Completer:
     def _string(self, name: str) -> str:
         text = written(self._document, self._slot.span, name)
         return f'"{text}"' if self._slot.bare and not text.startswith('"') else text
+
+
+def _visible(graph: Graph | None) -> dict[str, Graph]:
+    """Each symbol with its graph. The latest come first, and an inner name hides an outer one."""
+    scopes: dict[str, Graph] = {}
+    while graph:
+        scopes |= {symbol: graph for symbol in reversed(list(graph.definitions)) if symbol not in scopes}
+        graph = graph.outer
+    return scopes

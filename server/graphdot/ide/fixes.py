@@ -88,16 +88,12 @@ def _implied(
         )
     named = zip(node.input_names(graph), node.refs, strict=True)
     refs = [ref for formal, ref in named if formal.partition("[")[0] == parameter.name]
+    if spec.kind == "int":
+        return [len(refs)]
     dtypes: list[object] = [snapshot.facts.type_of(graph.resolve(ref)).dtype for ref in refs]
-    return (
-        [len(refs)]
-        if spec.kind == "int"
-        else []
-        if None in dtypes
-        else dtypes
-        if "list" in spec.kind
-        else dtypes[:1]
-    )
+    if None in dtypes:
+        return []
+    return dtypes if "list" in spec.kind else dtypes[:1]
 
 
 def _insertion(snapshot: Snapshot, graph: Graph, node: Node, attributes: list[str]) -> Edit:

@@ -18,11 +18,10 @@ class Link(NamedTuple):
 def link_at(snapshot: Snapshot, offset: int) -> Link | None:
     """On an input, its producer; anywhere else in a member, that member."""
     target = target_at(snapshot.model, offset)
-    value = target.value if target else None
-    link = (
-        Link(value.graph, value.producer) if value else Link(target.graph, target.member) if target else None
-    )
-    return link if link and _is_written(snapshot, link) else None
+    if target is None:
+        return None
+    link = Link(value.graph, value.producer) if (value := target.value) else Link(target.graph, target.member)
+    return link if _is_written(snapshot, link) else None
 
 
 def producers(snapshot: Snapshot, graph: Graph, member: Member) -> list[Link]:

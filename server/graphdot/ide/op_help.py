@@ -63,14 +63,8 @@ def _parameter(parameter: Parameter, text: OpText) -> str:
 
 
 def _attribute(spec: AttributeSpec, description: str) -> str:
-    facts = [plain(spec.kind)]
-    facts.append(
-        "required"
-        if spec.required
-        else f"default {code(spec.default.describe())}"
-        if spec.default
-        else "optional"
-    )
+    if_omitted = f"default {code(spec.default.describe())}" if spec.default else "optional"
+    facts = [plain(spec.kind), "required" if spec.required else if_omitted]
     facts += [f"one of {_choices(spec.allowed)}"] if spec.allowed else []
     facts += [f"at least {spec.minimum}"] if spec.minimum else []
     return _entry(spec.name, ", ".join(facts), description)

@@ -53,7 +53,6 @@ def _bypass(snapshot: Snapshot, graph: Graph, node: Node, source: Value) -> list
     if any(ref.control for ref in node.refs):
         raise Refused(f"{quoted(node.label)} has control inputs, whose order would be lost")
     naming.check_rewritable(graph, node.defines)
-    symbol = source.producer.defines[source.port if len(source.producer.defines) > 1 else 0]
     edits, removed = [], [graph.span(node)]
     for at in value_occurrences(snapshot, graph, set(node.defines) - {""}):
         scope, user = at.graph, at.member
@@ -64,7 +63,7 @@ def _bypass(snapshot: Snapshot, graph: Graph, node: Node, source: Value) -> list
             continue
         if scope and isinstance(user, Declared) and user.role == "output":
             naming.check_returnable(scope, source)
-        span, name = at.span, naming.display_name(symbol)
+        span, name = at.span, naming.display_name(source.symbol)
         if scope and user and at.slot is not None and not (ref := user.ref(at.slot)).control:
             if node.port(ref, graph):
                 reading = f"{quoted(user.label)} reads {quoted(user.inputs[at.slot])}"

@@ -41,14 +41,13 @@ def symbol_at(model: Model, offset: int) -> Symbol | None:
         return Symbol("function", function, function.name) if function else None
     graph, member, mark = target.graph, target.member, target.mark
     if value := target.value:
-        symbol = value.producer.defines[value.port if len(value.producer.defines) > 1 else 0]
-        return Symbol("value", value.graph, symbol, value.producer) if symbol else None
+        return Symbol("value", value.graph, value.symbol, value.producer) if value.symbol else None
     if mark.role in ("op", "function") and isinstance(member, Node):
         called = member.function(graph) if mark.role == "op" else graph.function(str(mark.key))
         return Symbol("function", called, called.name) if called else None
     if mark.role != "name":
         return None
-    if member.defines and member.defining_mark(0) == ("name", 0):
+    if member.defines and member.is_read_by_name:
         return Symbol("value", graph, member.defines[0], member)
     if isinstance(member, Declared):
         named = member.role in ("result", "output") and graph.kind == "function"

@@ -86,11 +86,7 @@ def _rename_scope(snapshot: Snapshot, graph: Graph, old: str, new: str) -> list[
         return []
     naming.check_name(graph, "value", new)
     values = {symbol: name for symbol in graph.definitions if (name := moved(symbol))}
-    labels = {
-        node: name
-        for node in graph.nodes
-        if node.defining_mark(0)[0] != "name" and (name := moved(node.name))
-    }
+    labels = {node: name for node in graph.nodes if not node.is_read_by_name and (name := moved(node.name))}
     staying = {node.name for node in graph.nodes if node not in labels}
     edits = _rename_values(snapshot, graph, values)
     for node, name in labels.items():

@@ -35,6 +35,11 @@ class Value(NamedTuple):
     def name(self) -> str:
         return self.producer.output_name(self.port)
 
+    @property
+    def symbol(self) -> str:
+        """What inputs call it, less any port: the `x` of `x:1`."""
+        return self.producer.defines[self.port if len(self.producer.defines) > 1 else 0]
+
 
 class Graph(Places):
     """A main graph, a function or a subgraph.

@@ -58,6 +58,8 @@ class Member:
     inputs: tuple[str, ...] = ()
     # The symbols through which inputs can refer to this member.
     defines: tuple[str, ...] = ()
+    # Whether inputs use its own name, as in TensorFlow, and not those of its outputs, as in ONNX.
+    is_read_by_name = True
 
     @property
     def refs(self) -> tuple[Ref, ...]:
@@ -116,7 +118,7 @@ class Member:
 
     def defining_mark(self, port: int) -> tuple[MarkRole, int]:
         """Where the symbol of this output is written."""
-        return ("name", 0)
+        return ("name", 0) if self.is_read_by_name else ("output", port)
 
     def output_count(self, graph: Graph) -> int | None:
         """None if it cannot be known, as for an unknown op."""
@@ -149,6 +151,7 @@ class Node(Member):
     domain: str = ""
     # False where op types are the user's own, so that none is expected to have a signature.
     catalogued: bool = True
+    is_read_by_name = False
 
     def __repr__(self) -> str:
         return f"<Node {self.label!r} ({self.op})>"
@@ -187,9 +190,6 @@ class Node(Member):
     def bodies(self) -> Sequence[tuple[str, GraphBody]]:
         """Its subgraphs, each with its attribute's name."""
         return ()
-
-    def defining_mark(self, port: int) -> tuple[MarkRole, int]:
-        return ("output", port)
 
     def signature(self, graph: Graph) -> OpSignature | None:
         """None for an op that is not known."""

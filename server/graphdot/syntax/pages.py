@@ -67,10 +67,8 @@ class PagedText:
             return PagedText.parse(str(edited), self.root)
         page, index = self._first_affected(start)
         restart = self.starts[page] + self.pages[page].starts[index]
-        before = (
-            self.pages[page].blocks[index - 1] if index else self.pages[page - 1].blocks[-1] if page else None
-        )
-        place = before.after if before else self.root
+        before = self.pages[page if index else page - 1].blocks[index - 1]
+        place = before.after if page or index else self.root
         margin = 4 * LOOKAHEAD_CHARACTERS
         while True:
             stop = min(start + length + margin, len(edited))

@@ -89,9 +89,9 @@ def _unescape_one(match: re.Match[bytes]) -> bytes:
     try:
         if short or long:
             return chr(int(short or long, 16)).encode()
-        return bytes(
-            [int(octal, 8) if octal else int(hexadecimal, 16) if hexadecimal else _SIMPLE_ESCAPES[simple[0]]]
-        )
+        if octal or hexadecimal:
+            return bytes([int(octal, 8) if octal else int(hexadecimal, 16)])
+        return bytes([_SIMPLE_ESCAPES[simple[0]]])
     except (ValueError, LookupError, OverflowError):
         raise ValueError(
             f"{match[0].decode(errors='replace')} is not an escape; write a backslash as \\\\"

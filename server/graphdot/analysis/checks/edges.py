@@ -90,7 +90,7 @@ def _check_ports(graph: Graph, edges: _Edges, producers: list[Member | None]) ->
 
 
 def _lacks_output_name(graph: Graph, producer: Node, ref: Ref) -> bool:
-    if ref.output or graph.kind != "function" or producer.defining_mark(0)[0] != "name":
+    if ref.output or graph.kind != "function" or not producer.is_read_by_name:
         return False
     # A bare name is an argument's, even where a node has the same.
     return all(argument.name != ref.symbol for argument in graph.inputs)

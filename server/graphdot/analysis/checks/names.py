@@ -108,7 +108,7 @@ def _clashes(earlier: Member, later: Member) -> bool:
     roles = {member.role if isinstance(member, Declared) else "node" for member in (earlier, later)}
     node = earlier if isinstance(earlier, Node) else later
     # An initializer is an input's default. And where inputs name nodes, an argument's name is free for one.
-    return len(roles) == 1 or ("node" in roles and node.defining_mark(0)[0] == "output")
+    return len(roles) == 1 or ("node" in roles and not node.is_read_by_name)
 
 
 def _duplicate(graph: Graph, member: Member, port: int, first: Member, first_port: int) -> Problem:

@@ -85,7 +85,7 @@ def _check_segment(graph: Graph, segment: Segment, context: Hashable, lenient: b
             checked.findings.append(
                 Finding(node, "missing-op", f"{quoted(node.label or 'this node')} has no op type")
             )
-        elif not node.name and node.defining_mark(0)[0] == "name":
+        elif not node.name and node.is_read_by_name:
             checked.findings.append(Finding(node, "syntax", f"this {node.op} node has no name", "op"))
         elif node.catalogued:
             # Nodes with the same text share one attribute map, so a layer that repeats is checked once.

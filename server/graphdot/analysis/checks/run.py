@@ -1,8 +1,9 @@
 """Runs every check that needs no inference, and keeps one fault from being reported many times."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 from graphdot.analysis.checks.edges import check_edges
 from graphdot.analysis.checks.external_data import check_external_data
@@ -41,17 +42,17 @@ def in_file_order(problems: Iterable[Problem]) -> list[Problem]:
 def _check_structure(model: Model, cancel: CancelToken, *, well_formed: bool) -> Iterator[Problem]:
     weights_elsewhere = lacks_companion(model)
     graphs, lenient = model.graphs, weights_elsewhere or model.companion is not None
-    checks = [
-        (problem for graph in graphs for problem in check_duplicates(graph)),
-        (
-            p
-            for graph in graphs
-            for p in check_inputs(graph, weights_elsewhere=weights_elsewhere, cancel=cancel)
-        ),
-        (problem for graph in graphs if not lenient for problem in check_colocation(graph)),
+
+    def in_each_graph(check: Callable[..., Iterator[Problem]], **settings: Any) -> Iterator[Problem]:
+        return (problem for graph in graphs for problem in check(graph, **settings))
+
+    checks: list[Iterable[Problem]] = [
+        in_each_graph(check_duplicates),
+        in_each_graph(check_inputs, weights_elsewhere=weights_elsewhere, cancel=cancel),
+        () if lenient else in_each_graph(check_colocation),
         # A syntax error may have cost a function the rest of its text.
-        (problem for graph in graphs if well_formed for problem in check_results(graph)),
-        (problem for graph in graphs for problem in check_edges(graph, cancel)),
+        in_each_graph(check_results) if well_formed else (),
+        in_each_graph(check_edges, cancel=cancel),
         check_ops(graphs, lenient=lenient, cancel=cancel),
         check_external_data(model),
     ]
@@ -68,7 +69,7 @@ def _broken_text(model: Model, problem: Problem) -> str:
     """The text around a syntax error that may have lost a definition."""
     member = problem.member
     # A misspelt field may be one more output of a node that lists its outputs.
-    lists_more = member and problem.code == "unknown-field" and member.defining_mark(0)[0] == "output"
+    lists_more = member and problem.code == "unknown-field" and not member.is_read_by_name
     if model.text is None or problem.span is None or (member and any(member.defines) and not lists_more):
         return ""
     span = problem.graph.span(problem.member) if problem.graph and problem.member else None

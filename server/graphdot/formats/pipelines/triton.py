@@ -94,9 +94,8 @@ def _type(tensor: Field, batched: bool) -> ValueType:
     written = scalar_text(tensor.children, "data_type")
     dtype = written.removeprefix("TYPE_").lower() if written.startswith("TYPE_") else None
     dims = [_dim(field) for field in tensor.children if field.name == "dims" and field.kind != "missing"]
-    return ValueType(
-        _RENAMED_DTYPES.get(dtype or "", dtype), (*(["batch"] if batched else []), *dims) if dims else None
-    )
+    batch = ["batch"] if batched else []
+    return ValueType(_RENAMED_DTYPES.get(dtype or "", dtype), (*batch, *dims) if dims else None)
 
 
 def _dim(field: Field) -> Dim:

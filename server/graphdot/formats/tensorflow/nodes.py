@@ -7,7 +7,7 @@ from graphdot.formats.containers import Source, entries_by_key
 from graphdot.formats.members import FromSource
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Mark, MarkRole, Member, Node, Ref
+from graphdot.ir.members import Mark, Member, Node, Ref
 from graphdot.ir.signature import OpSignature, Parameter
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.ops.tensorflow.signatures import find_signature, op_names
@@ -50,6 +50,8 @@ def _symbol(text: str) -> str:
 
 
 class TensorflowNode(FromSource, Node):
+    is_read_by_name = True
+
     def __init__(self, source: Source, name: str, op: str, inputs: tuple[str, ...]) -> None:
         self.source = source
         self.name = name
@@ -94,9 +96,8 @@ class TensorflowNode(FromSource, Node):
     @property
     def marks(self) -> Sequence[Mark]:
         marks = [mark for role in ("name", "op", "input", "device") for mark in self.string_marks(role, role)]
-        for name, entry in entries_by_key(
-            self.source.field.children if self.source.field else (), "attr"
-        ).items():
+        fields = self.source.field.children if self.source.field else ()
+        for name, entry in entries_by_key(fields, "attr").items():
             marks += _attribute_marks(name, entry)
         return marks
 
@@ -140,15 +141,13 @@ class TensorflowNode(FromSource, Node):
 
     def reference(self, port: int, graph: Graph) -> str:
         signature = self.signature(graph) if graph.kind == "function" else None
-        for parameter in signature.outputs if signature else ():
-            count = self._count(parameter, signature) if signature else None
-            if count is None or port < count:
-                return f"{self.name}:{parameter.name}:{port}"
-            port -= count
+        if signature:
+            for parameter in signature.outputs:
+                count = self._count(parameter, signature)
+                if count is None or port < count:
+                    return f"{self.name}:{parameter.name}:{port}"
+                port -= count
         return self.output_name(port) if port else self.name
-
-    def defining_mark(self, port: int) -> tuple[MarkRole, int]:
-        return ("name", 0)
 
     def output_count(self, graph: Graph) -> int | None:
         signature = self.signature(graph)
@@ -168,13 +167,14 @@ class TensorflowNode(FromSource, Node):
 
     def input_names(self, graph: Graph) -> tuple[str, ...]:
         signature = self.signature(graph)
+        if signature is None:
+            return super().input_names(graph)
         data = sum(not text.startswith("^") for text in self.inputs)
         names: list[str] = []
-        for parameter in signature.inputs if signature else ():
-            count = self._count(parameter, signature) if signature else None
-            count = min(
-                data - len(signature.inputs if signature else ()) + 1 if count is None else count, data
-            )
+        for parameter in signature.inputs:
+            count = self._count(parameter, signature)
+            # A list of unknown length takes all the inputs that the others leave.
+            count = min(data - len(signature.inputs) + 1 if count is None else count, data)
             names += (
                 [f"{parameter.name}[{n}]" for n in range(count)] if parameter.variadic else [parameter.name]
             )

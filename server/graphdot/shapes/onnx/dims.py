@@ -70,15 +70,13 @@ def has_gaps(fact: Fact) -> bool:
 def named(fact: Fact, salt: str, port: int) -> Fact:
     """Names its unknown dimensions. `salt` is peculiar to the node, and the same after an edit elsewhere."""
 
+    def name_one(dim: Any, place: str) -> Any:
+        if dim is None:
+            return f"_u{salt}{place}"
+        return _FRESH.sub(f"_u{salt}_", dim) if isinstance(dim, str) else dim
+
     def name(dims: Shape | None, kind: str) -> Shape | None:
-        return dims and tuple(
-            f"_u{salt}{kind}{port}_{axis}"
-            if dim is None
-            else _FRESH.sub(f"_u{salt}_", dim)
-            if isinstance(dim, str)
-            else dim
-            for axis, dim in enumerate(dims)
-        )
+        return dims and tuple(name_one(dim, f"{kind}{port}_{axis}") for axis, dim in enumerate(dims))
 
     return fact._replace(shape=name(fact.shape, "s"), value=name(fact.value, "v"))
 

@@ -81,10 +81,10 @@ def admitted_dtypes(type_strings: Any) -> list[str]:
     names = []
     for text in type_strings:
         outer, _, rest = text.partition("(")
-        tensor = outer in ("tensor", "sparse_tensor")
-        names.append(
-            _SCHEMA_DTYPES.get(rest[:-1], rest[:-1]) if tensor else "sequence" if outer == "seq" else outer
-        )
+        if outer in ("tensor", "sparse_tensor"):
+            names.append(_SCHEMA_DTYPES.get(rest[:-1], rest[:-1]))
+        else:
+            names.append("sequence" if outer == "seq" else outer)
     return list(dict.fromkeys(names))
 
 

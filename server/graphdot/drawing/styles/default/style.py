@@ -1,4 +1,4 @@
-"""The picture that is made for reading."""
+"""How the default style's boxes, clusters and arrows look."""
 
 import textwrap
 from collections import Counter
@@ -7,8 +7,8 @@ from graphdot.drawing import markup
 from graphdot.drawing.markup import SMALL, TITLE
 from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.styles.base import Attributes, Style
-from graphdot.drawing.styles.cards import Card, Cards
-from graphdot.drawing.styles.heat import MEASURES, Heat
+from graphdot.drawing.styles.default.cards import Card, Cards
+from graphdot.drawing.styles.default.heat import MEASURES, Heat
 from graphdot.drawing.text import escape
 from graphdot.drawing.themes import device_colors, mix
 from graphdot.ir.facts import Facts

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from graphdot.analysis.costs.wording import flops_text, parameters_text
 from graphdot.drawing.styles.base import Style
-from graphdot.drawing.styles.rows import SHAPE_CHARACTERS, Rows, small_values
+from graphdot.drawing.styles.default.rows import SHAPE_CHARACTERS, Rows, small_values
 from graphdot.drawing.text import shorten
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
