@@ -89,7 +89,7 @@ class Paged:
         for name in self._inner:
             for child in self.children(name):
                 target = getattr(message, name)
-                target = target.add() if self._place.type.fields[name].is_repeated else target
+                target = target.add() if name in self._place.type.repeated else target
                 target.SetInParent()
                 target.MergeFrom(child.whole())
         return message
@@ -108,8 +108,8 @@ class Paged:
 
         for page, start in self._pages:
             yield [fault.shifted(start) for fault in page.faults if counts(fault.span.shifted(start))]
-        for name, descriptor in self._place.type.fields.items():
-            if not descriptor.is_repeated:
+        for name in self._place.type.fields:
+            if name not in self._place.type.repeated:
                 spans = [block.fields[0].name_span.shifted(start) for block, start in self._blocks(name)]
                 spans += [inner._name_span() for inner in self._inner.get(name, ()) if inner._opening]
                 yield [repeated_fault(name, span) for span in sorted(filter(counts, spans))[1:]]

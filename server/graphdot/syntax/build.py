@@ -85,12 +85,13 @@ def _fill(message: Proto, fields: Sequence[Field], of_type: MessageType, faults:
             message.omitted.offset, message.omitted.field = field.span.start, field.name
             message.omitted.length = field.span.end - field.span.start
             continue
-        if not descriptor.is_repeated:
+        repeated = field.name in of_type.repeated
+        if not repeated:
             _note_given(field, descriptor, given, faults)
         if child_type := of_type.child(field.name):
-            _fill_child(message, field, child_type, descriptor.is_repeated, faults)
+            _fill_child(message, field, child_type, repeated, faults)
         elif (value := _scalar(field, descriptor, faults)) is not None:
-            if descriptor.is_repeated:
+            if repeated:
                 getattr(message, field.name).append(value)
             else:
                 setattr(message, field.name, value)

@@ -69,7 +69,7 @@ class Record:
         self.name = name
         self.type = of_type
         self.identity = identity
-        self.repeated = [index for index, field in enumerate(identity) if of_type.fields[field].is_repeated]
+        self.repeated = [index for index, field in enumerate(identity) if field in of_type.repeated]
 
     @lazy
     def match(self) -> Any:

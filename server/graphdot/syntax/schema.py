@@ -5,7 +5,12 @@ from importlib.resources import files
 from typing import Any
 
 from google.protobuf import descriptor_pool, message_factory
-from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto, FileDescriptorSet
+from google.protobuf.descriptor_pb2 import (
+    DescriptorProto,
+    FieldDescriptorProto,
+    FileDescriptorProto,
+    FileDescriptorSet,
+)
 
 # Messages of these types are built at run time, so a type checker cannot know their fields.
 Proto = Any
@@ -35,6 +40,9 @@ class MessageType:
         self.new: Any = message_factory.GetMessageClass(descriptor)
         self.fields: dict[str, Any] = {f.name: f for f in descriptor.fields if f.number != OMITTED_NUMBER}
         self.numbered: dict[int, Any] = {field.number: field for field in self.fields.values()}
+        # A descriptor's own way to tell this differs between protobuf 5 and 7.
+        descriptor.CopyToProto(declared := DescriptorProto())
+        self.repeated = frozenset(f.name for f in declared.field if f.label == f.LABEL_REPEATED)
         self.payload = PAYLOAD_FIELDS.get(self.full_name, frozenset())
         self.is_map_entry: bool = descriptor.GetOptions().map_entry
         self._children = {name: f.message_type.full_name for name, f in self.fields.items() if f.message_type}

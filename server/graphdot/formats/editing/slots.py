@@ -119,7 +119,10 @@ def _reading_start(document: TextDocument, offset: int) -> tuple[int, Sequence[M
 def _fields(owner: MessageType) -> dict[str, tuple[str, bool]]:
     named = {name: (f.message_type or f.enum_type, f) for name, f in owner.fields.items()}
     return {
-        name: (("repeated " if f.is_repeated else "") + (of.name if of else ""), bool(f.message_type))
+        name: (
+            ("repeated " if name in owner.repeated else "") + (of.name if of else ""),
+            bool(f.message_type),
+        )
         for name, (of, f) in named.items()
     }
 
