@@ -22,11 +22,17 @@ def attribute(node: Any, name: str, default: Any = None) -> Any:
 def with_types(schema: defs.OpSchema, node: Any, inputs: Facts) -> tuple[Facts, Fault | None]:
     """Checks the inputs' dtypes, and fills in unknown ones that the schema ties to a known one."""
     formals = [schema.inputs[min(slot, len(schema.inputs) - 1)] for slot in range(len(inputs))]
+    # Not `formal.types`, which raises in onnx 1.20.
+    constraints = {each.type_param_str: each.allowed_type_strs for each in schema.type_constraints}
+
+    def admitted_by(formal: Any) -> list[str]:
+        return admitted_dtypes(constraints.get(formal.type_str, [formal.type_str]))
+
     bound: dict[str, int] = {}
     for slot, (formal, fact) in enumerate(zip(formals, inputs)):
         if fact.dtype is None or not node.input[slot]:
             continue
-        admitted = admitted_dtypes(formal.types)
+        admitted = admitted_by(formal)
         if fact.dtype.partition("(")[0] not in admitted:
             return inputs, Fault("dtype-choice", slot, tuple(sorted(admitted)))
         if formal.is_homogeneous and "(" not in formal.type_str:
@@ -37,7 +43,7 @@ def with_types(schema: defs.OpSchema, node: Any, inputs: Facts) -> tuple[Facts, 
     def filled(formal: Any, fact: Fact) -> Fact:
         if fact.dtype is None and formal.is_homogeneous and formal.type_str in bound:
             return fact._replace(dtype=inputs[bound[formal.type_str]].dtype)
-        if fact.dtype is None and len(admitted := admitted_dtypes(formal.types)) == 1:
+        if fact.dtype is None and len(admitted := admitted_by(formal)) == 1:
             return fact._replace(dtype=admitted[0])
         return fact
 
