@@ -74,7 +74,7 @@ class Window:
         exact = re.compile(f"^{re.escape(label)}$")
         row = self.page.locator(".quick-input-list .label-name:visible").filter(has_text=exact).first
         if typed:
-            self._quick_open(typed, lambda: row.click(timeout=_ATTEMPT_MS))
+            self._quick_open(typed, row)
         else:
             row.click()
         self._park_pointer()
@@ -128,7 +128,7 @@ class Window:
         """Puts the cursor there, in the first group's text. Both count from 1."""
         self.page.locator(".editor-group-container .tab.active").first.click()
         row = self.page.locator(".quick-input-list .monaco-list-row:visible", has_text=f"line {line}")
-        self._quick_open(f":{line}:{column}", lambda: row.click(timeout=_ATTEMPT_MS))
+        self._quick_open(f":{line}:{column}", row)
         self._park_pointer()
         expect(self.cursor).to_contain_text(f"Ln {line}, Col {column}")
 
@@ -164,7 +164,9 @@ class Window:
         """Left where it is, it would bring up a tooltip that covers something."""
         self.page.mouse.move(0, 0)
 
-    def _quick_open(self, text, choose):
+    def _quick_open(self, text, row):
+        """Types `text` in the quick open box, and clicks `row` of its list."""
+
         def chosen():
             # An editor that is still opening takes the focus, which closes the box.
             try:
@@ -172,7 +174,7 @@ class Window:
                     self.page.locator(".command-center-center").click(timeout=_ATTEMPT_MS)
                     self._park_pointer()
                 self.quick_input.fill(text, timeout=_ATTEMPT_MS)
-                choose()
+                row.click(timeout=_ATTEMPT_MS, no_wait_after=True)
             except TimedOut:
                 self.page.keyboard.press("Escape")
                 return False

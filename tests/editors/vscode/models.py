@@ -133,7 +133,7 @@ def test_the_keyboard_walks_the_graph(preview):
 
     # The second key comes before the server has described what the first one selected.
     preview.canvas.evaluate(
-        "canvas => ['ArrowDown', ' '].forEach(key => canvas.dispatchEvent(new KeyboardEvent('keydown', {key})))"
+        "on => ['ArrowDown', ' '].forEach(key => on.dispatchEvent(new KeyboardEvent('keydown', {key})))"
     )
     expect(preview.details).to_be_visible()
 
