@@ -2,6 +2,8 @@
 
 import re
 
+from google.protobuf import text_format
+
 from graphdot.errors import UnreadableFile
 from graphdot.ir.model import Model
 
@@ -13,6 +15,6 @@ def as_text(model: Model) -> str:
     if model.proto is None:
         raise UnreadableFile(f"a {model.format} file is text already")
     unit = "characters" if model.text else "bytes"
-    return _OMITTED.sub(
-        lambda match: f"{match[1]}# {match[3]}: {int(match[2]):,} {unit} left out", str(model.proto)
-    )
+    # `str` is quicker, but before protobuf 6.31 it leaves the backslashes in bytes unescaped.
+    text = text_format.MessageToString(model.proto, as_utf8=True)
+    return _OMITTED.sub(lambda match: f"{match[1]}# {match[3]}: {int(match[2]):,} {unit} left out", text)
