@@ -59,7 +59,13 @@ install_python() {
 
 pip_install() {
   say "Installing the Python packages into .venv${1:+ (with $1)}"
-  (cd "$ROOT" && "$VENV/bin/python" -m pip install --quiet -c constraints.txt -e ".${1:+[$1]}")
+  local installer=(pip install)
+  # uv is several times quicker, and the tests' own environments share its cache. Users keep pip and its settings.
+  if [[ $1 == *dev ]]; then
+    "$VENV/bin/python" -m pip install --quiet -c "$ROOT/constraints.txt" uv
+    installer=(uv pip install)
+  fi
+  (cd "$ROOT" && "$VENV/bin/python" -m "${installer[@]}" --quiet -c constraints.txt -e ".${1:+[$1]}")
 }
 
 install_node_modules() {

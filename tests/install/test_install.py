@@ -12,6 +12,7 @@ from tests.support.files import ROOT, case
 
 SOURCES = ["wheel", "sdist", "git"]
 PIP = ["-m", "pip", "--disable-pip-version-check", "--quiet"]
+UV = [sys.executable, "-m", "uv", "--quiet", "pip"]
 
 
 def run(*command, **settings):
@@ -24,7 +25,7 @@ def run(*command, **settings):
 def sources(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
     # This builds the wheel from the sdist, so a file that the sdist lacks is missed by both.
-    run(sys.executable, "-m", "build", "--outdir", folder, ROOT, check=True)
+    run(sys.executable, "-m", "build", "--installer", "uv", "--outdir", folder, ROOT, check=True)
     built = {"wheel": next(folder.glob("*.whl")), "sdist": next(folder.glob("*.tar.gz"))}
     # Older versions of pip take a URL after `name @` only if it has a host.
     return {name: path.as_uri() for name, path in built.items()} | {
@@ -54,7 +55,9 @@ def test_install(environment, sources, extra, source, tmp_path):
     if source == "git" and not (ROOT / ".git").exists():
         pytest.skip("this is no Git checkout")
     python, graphdot = environment / "python", environment / "graphdot"
-    run(python, *PIP, "uninstall", "--yes", "graphdot-lsp", check=True)
+    # uv finds the declared dependencies, and links them from its cache instead of unpacking 2 GB.
+    run(*UV, "install", "--python", python, f"graphdot-lsp{extra} @ {sources['wheel']}", check=True)
+    run(*UV, "uninstall", "--python", python, "graphdot-lsp", check=True)
     installed = run(python, *PIP, "install", "--no-compile", f"graphdot-lsp{extra} @ {sources[source]}")
     assert installed.returncode == 0, installed.stderr
 
