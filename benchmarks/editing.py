@@ -103,7 +103,9 @@ async def editing() -> AsyncIterator[Row]:
 
 
 async def scaling() -> AsyncIterator[Row]:
-    runs = [[await _open(f"scoped_{size}.pbtxt") for _ in range(RUNS)] for size in ("50k", "500k")]
+    # In turns, since a shared machine's speed drifts.
+    turns = [[await _open(f"scoped_{size}.pbtxt") for size in ("50k", "500k")] for _ in range(RUNS)]
+    runs = list(zip(*turns, strict=True))
     for index, what in enumerate(("open → first hover", "the server's memory by then")):
         small, large = (statistics.median(run[index] for run in of_size) for of_size in runs)
         yield Row(f"500,000 nodes: {what}", large, unit=("s", "MB")[index])

@@ -17,7 +17,8 @@ class PageSegment(Segment):
         # Not the page itself, which keeps this segment: a cycle would outlive the edit that replaces both.
         self._blocks, self._starts, self._reader = page.blocks, page.starts, reader
         self._searchable = not page.parsed
-        self._text: str | None = None
+        # The text, and what was found in it: one hover asks for each name several times.
+        self._search: tuple[str, dict[str, bool]] | None = None
 
     @lazy
     def members(self) -> Sequence[Member]:
@@ -31,8 +32,14 @@ class PageSegment(Segment):
         """A record's identifying fields have no escapes, so its names stand in the text as they are."""
         if not self._searchable:
             return True
-        text = self._text = self._text or "".join([block.text for block in self._blocks])
-        return name in text or ("\\" in text and self._reader.may_nest(text))
+        text, answers = self._search = self._search or ("".join([block.text for block in self._blocks]), {})
+        if name not in answers:
+            answers[name] = name in text or ("\\" in text and self._reader.may_nest(text))
+        return answers[name]
+
+    def index(self) -> None:
+        super().index()
+        self._searchable, self._search = False, None
 
     @lazy
     def _read(self) -> tuple[list[Member], list[int]]:
@@ -47,5 +54,4 @@ class PageSegment(Segment):
             for member in block.derived:
                 members.append(member)
                 origins.append(start)
-        self._searchable, self._text = False, None
         return members, origins

@@ -30,6 +30,10 @@ class Segment:
         """False only if no member has, defines or uses it. Asking first can spare making the members."""
         return True
 
+    def index(self) -> None:
+        """Makes its members and indexes now, so that no look-up has to."""
+        _ = self.owners, self.definitions, self.used, self.typed
+
     @lazy
     def nodes(self) -> list[Node]:
         return [member for member in self.members if isinstance(member, Node)]

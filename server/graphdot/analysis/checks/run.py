@@ -22,6 +22,10 @@ _BROKEN_TEXT_REACH = 400
 
 def check(model: Model, cancel: CancelToken = NEVER) -> list[Problem]:
     """After an edit, this looks again only at what the edit could have changed."""
+    for graph in (graph for root in model.roots for graph in (root, *root.functions)):
+        for segment, _ in graph.body.segments:
+            cancel.check()
+            segment.index()
     syntax = sorted(model.find_syntax_problems(cancel), key=lambda problem: problem.severity != "error")
     syntax = [_with_member(model, problem) for problem in syntax[:MAX_PROBLEMS]]
     errors = [problem for problem in syntax if problem.severity == "error"]
