@@ -122,6 +122,21 @@ def test_a_picture_never_replaces_its_model(tmp_path):
     assert (result.returncode, model.read_bytes()) == (2, CONVNET.read_bytes())
 
 
+def test_a_picture_never_replaces_its_models_weights(tmp_path):
+    import onnx
+
+    model, weights = tmp_path / "m.onnx", tmp_path / "m.data"
+    onnx.save(onnx.load(CONVNET), model, save_as_external_data=True, location=weights.name)
+    before = weights.read_bytes()
+    for words in (["render", model, "--shapes", "off"], ["diff", CONVNET, model]):
+        result = graphdot(*words, "-o", weights)
+        assert (result.returncode, "part of a model" in result.stderr, weights.read_bytes()) == (
+            2,
+            True,
+            before,
+        )
+
+
 def test_a_closed_pipe_is_no_error():
     reader, writer = os.pipe()
     os.close(reader)

@@ -292,3 +292,8 @@ class TestTensors:
         wired = {("steps", "index"), ("initial", "state"), ("next_state", "final"), ("halved", "next_state")}
         assert wired | {("weight", "mix"), ("half", "halve")} <= set(edges)
         assert not [ends for ends in edges if ends[0] == "still_running" or ends[1] == "running"]
+
+
+def test_a_calculator_does_not_take_the_colour_of_an_op_with_its_name():
+    picture = Parsed(Facts(read_text('input_stream: "x" node { calculator: "Merge" input_stream: "x" }')))
+    assert [entry["label"] for entry in picture.index["legend"]] == ["other"]

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from graphdot import NodeNotFound
@@ -25,6 +27,16 @@ def test_a_call_opens_in_place_and_its_weight_folds_inside():
     assert picture.inside("called") == {"product", "result"}
     assert {("before", "product"), ("result", "y")} <= set(picture.edges())
     assert "B 2×2" in picture.lines("product")
+
+
+def test_an_open_call_shows_its_own_value_for_a_functions_attribute():
+    text = """g (float[2, 3] x) => (z) { y = local.Normal <along = 0> (x)  z = local.Normal (y) }
+        <domain: "local", opset_import: ["" : 18]>
+        Normal <along: int = 1> (a) => (b) { b = Softmax <axis: int = @along> (a) }"""
+    facts = Facts(onnx_text(text))
+    values = re.findall(r">axis  </font></td><td[^>]*><font[^>]*>([^<]*)", Parsed(facts).drawing.dot)
+    assert values == ["0", "1"]
+    assert "axis @along" in Parsed(facts, graph="Normal").lines("b", "op")
 
 
 def test_a_closed_call_can_be_drilled_into():
