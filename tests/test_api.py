@@ -8,7 +8,7 @@ import onnx
 import pytest
 
 import graphdot
-from tests.support.files import case
+from tests.support.files import ROOT, case, corpus
 from tests.support.pictures import EXAMPLES
 
 
@@ -100,3 +100,38 @@ def test_the_example_notebook_runs():
     pictures = [data["image/svg+xml"] for data in outputs if "image/svg+xml" in data]
     assert len(pictures) == 4
     assert "MaxPool" in pictures[0]
+
+
+@pytest.mark.parametrize(
+    ("model", "target"),
+    [
+        ("m.pbtxt", "m.pbtxt"),
+        ("m.meta", "m.data-00000-of-00001"),
+        ("m.meta", "m.index"),
+        ("saved_model.pbtxt", "fingerprint.pb"),
+    ],
+)
+def test_neither_a_picture_nor_a_part_replaces_a_file_of_the_model(model, target, tmp_path):
+    graph = 'node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }'
+    wrappers = {"m.meta": "graph_def { %s }", "saved_model.pbtxt": "meta_graphs { graph_def { %s } }"}
+    (tmp_path / target).write_text("precious")
+    (tmp_path / model).write_text(wrappers.get(model, "%s") % graph)
+    before = (tmp_path / target).read_bytes()
+    with pytest.raises(graphdot.InvalidOption, match="part of a model"):
+        graphdot.render(tmp_path / model, shapes="off").save(tmp_path / target)
+    with pytest.raises(graphdot.InvalidOption, match="part of the source"):
+        graphdot.extract(tmp_path / model, tmp_path / target, outputs="x", force=True)
+    assert (tmp_path / target).read_bytes() == before
+
+
+def test_a_signatures_input_with_a_default_stays_an_input_of_a_part(tmp_path):
+    part = graphdot.extract(corpus("tf-saved/half_plus_two_tf2"), tmp_path / "part", outputs="y")
+    assert [value.name for value in graphdot.load(part.path).main.inputs] == ["x"]
+
+
+def test_an_input_whose_name_stays_says_what_defines_it_now(tmp_path):
+    whole = ROOT / "examples" / "convnet.onnx"
+    part = graphdot.extract(whole, tmp_path / "part.onnx", inputs="/stem/Relu", outputs="/pool/MaxPool")
+    assert graphdot.diff(whole, part.path).reasons("/pool/MaxPool") == [
+        "X: /stem/Relu_output_0 (Relu) → /stem/Relu_output_0 (input)"
+    ]

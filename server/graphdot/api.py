@@ -56,6 +56,7 @@ def render(source: object = None, **options: Any) -> Picture:
     drawing = draw(facts_for(model, checked), checked)
     return Picture(
         drawing,
+        [model],
         checked.display_width,
         f"in the {checked.style} style, {len(drawing.style.scene.boxes):,} boxes",
     )
@@ -137,14 +138,20 @@ class Diff:
         from graphdot.drawing.options import RenderOptions
 
         checked = RenderOptions.from_python(**options)
-        return Picture(draw_diff(self._comparison, checked), checked.display_width, "of two compared models")
+        return Picture(
+            draw_diff(self._comparison, checked),
+            [self._comparison.old, self._comparison.new],
+            checked.display_width,
+            "of two compared models",
+        )
 
 
 class Picture:
     """What `render` gives. It is laid out when first shown or saved."""
 
-    def __init__(self, drawing: Drawing, width: str, description: str) -> None:
+    def __init__(self, drawing: Drawing, models: Sequence[Model], width: str, description: str) -> None:
         self._drawing, self._width, self._description = drawing, width, description
+        self._models = models
         self._contents: dict[str, bytes] = {}
 
     def __repr__(self) -> str:
@@ -160,8 +167,9 @@ class Picture:
 
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Writes `dot`, `svg`, `png` or `pdf`: by default what the extension says, else SVG."""
-        from graphdot.drawing.output import format_for
+        from graphdot.drawing.output import check_destination, format_for
 
+        check_destination(Path(path), *self._models)
         Path(path).write_bytes(self._content(format or format_for(path)))
 
     def _repr_html_(self) -> str:

@@ -214,6 +214,20 @@ def test_a_saved_model_costs_what_its_signature_runs(tmp_path):
     assert (total.parameters, total.flops, total.batch_assumed) == (12, 24, True)
 
 
+def test_the_open_batch_of_another_signature_is_not_said_to_be_assumed(tmp_path):
+    import tensorflow as tf
+
+    module = tf.Module()
+    module.run = tf.function(lambda x: {"y": tf.unique(x).y * 2}, autograph=False)
+    signatures = {
+        name: module.run.get_concrete_function(tf.TensorSpec([size]))
+        for name, size in (("serving_default", 4), ("other", None))
+    }
+    tf.saved_model.save(module, str(tmp_path), signatures)
+    total = graphdot.costs(tmp_path).total
+    assert (total.unsized, total.batch_assumed) == ({"Mul": 1}, False)
+
+
 def test_a_nodes_own_cost_is_local_and_agrees_with_the_whole():
     path = ROOT / "examples" / "convnet.onnx"
     costs, inferred = graphdot.costs(path), analyse(model := graphdot.load(path))

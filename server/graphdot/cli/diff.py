@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the differences as one object")
     parser.add_argument("-o", "--output", metavar="PICTURE", help="also draw both models as one picture")
     add_format_argument(parser)
-    for name in ("theme", "rankdir"):
-        parser.add_argument(f"--{name}", choices=OPTIONS[name].choices, help=OPTIONS[name].description)
+    parser.add_argument("--theme", choices=OPTIONS["theme"].choices, help="the picture's colours")
+    parser.add_argument("--rankdir", choices=OPTIONS["rankdir"].choices, help="its direction of flow")
     parser.add_argument("--collapse", choices=("auto", "none"), help="none draws unchanged nodes too")
 
 

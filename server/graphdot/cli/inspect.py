@@ -75,19 +75,29 @@ def _summary(path: str, facts: Facts, costs: Costs) -> Iterator[str]:
     inputs, outputs = _ends(facts, model.main)
     yield from _table("Inputs", inputs, _LISTED_ENDS)
     yield from _table("Outputs", outputs, _LISTED_ENDS)
-    yield from _totals(costs)
+    yield from _totals(costs, model.main)
+    if costs.total.unsized and _has_open_input(facts, model.main):
+        yield "  To count these, pin the inputs' sizes with --input-shape or --dim."
     yield from _table(
-        "Ops", [(op or "(none)", _op_figures(count, costs.ops.get(op))) for op, count in ops.most_common()]
+        "Ops in the file, with the FLOPs counted above",
+        [(op or "(none)", _op_figures(count, costs.ops.get(op))) for op, count in ops.most_common()],
     )
     yield from _table("Scopes", _scopes(costs, model.main), _LISTED_SCOPES)
 
 
-def _totals(costs: Costs) -> Iterator[str]:
+def _totals(costs: Costs, graph: Graph) -> Iterator[str]:
     known = dict(cost_rows(costs.total))
-    yield from _table("Costs", [(name, known.get(name, "not known")) for name in _FIGURES])
+    yield from _table(
+        f"Costs of {graph.signatures[0]}" if graph.signatures else "Costs",
+        [(name, known.get(name, "not known")) for name in _FIGURES],
+    )
     yield from (f"  {printable(note)}" for note in costs.notes)
-    if costs.total.unsized:
-        yield "  To count these, pin the inputs' sizes with --input-shape or --dim."
+
+
+def _has_open_input(facts: Facts, graph: Graph) -> bool:
+    types = [facts.declared_type(graph, member) for member in graph.inputs]
+    types = types or [t for n in graph.nodes if n.op in traits.INPUTS for t in facts.output_types(graph, n)]
+    return any(found.size is None for found in types)
 
 
 def _op_figures(count: int, cost: OpCost | None) -> str:

@@ -4,9 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from graphdot.drawing.output import FORMATS, Drawing, format_for
+from graphdot.drawing.output import FORMATS, Drawing, check_destination, format_for
 from graphdot.errors import GraphDotError, InvalidOption
-from graphdot.formats.weights.locations import would_harm
 from graphdot.ir.model import Model
 
 
@@ -24,10 +23,10 @@ class Destination:
         self.format: str = arguments.format or format_for(self.path or "")
 
     def check(self, *models: Model) -> None:
-        if self.path and self.path.is_file() and any(would_harm(model, self.path) for model in models):
-            raise InvalidOption(
-                f"the picture would replace {self.path}, which is part of a model; choose another name"
-            )
+        if self.path:
+            check_destination(self.path, *models)
+        elif self.format in ("png", "pdf") and sys.stdout.isatty():
+            raise InvalidOption(f"a terminal cannot show {self.format}; name a file with -o")
 
     def write(self, drawing: Drawing) -> None:
         if self.path is None:

@@ -16,9 +16,7 @@ from graphdot.formats.detect import EXAMINED_CHARACTERS, Detection, detect_text
 from graphdot.formats.onnx.json_form import parse_json_model
 from graphdot.formats.paged import Paged
 from graphdot.formats.pipelines.fields import field_faults
-from graphdot.formats.pipelines.mediapipe import read_mediapipe
-from graphdot.formats.pipelines.triton import read_triton
-from graphdot.formats.readers import READERS, ROOTS
+from graphdot.formats.readers import READERS, ROOTS, SCHEMALESS_READERS
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Fix, Problem
 from graphdot.lazy import lazy
@@ -133,7 +131,7 @@ class TextDocument:
             )
             model = READERS["onnx.ModelProto"](Decoded(Located(message, fields=fields)))
             return self._finish(model, lambda: [faults], lambda: message)
-        model = (read_mediapipe if kind == "mediapipe" else read_triton)(fields)
+        model = SCHEMALESS_READERS[kind](fields)
         return self._finish(model, lambda: [faults, list(field_faults(kind, fields))], lambda: None)
 
     @lazy

@@ -1,14 +1,17 @@
-"""The top-level protobuf messages that hold graphs, each with its reader."""
+"""Every reader, by the message or the kind of text that it takes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from graphdot.formats.containers import Container
 from graphdot.formats.detect import TextKind
 from graphdot.formats.onnx import reader as onnx
+from graphdot.formats.pipelines.mediapipe import read_mediapipe
+from graphdot.formats.pipelines.triton import read_triton
 from graphdot.formats.tensorflow import reader as tensorflow
 from graphdot.ir.model import Model
 from graphdot.syntax.layout import Place
 from graphdot.syntax.schema import message_type
+from graphdot.syntax.tree import Field
 
 READERS: dict[str, Callable[[Container], Model]] = {
     "tensorflow.GraphDef": tensorflow.read_graph_def,
@@ -16,6 +19,11 @@ READERS: dict[str, Callable[[Container], Model]] = {
     "tensorflow.SavedModel": tensorflow.read_saved_model,
     "onnx.ModelProto": onnx.read_model,
     "onnx.GraphProto": onnx.read_bare_graph,
+}
+
+SCHEMALESS_READERS: dict[TextKind, Callable[[Sequence[Field]], Model]] = {
+    "mediapipe": read_mediapipe,
+    "triton": read_triton,
 }
 
 # Where scanning starts, for each kind of text that is kept in pages.

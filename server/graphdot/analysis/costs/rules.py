@@ -178,7 +178,9 @@ _BY_RULE: list[tuple[str, Rule]] = [
         MirrorPad DepthToSpace SpaceToDepth SpaceToBatchND BatchToSpaceND OneHot ResizeNearestNeighbor
         Reverse ReverseV2 Trilu IdentityN EnsureShape PreventGradient Dropout Switch RefSwitch Merge Exit
         NextIteration BroadcastGradientArgs ConcatOffset ShardedFilename StringJoin SequenceAt
-        SequenceConstruct SequenceEmpty SequenceInsert SequenceLength SplitToSequence ConcatFromSequence""",
+        SequenceConstruct SequenceEmpty SequenceInsert SequenceLength SplitToSequence ConcatFromSequence
+        LoopCond _SwitchN ScatterND TensorListReserve TensorListFromTensor TensorListGetItem TensorListSetItem
+        TensorListStack TensorListLength TensorListPushBack TensorListPopBack EmptyTensorList""",
         free,
     ),
 ]

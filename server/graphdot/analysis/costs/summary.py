@@ -104,7 +104,9 @@ def costs_json(costs: Costs) -> dict[str, Any]:
 def _at_batch_one(facts: Facts) -> dict[str, list[int | None]]:
     graph = facts.model.main
     inputs: list[Member] = [member for member in graph.inputs if member.defines]
-    inputs += [node for node in graph.nodes if node.op in traits.INPUTS]
+    inputs += [
+        node for at in ledger_of(facts).running(graph) if (node := graph.nodes[at]).op in traits.INPUTS
+    ]
     shapes = {member.name: facts.output_types(graph, member)[0].shape or () for member in inputs}
     return {
         name: [1, *(dim if isinstance(dim, int) else None for dim in shape[1:])]

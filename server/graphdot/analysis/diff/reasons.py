@@ -62,7 +62,14 @@ class Explainer:
             values = was and old.graph.resolve(was), now and new.graph.resolve(now)
             expected = self._counterpart(values[0]) if values[0] else (was and was.symbol) or ""
             if expected != (values[1] or (now and now.symbol) or ""):
-                yield Reason("input", f"{name}: {_written(before, slot)} → {_written(after, slot)}")
+                written = [_written(member, slot) for member in (before, after)]
+                if written[0] == written[1]:
+                    # The name has stayed, and something else defines it.
+                    written = [
+                        f"{text} ({op_of(v.producer) if v else 'undefined'})"
+                        for text, v in zip(written, values, strict=True)
+                    ]
+                yield Reason("input", f"{name}: {' → '.join(written)}")
         waited = {other for slot, _, other in mapped if slot == CONTROL}
         for slot, _, other in old.sources[a]:
             if slot == CONTROL and (CONTROL, 0, forward[other]) not in new.sources[b]:

@@ -19,7 +19,7 @@ FONT = "Arial"
 
 
 class Style(ABC):
-    """Each method gives DOT attributes. Text in them has been through `graphdot.render.text`."""
+    """Each method gives DOT attributes. Text in them has been through `graphdot.drawing.text`."""
 
     rankdir = "TB"
 

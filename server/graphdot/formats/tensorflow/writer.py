@@ -45,7 +45,10 @@ def draft(part: Part) -> Draft:
     root = Piece(copied(graph.proto, "node", "library", "debug_info"), graph, None, children)
     children += _library(graph, nodes)
     inputs = {f"{fed[value]}:0": found for value, found in part.cuts.items()}
-    inputs |= {n.output_name(0): n.stated_types(graph)[0] for n in part.nodes if _must_be_fed(n)}
+    # One with a default need not be fed, and is an input only if the signature makes it one.
+    listed = {alias.refs[0].symbol for alias in graph.inputs}
+    placeholders = (n for n in part.nodes if n.op in traits.INPUTS and (not n.inputs or n.name in listed))
+    inputs |= {n.output_name(0): n.stated_types(graph)[0] for n in placeholders}
     outputs = {f"{fed[v]}:0" if v in fed else v.name: found for v, found in part.outputs.items()}
     result = Draft(root, list(inputs), list(outputs), len(nodes) + len(fed))
     folder = saved_model_folder(model)
@@ -74,10 +77,6 @@ def _check_frames(part: Part) -> None:
 
 def _holds_state(node: Node) -> bool:
     return node.op in traits.VARIABLES or "HashTable" in node.op
-
-
-def _must_be_fed(node: Node) -> bool:
-    return node.op in traits.INPUTS and not node.inputs
 
 
 def _setup(graph: Graph) -> set[Member]:

@@ -1,5 +1,6 @@
 """Finds the files that make up a model: those of its external tensors, its checkpoint and its companion."""
 
+import glob
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
@@ -8,6 +9,8 @@ from graphdot.ir.attributes import Payload, Tensor, item_kind
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Node
 from graphdot.ir.model import Model
+
+_SAVED_MODEL_EXTRAS = ("fingerprint.pb", "keras_metadata.pb", "assets.extra")
 
 
 def external_tensors(
@@ -57,7 +60,12 @@ def would_harm(model: Model, target: Path) -> bool:
     """Whether writing there would replace, or add to, a file or a folder of the model."""
     folder = saved_model_folder(model)
     own = [model.path, model.companion and model.companion.path, *external_files(model, in_any_op=True)]
-    own += [folder / name for name in (*SAVED_MODEL_FILES, *SAVED_MODEL_FOLDERS)] if folder else []
+    if folder:
+        own += [folder / name for name in (*SAVED_MODEL_FILES, *SAVED_MODEL_FOLDERS, *_SAVED_MODEL_EXTRAS)]
+    elif model.format == "tf-metagraph" and model.path:
+        # A checkpoint's files share the stem of its .meta.
+        stem = glob.escape(model.path.stem)
+        own += [*model.path.parent.glob(f"{stem}.index"), *model.path.parent.glob(f"{stem}.data-*-of-*")]
     return any(_overlaps(target, path) for path in own if path)
 
 
