@@ -2,19 +2,26 @@
 
 import functools
 import json
+import os
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-CORPUS = ROOT.parent / "shared" / "corpus"
+SHARED = ROOT.parent / "shared"
+CORPUS = SHARED / "corpus"
 CASES = ROOT / "tests" / "cases"
 
 
+def shared(folder):
+    """A folder of other projects' files. Without it a test skips, or in CI fails."""
+    if not (SHARED / folder).is_dir():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"../shared/{folder} is absent")
+    return SHARED / folder
+
+
 def corpus(name):
-    if not CORPUS.is_dir():
-        pytest.skip("the corpus is not at ../shared/corpus")
-    return CORPUS / name
+    return shared("corpus") / name
 
 
 def case(name):
