@@ -1,13 +1,16 @@
-"""Regenerates the schemas and op signatures that GraphDot ships, from the installed TensorFlow and ONNX.
+"""Regenerates the data that GraphDot ships, from the installed TensorFlow, ONNX and ONNX Runtime.
 
-They let the server read and check a model without importing either package. No documentation is copied.
+It lets the server read and check a model without importing any of them. Of their documentation only ONNX
+Runtime's is copied: that lies in its compiled library, and loading the library starts its telemetry.
 """
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import onnx
+import onnxruntime
 import tensorflow as tf
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 from tensorflow.core.framework import op_def_pb2
@@ -45,20 +48,77 @@ def tensorflow_ops() -> bytes:
     return bytes(registry.SerializeToString(deterministic=True))
 
 
-def onnx_op(schema: Any) -> dict[str, Any]:
+def onnx_ops() -> str:
+    # LayerNormalization is the one op whose schema lets other attributes pass.
+    return lines(
+        onnx_op(schema, closed=schema.name != "LayerNormalization")
+        for schema in sorted(onnx.defs.get_all_schemas_with_history(), key=version_of)
+    )
+
+
+def runtime_ops() -> str:
+    return lines(onnx_op(schema, closed=refuses_other_attributes(schema)) for schema in runtime_schemas())
+
+
+def runtime_help() -> str:
+    def text(schema: Any) -> dict[str, object]:
+        parts = [*schema.inputs, *schema.outputs, *(spec for _, spec in sorted(schema.attributes.items()))]
+        return {
+            "op": version_of(schema),
+            "description": schema.doc or "",
+            "parts": {part.name: part.description for part in parts},
+        }
+
+    return lines(map(text, runtime_schemas()))
+
+
+def runtime_schemas() -> list[Any]:
+    """ONNX Runtime's schemas that ONNX lacks, or has withdrawn while the runtime keeps them."""
+    standard = {(version_of(s), s.deprecated) for s in onnx.defs.get_all_schemas_with_history()}
+    registered = onnxruntime.capi.onnxruntime_pybind11_state.get_all_operator_schema()
+    return sorted((s for s in registered if (version_of(s), s.deprecated) not in standard), key=version_of)
+
+
+def refuses_other_attributes(schema: Any) -> bool:
+    """The registry does not say, so the runtime is shown a node with an attribute that no op has."""
+    inputs = [onnx.helper.make_tensor_value_info(f"i{n}", 1, None) for n in range(schema.min_input)]
+    outputs = [onnx.helper.make_empty_tensor_value_info(f"o{n}") for n in range(schema.min_output)]
+    node = onnx.helper.make_node(
+        schema.name, [i.name for i in inputs], [o.name for o in outputs], domain=schema.domain, no_such=1
+    )
+    model = onnx.helper.make_model(
+        onnx.helper.make_graph([node], "probe", inputs, outputs),
+        ir_version=9,
+        opset_imports=[onnx.helper.make_opsetid(schema.domain, schema.since_version)],
+    )
+    try:
+        onnxruntime.InferenceSession(model.SerializeToString())
+    except Exception as refusal:
+        return "Unrecognized attribute: no_such" in str(refusal)
+    return False
+
+
+def onnx_op(schema: Any, *, closed: bool) -> dict[str, object]:
+    """The two packages' bindings of one C++ class differ in a few names."""
+    standard = isinstance(schema, onnx.defs.OpSchema)
+
     def parameters(formals: Any) -> list[list[str]]:
-        return [[formal.name, formal.type_str, formal.option.name.lower()] for formal in formals]
+        return [[f.name, f.type_str if standard else f.typeStr, f.option.name.lower()] for f in formals]
+
+    def default(spec: Any) -> bytes:
+        return bytes(spec.default_value.SerializeToString() if standard else spec._default_value)
 
     return {
         "domain": schema.domain,
         "name": schema.name,
         "since": schema.since_version,
         "deprecated": schema.deprecated,
+        "closed": closed,
         "inputs": parameters(schema.inputs),
         "input_range": [schema.min_input, schema.max_input],
         "outputs": parameters(schema.outputs),
         "attributes": {
-            name: [int(spec.type), spec.required, spec.default_value.SerializeToString().hex()]
+            name: [int(spec.type), spec.required, default(spec).hex()]
             for name, spec in sorted(schema.attributes.items())
         },
         "constraints": {
@@ -67,20 +127,23 @@ def onnx_op(schema: Any) -> dict[str, Any]:
     }
 
 
-def onnx_ops() -> str:
+def version_of(schema: Any) -> tuple[str, str, int]:
+    return schema.domain, schema.name, schema.since_version
+
+
+def lines(entries: Iterable[dict[str, object]]) -> str:
     """One op version to a line, so that a diff shows what a release changed."""
-    ordered = sorted(
-        onnx.defs.get_all_schemas_with_history(), key=lambda s: (s.domain, s.name, s.since_version)
-    )
-    return (
-        "[\n" + ",\n".join(json.dumps(onnx_op(schema), separators=(",", ":")) for schema in ordered) + "\n]\n"
-    )
+    return "[\n" + ",\n".join(json.dumps(entry, separators=(",", ":")) for entry in entries) + "\n]\n"
 
 
 if __name__ == "__main__":
+    onnxruntime.set_default_logger_severity(4)
     (PACKAGE / "syntax" / "schemas.binpb").write_bytes(schemas())
     (PACKAGE / "ops" / "tensorflow" / "ops.binpb").write_bytes(tensorflow_ops())
     (PACKAGE / "ops" / "onnx" / "ops.json").write_text(onnx_ops(), encoding="utf-8")
+    (PACKAGE / "ops" / "onnx" / "runtime_ops.json").write_text(runtime_ops(), encoding="utf-8")
+    (PACKAGE / "ops" / "onnx" / "runtime_help.json").write_text(runtime_help(), encoding="utf-8")
     print(
-        f"Wrote the data of TensorFlow {tf.__version__} and ONNX {onnx.__version__}. Update NOTICE to match."
+        f"Wrote the data of TensorFlow {tf.__version__}, ONNX {onnx.__version__} and "
+        f"ONNX Runtime {onnxruntime.__version__}. Update NOTICE to match."
     )

@@ -1,12 +1,14 @@
-"""The prose that describes each op, read from the installed TensorFlow and ONNX packages on demand."""
+"""The prose that describes each op, read on demand from the installed TensorFlow and ONNX, or shipped."""
 
 import contextlib
 import functools
 import importlib.util
+import json
 import re
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +48,7 @@ class Documentation:
     def of(self, dialect: Dialect, signature: OpSignature) -> OpText:
         """Empty for a function, and where the package is not installed."""
         if dialect == "onnx" and signature.since_version is not None:
-            return _onnx_text(signature)
+            return _runtime_text(signature) or _onnx_text(signature)
         if dialect == "tensorflow" and (place := self._wrappers.get(signature.name)):
             return _tensorflow_text(signature, *place)
         return OpText()
@@ -98,11 +100,24 @@ def _onnx_text(signature: OpSignature) -> OpText:
     with contextlib.suppress(defs.SchemaError):
         schema = defs.get_schema(signature.name, signature.since_version or 0, signature.domain)
         parts: list[Any] = [*schema.inputs, *schema.outputs, *schema.attributes.values()]
-        return OpText(
-            _clean(schema.doc or ""),
-            {part.name: " ".join(_clean(part.description).split()) for part in parts},
-        )
+        return _tidied(OpText(schema.doc or "", {part.name: part.description for part in parts}))
     return OpText()
+
+
+def _runtime_text(signature: OpSignature) -> OpText | None:
+    text = _runtime_help().get((signature.domain, signature.name, signature.since_version))
+    return text and _tidied(text)
+
+
+@functools.cache
+def _runtime_help() -> dict[tuple[str, str, int | None], OpText]:
+    entries = json.loads(files("graphdot.ops.onnx").joinpath("runtime_help.json").read_bytes())
+    return {tuple(entry["op"]): OpText(entry["description"], entry["parts"]) for entry in entries}
+
+
+def _tidied(text: OpText) -> OpText:
+    parts = {name: " ".join(_clean(part).split()) for name, part in text.parts.items()}
+    return OpText(_clean(text.description), parts)
 
 
 def _clean(text: str) -> str:
