@@ -14,7 +14,6 @@ from graphdot.cli.terminal import coloured
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
-from graphdot.ops import traits
 from graphdot.text.wording import printable
 
 _LISTED_ENDS = 20
@@ -49,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _summary(path: str, facts: Facts, costs: Costs) -> Iterator[str]:
     model = facts.model
-    ops = Counter(node.op for graph in model.graphs for node in graph.nodes)
+    ops = Counter(node.distinct_op for graph in model.graphs for node in graph.nodes)
     kinds = Counter[str](graph.kind for graph in model.graphs)
     counts = [
         (label, f"{kinds[kind]:,}")
@@ -96,7 +95,7 @@ def _totals(costs: Costs, graph: Graph) -> Iterator[str]:
 
 def _has_open_input(facts: Facts, graph: Graph) -> bool:
     types = [facts.declared_type(graph, member) for member in graph.inputs]
-    types = types or [t for n in graph.nodes if n.op in traits.INPUTS for t in facts.output_types(graph, n)]
+    types = types or [t for n in graph.nodes if n.info.is_input for t in facts.output_types(graph, n)]
     return any(found.size is None for found in types)
 
 
@@ -131,7 +130,7 @@ def _ends(facts: Facts, graph: Graph) -> tuple[Table, Table]:
     )
     if inputs or outputs:
         return inputs, outputs
-    placeholders = [node for node in graph.nodes if node.op in traits.INPUTS]
+    placeholders = [node for node in graph.nodes if node.info.is_input]
     return computed(placeholders), computed([node for node in graph.output_nodes() if node.inputs])
 
 

@@ -11,7 +11,7 @@ from graphdot.view.locate import GroupInfo
 
 
 def describe_group(facts: Facts, group: GroupInfo, limit: int) -> Details:
-    ops = Counter(member.op for member in group.members if isinstance(member, Node))
+    ops = Counter(member.distinct_op for member in group.members if isinstance(member, Node))
     totals = [("nodes", f"{ops.total():,}"), *cost_rows(group.cost)]
     totals += [("", printable(note)) for note in cost_notes(group.cost)]
     parts = {

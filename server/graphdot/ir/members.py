@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from graphdot.ir.attributes import Attribute, Tensor
+from graphdot.ir.op_info import UNKNOWN_OP, OpInfo
 from graphdot.ir.signature import OpSignature
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.lazy import lazy
@@ -86,6 +87,11 @@ class Member:
         return ""
 
     @property
+    def info(self) -> OpInfo:
+        """What its op is. A declared value has no op, and so no role."""
+        return UNKNOWN_OP
+
+    @property
     def constant(self) -> Tensor | None:
         """The value of a literal constant or of an initializer."""
         return None
@@ -162,6 +168,11 @@ class Node(Member):
 
     @property
     def what(self) -> str:
+        return self.op
+
+    @property
+    def distinct_op(self) -> str:
+        """The op type as lists of ops give it: qualified, where a different op is known by the bare name."""
         return self.op
 
     @property

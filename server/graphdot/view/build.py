@@ -6,7 +6,6 @@ from graphdot.cancel import NEVER, CancelToken
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
-from graphdot.ops import traits
 from graphdot.view.arrows import lift_edges
 from graphdot.view.atlas import Atlas, page_of
 from graphdot.view.calls import Site
@@ -171,9 +170,9 @@ def _is_value(graph: Graph, member: Declared) -> bool:
 
 def _kind(graph: Graph, member: Member) -> BoxKind:
     if isinstance(member, Node):
-        if member.op in traits.STORES:
+        if member.info.is_stored:
             return "constant"
-        return "input" if member.op in traits.INPUTS else "output" if member.op in traits.OUTPUTS else "op"
+        return "input" if member.info.is_input else "output" if member.info.is_output else "op"
     assert isinstance(member, Declared)
     if member.role == "output":
         return "output"

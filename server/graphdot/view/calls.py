@@ -6,11 +6,22 @@ from typing import NamedTuple
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 from graphdot.ir.model import Model
+from graphdot.ir.op_info import BodyPorts, OpInfo
 from graphdot.lazy import lazy
-from graphdot.ops import traits
 
 # An exporter's function for one operator has about this many ops at most, with its special cases.
 _MAX_COMPACT_OPS = 32
+
+
+class OpType(NamedTuple):
+    """What ops are counted by."""
+
+    name: str
+    info: OpInfo
+
+    @classmethod
+    def of(cls, node: Node) -> "OpType":
+        return cls(node.distinct_op, node.info)
 
 
 class Site(NamedTuple):
@@ -27,13 +38,13 @@ class Site(NamedTuple):
 
     @property
     def is_call(self) -> bool:
-        return traits.is_call(self.node.op, self.attribute)
+        return self.node.info.is_call(self.attribute)
 
     @property
-    def ports(self) -> traits.BodyPorts:
+    def ports(self) -> BodyPorts:
         given = sum(not ref.control for ref in self.node.refs)
         counts = len(self.body.inputs), len(self.body.outputs)
-        return traits.body_ports(self.node.op, self.attribute, given, *counts)
+        return self.node.info.body_ports(self.attribute, given, *counts)
 
 
 class Calls:
@@ -42,7 +53,7 @@ class Calls:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._sites: dict[Graph, dict[int, list[Site]]] = {}
-        self._ops: dict[Graph, Counter[str]] = {}
+        self._ops: dict[Graph, Counter[OpType]] = {}
 
     def sites(self, graph: Graph) -> dict[int, list[Site]]:
         """By the position of the node."""
@@ -74,7 +85,7 @@ class Calls:
             start = step.body
         return chain
 
-    def ops(self, graph: Graph) -> Counter[str]:
+    def ops(self, graph: Graph) -> Counter[OpType]:
         """How often each op type occurs in a graph and all that it runs. Recursion counts once."""
         pending, entered = [graph], set()
         while pending:
@@ -88,9 +99,10 @@ class Calls:
             if current not in self._ops:
                 sites = self.sites(current)
                 plain = (
-                    n.op for at, n in enumerate(current.nodes) if at not in sites or not sites[at][0].is_call
+                    n for at, n in enumerate(current.nodes) if at not in sites or not sites[at][0].is_call
                 )
-                total = Counter(op for op in plain if op not in _NO_WORK)
+                working = (n for n in plain if not (n.info.is_stored or n.info.reads_variable))
+                total = Counter(map(OpType.of, working))
                 for body in bodies:
                     total.update(self._ops.get(body, ()))
                 self._ops[current] = total
@@ -98,8 +110,8 @@ class Calls:
 
     def is_compact(self, sites: list[Site]) -> bool:
         """Whether what a node runs is about one layer's worth."""
-        counts = sum((self.ops(site.body) for site in sites), Counter[str]())
-        layers = [count for op, count in counts.items() if traits.category(op) == "layer"]
+        counts = sum((self.ops(site.body) for site in sites), Counter[OpType]())
+        layers = [count for op, count in counts.items() if op.info.category == "layer"]
         return counts.total() <= _MAX_COMPACT_OPS and max(layers, default=0) <= 1
 
     @lazy
@@ -110,6 +122,3 @@ class Calls:
                 for site in sites:
                     index.setdefault(site.body, []).append(site)
         return index
-
-
-_NO_WORK = traits.STORES | {"ReadVariableOp"}

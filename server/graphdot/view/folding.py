@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Node
-from graphdot.ops import traits
+from graphdot.ir.op_info import OpInfo
 
 NOWHERE = -1
 
@@ -43,7 +43,7 @@ class Folding:
         self._settle()
         wiring, nodes = self.graph.wiring, self.graph.nodes
         for at in wiring.acyclic_order:
-            if at < len(nodes) and nodes[at].op in traits.PASS_THROUGH and self.is_folded(at):
+            if at < len(nodes) and nodes[at].info.passes_through and self.is_folded(at):
                 for edge in wiring.incoming[at][:1]:
                     if edge.kind == "data" and self.is_folded(edge.source):
                         self._read_from[at] = self._read_from.get(edge.source, edge.source)
@@ -62,11 +62,11 @@ class Folding:
                     continue
                 seen.add(source)
                 member = wiring.members[source]
-                op = member.op if isinstance(member, Node) else ""
-                if op in traits.STORES or not op or op in traits.GENERATORS:
+                info = member.info
+                if not isinstance(member, Node) or info.is_stored or info.generates:
                     if self.origin[source] == Origin.CONSTANT:
                         found.append(source)
-                elif op not in traits.SHAPE_READERS:
+                elif not info.reads_shape:
                     pending.append(source)
         return found
 
@@ -100,16 +100,16 @@ class Folding:
             if not isinstance(member, Node):
                 if member.defines and (member.name in stored or position in given):
                     origin[position] = Origin.CONSTANT
-            elif (op := member.op) in traits.STORES:
+            elif (info := member.info).is_stored:
                 origin[position] = Origin.CONSTANT
-            elif op in traits.SHAPE_READERS:
+            elif info.reads_shape:
                 origin[position] = Origin.SHAPE if shapes else Origin.DATA
-            elif op in _MAY_FOLD:
+            elif info.is_foldable or info.initializes:
                 inputs = [origin[edge.source] for edge in wiring.incoming[position] if edge.kind != "control"]
                 inputs += inherited.get(position, ())
-                worst = max(inputs[:1] if op in traits.TYPE_READERS else inputs, default=Origin.DATA)
+                worst = max(inputs[:1] if info.reads_dtype else inputs, default=Origin.DATA)
                 # Picking from a constant by size, as a position embedding does, is a step of the model.
-                if not (worst == Origin.SHAPE and op in traits.SELECTIONS and inputs[0] == Origin.CONSTANT):
+                if not (worst == Origin.SHAPE and info.selects and inputs[0] == Origin.CONSTANT):
                     origin[position] = worst
 
     def _choose_hosts(self) -> list[int]:
@@ -120,18 +120,17 @@ class Folding:
         # How well a member serves as the way to a box: the best feed a computation on data.
         merit = [_FEEDS_DATA] * len(members)
         for position in reversed(wiring.acyclic_order):
-            member = members[position]
+            info = members[position].info
             if origin[position] == Origin.DATA:
-                if isinstance(member, Node) and member.op in _POOR_HOSTS:
+                if info.is_bookkeeping or info.assigns:
                     merit[position] = _FEEDS_UPKEEP
                 continue
             if toward[position] != position:
                 continue
-            op = member.op if isinstance(member, Node) else ""
             best, reader, returned = _UNUSED, NOWHERE, False
             for edge in wiring.outgoing[position]:
                 target = edge.target
-                if target >= nodes or self.graph.nodes[target].op in traits.OUTPUTS:
+                if target >= nodes or members[target].info.is_output:
                     returned = returned or toward[target] == target
                 elif edge.kind == "control" or (merit[target] == _TENDS and edge.slot == 0):
                     continue
@@ -140,10 +139,10 @@ class Folding:
             source = next(
                 (e.source for e in wiring.incoming[position] if e.slot == 0 and e.kind == "data"), None
             )
-            simple = not op or op in traits.STORES or op in traits.PASS_THROUGH
+            simple = position >= nodes or info.is_stored or info.passes_through
             if not returned and reader != NOWHERE and (simple or best > _RETURNED):
                 toward[position], merit[position] = reader, best
-            elif not returned and reader == NOWHERE and source is not None and self._tends(op, source):
+            elif not returned and reader == NOWHERE and source is not None and self._tends(info, source):
                 toward[position], merit[position] = source, _TENDS
             else:
                 merit[position] = _RETURNED if returned or best == _RETURNED else _FEEDS_CONSTANT_OP
@@ -155,7 +154,7 @@ class Folding:
         """What exporters leave behind: barriers that wait only for constants, and a function's dead ones."""
         graph, wiring, toward = self.graph, self.graph.wiring, self.toward
         for position, node in enumerate(graph.nodes):
-            if node.op == traits.BARRIER and (waiting := wiring.outgoing[position]):
+            if node.info.is_barrier and (waiting := wiring.outgoing[position]):
                 sources = [edge.source for edge in wiring.incoming[position]]
                 if sources and all(self.origin[at] == Origin.CONSTANT and toward[at] != at for at in sources):
                     toward[position] = waiting[0].target
@@ -167,11 +166,10 @@ class Folding:
                 for position in unused:
                     toward[position] = host
 
-    def _tends(self, op: str, source: int) -> bool:
+    def _tends(self, info: OpInfo, source: int) -> bool:
         """Whether an op whose result nobody reads just belongs to the variable at `source`."""
-        member = self.graph.wiring.members[source]
-        is_variable = member.op in traits.VARIABLES if isinstance(member, Node) else False
-        return is_variable and (op in traits.INITIALIZATION or op in traits.PASS_THROUGH)
+        is_variable = self.graph.wiring.members[source].info.is_variable
+        return is_variable and (info.initializes or info.passes_through)
 
     def _settle(self) -> None:
         toward = self.toward
@@ -197,6 +195,4 @@ def stored_twin(graph: Graph, member: Declared) -> Declared:
     return next((m for m in graph.declarations(member.name) if m.role == "initializer"), member)
 
 
-_MAY_FOLD = traits.FOLDABLE | traits.INITIALIZATION
-_POOR_HOSTS = traits.CHECKPOINTING | traits.SUMMARIES | traits.ASSIGNMENTS
 _UNUSED, _FEEDS_CONSTANT_OP, _RETURNED, _TENDS, _FEEDS_UPKEEP, _FEEDS_DATA = range(6)

@@ -1,14 +1,13 @@
 """One graph's boxes and groups, whichever of them are open."""
 
-import functools
 import re
 from collections import Counter
 from collections.abc import Collection, Hashable
 
 from graphdot.ir.members import Declared, Member, Node
+from graphdot.ir.op_info import OpInfo
 from graphdot.ir.types import ValueType
 from graphdot.lazy import lazy
-from graphdot.ops import traits
 from graphdot.view.folding import NOWHERE, Folding
 from graphdot.view.groups import Group, scope_tree, tidy
 from graphdot.view.request import BOX_BUDGET, Plan
@@ -59,7 +58,7 @@ class Outline:
 
     @lazy
     def few_weights(self) -> bool:
-        stored = (node.op in traits.STORES for node in self.graph.nodes)
+        stored = (node.info.is_stored for node in self.graph.nodes)
         return sum(stored) + len(self.graph.initializers) <= MAX_WEIGHTS_READ
 
     @lazy
@@ -120,7 +119,7 @@ class Outline:
         tallies: dict[Group, Counter[str]] = {}
         for group in reversed(list(self.root.walk())):
             nodes = [self.members[child] for child in group.children if isinstance(child, int)]
-            tally = tallies[group] = Counter(_role(node.op) for node in nodes if isinstance(node, Node))
+            tally = tallies[group] = Counter(_role(node.info) for node in nodes if isinstance(node, Node))
             own_layers = tally["layer"]
             for child in group.children:
                 if isinstance(child, Group):
@@ -153,7 +152,7 @@ class Outline:
                         first.copies += 1
                     continue
                 member = self.members[child]
-                op = member.op if isinstance(member, Node) else ""
+                op = member.distinct_op if isinstance(member, Node) else ""
                 feeds = [
                     local.get(e.source, -1 if host[e.source] == e.source else -2) for e in incoming[child]
                 ]
@@ -166,15 +165,14 @@ class Outline:
 
 def is_interface(member: Member) -> bool:
     if isinstance(member, Node):
-        return member.op in traits.INPUTS or member.op in traits.OUTPUTS
+        return member.info.is_input or member.info.is_output
     return isinstance(member, Declared) and member.role in ("input", "output")
 
 
-@functools.lru_cache(maxsize=4096)
-def _role(op: str) -> str:
-    if op in traits.CHECKPOINTING or op in traits.SUMMARIES:
+def _role(info: OpInfo) -> str:
+    if info.is_bookkeeping:
         return "upkeep"
-    return "training" if traits.is_training(op) else traits.category(op)
+    return "training" if info.is_training else info.category
 
 
 def _stem(group: Group) -> str:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 
 from graphdot.ir.members import Node
-from graphdot.ops import traits
 from graphdot.view.folding import Folding
 from graphdot.view.groups import Group
 from graphdot.view.order import flow_order
@@ -167,8 +166,7 @@ class _Siblings:
         return any(next(filter(None, map(self._hint, way))) != hint for way in (everyone, everyone[::-1]))
 
     def _starts_with_layer(self, n: int) -> bool:
-        member = self._members[self._leaves[n][0]]
-        return isinstance(member, Node) and traits.category(member.op) == "layer"
+        return self._members[self._leaves[n][0]].info.category == "layer"
 
     def _stays_acyclic(self, head: list[int]) -> bool:
         sources: list[list[int]] = [[] for _ in head]

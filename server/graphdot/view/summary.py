@@ -10,6 +10,7 @@ from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Node
 from graphdot.ir.types import ValueType
 from graphdot.view.atlas import Atlas
+from graphdot.view.calls import OpType
 from graphdot.view.outline import MAX_WEIGHTS_READ, Outline
 from graphdot.view.scene import Box
 
@@ -17,15 +18,15 @@ from graphdot.view.scene import Box
 _MAX_CALLER_DEPTH = 16
 
 
-def op_counts(atlas: Atlas, outline: Outline, positions: Iterable[int]) -> Counter[str]:
+def op_counts(atlas: Atlas, outline: Outline, positions: Iterable[int]) -> Counter[OpType]:
     """A call counts as the ops that it runs."""
-    sites, counts = atlas.calls.sites(outline.graph), Counter[str]()
+    sites, counts = atlas.calls.sites(outline.graph), Counter[OpType]()
     for position in positions:
         member = outline.members[position]
         for site in sites.get(position, ()):
             counts.update(atlas.calls.ops(site.body))
         if isinstance(member, Node) and not (position in sites and sites[position][0].is_call):
-            counts[member.op] += 1
+            counts[OpType.of(member)] += 1
     return counts
 
 

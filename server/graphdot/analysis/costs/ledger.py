@@ -6,15 +6,14 @@ import graphlib
 from collections.abc import Hashable, Iterable, Sequence
 
 from graphdot.analysis.costs.cost import Cost
-from graphdot.analysis.costs.rules import RULES, Dims
 from graphdot.analysis.costs.sizes import at_batch_one
 from graphdot.analysis.costs.weights import Stored, Weights
 from graphdot.analysis.costs.work import Tally, Workload
+from graphdot.ir.cost_rule import Dims
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.lazy import kept_on, lazy
-from graphdot.ops import traits
 
 # Calls below this depth are not counted, and are listed as such.
 _MAX_CALL_DEPTH = 48
@@ -44,9 +43,7 @@ class Ledger:
     def stored_count(self) -> int:
         """How many constants, variables and initializers the model has."""
         graphs = self.facts.model.graphs
-        return sum(
-            len(graph.initializers) + sum(n.op in traits.STORES for n in graph.nodes) for graph in graphs
-        )
+        return sum(len(graph.initializers) + sum(n.info.is_stored for n in graph.nodes) for graph in graphs)
 
     def cost(self, graph: Graph, positions: Sequence[int]) -> Cost:
         tally = self.tally(graph, positions)
@@ -111,13 +108,15 @@ class Ledger:
             if node in bodies and (inner := self._run_by(workload, node, (*within, graph))):
                 tally.add(inner)
                 continue
-            tally.nodes[node.op] += 1
-            if node.op not in RULES or node in bodies:
-                tally.uncounted[node.op] += 1
+            op = node.distinct_op
+            tally.nodes[op] += 1
+            if node.info.cost is None or node in bodies:
+                tally.uncounted[op] += 1
             elif own.flops is None:
-                tally.unsized[node.op] += 1
+                tally.unsized[op] += 1
+                tally.lacks_layer |= node.info.category == "layer"
             elif own.flops:
-                tally.flops[node.op] += own.flops
+                tally.flops[op] += own.flops
             if self._weights.behind(Value(graph, node, 0)) is None:
                 tally.add_bytes(own.output_bytes)
             tally.batch_assumed |= own.batch_assumed
@@ -192,7 +191,7 @@ class Ledger:
     def _passed(self, caller: Graph, node: Node, attribute: str, body: Graph) -> list[Value | None]:
         """For each input of `body`; None where it changes from turn to turn."""
         given = self._inputs(caller, node)
-        slots = traits.body_ports(node.op, attribute, len(given), len(body.inputs), 0).inputs
+        slots = node.info.body_ports(attribute, len(given), len(body.inputs), 0).inputs
         return [given[slot] if _runs_once(node, attribute) and slot >= 0 else None for slot in slots]
 
     @lazy
@@ -225,7 +224,7 @@ class Ledger:
 
 
 def _runs_once(node: Node, attribute: str) -> bool:
-    return node.op in traits.BRANCHING or traits.is_call(node.op, attribute)
+    return node.info.control == "branch" or node.info.is_call(attribute)
 
 
 def _is_argument(value: Value) -> bool:

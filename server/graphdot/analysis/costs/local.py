@@ -1,9 +1,9 @@
 """One member's own cost, found without looking at the whole graph."""
 
 from graphdot.analysis.costs.cost import Cost
-from graphdot.analysis.costs.rules import RULES, Application, flops
 from graphdot.analysis.costs.sizes import at_batch_one, byte_count, open_axes
 from graphdot.analysis.costs.weights import Weights
+from graphdot.ir.cost_rule import Application, evaluate
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
@@ -29,7 +29,7 @@ def own_cost(facts: Facts, graph: Graph, member: Member) -> Cost:
     assumed = any(open_axes(found.shape or ()) for found in (*inputs, *outputs))
     if member.bodies or member.callees(graph):
         return Cost(None, None, None, None)
-    if member.op not in RULES:
-        return Cost(parameters, weight_bytes, activations, None, assumed, {member.op: 1})
-    count = flops(RULES[member.op], Application(member.attributes, *sizes))
+    if member.info.cost is None:
+        return Cost(parameters, weight_bytes, activations, None, assumed, {member.distinct_op: 1})
+    count = evaluate(member.info.cost, Application(member.attributes, *sizes))
     return Cost(parameters, weight_bytes, activations, count, assumed)

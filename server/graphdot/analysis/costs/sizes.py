@@ -3,21 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from graphdot.analysis.costs.rules import Dims
+from graphdot.ir.cost_rule import Dims
 from graphdot.ir.members import Node
 from graphdot.ir.types import Shape, dtype_bits
-from graphdot.ops import traits
-
-_SAME_ELEMENTS = frozenset({"Reshape", "Flatten", "Squeeze", "Unsqueeze", "ExpandDims", "Transpose"})
-# They may change any one dimension. If a known one changed, the open one is taken to have stayed.
-_RESIZING = traits.SELECTIONS | {"Concat", "ConcatV2", "Pad", "PadV2", "Tile", "Split", "SplitV", "Expand"}
-# Their inputs' values, not their shapes, decide a dimension.
-_BY_VALUE = (
-    traits.GENERATORS
-    | {"NonZero", "Unique", "Range", "Compress", "TopK", "TopKV2", "DynamicPartition", "RoiAlign"}
-    | {"NonMaxSuppression", "NonMaxSuppressionV3", "NonMaxSuppressionV4", "NonMaxSuppressionV5"}
-    | {"SpaceToBatchND", "BatchToSpaceND", "CropAndResize"}
-)
 
 
 def open_axes(shape: Shape) -> list[int]:
@@ -36,17 +24,18 @@ def derived(node: Node, shape: Shape, inputs: Sequence[tuple[Shape | None, Dims 
 
     An open first dimension is not always the batch: after `Reshape(x, [-1, 64])` it may be many times that.
     """
-    if len(open_axes(shape)) > 1 or node.op in _BY_VALUE or (node.op == "Where" and len(inputs) == 1):
+    sizing = node.info.sizing
+    if len(open_axes(shape)) > 1 or sizing == "values":
         return None
     fixed = _fixed(shape)
-    if node.op in _SAME_ELEMENTS:
+    if sizing == "elements":
         source = inputs[0][1] if inputs else None
         return _filled(shape, math.prod(source) // math.prod(fixed)) if source and all(fixed) else None
     sizes = set()
     for stated, dims in inputs:
         if stated is None or not (axes := open_axes(stated)):
             continue
-        if dims is None or (node.op in _RESIZING and _fixed(stated) == fixed):
+        if dims is None or (sizing == "resized" and _fixed(stated) == fixed):
             return None
         sizes.add(dims[axes[0]])
     return _filled(shape, max(sizes)) if sizes else None

@@ -13,7 +13,6 @@ from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, NodeLike
 from graphdot.ir.members import Member
 from graphdot.lazy import lazy
-from graphdot.ops import traits
 from graphdot.shapes.pins import Pins
 
 # Deeper scopes are summed into the one around them. No model nests so deep.
@@ -104,9 +103,7 @@ def costs_json(costs: Costs) -> dict[str, Any]:
 def _at_batch_one(facts: Facts) -> dict[str, list[int | None]]:
     graph = facts.model.main
     inputs: list[Member] = [member for member in graph.inputs if member.defines]
-    inputs += [
-        node for at in ledger_of(facts).running(graph) if (node := graph.nodes[at]).op in traits.INPUTS
-    ]
+    inputs += [node for at in ledger_of(facts).running(graph) if (node := graph.nodes[at]).info.is_input]
     shapes = {member.name: facts.output_types(graph, member)[0].shape or () for member in inputs}
     return {
         name: [1, *(dim if isinstance(dim, int) else None for dim in shape[1:])]

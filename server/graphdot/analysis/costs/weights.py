@@ -1,14 +1,13 @@
 """Which stored tensors a node computes with, and which of them are parameters."""
 
-import functools
 import math
 from collections.abc import Callable, Iterable, Sequence
 
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
+from graphdot.ir.op_info import OpInfo
 from graphdot.ir.types import UNKNOWN, ValueType, dtype_bits
-from graphdot.ops import traits
 
 Stored = tuple[Value, ...]
 
@@ -18,22 +17,6 @@ _MAX_STEPS = 24
 _MAX_COMBINED = 64
 # Tensors of these types are shapes, indices and masks.
 _NOT_PARAMETERS = frozenset({"int32", "int64", "uint32", "uint64", "bool", "string", "variant"})
-# The inputs that say how to resize or quantize, though they are floats.
-_SETTINGS = {
-    **dict.fromkeys(("Resize", "Upsample", "QuantizeLinear", "DequantizeLinear", "Dequantize"), (1, 2)),
-    **dict.fromkeys(("QLinearConv", "QLinearMatMul"), (1, 2, 4, 5, 6, 7)),
-    **dict.fromkeys(("ConvInteger", "MatMulInteger", "MatMulNBits", "DynamicQuantizeMatMul"), (2, 3)),
-}
-# They fill, save or measure a variable. What only they read is an initial value or an optimizer's state.
-_UPKEEP = (
-    traits.ASSIGNMENTS
-    | traits.INITIALIZATION
-    | traits.CHECKPOINTING
-    | traits.SUMMARIES
-    | traits.SHAPE_READERS
-    | traits.INPUTS
-)
-_UPDATES = ("Apply", "ResourceApply", "SparseApply", "ResourceSparseApply")
 
 
 class Weights:
@@ -52,9 +35,9 @@ class Weights:
 
     def read_by(self, graph: Graph, node: Node) -> Stored:
         """Empty for a node that only prepares a constant: its weights go to the node that uses that."""
-        if _is_upkeep(node.op) or self.behind(Value(graph, node, 0)) is not None:
+        if _is_upkeep(node.info) or self.behind(Value(graph, node, 0)) is not None:
             return ()
-        settings, found = _SETTINGS.get(node.op, ()), list[Value]()
+        settings, found = node.info.settings, list[Value]()
         for slot, value in enumerate(self._inputs_of(graph, node)):
             if value and slot not in settings and (stored := self.behind(value)):
                 found += stored
@@ -86,11 +69,11 @@ class Weights:
         member = value.producer
         if not isinstance(member, Node):
             return self._declared(value, steps)
-        if member.op in traits.STORES:
+        if member.info.is_stored:
             return (value,)
-        if member.op not in traits.FOLDABLE:
+        if not member.info.is_foldable:
             return None
-        settings, found = _SETTINGS.get(member.op, ()), list[Value]()
+        settings, found = member.info.settings, list[Value]()
         for slot, source in enumerate(self._inputs_of(value.graph, member)):
             if source is None and slot in settings:
                 continue
@@ -98,9 +81,8 @@ class Weights:
                 return None
             if slot not in settings:
                 found += stored
-        if member.op in traits.GENERATORS:
-            # Models that are published without their weights make each with this op.
-            return (value,) if member.op == "ConstantOfShape" else ()
+        if member.info.generates:
+            return (value,) if member.info.stands_for_weight else ()
         return tuple(found) if len(found) <= _MAX_COMBINED else None
 
     def _declared(self, value: Value, steps: int) -> Stored | None:
@@ -117,9 +99,7 @@ class Weights:
         member = value.producer
         constant = member.constant
         found: ValueType = constant.type if constant else self._facts.type_of(value)
-        is_variable = found.dtype == "resource" or (
-            isinstance(member, Node) and member.op in traits.VARIABLES
-        )
+        is_variable = found.dtype == "resource" or member.info.is_variable
         found = (found.element or UNKNOWN) if found.dtype == "resource" else found
         # A lone number that is no variable is an epsilon or a scale.
         if found.dtype in _NOT_PARAMETERS or (found.shape == () and not is_variable):
@@ -128,6 +108,7 @@ class Weights:
         return None if size is None or bits is None else (size, math.ceil(size * bits / 8))
 
 
-@functools.lru_cache(maxsize=4096)
-def _is_upkeep(op: str) -> bool:
-    return op in _UPKEEP or op.startswith(_UPDATES)
+def _is_upkeep(info: OpInfo) -> bool:
+    """It fills, saves or measures a variable: what only such ops read is an initial value or other state."""
+    fills = info.assigns or info.initializes or info.applies_gradient
+    return fills or info.is_bookkeeping or info.reads_shape or info.is_input

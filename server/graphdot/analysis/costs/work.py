@@ -5,14 +5,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from graphdot.analysis.costs.rules import RULES, Application, Dims, flops, free
 from graphdot.analysis.costs.sizes import at_batch_one, byte_count, derived, open_axes
 from graphdot.ir.attributes import Attribute
+from graphdot.ir.cost_rule import Application, Dims, evaluate, free
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
 from graphdot.ir.types import ValueType
-from graphdot.ops import traits
 
 
 class Work(NamedTuple):
@@ -75,8 +74,8 @@ class Workload:
     def _node(self, position: int, node: Node, types: tuple[ValueType, ...]) -> Work:
         inputs = self._inputs(position, node)
         # Layers repeat, so most nodes are like one before them. Only these rules read no attribute.
-        plain = node.op in traits.ELEMENTWISE or RULES.get(node.op) is free
-        key = node.op, plain or id(node.attributes), types, inputs
+        plain = node.info.is_elementwise or node.info.cost is free
+        key = node.info, plain or id(node.attributes), types, inputs
         if key not in self._alike:
             self._alike[key] = self._compute(node, types, inputs)
         return self._alike[key]
@@ -102,19 +101,16 @@ class Workload:
     def _compute(
         self, node: Node, types: tuple[ValueType, ...], inputs: tuple[tuple[Any, Dims | None], ...]
     ) -> Work:
-        is_source = node.op in traits.INPUTS or node.op.startswith(("IteratorGetNext", "QueueDequeue"))
+        is_source = node.info.sizing == "batch"
         sizes = tuple(
             derived(node, found.shape, inputs)
             if found.shape and found.size is None and not is_source
             else at_batch_one(found.shape)
             for found in types
         )
-        rule = RULES.get(node.op)
-        count = (
-            flops(rule, Application(node.bound_attributes(self.given), [dims for _, dims in inputs], sizes))
-            if rule
-            else None
-        )
+        rule = node.info.cost
+        application = Application(node.bound_attributes(self.given), [dims for _, dims in inputs], sizes)
+        count = evaluate(rule, application) if rule else None
         counts = [_bytes(found, dims) for found, dims in zip(types, sizes, strict=True)]
         # Further outputs are often a kernel's scratch space, which has no stated size.
         total = None if counts and counts[0] is None else sum(filter(None, counts))
@@ -139,6 +135,8 @@ class Tally:
     unsized: Counter[str] = field(default_factory=Counter)
     activation_bytes: int | None = 0
     batch_assumed: bool = False
+    # Whether a layer is among the unsized.
+    lacks_layer: bool = False
 
     def add(self, other: "Tally") -> None:
         self.nodes.update(other.nodes)
@@ -147,6 +145,7 @@ class Tally:
         self.unsized.update(other.unsized)
         self.add_bytes(other.activation_bytes)
         self.batch_assumed |= other.batch_assumed
+        self.lacks_layer |= other.lacks_layer
 
     def add_bytes(self, count: int | None) -> None:
         known = count is not None and self.activation_bytes is not None
@@ -156,6 +155,6 @@ class Tally:
     def total_flops(self) -> int | None:
         """Without a layer, or with nothing but gaps, a sum would mislead even as a lower bound."""
         total = self.flops.total()
-        if any(traits.category(op) == "layer" for op in self.unsized):
+        if self.lacks_layer:
             return None
         return total if total or not (self.uncounted or self.unsized) else None

@@ -13,7 +13,6 @@ from itertools import product
 
 from graphdot.analysis.diff.sides import Link, Side
 from graphdot.cancel import CancelToken
-from graphdot.ops import traits
 
 NONE = -1
 
@@ -25,7 +24,6 @@ _MAX_MENDED_LINKS = 64
 # How many vertices in a row a pair may look past, and along how many edges of each. A layer has about four.
 _MAX_BRIDGED = 4
 _MAX_BRIDGED_LINKS = 8
-_INPUTS = traits.INPUTS | {"input"}
 
 
 class Matching:
@@ -236,7 +234,7 @@ def _free_layers(links: Sequence[Sequence[Link]], start: int, partners: Sequence
 
 def _of_inputs(likeness: Key) -> Key:
     """A graph's inputs need no surroundings to be taken for each other."""
-    return lambda side, at: likeness(side, at) if side.traits[at].op in _INPUTS else id(side)
+    return lambda side, at: likeness(side, at) if side.traits[at].is_input else id(side)
 
 
 def _hash(strength: str, extent: str) -> Key:

@@ -34,6 +34,7 @@ class Traits(NamedTuple):
     # Hashes of all but the tensors' values, and of everything.
     form: int
     exact: int
+    is_input: bool = False
 
 
 class TraitReader:
@@ -68,7 +69,7 @@ class TraitReader:
         attributes: dict[str, Hashable] = {"type": member.type, "signature": member.signature}
         if graph.parent:
             attributes = {"type": without_names(member.type), "position": place}
-        return _traits(member.role, attributes, {})
+        return _traits(member.role, attributes, {})._replace(is_input=member.role == "input")
 
     def _node(self, graph: Graph, node: Node) -> Traits:
         signature = node.signature(graph) if node.attributes else None
@@ -84,9 +85,8 @@ class TraitReader:
             meaning, default = _meaning(graph, attribute), specs[name].default if name in specs else None
             if default is None or meaning != _meaning(graph, default):
                 attributes[name] = meaning
-        return _traits(
-            "" if node.function(graph) else f"{node.domain}.{node.op}".lstrip("."), attributes, tensors
-        )
+        op = "" if node.function(graph) else f"{node.domain}.{node.op}".lstrip(".")
+        return _traits(op, attributes, tensors)._replace(is_input=node.info.is_input)
 
     def _contents(self, graph: Graph, member: Member, tensor: Tensor) -> Contents:
         try:

@@ -1,13 +1,13 @@
 """Finds the part of a graph that lies between chosen values."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from graphdot.errors import InvalidGraph, InvalidOption, NodeNotFound
 from graphdot.formats.writing.parts import Part
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
-from graphdot.ops import traits
+from graphdot.ir.op_info import OpInfo
 from graphdot.text.spelling import closest
 
 # Suggesting a name compares it with every other, which is too slow past this many.
@@ -73,7 +73,7 @@ def boundary(graph: Graph, members: Collection[Member]) -> tuple[list[Value], li
     """The data that enters a selection, and what leaves it or is read by nothing. Weights come along."""
     wiring = graph.wiring
     inside = {wiring.position[member] for member in members}
-    constant = _constants(graph, traits.FOLDABLE)
+    constant = _constants(graph, lambda info: info.is_foldable)
     entering, leaving = set(), set()
     for at in inside - constant or inside:
         member = wiring.members[at]
@@ -125,16 +125,17 @@ def _awaitable(graph: Graph, kept: set[int], cut: set[tuple[int, int]]) -> set[i
     for at in wiring.order if cut else ():
         member = wiring.members[at]
         if at not in kept and (
-            (isinstance(member, Node) and member.op in traits.INPUTS)
+            member.info.is_input
             or any(
                 e.source in behind and e.kind != "control" and e[:2] not in cut for e in wiring.incoming[at]
             )
         ):
             behind.add(at)
-    return set(range(len(graph.nodes))) - behind - _constants(graph, traits.PASS_THROUGH, unconditional=True)
+    constants = _constants(graph, lambda info: info.passes_through, unconditional=True)
+    return set(range(len(graph.nodes))) - behind - constants
 
 
-def _constants(graph: Graph, through: Collection[str], *, unconditional: bool = False) -> set[int]:
+def _constants(graph: Graph, through: Callable[[OpInfo], bool], *, unconditional: bool = False) -> set[int]:
     wiring, found = graph.wiring, set[int]()
     for at in wiring.acyclic_order:
         member = wiring.members[at]
@@ -142,7 +143,7 @@ def _constants(graph: Graph, through: Collection[str], *, unconditional: bool = 
         if not isinstance(member, Node):
             is_constant = isinstance(member, Declared) and member.role == "initializer"
         else:
-            is_constant = (member.op in traits.STORES or (member.op in through and bool(edges))) and all(
+            is_constant = (member.info.is_stored or (through(member.info) and bool(edges))) and all(
                 edge.source in found for edge in edges
             )
         if is_constant:

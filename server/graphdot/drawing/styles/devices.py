@@ -19,7 +19,7 @@ class DevicesStyle(Style):
         member = box.member
         if not isinstance(member, Node):
             return {"label": lines(box.label, f"({box.kind})"), "shape": "box"}
-        is_evident = member.op == "NoOp" or member.name.startswith(f"{member.op}_")
+        is_evident = member.info.is_barrier or member.name.startswith(f"{member.op}_")
         label = lines(box.label, "" if is_evident else f"({member.op})", *self.extra_lines(box))
         return {
             "label": label,

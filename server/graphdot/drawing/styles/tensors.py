@@ -6,7 +6,6 @@ from graphdot.ir.attributes import Attribute, Tensor, format_scalar, item_kind
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Node
 from graphdot.lazy import lazy
-from graphdot.ops import traits
 from graphdot.view.folding import stored_twin
 from graphdot.view.scene import Box
 
@@ -107,11 +106,11 @@ class TensorsStyle(Style):
         readers = {
             graph.wiring.members[e.target] for e in edges if e.port == box.port and e.kind != "control"
         }
-        op = graph.nodes[box.position].op
-        if len(readers) != 1 or op in traits.INPUTS | traits.STORES:
+        info = graph.nodes[box.position].info
+        if len(readers) != 1 or info.is_input or info.is_stored:
             return False
         (reader,) = readers
-        if not isinstance(reader, Node) or reader.op not in traits.ELEMENTWISE:
+        if not reader.info.is_elementwise:
             return False
         # Two unknown sizes may differ by broadcasting, which takes a second input.
         is_certain = own.shape is not None and (None not in own.shape or len(set(reader.uses)) == 1)

@@ -12,12 +12,15 @@ from graphdot.ir.attributes import Attribute, Tensor, item_kind
 from graphdot.ir.body import GraphBody
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, DeclaredRole, Mark, Node
+from graphdot.ir.op_info import OpInfo
 from graphdot.ir.signature import OpSignature
 from graphdot.ir.types import ValueType
 from graphdot.lazy import lazy
 from graphdot.ops.onnx.bodies import body_counts
+from graphdot.ops.onnx.info import distinct_name, op_info
 from graphdot.ops.onnx.signatures import canonical_domain, find_signature, first_opset, newest_opset, op_names
 from graphdot.ops.onnx.values import read_attribute, read_type
+from graphdot.syntax.blocks import Matched
 from graphdot.syntax.schema import as_text
 
 # PyTorch's exporter lists a node's modules here, each by its full path, and the node's own name last.
@@ -47,10 +50,24 @@ class OnnxNode(FromSource, Node):
         self.inputs = inputs
         self.defines = outputs
         self._bodies = bodies
+        self._info: OpInfo | None = None
 
     @property
     def domain(self) -> str:  # type: ignore[override]
+        # Searching a node's text is far cheaper than parsing it.
+        if isinstance(self.source, Matched) and "domain" not in self.source.text:
+            return ""
         return canonical_domain(as_text(self.source.remainder.message.domain))
+
+    @property
+    def info(self) -> OpInfo:
+        if self._info is None:
+            self._info = op_info(self.domain, self.op)
+        return self._info
+
+    @property
+    def distinct_op(self) -> str:
+        return self.op if self.info.cost else distinct_name(self.domain, self.op)
 
     @property
     def bodies(self) -> Sequence[tuple[str, GraphBody]]:

@@ -8,8 +8,10 @@ from graphdot.formats.members import FromSource
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Mark, Member, Node, Ref
+from graphdot.ir.op_info import OpInfo
 from graphdot.ir.signature import OpSignature, Parameter
 from graphdot.ir.types import UNKNOWN, ValueType
+from graphdot.ops.tensorflow.info import op_info
 from graphdot.ops.tensorflow.signatures import find_signature, op_names
 from graphdot.ops.tensorflow.values import read_attributes
 from graphdot.syntax.build import string_value
@@ -58,6 +60,10 @@ class TensorflowNode(FromSource, Node):
         self.op = op
         self.inputs = inputs
         self.defines = (name,)
+
+    @property
+    def info(self) -> OpInfo:
+        return op_info(self.op)
 
     @property
     def refs(self) -> tuple[Ref, ...]:

@@ -16,7 +16,6 @@ from graphdot.formats.writing.parts import (
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
 from graphdot.ir.types import ValueType
-from graphdot.ops import traits
 from graphdot.ops.tensorflow.values import dtype_constant
 from graphdot.syntax.schema import Proto, message_type
 
@@ -47,7 +46,7 @@ def draft(part: Part) -> Draft:
     inputs = {f"{fed[value]}:0": found for value, found in part.cuts.items()}
     # One with a default need not be fed, and is an input only if the signature makes it one.
     listed = {alias.refs[0].symbol for alias in graph.inputs}
-    placeholders = (n for n in part.nodes if n.op in traits.INPUTS and (not n.inputs or n.name in listed))
+    placeholders = (n for n in part.nodes if n.info.is_input and (not n.inputs or n.name in listed))
     inputs |= {n.output_name(0): n.stated_types(graph)[0] for n in placeholders}
     outputs = {f"{fed[v]}:0" if v in fed else v.name: found for v, found in part.outputs.items()}
     result = Draft(root, list(inputs), list(outputs), len(nodes) + len(fed))
@@ -66,17 +65,15 @@ def _check_frames(part: Part) -> None:
     wiring = part.graph.wiring
     depth = [0] * len(wiring.members)
     for position in wiring.acyclic_order:
-        member = wiring.members[position]
-        op = member.op.removeprefix("Ref") if isinstance(member, Node) else ""
         around = max((depth[edge.source] for edge in wiring.incoming[position]), default=0)
-        depth[position] = around + (op == "Enter") - (op == "Exit")
+        depth[position] = around + wiring.members[position].info.loop_depth_change
     for value in (*part.cuts, *part.outputs):
         if depth[wiring.position[value.producer]] > 0:
             raise InvalidOption(f"{value.name!r} is inside a while loop; cut before or after the loop")
 
 
 def _holds_state(node: Node) -> bool:
-    return node.op in traits.VARIABLES or "HashTable" in node.op
+    return node.info.is_variable or node.info.is_table
 
 
 def _setup(graph: Graph) -> set[Member]:

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 from graphdot.analysis.costs.wording import flops_text, parameters_text
@@ -10,10 +11,10 @@ from graphdot.drawing.styles.default.rows import SHAPE_CHARACTERS, Rows, small_v
 from graphdot.drawing.text import shorten
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
+from graphdot.ir.op_info import OpInfo
 from graphdot.ir.problems import Problem
 from graphdot.ir.types import ValueType
 from graphdot.lazy import lazy
-from graphdot.ops import traits
 from graphdot.text.wording import counted, cut, cut_start
 from graphdot.view.atlas import page_of
 from graphdot.view.folding import stored_twin
@@ -90,7 +91,7 @@ class Cards:
         card = self._summary(box, leaves, weights=not (group.training or group.upkeep))
         if group.compact:
             nodes = [node for at in leaves if isinstance(node := outline.members[at], Node)]
-            for layer in (node for node in nodes if traits.category(node.op) == "layer"):
+            for layer in (node for node in nodes if node.info.category == "layer"):
                 card.rows = self._rows.of(box.frame, layer)
         elif group.like:
             card.captions[1:] = [f"like {cut(group.like.label, _NAME_CHARACTERS)}"]
@@ -108,8 +109,7 @@ class Cards:
                 card.rows = self._rows.constants(box.frame, node)[:1]
         else:
             title = cut(node.op, _OP_CHARACTERS) or "(no op)"
-            category = traits.category(node.op) if node.catalogued else "other"
-            card = Card(title, [self.name(box)], self._rows.of(box.frame, node), category=category)
+            card = Card(title, [self.name(box)], self._rows.of(box.frame, node), category=node.info.category)
             if box.graphs:
                 card.captions += self._summary(box, [box.position]).captions
         card.shapes = self._shapes(box)
@@ -133,12 +133,16 @@ class Cards:
 
     def _summary(self, box: Box, positions: list[int], *, weights: bool = True) -> Card:
         outline = box.frame.outline
-        counts = op_counts(self._atlas, outline, positions)
+        counts, infos = Counter[str](), dict[str, OpInfo]()
+        # The same op may come from two domains.
+        for (op, info), count in op_counts(self._atlas, outline, positions).items():
+            counts[op] += count
+            infos[op] = info
         size = counted(counts.total(), "op")
         cost = box_cost(self._facts, box, work=self._shows_flops)
         if weights and cost.parameters:
             size += f" · {parameters_text(cost)}"
-        ranked = sorted(counts, key=lambda op: (op in traits.PASS_THROUGH, _rank(op), -counts[op], op))
+        ranked = sorted(counts, key=lambda op: (infos[op].passes_through, _rank(infos[op]), -counts[op], op))
         calls = self._atlas.calls
         is_small = (
             box.group.compact if box.group else calls.is_compact(calls.sites(outline.graph)[positions[0]])
@@ -149,7 +153,7 @@ class Cards:
             if not listed or len(", ".join([*listed, item])) <= _NAME_CHARACTERS:
                 listed.append(cut(item, _NAME_CHARACTERS))
         ops = ", ".join(listed) + ", …" * (len(listed) < len(counts))
-        category = traits.category(ranked[0]) if is_small and ranked else ""
+        category = infos[ranked[0]].category if is_small and ranked else ""
         work = [flops_text(cost)] if cost.flops else []
         return Card(self.name(box), [size, ops], footnotes=work, category=category)
 
@@ -217,8 +221,8 @@ class Cards:
         return found
 
 
-def _rank(op: str) -> int:
-    return (*_TELLING, traits.category(op)).index(traits.category(op))
+def _rank(info: OpInfo) -> int:
+    return (*_TELLING, info.category).index(info.category)
 
 
 def _box_of(frame: Frame, member: Member) -> Box | None:
@@ -234,7 +238,7 @@ def _own_name(box: Box) -> str:
         return box.group.label
     if not isinstance(member, Node) or box.kind in ("input", "output"):
         return box.label
-    if len(box.graphs) == 1 and (member.op in traits.CALLS or box.graphs[0].name == member.op):
+    if len(box.graphs) == 1 and (member.info.control == "call" or box.graphs[0].name == member.op):
         return page_of(box.graphs[0]).label
     home = box.frame.outline.home(box.position or 0)
     last = member.name.rpartition("/")[2]

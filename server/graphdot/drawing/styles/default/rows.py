@@ -7,7 +7,6 @@ from graphdot.ir.attributes import Attribute, Tensor, format_scalar
 from graphdot.ir.graph import Value
 from graphdot.ir.members import Declared, Node
 from graphdot.ir.types import ValueType, format_shape, short_dtype
-from graphdot.ops import traits
 from graphdot.text.wording import cut
 from graphdot.view.arrows import argument
 from graphdot.view.folding import Origin, stored_twin
@@ -34,7 +33,7 @@ class Rows:
             rows.append(("value", values))
         for text, alike in itertools.groupby(self.constants(frame, node), key=lambda row: row[1]):
             rows.append((cut(", ".join(name for name, _ in alike), _VALUE_CHARACTERS), text))
-        telling = traits.telling_attributes(node.op, node.bound_attributes(frame.given))
+        telling = node.info.telling_attributes(node.bound_attributes(frame.given))
         rows += [(cut(name, _VALUE_CHARACTERS), _attribute_text(value)) for name, value in sorted(telling)]
         if len(rows) > _MAX_ROWS:
             rows[_MAX_ROWS - 1 :] = [(f"{len(rows) - _MAX_ROWS + 1:,} more", "…")]
@@ -82,7 +81,7 @@ class Rows:
         found = found.refined(stored_type(self._facts, self._atlas, value))
         if (tensor := _literal(value)) and (values := small_values(tensor)):
             return values
-        if found.shape == () and isinstance(value.producer, Node) and value.producer.op in traits.VARIABLES:
+        if found.shape == () and value.producer.info.is_variable:
             return value.producer.name.rpartition("/")[2]
         shape = self.shape_text(self._style.visible(found))
         return f"⟨{shape}⟩" if found.shape and len(found.shape) == 1 and shape else shape or "constant"
@@ -100,7 +99,7 @@ def small_values(tensor: Tensor) -> str:
 def _behind(value: Value) -> Value:
     for _ in range(_MAX_HOPS):
         node = value.producer
-        if not (isinstance(node, Node) and node.op in traits.PASS_THROUGH and node.refs):
+        if not (node.info.passes_through and node.refs):
             break
         value = value.graph.resolve(node.refs[0]) or value
     return value

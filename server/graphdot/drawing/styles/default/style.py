@@ -13,8 +13,8 @@ from graphdot.drawing.text import escape
 from graphdot.drawing.themes import device_colors, mix
 from graphdot.ir.facts import Facts
 from graphdot.ir.members import Node
+from graphdot.ir.op_info import CATEGORIES
 from graphdot.lazy import lazy
-from graphdot.ops import traits
 from graphdot.text.wording import counted
 from graphdot.view.groups import Group
 from graphdot.view.scene import Arrow, Box, Scene
@@ -142,7 +142,7 @@ class DefaultStyle(Style):
             return self._heat.legend()
         if self.options.color_by == "device":
             return self._devices
-        return {name: self.theme.categories[name] for name in traits.CATEGORIES if name in self._categories}
+        return {name: self.theme.categories[name] for name in CATEGORIES if name in self._categories}
 
     def _rows(self, card: Card, title: str, ink: str, muted: str) -> list[str]:
         rows = [markup.line(card.title, title, None, bold=True)]
@@ -177,8 +177,8 @@ class DefaultStyle(Style):
         if frame.graph.outputs or any(box.kind == "output" for box in self.scene.boxes):
             return set()
         ops = [(at, box) for at, box in frame.boxes.items() if box.kind == "op" and not box.open]
-        ends = [(frame.graph.nodes[at].op, box) for at, box in ops if not frame.graph.wiring.outgoing[at]]
-        results = {box for op, box in ends if op != traits.BARRIER and traits.category(op) != "data"}
+        ends = [(frame.graph.nodes[at].info, box) for at, box in ops if not frame.graph.wiring.outgoing[at]]
+        results = {box for info, box in ends if not info.is_barrier and info.category != "data"}
         return results if len(results) <= _MAX_RESULTS else set()
 
     @lazy

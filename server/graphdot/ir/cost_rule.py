@@ -1,0 +1,51 @@
+"""What a cost rule is given, and what it gives."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from graphdot.ir.attributes import Attribute
+
+Dims = tuple[int, ...]
+
+
+class Application(NamedTuple):
+    """A node's attributes, and the sizes of its data inputs and outputs: None where they are not known."""
+
+    attributes: Mapping[str, Attribute]
+    inputs: Sequence[Dims | None]
+    outputs: Sequence[Dims | None]
+
+    def input(self, slot: int = 0) -> Dims:
+        return _known(self.inputs[slot])
+
+    def output(self) -> Dims:
+        return _known(self.outputs[0])
+
+    def attribute(self, name: str, default: Any = None) -> Any:
+        given = self.attributes.get(name)
+        if (given is None and default is None) or (given and given.kind == "reference"):
+            raise LookupError(name)
+        return given.value if given else default
+
+
+CostRule = Callable[[Application], int]
+
+
+def evaluate(rule: CostRule, application: Application) -> int | None:
+    """None if a size or an attribute is missing, or is of a kind that the op cannot take."""
+    try:
+        count = rule(application)
+    except (LookupError, TypeError, ValueError, ZeroDivisionError, AttributeError):
+        return None
+    return count if isinstance(count, int) and count >= 0 else None
+
+
+def free(op: Application) -> int:
+    """The rule of ops that only store, move or convert values."""
+    return 0
+
+
+def _known(dims: Dims | None) -> Dims:
+    if dims is None:
+        raise LookupError("a size is not known")
+    return dims

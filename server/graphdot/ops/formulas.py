@@ -1,0 +1,74 @@
+"""The FLOPs of each kind of computation, for the dialects' tables to pick from. A multiply-add is two.
+
+Where TensorFlow's profiler has a rule for an op, the formula here gives the same number.
+"""
+
+import math
+
+from graphdot.ir.cost_rule import Application, CostRule
+
+
+def per_output(count: int) -> CostRule:
+    return lambda op: count * math.prod(op.output())
+
+
+def per_input(count: int, slot: int = 0) -> CostRule:
+    return lambda op: count * math.prod(op.input(slot))
+
+
+def reduction(per_element: int = 1) -> CostRule:
+    """The first element of each result needs no addition."""
+    return lambda op: max(per_element * math.prod(op.input()) - math.prod(op.output()), 0)
+
+
+def variadic(per_result: int = 0) -> CostRule:
+    """Combines any number of inputs, element by element."""
+    return lambda op: (len(op.inputs) - 1 + per_result) * math.prod(op.output())
+
+
+def matrix_product(transposed_by: str = "") -> CostRule:
+    """`transposed_by` is the flag that swaps the last two axes of the first input."""
+
+    def rule(op: Application) -> int:
+        depth = op.input()[-2 if op.attribute(transposed_by, 0) else -1]
+        return 2 * math.prod(op.output()) * depth
+
+    return rule
+
+
+def einsum(op: Application) -> int:
+    terms = op.attribute("equation").partition("->")[0].replace(" ", "").split(",")
+    sizes: dict[str | int, int] = {}
+    for slot, term in enumerate(terms):
+        dims, (before, _, after) = op.input(slot), term.partition("...")
+        # Broadcast dimensions line up from the right.
+        labels: list[str | int] = [*before, *range(len(before) + len(after) - len(dims), 0), *after]
+        for label, size in zip(labels, dims, strict=True):
+            sizes[label] = max(sizes.get(label, 0), size)
+    loops, results = math.prod(sizes.values()), math.prod(op.output())
+    return (len(terms) - 1) * loops + (loops if loops > results else 0)
+
+
+def convolution(per_result: slice, filter_slot: int = 1) -> CostRule:
+    """`per_result` are the axes of the filter that one output element is summed over."""
+    return lambda op: 2 * math.prod(op.output()) * math.prod(op.input(filter_slot)[per_result])
+
+
+def transposed_convolution(per_element: slice, filter_slot: int = 1, data_slot: int = 0) -> CostRule:
+    """`per_element` are the axes of the filter that one input element is spread over."""
+    return lambda op: 2 * math.prod(op.input(data_slot)) * math.prod(op.input(filter_slot)[per_element])
+
+
+def pooling(*window: str) -> CostRule:
+    """`window` are the attributes that give the window's sizes, each one or several."""
+
+    def rule(op: Application) -> int:
+        sizes = [size for name in window for size in op.attributes[name].items]
+        return int(math.prod(sizes)) * math.prod(op.output())
+
+    return rule
+
+
+def recurrent_flops(steps: int, weights: int, units: int, pointwise: int) -> int:
+    """All products of every gate at every step, and `pointwise` operations for each hidden unit."""
+    return steps * (2 * weights + pointwise * units)
