@@ -165,12 +165,16 @@ class Picture:
     def svg(self) -> str:
         return self._content("svg").decode()
 
-    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Writes `dot`, `svg`, `png` or `pdf`: by default what the extension says, else SVG."""
-        from graphdot.drawing.output import check_destination, format_for
+    def save(self, path: str | os.PathLike[str], format: str | None = None, *, force: bool = False) -> None:
+        """Writes `dot`, `svg`, `png` or `pdf`: by default what the extension says, else SVG.
 
-        check_destination(Path(path), *self._models)
-        Path(path).write_bytes(self._content(format or format_for(path)))
+        A file that is no picture is replaced only with `force`.
+        """
+        from graphdot.drawing.output import format_for
+        from graphdot.drawing.saving import check_destination, save_picture
+
+        check_destination(Path(path), *self._models, force=force)
+        save_picture(Path(path), self._content(format or format_for(path)))
 
     def _repr_html_(self) -> str:
         """An image, since the ids of two inline pictures on one page would clash."""

@@ -9,6 +9,10 @@ class UnreadableFile(GraphDotError):
     """A source that cannot be read as a graph."""
 
 
+class FileChanged(UnreadableFile):
+    """A file that is no longer as it was when its model was loaded."""
+
+
 class NotAGraph(UnreadableFile):
     """A sound text file that holds something else, or nothing."""
 

@@ -256,6 +256,6 @@ def test_a_failure_while_writing_leaves_the_old_file(tmp_path):
     target.write_text("mine")
     model = graphdot.load(source)
     source.write_bytes(source.read_bytes()[:2000])
-    with pytest.raises(graphdot.UnreadableFile, match="cut short"):
+    with pytest.raises(graphdot.UnreadableFile, match="has changed since"):
         graphdot.extract(model, target, outputs="y", force=True)
     assert target.read_text() == "mine" and len(list(tmp_path.iterdir())) == 2

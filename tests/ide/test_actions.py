@@ -143,14 +143,14 @@ def test_refusals(text, title, says):
         ),
         (
             "g (float x, float u) => (float ¦y, float z)\n<float w = {1}, float t>\n"
-            "{\n t = Add (u, w)\n z = Neg (t)\n y = Neg (x)\n}",
-            ["y", "x", "y"],
+            "{\n t = Add (u, w)\n unused = Neg (t)\n z = Abs (x)\n y = Neg (x)\n}",
+            ["z", "y", "x", "u", "y", "z"],
         ),
     ],
     ids=["data", "colocation", "list", "onnx"],
 )
 def test_removing_what_an_output_does_not_need(text, left):
-    assert [member.label for member in refactored(text, "does not need").model.main.wiring.members] == left
+    assert [member.label for member in refactored(text, "not need").model.main.wiring.members] == left
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.workloads import tensorflow_text
 from graphdot.formats.read import read_text
-from tests.support.client import PATIENCE, ResponseError, position, running_server
+from tests.support.client import PATIENCE, position, running_server
 from tests.support.samples import node, placeholder, sample
 
 CANCELLED = -32800
@@ -49,7 +49,7 @@ def change_a_size(client, uri, kind):
 
 
 @pytest.mark.parametrize("kind", WORKERS)
-async def test_a_worker_killed_in_mid_request_costs_only_that_request(kind, client):
+async def test_a_worker_killed_in_mid_request_costs_only_time(kind, client):
     uri, worker = await frozen_worker(client, kind)
     shapes = "ready" if kind == "layout" else "wait"
     change_a_size(client, uri, kind)
@@ -57,15 +57,8 @@ async def test_a_worker_killed_in_mid_request_costs_only_that_request(kind, clie
     assert not (await asyncio.wait([request], timeout=1))[0]
     assert await client.hover(uri, *((9, 14) if kind == "onnx" else (0, 14)))
     worker.kill()
-    try:
-        said = " ".join((await request)["notes"])
-    except ResponseError as error:
-        said = str(error)
-    assert "ended" in said or "coarser" in said
-
-    client.edit(uri, (0, 0), (0, 0), "\n")
-    drawn = await client.render(uri, "svg", shapes=shapes)
-    assert (drawn["notes"], "9" in drawn["content"]) == ([], True)
+    drawn = await request
+    assert (drawn["notes"], drawn["problems"], "9" in drawn["content"]) == ([], [], True)
 
 
 async def test_a_frozen_layout_ends_at_its_deadline_or_when_cancelled(client):

@@ -9,6 +9,21 @@ from pathlib import Path
 
 # Only a hung server gets this far.
 PATIENCE = 180
+# What an editor of today declares.
+MODERN = {
+    "textDocument": {
+        "hover": {"contentFormat": ["markdown", "plaintext"]},
+        "completion": {"completionItem": {"documentationFormat": ["markdown"]}},
+        "documentSymbol": {
+            "hierarchicalDocumentSymbolSupport": True,
+            "symbolKind": {"valueSet": [*range(1, 27)]},
+        },
+        "codeAction": {
+            "codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix", "refactor"]}}
+        },
+        "publishDiagnostics": {"relatedInformation": True},
+    }
+}
 
 
 class ResponseError(Exception):
@@ -117,7 +132,8 @@ class Client:
             message = json.loads(await self.process.stdout.readexactly(int(header.split()[1])))
             if "method" in message:
                 if "id" in message:
-                    self._write({"id": message["id"], "result": None})
+                    applied = {"applied": True} if message["method"] == "workspace/applyEdit" else None
+                    self._write({"id": message["id"], "result": applied})
                 self.notifications.append((message["method"], message.get("params")))
                 async with self._arrived:
                     self._arrived.notify_all()
@@ -137,18 +153,33 @@ def position(line, character):
     return {"line": line, "character": character}
 
 
+def merged(base, more):
+    if not (isinstance(base, dict) and isinstance(more, dict)):
+        return more
+    return base | {key: merged(base.get(key), value) for key, value in more.items()}
+
+
 @asynccontextmanager
-async def running_server(encoding=None, settings=None, capabilities=None, python=sys.executable, stderr=None):
+async def server_process(python=sys.executable, stderr=None):
+    """Before `initialize`."""
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
         python, "-m", "graphdot", "serve", stdin=pipe, stdout=pipe, stderr=stderr
     )
-    client = Client(process)
-    capabilities = {
-        **(capabilities or {}),
-        **({"general": {"positionEncodings": [encoding]}} if encoding else {}),
-    }
     try:
+        yield Client(process)
+    finally:
+        if process.returncode is None:
+            process.kill()
+        await process.wait()
+
+
+@asynccontextmanager
+async def running_server(encoding=None, settings=None, capabilities=None, base=MODERN, **process):
+    capabilities = merged(base, capabilities or {})
+    if encoding:
+        capabilities |= {"general": {"positionEncodings": [encoding]}}
+    async with server_process(**process) as client:
         params = {
             "processId": None,
             "rootUri": None,
@@ -158,7 +189,3 @@ async def running_server(encoding=None, settings=None, capabilities=None, python
         client.capabilities = (await client.request("initialize", params))["capabilities"]
         client.notify("initialized", {})
         yield client
-    finally:
-        if process.returncode is None:
-            process.kill()
-        await process.wait()

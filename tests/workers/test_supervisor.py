@@ -9,6 +9,7 @@ from graphdot.errors import Cancelled
 from graphdot.workers.supervisor import Worker, WorkerError, WorkerTimeout, WorkerUnavailable
 
 ATTEMPT = "__import__('graphdot.workers.steps').workers.steps.STEPS.attempt"
+KILL = "__import__('signal').raise_signal(9)"
 
 
 @pytest.fixture
@@ -45,11 +46,43 @@ def test_a_cancelled_call_ends_its_process(worker):
     assert worker.call("abs", -3, deadline=60) == 3
 
 
-def test_input_that_always_kills_is_soon_refused(worker):
-    for says in ("ended with status 7", "ended with status 7", "not tried again"):
+def test_a_cancelled_call_stops_at_a_checkpoint_and_keeps_its_process():
+    worker, cancel = Worker("the worker", "builtins", patience=600), CancelToken()
+    first = pid(worker)
+    threading.Timer(0.2, cancel.cancel).start()
+    with pytest.raises(Cancelled):
+        worker.call("exec", f"while True: {ATTEMPT}(1, int)", {}, deadline=600, cancel=cancel)
+    assert pid(worker) == first
+    worker.stop()
+
+
+def test_input_that_always_crashes_is_soon_refused(worker):
+    for says in ("ended with status 7", "not tried again"):
         with pytest.raises(WorkerError, match=says):
             worker.call("exec", "__import__('os')._exit(7)", {}, deadline=60)
     assert worker.call("abs", -3, deadline=60) == 3
+
+
+def dying(folder, times, how):
+    """An expression that ends its process the first `times` that it runs, and then gives 2."""
+    for number in range(times):
+        (folder / str(number)).touch()
+    lives = f"list(__import__('pathlib').Path({str(folder)!r}).iterdir())"
+    return f"({lives}[0].unlink(), {how}) if {lives} else 2"
+
+
+@pytest.mark.parametrize(("how", "times"), [(KILL, 1), (KILL, 2), ("__import__('os')._exit(7)", 1)])
+def test_a_step_is_tried_again_before_it_is_blamed(worker, tmp_path, how, times):
+    program = f"{ATTEMPT}('step', lambda: {dying(tmp_path, times, how)})"
+    assert worker.call("eval", program, {}, deadline=60) == 2
+
+
+def test_no_number_of_kills_from_outside_bans_an_input(worker, tmp_path):
+    program = f"{ATTEMPT}('step', lambda: {dying(tmp_path, 7, KILL)})"
+    for _ in range(2):
+        with pytest.raises(WorkerError, match="ended from outside"):
+            worker.call("eval", program, {}, deadline=60)
+    assert worker.call("eval", program, {}, deadline=60) == 2
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import json
 from graphdot.analysis.diff.compare import Comparison, compare
 from graphdot.analysis.diff.listing import diff_json, diff_lines
 from graphdot.cli.loading import report_unreadable
-from graphdot.cli.pictures import Destination, add_format_argument
+from graphdot.cli.pictures import Destination, add_picture_arguments
 from graphdot.cli.terminal import FAILED, FOUND, coloured, progress, report_note
 from graphdot.drawing.diff import draw_diff
 from graphdot.drawing.options import OPTIONS, RenderOptions
@@ -21,13 +21,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("new", metavar="NEW")
     parser.add_argument("--json", action="store_true", help="print the differences as one object")
     parser.add_argument("-o", "--output", metavar="PICTURE", help="also draw both models as one picture")
-    add_format_argument(parser)
+    add_picture_arguments(parser)
     parser.add_argument("--theme", choices=OPTIONS["theme"].choices, help="the picture's colours")
     parser.add_argument("--rankdir", choices=OPTIONS["rankdir"].choices, help="its direction of flow")
     parser.add_argument("--collapse", choices=("auto", "none"), help="none draws unchanged nodes too")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    destination = _destination(arguments)
     models = []
     for path in (arguments.old, arguments.new):
         try:
@@ -36,26 +37,33 @@ def run(arguments: argparse.Namespace) -> int:
         except GraphDotError as error:
             report_unreadable(arguments, path, error)
             return FAILED
+    if destination:
+        destination.check(*models)
     with progress("Comparing"):
         comparison = compare(models[0], models[1])
-    if arguments.output:
-        _draw(comparison, arguments)
-    if arguments.json:
-        print(json.dumps(diff_json(comparison)))
-    else:
-        for status, line in diff_lines(comparison):
-            print(coloured(line, _COLOURS[status]) if status else line)
+    if destination:
+        looks = {name: getattr(arguments, name) for name in ("theme", "rankdir", "collapse")}
+        destination.write(draw_diff(comparison, RenderOptions.from_python(**looks), destination.format))
+    if destination is None or destination.path:
+        _list(comparison, as_json=arguments.json)
     for note in comparison.notes:
         report_note(arguments.new, note)
     return FOUND if comparison.changes else 0
 
 
-def _draw(comparison: Comparison, arguments: argparse.Namespace) -> None:
+def _destination(arguments: argparse.Namespace) -> Destination | None:
+    """With a format and no file, the picture goes to standard output, in place of the list."""
+    if not (arguments.output or arguments.format):
+        return None
     destination = Destination(arguments)
-    if destination.path is None:
-        raise InvalidOption("the differences go to standard output, so the picture needs a file")
-    destination.check(comparison.old, comparison.new)
-    options = RenderOptions.from_python(
-        **{n: getattr(arguments, n) for n in ("theme", "rankdir", "collapse")}
-    )
-    destination.write(draw_diff(comparison, options, destination.format))
+    if destination.path is None and arguments.json:
+        raise InvalidOption("--json takes standard output, so the picture needs a file; name one with -o")
+    return destination
+
+
+def _list(comparison: Comparison, *, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(diff_json(comparison)))
+        return
+    for status, line in diff_lines(comparison):
+        print(coloured(line, _COLOURS[status]) if status else line)

@@ -4,15 +4,17 @@ import argparse
 import sys
 from pathlib import Path
 
-from graphdot.drawing.output import FORMATS, Drawing, check_destination, format_for
+from graphdot.drawing.output import FORMATS, Drawing, format_for
+from graphdot.drawing.saving import check_destination, save_picture
 from graphdot.errors import GraphDotError, InvalidOption
 from graphdot.ir.model import Model
 
 
-def add_format_argument(parser: argparse.ArgumentParser) -> None:
+def add_picture_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", choices=FORMATS, help="by default that of the picture's extension, else svg"
     )
+    parser.add_argument("--force", action="store_true", help="replace the file even if it is no picture")
 
 
 class Destination:
@@ -21,10 +23,11 @@ class Destination:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.path = Path(arguments.output) if arguments.output not in (None, "", "-") else None
         self.format: str = arguments.format or format_for(self.path or "")
+        self._force: bool = arguments.force
 
     def check(self, *models: Model) -> None:
         if self.path:
-            check_destination(self.path, *models)
+            check_destination(self.path, *models, force=self._force)
         elif self.format in ("png", "pdf") and sys.stdout.isatty():
             raise InvalidOption(f"a terminal cannot show {self.format}; name a file with -o")
 
@@ -33,6 +36,6 @@ class Destination:
             sys.stdout.buffer.write(drawing.data)
             return
         try:
-            self.path.write_bytes(drawing.data)
+            save_picture(self.path, drawing.data)
         except OSError as error:
             raise GraphDotError(f"cannot write {self.path}: {error.strerror}") from None

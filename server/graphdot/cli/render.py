@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from graphdot.cli.loading import Loader, add_reading_arguments, pairs
-from graphdot.cli.pictures import Destination, add_format_argument
+from graphdot.cli.pictures import Destination, add_picture_arguments
 from graphdot.cli.terminal import progress, report_note
 from graphdot.drawing.facts import needs_inference
 from graphdot.drawing.layout import warm_up
@@ -17,7 +17,7 @@ _NUMBERS = {"integer": int, "number": float}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a model, or a SavedModel folder")
     parser.add_argument("-o", "--output", metavar="OUT", help="where to write; standard output by default")
-    add_format_argument(parser)
+    add_picture_arguments(parser)
     add_reading_arguments(parser)
     groups: dict[tuple[str, ...], Any] = {(): parser.add_argument_group("options for every style")}
     for name, option in OPTIONS.items():

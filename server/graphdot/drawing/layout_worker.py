@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import ctypes
+import os
 import re
+import sys
 
 import pygraphviz
 
@@ -30,5 +33,15 @@ def _tidy_svg(svg: str) -> str:
     return svg.replace("<svg ", f'<svg font-family="{_FALLBACK_FONTS}" ', 1)
 
 
+def _add_own_fonts() -> None:
+    """A container may have no font. Liberation Sans has the widths of Arial, which pictures ask for."""
+    graphviz = ctypes.CDLL(pygraphviz._graphviz.__file__)
+    # Only the wheels link Fontconfig. A system's own Graphviz comes with fonts.
+    if hasattr(graphviz, "FcConfigAppFontAddDir"):
+        graphviz.FcConfigAppFontAddDir(None, os.fsencode(os.path.join(os.path.dirname(__file__), "fonts")))
+
+
+if sys.platform == "linux":
+    _add_own_fonts()
 # Measuring text loads the fonts. That is most of a start, and must not count against a picture's deadline.
 lay_out("digraph { node [fontname=Arial]; a -> b; b [label=<<b>b</b>>] }", "svg")

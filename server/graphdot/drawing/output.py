@@ -3,14 +3,12 @@
 import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any, Self
 
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.drawing.layout import lay_out
 from graphdot.errors import GraphDotError, InvalidOption
-from graphdot.formats.weights.locations import would_harm
-from graphdot.ir.model import Model
 
 FORMATS = ("dot", "svg", "png", "pdf")
 
@@ -50,13 +48,6 @@ class Drawing(ABC):
 def check_format(format: str) -> None:
     if format not in FORMATS:
         raise InvalidOption(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
-
-
-def check_destination(path: Path, *models: Model) -> None:
-    if path.is_file() and any(would_harm(model, path) for model in models):
-        raise InvalidOption(
-            f"the picture would replace {path}, which is part of a model; choose another name"
-        )
 
 
 def format_for(path: str | os.PathLike[str]) -> str:

@@ -7,8 +7,10 @@ from pathlib import Path
 from graphdot.errors import UnreadableFile
 from graphdot.formats.binary import read_binary
 from graphdot.formats.document import LFS_POINTER, TextDocument
+from graphdot.formats.tensorflow.events import is_event_file
 from graphdot.ir.model import Model
 from graphdot.limits import MAX_TEXT_BYTES, text_too_large
+from graphdot.storage.versions import FileVersion, LogVersion
 
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 SAVED_MODEL_FOLDERS = ("variables", "assets")
@@ -36,13 +38,15 @@ def is_lfs_pointer(path: Path) -> bool:
 
 def read_file(path: Path) -> Model | TextDocument:
     try:
-        path = graph_file(path)
+        # Weights are read later, when the working directory may be another.
+        path = graph_file(path).absolute()
         if path.exists() and not path.is_file():
             raise UnreadableFile("it is not a regular file; save the model to one")
         with path.open("rb") as file:
             head = file.read(_EXAMINED_BYTES)
             if _CONTROL_BYTE.match(head) or len(_CONTROL_BYTE.findall(head)) > 1:
-                return replace(read_binary(lambda: path.open("rb")), path=path)
+                version = LogVersion(path, head) if is_event_file(head) else FileVersion(path)
+                return replace(read_binary(version.open), path=path)
             if file.seek(0, 2) > MAX_TEXT_BYTES:
                 raise text_too_large()
         return TextDocument.parse(path.read_bytes().decode("utf-8-sig"), path)

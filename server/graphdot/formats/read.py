@@ -8,6 +8,7 @@ from graphdot.formats.companion import with_companion
 from graphdot.formats.document import TextDocument, read_serialized
 from graphdot.formats.files import read_file
 from graphdot.formats.readers import READERS
+from graphdot.formats.weights.locations import record_versions
 from graphdot.ir.model import Model
 from graphdot.syntax.schema import Proto
 
@@ -15,7 +16,9 @@ from graphdot.syntax.schema import Proto
 def read_path(path: str | os.PathLike[str], companion: str = "") -> Model:
     """A file or a SavedModel folder. Raises `UnreadableFile`, whose message does not repeat the path."""
     read = read_file(Path(path))
-    return read if isinstance(read, Model) else with_companion(read, companion).model
+    model = read if isinstance(read, Model) else with_companion(read, companion).model
+    record_versions(model)
+    return model
 
 
 def read_text(text: str, path: Path | None = None) -> Model:

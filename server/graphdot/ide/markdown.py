@@ -1,10 +1,17 @@
-"""Keeps a user's text from acting as Markdown."""
+"""Keeps a user's text from acting as Markdown, and takes the markup out for a client that shows none."""
 
 import re
 
 from graphdot.text.wording import cut_middle, printable
 
 _LONGEST_CODE = 200
+_MARKUP = re.compile(
+    r"""\\(?P<escaped>[!-/:-@\[-`{-~])
+    | ^```\w*\n(?P<block>(?s:.*?))\n```$
+    | (?P<fence>`+)(?P<code>.+?)(?<!`)(?P=fence)(?!`)
+    | \*\* | ^\*(?=\w) | (?<=\.)\*$""",
+    re.M | re.X,
+)
 
 
 def code(text: str) -> str:
@@ -18,3 +25,14 @@ def code(text: str) -> str:
 def plain(text: str) -> str:
     """Text with every character that could start markup, a link or an editor's icon escaped."""
     return re.sub(r"[\\`*_\[\]<>#!|~&$]|(?<=\w):(?=//)|(?<=www)\.", r"\\\g<0>", printable(text))
+
+
+def without_markup(markdown: str) -> str:
+    """Undoes `code`, `plain` and emphasis."""
+
+    def shown(match: re.Match[str]) -> str:
+        if match["code"] and "`" in match["code"]:
+            return match["code"].strip(" ")
+        return match["escaped"] or match["block"] or match["code"] or ""
+
+    return _MARKUP.sub(shown, markdown)

@@ -1,14 +1,15 @@
-"""Refactorings that remove nodes."""
+"""Refactorings that remove nodes. None changes the inputs and outputs that a graph declares."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from graphdot.errors import Refused
 from graphdot.formats.editing import naming
+from graphdot.ide.bypass import bypass, main_input
 from graphdot.ide.edits import Edit, deletions
-from graphdot.ide.references import value_occurrences
 from graphdot.ide.snapshot import Snapshot
-from graphdot.ir.graph import Graph, Value
+from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.text.wording import quoted
 
@@ -25,76 +26,24 @@ def refactorings(snapshot: Snapshot, offset: int) -> Iterator[Refactoring]:
     if found is None:
         return
     graph, member = found
-    if isinstance(member, Node) and (source := _main_input(graph, member)):
-        node, fed = member, source
-        fed_by = quoted(fed.producer.reference(fed.port, fed.graph))
-        title = f"Remove {quoted(node.label)} and connect its consumers to {fed_by}"
-        yield Refactoring(title, lambda: _bypass(snapshot, graph, node, fed))
-    if graph.kind == "main" and (
-        isinstance(member, Node) or (isinstance(member, Declared) and member.role == "output")
-    ):
-        yield Refactoring(
-            f"Remove all that {quoted(member.label)} does not need", lambda: _prune(snapshot, graph, member)
-        )
-
-
-def _main_input(graph: Graph, node: Node) -> Value | None:
-    """The first input that is computed rather than constant."""
-    values = [
-        value
-        for ref in node.refs
-        if not ref.control and (value := graph.resolve(ref)) and value.producer is not node
-    ]
-    computed = (v for v in values if not v.producer.constant)
-    return next(computed, values[0] if values else None)
-
-
-def _bypass(snapshot: Snapshot, graph: Graph, node: Node, source: Value) -> list[Edit]:
-    if any(ref.control for ref in node.refs):
-        raise Refused(f"{quoted(node.label)} has control inputs, whose order would be lost")
-    naming.check_rewritable(graph, node.defines)
-    edits, removed = [], [graph.span(node)]
-    for at in value_occurrences(snapshot, graph, set(node.defines) - {""}):
-        scope, user = at.graph, at.member
-        if at.defines or user is node:
-            continue
-        if scope and isinstance(user, Declared) and user.role == "annotation":
-            removed.append(scope.span(user))
-            continue
-        if scope and isinstance(user, Declared) and user.role == "output":
-            naming.check_returnable(scope, source)
-        span, name = at.span, naming.display_name(source.symbol)
-        if scope and user and at.slot is not None and not (ref := user.ref(at.slot)).control:
-            if node.port(ref, graph):
-                reading = f"{quoted(user.label)} reads {quoted(user.inputs[at.slot])}"
-                raise Refused(f"{reading}, for which nothing can stand in")
-            span, name = (
-                scope.span(user, "input", at.slot) or span,
-                source.producer.reference(source.port, source.graph),
-            )
-        if (
-            scope
-            and (seen := scope.resolve(snapshot.model.parse_ref(name)))
-            and seen.producer is not source.producer
-        ):
-            raise Refused(f"{quoted(name)} means something else where {quoted(node.label)} is read")
-        edits.append(Edit(span, naming.written(snapshot.document, span, name)))
-    return sorted([*edits, *deletions(snapshot.text, filter(None, removed))])
+    if isinstance(member, Node) and (source := main_input(graph, member)):
+        fed_by = quoted(source.producer.reference(source.port, source.graph))
+        title = f"Remove {quoted(member.label)} and connect its consumers to {fed_by}"
+        yield Refactoring(title, partial(bypass, snapshot, graph, member, source))
+    if graph.kind == "main" and (isinstance(member, Node) or member.what == "output"):
+        has_several = sum(declared.role == "output" for declared in graph.declared) > 1
+        needs = "the outputs do not need" if has_several else f"{quoted(member.label)} does not need"
+        yield Refactoring(f"Remove all that {needs}", partial(_prune, snapshot, graph, member))
 
 
 def _prune(snapshot: Snapshot, graph: Graph, chosen: Member) -> list[Edit]:
     wiring = graph.wiring
-    kept = {wiring.position[chosen]}
-    if isinstance(chosen, Node):
-        kept |= {
-            edge.target
-            for edge in wiring.outgoing[wiring.position[chosen]]
-            if edge.target >= len(graph.nodes)
-        }
-    if graph.outputs and not any(wiring.members[index].what == "output" for index in kept):
+    readers = [wiring.members[edge.target] for edge in wiring.outgoing[wiring.position[chosen]]]
+    if graph.outputs and not any(member.what == "output" for member in (chosen, *readers)):
         raise Refused(
             f"{quoted(chosen.label)} is not an output of the graph; choose one, or use `graphdot extract`"
         )
+    kept = {wiring.position[member] for member in (chosen, *_interface(graph))}
     # A node that another is placed with must stay, and so must all that it needs in turn.
     while True:
         kept = wiring.reachable(kept, upstream=True)
@@ -109,12 +58,17 @@ def _prune(snapshot: Snapshot, graph: Graph, chosen: Member) -> list[Edit]:
     removed = [
         m for index, m in enumerate(wiring.members) if index not in kept and not _still_holds(m, symbols)
     ]
+    if not removed:
+        raise Refused("all of the graph is needed")
     naming.check_rewritable(graph, {symbol for member in removed for symbol in member.defines if symbol})
     return deletions(snapshot.text, filter(None, map(graph.span, removed)))
 
 
+def _interface(graph: Graph) -> list[Declared]:
+    """What callers and loaders ask for: inputs, outputs, every signature, and the saver."""
+    return [*graph.inputs, *(member for member in graph.declared if member.refs)]
+
+
 def _still_holds(member: Member, symbols: set[str]) -> bool:
-    """Whether it only describes, or points to, a value that stays."""
-    if not isinstance(member, Declared) or member.role == "output":
-        return False
-    return (member.refs[0].symbol if member.refs else member.name) in symbols
+    """Whether it only describes a value that stays."""
+    return isinstance(member, Declared) and member.name in symbols

@@ -100,7 +100,7 @@ def _rename_scope(snapshot: Snapshot, graph: Graph, old: str, new: str) -> list[
 
 
 def _rename_values(snapshot: Snapshot, graph: Graph, names: Mapping[str, str]) -> list[Edit]:
-    nested = [inner for inner in snapshot.model.graphs if _is_within(inner, graph)]
+    nested = [inner for inner in snapshot.model.graphs if is_within(inner, graph)]
     results = {member.name for member in graph.declared if member.role == "result"}
     for old, new in names.items():
         argument = graph.kind == "function" and isinstance(graph.definition(old), Declared)
@@ -114,7 +114,7 @@ def _rename_values(snapshot: Snapshot, graph: Graph, names: Mapping[str, str]) -
     return _edits(snapshot, value_occurrences(snapshot, graph, names.keys()), names)
 
 
-def _is_within(inner: Graph, graph: Graph) -> bool:
+def is_within(inner: Graph, graph: Graph) -> bool:
     while inner.kind == "subgraph" and inner.parent:
         inner = inner.parent
         if inner is graph:

@@ -15,6 +15,7 @@ from graphdot.ir.members import Member, Ref
 from graphdot.ir.places import member_at
 from graphdot.ir.problems import Problem
 from graphdot.lazy import lazy
+from graphdot.storage.versions import FileVersions
 from graphdot.text.buffer import Buffer
 from graphdot.text.wording import first_few
 
@@ -41,6 +42,8 @@ class Model:
     find_syntax_problems: Callable[[CancelToken], Sequence[Problem]] = lambda cancel: ()
     # Opens the bytes that the offsets of a binary model's payloads count in.
     open_bytes: Callable[[], BinaryIO] | None = None
+    # Its other files, such as those of external tensors, as they were when it was read.
+    files: FileVersions = field(default_factory=FileVersions)
     # Facts about the file as a whole, such as its producer.
     metadata: Mapping[str, str] = field(default_factory=dict)
     # The file that holds the weights of an OpenCV-style text graph.

@@ -1,5 +1,6 @@
 """Between the protocol's terms and GraphDot's: positions, URIs and diagnostics."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from graphdot.ir.problems import Problem
 from graphdot.text.buffer import Buffer, Encoding
 from graphdot.text.span import Span
 
+# It means the same as no host. pygls would take it for a network share.
+_LOCALHOST = re.compile(r"\Afile://localhost(?=/)", re.I)
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
     "warning": types.DiagnosticSeverity.Warning,
@@ -56,5 +59,5 @@ class Mapper:
 
 def path_of(uri: str) -> Path | None:
     """None unless it names a file on this machine."""
-    path = uris.to_fs_path(uri) if uri.startswith("file:") else None
+    path = uris.to_fs_path(_LOCALHOST.sub("file://", uri)) if uri.lower().startswith("file:") else None
     return Path(path) if path else None

@@ -7,11 +7,16 @@ from lsprotocol import types
 
 from graphdot.errors import InvalidOption
 from graphdot.formats.document import TextDocument
+from graphdot.lsp.capabilities import Capabilities
 from graphdot.lsp.server import Server
 from graphdot.workspace.settings import Settings
 
 
 def initialize(server: Server, params: types.InitializeParams) -> None:
+    server.capabilities = Capabilities(params.capabilities)
+    if not server.capabilities.action_literals:
+        # Such a client may only be told that there are code actions, and not of which kinds.
+        server.protocol.fm.feature_options.pop(types.TEXT_DOCUMENT_CODE_ACTION)
     options = params.initialization_options
     server.offers_tensorflow = isinstance(options, Mapping) and bool(options.get("offersTensorflow"))
     _configure(server, options)

@@ -1,9 +1,11 @@
-"""pygls's protocol, made to answer every request."""
+"""pygls's protocol, made to answer every request and to accept newer clients."""
 
+from enum import Enum
 from typing import Any
 
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
-from pygls.protocol import LanguageServerProtocol
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcInvalidRequest
+from pygls.protocol import LanguageServerProtocol, default_converter
 
 
 class Protocol(LanguageServerProtocol):
@@ -16,3 +18,38 @@ class Protocol(LanguageServerProtocol):
                 error = JsonRpcInvalidParams(f"the parameters of {data['method']} do not fit the protocol")
                 self._send_response(data["id"], error=error.to_response_error())
             raise
+
+    def handle_message(self, message: Any) -> None:
+        """A request that comes at the wrong time gets an error, and such a notification is dropped."""
+        method = getattr(message, "method", None)
+        error = self._untimely(method) if method and method != types.EXIT else None
+        if error is None:
+            super().handle_message(message)
+        elif hasattr(message, "id"):
+            self._send_response(message.id, error=error.to_response_error())
+
+    def _untimely(self, method: str) -> JsonRpcException | None:
+        initialized = self._workspace is not None
+        if self._shutdown:
+            return JsonRpcInvalidRequest("the server has been shut down")
+        if initialized and method == types.INITIALIZE:
+            return JsonRpcInvalidRequest("the server is initialized already")
+        if not initialized and method != types.INITIALIZE:
+            return JsonRpcException("send `initialize` first", types.ErrorCodes.ServerNotInitialized.value)
+        return None
+
+
+def tolerant_converter() -> Any:
+    """The specification has a server keep, and otherwise ignore, an enum's value that it does not know."""
+    converter = default_converter()  # type: ignore[no-untyped-call]
+    for declared in vars(types).values():
+        if isinstance(declared, type) and issubclass(declared, Enum):
+            converter.register_structure_hook(declared, _member_or_value)
+    return converter
+
+
+def _member_or_value(value: object, enum: type[Enum]) -> object:
+    try:
+        return enum(value)
+    except ValueError:
+        return value

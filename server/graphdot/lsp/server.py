@@ -5,11 +5,11 @@ import logging
 import uuid
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
@@ -17,9 +17,10 @@ from graphdot.errors import GraphDotError, NotAGraph, UnreadableFile
 from graphdot.formats.document import MalformedText
 from graphdot.ir.facts import Facts
 from graphdot.ir.problems import Problem
+from graphdot.lsp.capabilities import Capabilities
 from graphdot.lsp.collector import Collector
 from graphdot.lsp.convert import Mapper, path_of
-from graphdot.lsp.protocol import Protocol
+from graphdot.lsp.protocol import Protocol, tolerant_converter
 from graphdot.text.buffer import Buffer
 from graphdot.workspace.background import Background
 from graphdot.workspace.file import File, Reason
@@ -39,7 +40,10 @@ _TENSORFLOW_ADVICE = (
 
 class Server(LanguageServer):
     def __init__(self) -> None:
-        super().__init__("graphdot", version("graphdot-lsp"), protocol_cls=Protocol)
+        super().__init__(
+            "graphdot", version("graphdot-lsp"), protocol_cls=Protocol, converter_factory=tolerant_converter
+        )
+        self.capabilities = Capabilities(types.ClientCapabilities())
         self.files = Workspace(self)
         # For requests that look at a whole graph. Some of these threads only wait for Graphviz.
         self.background = Background("request", 4)
@@ -53,6 +57,10 @@ class Server(LanguageServer):
     def mapper(self, text: Buffer) -> Mapper:
         encoding = self.workspace.position_encoding or types.PositionEncodingKind.Utf16
         return Mapper(text, types.PositionEncodingKind(encoding).value)
+
+    def diagnostic(self, mapper: Mapper, problem: Problem, uri: str) -> types.Diagnostic:
+        understood = problem if self.capabilities.related_information else replace(problem, related=None)
+        return mapper.diagnostic(understood, uri)
 
     @contextmanager
     def file(self, uri: str) -> Iterator[File]:
@@ -72,7 +80,7 @@ class Server(LanguageServer):
             self.protocol.notify("graphdot/graphChanged", {"uri": uri, "reason": reason})
         if reason == "shapes":
             self.collector.tidy()
-            if file.uri and get_capability(self.client_capabilities, "workspace.inlay_hint.refresh_support"):
+            if file.uri and self.capabilities.refreshes_hints:
                 self.workspace_inlay_hint_refresh(None)
 
     def released(self, file: File) -> None:
@@ -81,7 +89,7 @@ class Server(LanguageServer):
     def diagnosed(self, file: File, outcome: Facts | UnreadableFile) -> None:
         if file.uri and file.document:
             mapper = self.mapper(file.document.text)
-            diagnostics = [mapper.diagnostic(problem, file.uri) for problem in _problems(outcome)]
+            diagnostics = [self.diagnostic(mapper, problem, file.uri) for problem in _problems(outcome)]
             self.text_document_publish_diagnostics(
                 types.PublishDiagnosticsParams(file.uri, diagnostics, file.version)
             )
@@ -112,8 +120,7 @@ class Server(LanguageServer):
 
     async def _show_progress(self, name: str) -> None:
         """Runs until cancelled."""
-        window = self.client_capabilities.window
-        if not (window and window.work_done_progress):
+        if not self.capabilities.progress:
             return
         await asyncio.sleep(_PROGRESS_AFTER_SECONDS)
         token = str(uuid.uuid4())

@@ -1,6 +1,7 @@
 """Puts the server together, and runs it on standard input and output."""
 
 import functools
+import importlib
 import logging
 import os
 import sys
@@ -14,8 +15,10 @@ from graphdot.drawing.layout import warm_up
 from graphdot.lsp import documents
 from graphdot.lsp.commands import arguments
 from graphdot.lsp.commands.table import COMMANDS
+from graphdot.lsp.features import actions
 from graphdot.lsp.features.table import FEATURES, OPTIONS
 from graphdot.lsp.server import Server
+from graphdot.storage.writing import discard_unfinished, discarding_on_signals
 
 # These take the place of pygls's own handlers, whose documents cost a pass over the text for each edit.
 _REPLACED: dict[str, Callable[[Server, Any], Any]] = {
@@ -45,9 +48,13 @@ def serve() -> int:
     # Nothing that a library prints may reach the client's stream.
     stdout = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # On Windows, importing NumPy hangs while another thread waits on standard input (NumPy's issue 24290).
+    importlib.import_module("numpy")
     server = _build()
     server.collector.install()
-    server.start_io(sys.stdin.buffer, stdout)
+    with discarding_on_signals():
+        server.start_io(sys.stdin.buffer, stdout)
+        discard_unfinished()
     server.files.close()
     return 0 if server.protocol._shutdown else 1
 
@@ -60,8 +67,9 @@ def _build() -> Server:
     for method, handler in (_ADDED | FEATURES).items():
         manager.features[method] = functools.partial(handler, server)
     server.commands.update(COMMANDS)
+    server.commands[actions.APPLY_ACTION] = actions.apply_action
     # pygls announces the commands that it finds here.
-    manager.commands.update(COMMANDS)
+    manager.commands.update(server.commands)
     manager.feature_options.update(OPTIONS)
     return server
 

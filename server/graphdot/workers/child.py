@@ -15,6 +15,7 @@ import os
 import pickle
 import signal
 import sys
+import time
 import types
 
 _PR_SET_PDEATHSIG = 1
@@ -28,23 +29,35 @@ def main(module_name: str) -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     _expose_package()
-    from graphdot.workers.steps import STEPS
+    from graphdot.workers.steps import STEPS, Abandoned
 
     def send(status: str, value: object) -> None:
         pickle.dump((status, value), replies, protocol=4)
         replies.flush()
 
+    def is_wanted() -> bool:
+        # Asking spares a thread that listens, beside which importing NumPy would hang on Windows.
+        send("asking", None)
+        try:
+            return bool(pickle.load(sys.stdin.buffer))
+        except EOFError:
+            os._exit(0)
+
     STEPS.announce = lambda step: send("step", step)
+    STEPS.is_wanted = is_wanted
     while True:
         try:
             function, arguments, deadline, STEPS.fatal = pickle.load(sys.stdin.buffer)
         except EOFError:
             os._exit(0)
+        STEPS.asked_at = time.monotonic()
         # This watchdog needs no interpreter lock, which Graphviz holds for as long as it runs.
         faulthandler.dump_traceback_later(deadline + _ORPHAN_GRACE_SECONDS, exit=True)
         try:
             module = importlib.import_module(module_name)
             status, value = "ok", getattr(module, function)(*arguments) if function else None
+        except Abandoned:
+            status, value = "abandoned", None
         except Exception as error:
             status = "missing" if isinstance(error, ImportError) else "error"
             value = f"{type(error).__name__}: {error}"

@@ -14,6 +14,9 @@ from typing import IO, Any
 
 logger = logging.getLogger(__name__)
 
+# The statuses for SIGHUP, SIGKILL and SIGTERM, none of which a crash gives.
+_ENDED_FROM_OUTSIDE = (-1, -9, -15)
+
 
 class Process:
     """Callers use its two queues, and so never block on a pipe."""
@@ -32,7 +35,12 @@ class Process:
         threading.Thread(target=self._run, args=(command, environment, started), daemon=True).start()
         started.wait()
 
-    def kill(self) -> None:
+    def stop(self) -> None:
+        """Ends it on purpose, so that a call that is under way fails and is not tried again."""
+        self.replies.put(("error", "it was stopped"))
+        self._kill()
+
+    def _kill(self) -> None:
         if self._popen:
             self._popen.kill()
             self._popen.wait()
@@ -62,8 +70,14 @@ class Process:
                     self.replies.put((status, value))
         self.ended = True
         self.requests.put(None)
-        self.kill()
+        # Its pipe closes a moment before its status is there, and killing it would hide that status.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            popen.wait(timeout=1)
+        self._kill()
         log.join(timeout=1)
+        if popen.returncode in _ENDED_FROM_OUTSIDE:
+            self.replies.put(("killed", "its process was ended from outside, perhaps for lack of memory"))
+            return
         cause = "".join(f": {line}" for line in self._last_words)
         self.replies.put(("ended", f"its process ended with status {popen.returncode}{cause}"))
 

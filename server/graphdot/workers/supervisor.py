@@ -10,7 +10,9 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from cachetools import TTLCache
 
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.errors import GraphDotError
@@ -18,10 +20,15 @@ from graphdot.workers.process import Process
 
 _CHILD = Path(__file__).with_name("child.py")
 _POLL_SECONDS = 0.02
-# Input that ended a worker this often is refused from then on. Once may have been bad luck.
-_CRASHES_BEFORE_REFUSING = 2
-# How many fatal steps one call may meet. Each costs a new process.
+# An input, or a step, is blamed once it has crashed this many processes in one call. One may be bad luck.
+_CRASHES_BEFORE_BLAMING = 2
+# A process that is killed from outside says nothing of its input, but the tries must end.
+_KILLS_PER_CALL = 3
+# How many fatal steps one call may meet. Each costs new processes.
 _FATAL_STEPS_PER_CALL = 4
+# Windows reports a kill like a crash, so no verdict is for good.
+_BLAME_SECONDS = 600
+_BLAMED_AT_MOST = 1024
 # TensorFlow takes seconds to import, and far longer from a cold disk.
 _START_SECONDS = 90.0
 
@@ -38,6 +45,14 @@ class WorkerUnavailable(WorkerError):
     """The interpreter cannot be started, or lacks a package."""
 
 
+class _Reply(NamedTuple):
+    # `ok`, `error`, `missing` or `abandoned` from the child; `ended`, `killed` or `late` if it gave none.
+    status: str
+    value: Any
+    # The step that is suspected of that.
+    step: bytes | None = None
+
+
 class Worker:
     """One child process, started on first use and again after it ends. Calls from several threads queue."""
 
@@ -50,15 +65,18 @@ class Worker:
         environment: Mapping[str, str] | None = None,
         patience: float = 0.0,
     ) -> None:
-        """`patience` is how long a cancelled call may run on, to spare a process that is slow to start."""
+        """`patience` is how long a cancelled call may run on, before its process is ended.
+
+        A call that comes to a checkpoint (see steps.py) stops there, and its process stays.
+        """
         self.title = title
         self._command = [python or sys.executable, str(_CHILD), module]
         self._environment = environment or {}
         self._patience = patience
         self._turn = threading.Lock()
         self._process: Process | None = None
-        self._crashes = Counter[int]()
-        self._fatal_steps: set[bytes] = set()
+        self._fatal_calls: TTLCache[int, bool] = TTLCache(_BLAMED_AT_MOST, _BLAME_SECONDS)
+        self._fatal_steps: TTLCache[bytes, bool] = TTLCache(_BLAMED_AT_MOST, _BLAME_SECONDS)
         atexit.register(self.stop)
 
     def warm_up(self) -> None:
@@ -74,17 +92,13 @@ class Worker:
     def call(self, function: str, *arguments: Any, deadline: float, cancel: CancelToken = NEVER) -> Any:
         """Calls `function` of the worker's module. `deadline` is in seconds, without the wait and the start.
 
-        If the process crashes or hangs within a step (see steps.py), a new one tries again without that step.
+        If the process ends, a new one tries again. A step (see steps.py) that hangs, or that crashes again,
+        is then left out.
         """
         while not self._turn.acquire(timeout=_POLL_SECONDS):
             cancel.check()
         try:
-            for _ in range(_FATAL_STEPS_PER_CALL + 1):
-                cancel.check()
-                known = len(self._fatal_steps)
-                status, result = self._try(function, arguments, deadline, cancel)
-                if len(self._fatal_steps) == known:
-                    break
+            status, result, _ = self._keep_trying(function, arguments, deadline, cancel)
         finally:
             self._turn.release()
         cancel.check()
@@ -99,31 +113,60 @@ class Worker:
         """Ends the process now. A later call starts another."""
         process, self._process = self._process, None
         if process:
-            process.kill()
+            process.stop()
 
-    def _try(self, function: str, arguments: Any, deadline: float, cancel: CancelToken) -> tuple[str, Any]:
-        request = self._request(function, arguments, deadline)
-        if self._crashes[hash(request)] >= _CRASHES_BEFORE_REFUSING:
-            raise WorkerError(f"{self.title} crashes on this input, so it was not tried again")
-        process, reply = self._process, ("ok", None)
+    def _keep_trying(self, function: str, arguments: Any, deadline: float, cancel: CancelToken) -> _Reply:
+        crashes = Counter[bytes | None]()
+        kills = fatal_steps = 0
+        while True:
+            cancel.check()
+            request = self._request(function, arguments, deadline)
+            if hash(request) in self._fatal_calls:
+                raise WorkerError(f"{self.title} crashes on this input, so it was not tried again")
+            reply = self._try(request, deadline, cancel)
+            if not function:
+                # A warm-up has no input, and the first real call tries again anyway.
+                return reply
+            if reply.status == "killed":
+                kills += 1
+                if kills < _KILLS_PER_CALL:
+                    continue
+            elif reply.status == "ended":
+                crashes[reply.step] += 1
+                if crashes.total() > _CRASHES_BEFORE_BLAMING * (_FATAL_STEPS_PER_CALL + 1):
+                    return reply
+                if crashes[reply.step] < _CRASHES_BEFORE_BLAMING:
+                    continue
+                if reply.step is None:
+                    self._fatal_calls[hash(request)] = True
+            if reply.step is None:
+                return reply
+            self._fatal_steps[reply.step] = True
+            fatal_steps += 1
+            if fatal_steps > _FATAL_STEPS_PER_CALL:
+                return reply
+
+    def _try(self, request: bytes, deadline: float, cancel: CancelToken) -> _Reply:
+        process = self._process
         if process is None or process.ended:
             process = self._process = Process(self.title, self._command, self._environment)
-            reply = self._exchange(process, self._request("", (), _START_SECONDS), _START_SECONDS, cancel)
-        if reply[0] == "ok":
-            reply = self._exchange(process, request, deadline, cancel)
-        if reply[0] == "ended":
-            self._crashes[hash(request)] += 1
+            # The next call needs this process too, so a cancellation leaves it to start.
+            started = self._exchange(process, self._request("", (), _START_SECONDS), _START_SECONDS, NEVER)
+            if started.status != "ok":
+                return started
+            cancel.check()
+        reply = self._exchange(process, request, deadline, cancel)
+        if process.step is None or cancel.cancelled:
+            return reply
+        step, since = process.step
         # At the deadline of work that is merely long, some innocent step is under way.
-        if process.step and (reply[0] == "ended" or time.monotonic() - process.step[1] > deadline / 2):
-            self._fatal_steps.add(process.step[0])
-        return reply
+        hung = reply.status == "late" and time.monotonic() - since > deadline / 2
+        return reply._replace(step=step) if hung or reply.status == "ended" else reply
 
     def _request(self, function: str, arguments: Any, deadline: float) -> bytes:
-        return pickle.dumps((function, arguments, deadline, self._fatal_steps), protocol=4)
+        return pickle.dumps((function, arguments, deadline, set(self._fatal_steps)), protocol=4)
 
-    def _exchange(
-        self, process: Process, request: bytes, deadline: float, cancel: CancelToken
-    ) -> tuple[str, Any]:
+    def _exchange(self, process: Process, request: bytes, deadline: float, cancel: CancelToken) -> _Reply:
         process.requests.put(request)
         expiry = time.monotonic() + deadline
         try:
@@ -131,9 +174,12 @@ class Worker:
                 if cancel.cancelled:
                     expiry = min(expiry, time.monotonic() + self._patience)
                 with contextlib.suppress(queue.Empty):
-                    return process.replies.get(timeout=_POLL_SECONDS)
+                    reply = _Reply(*process.replies.get(timeout=_POLL_SECONDS))
+                    if reply.status != "asking":
+                        return reply
+                    process.requests.put(pickle.dumps(not cancel.cancelled, protocol=4))
         except BaseException:
             self.stop()
             raise
         self.stop()
-        return "late", deadline
+        return _Reply("late", deadline)

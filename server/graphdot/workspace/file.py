@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -15,9 +16,10 @@ from graphdot.formats.weights.locations import external_files
 from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
 from graphdot.shapes.pins import NO_PINS, Pins
+from graphdot.storage.versions import Stamp, stamp
 from graphdot.workspace.background import Shared
 from graphdot.workspace.revision import Analyser, Revision
-from graphdot.workspace.watcher import Stamp, Watcher, stamp
+from graphdot.workspace.watcher import Watcher
 
 logger = logging.getLogger(__name__)
 
@@ -102,7 +104,8 @@ class File:
         """Looks for the companion and analyses again, after a change to either or to the settings."""
         self._on_disk = None
         if self.document:
-            self.document = with_companion(self.document, self._analyser.settings.companion)
+            # A new document gives a new model, which sees the files of weights as they are now.
+            self.document = with_companion(replace(self.document), self._analyser.settings.companion)
         self._restart()
 
     def dispose(self) -> None:
@@ -115,7 +118,19 @@ class File:
         return self._revision_of(self.document.model)
 
     async def current(self) -> Revision:
-        """Raises `UnreadableFile`. A file that is rewritten while it is being read is read again."""
+        """Raises `UnreadableFile`."""
+        # The watcher may not have noticed yet, and does not watch a checkpoint.
+        if self._revision and not self._revision.model.files.are_current():
+            self.refresh()
+            self._listener.changed(self, "disk")
+        return await self._latest()
+
+    def follow(self) -> None:
+        """Starts the analysis of the current revision, unless that has begun."""
+        self._analysis = self._analysis or asyncio.create_task(self._analyse())
+
+    async def _latest(self) -> Revision:
+        """A file that is rewritten while it is being read is read again."""
         while self.document is None:
             if self.path is None:
                 raise UnreadableFile("it is neither open nor a file on this machine; open it first")
@@ -127,10 +142,6 @@ class File:
             if self._on_disk is reading:
                 return self._revision_of(model)
         return self.buffered()
-
-    def follow(self) -> None:
-        """Starts the analysis of the current revision, unless that has begun."""
-        self._analysis = self._analysis or asyncio.create_task(self._analyse())
 
     def _revision_of(self, model: Model) -> Revision:
         if self._revision is None or self._revision.model is not model:
@@ -152,7 +163,7 @@ class File:
     async def _analyse(self) -> None:
         await asyncio.sleep(_TYPING_PAUSE_SECONDS)
         try:
-            revision = await self.current()
+            revision = await self._latest()
             self._analyser.inferrer.warm_up(revision.model)
             facts = await revision.checked()
             self._listener.diagnosed(self, facts)

@@ -42,12 +42,14 @@ def read_committed(current: Model, commit: str, folder: Path) -> Model:
     except UnreadableFile as error:
         raise UnreadableFile(f"in Git's HEAD, {error}") from None
     external = external_files(model, in_any_op=True)
-    for path in (*external, *(folder / file.relative_to(home) for file in checkpoint_files(current))):
+    checkpoint = [folder / file.path.relative_to(home) for file in checkpoint_files(current)]
+    for path in (*external, *checkpoint):
         # Without the file, the comparison says that these weights were not compared.
         name = path.relative_to(folder).as_posix()
         if path != copy and (not _copy(home, commit, name, path) or is_lfs_pointer(path)):
             path.unlink()
-    return model
+    # The first reading saw none of these files.
+    return read_path(copy) if external or checkpoint else model
 
 
 def _copy(home: Path, commit: str, name: str, target: Path) -> bool:

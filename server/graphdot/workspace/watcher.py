@@ -8,20 +8,11 @@ import asyncio
 from collections.abc import Callable, Collection, Hashable, Iterable
 from pathlib import Path
 
+from graphdot.storage.versions import Stamp, stamp
+
 _POLL_SECONDS = 0.2
 # A change is reported once the file has stayed the same for this long: exporters write in many steps.
 _SETTLE_SECONDS = 0.05
-
-Stamp = tuple[int, int, int, int] | None
-
-
-def stamp(path: Path) -> Stamp:
-    """Differs after any write. None if there is no such file."""
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return None
-    return (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
 
 
 class Watcher:

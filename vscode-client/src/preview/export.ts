@@ -9,7 +9,7 @@ import { showError } from "../notifications";
 export async function exportPicture(
   uri: vscode.Uri,
   format: ExportFormat,
-  draw: () => Promise<{ content: string }>,
+  draw: (destination: object) => Promise<{ content: string }>,
 ) {
   const target = await vscode.window.showSaveDialog({
     title: "Export Picture",
@@ -17,11 +17,14 @@ export async function exportPicture(
     filters: { [format.toUpperCase()]: [format] },
   });
   if (!target) return;
+  // The server writes whole or not at all, but only to its own disk. The dialog has asked about replacing.
+  const onDisk = target.scheme === "file";
   try {
     const { content } = await vscode.window.withProgress(
       { location: vscode.ProgressLocation.Window, title: `Exporting ${fileName(target)}` },
-      draw,
+      () => draw(onDisk ? { target: target.toString(), force: true } : {}),
     );
+    if (onDisk) return;
     await vscode.workspace.fs.writeFile(target, Buffer.from(content, format === "png" ? "base64" : "utf8"));
   } catch (error) {
     void showError(`Cannot export ${fileName(target)}: ${messageOf(error)}`);

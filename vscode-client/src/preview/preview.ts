@@ -61,7 +61,8 @@ export class Preview implements vscode.Disposable {
     readValues: (params, token) => this.execute("readValues", params, token),
     pin: (pins) => this.pins.set(this.uri, pins),
     extract: (part) => extractPart(this.server, this.uri, part),
-    export: (params) => exportPicture(this.uri, params.format, () => this.draw(params)),
+    export: (params) =>
+      exportPicture(this.uri, params.format, (destination) => this.draw({ ...params, ...destination })),
   };
 
   constructor(

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from graphdot.errors import UnreadableFile
+from graphdot.errors import FileChanged, UnreadableFile
 from graphdot.formats.weights.digests import content_digest
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Graph
@@ -91,6 +91,9 @@ class TraitReader:
     def _contents(self, graph: Graph, member: Member, tensor: Tensor) -> Contents:
         try:
             return Contents(tensor.type, content_digest(graph, member, tensor))
+        except FileChanged:
+            # Passing over these values could hide the very difference that is asked about.
+            raise
         except UnreadableFile as error:
             self.unread[str(error)] += 1
             return Contents(tensor.type, None)

@@ -1,9 +1,8 @@
 """A part of a TensorFlow graph as a GraphDef, a MetaGraphDef or a SavedModel of its own."""
 
 from graphdot.errors import InvalidOption
-from graphdot.formats.files import SAVED_MODEL_FOLDERS
 from graphdot.formats.tensorflow.nodes import COLOCATION
-from graphdot.formats.weights.locations import saved_model_folder
+from graphdot.formats.weights.locations import saved_model_data, saved_model_folder
 from graphdot.formats.writing.parts import (
     Draft,
     Part,
@@ -51,8 +50,8 @@ def draft(part: Part) -> Draft:
     outputs = {f"{fed[v]}:0" if v in fed else v.name: found for v, found in part.outputs.items()}
     result = Draft(root, list(inputs), list(outputs), len(nodes) + len(fed))
     folder = saved_model_folder(model)
-    if stateful and folder and (folder / SAVED_MODEL_FOLDERS[0]).is_dir():
-        result.folders = [folder / name for name in SAVED_MODEL_FOLDERS if (folder / name).is_dir()]
+    if stateful and folder and saved_model_data(model):
+        result.copies = {file.path.relative_to(folder): file for file in saved_model_data(model)}
     elif stateful:
         result.notes.append("It has variables or tables, whose values are in a checkpoint, not in the graph.")
     if in_meta_graph:

@@ -9,6 +9,7 @@ from graphdot.ir.attributes import Payload, Tensor, item_kind
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Node
 from graphdot.ir.model import Model
+from graphdot.storage.versions import FileVersion
 
 _SAVED_MODEL_EXTRAS = ("fingerprint.pb", "keras_metadata.pb", "assets.extra")
 
@@ -50,10 +51,24 @@ def saved_model_folder(model: Model) -> Path | None:
     return model.path.parent if model.path and is_saved else None
 
 
-def checkpoint_files(model: Model) -> list[Path]:
-    """Those with the values of a SavedModel's variables."""
+def saved_model_data(model: Model) -> list[FileVersion]:
+    """A SavedModel's checkpoint and assets."""
     folder = saved_model_folder(model)
-    return sorted(folder.glob("variables/variables.data-*")) if folder else []
+    return (
+        [file for name in SAVED_MODEL_FOLDERS for file in model.files.within(folder / name)] if folder else []
+    )
+
+
+def checkpoint_files(model: Model) -> list[FileVersion]:
+    """Those with the values of a SavedModel's variables."""
+    return [file for file in saved_model_data(model) if file.path.match("variables/variables.data-*")]
+
+
+def record_versions(model: Model) -> None:
+    """Ties the model to its files of weights as they are now, though they are read only when wanted."""
+    saved_model_data(model)
+    for path in external_files(model):
+        model.files.of(path)
 
 
 def would_harm(model: Model, target: Path) -> bool:

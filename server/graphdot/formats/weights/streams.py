@@ -1,7 +1,6 @@
 """Streams the contents of tensors that reading left where they lie."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from google.protobuf import text_format
@@ -13,6 +12,7 @@ from graphdot.ir.attributes import Payload
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
 from graphdot.ir.model import Model
+from graphdot.storage.versions import FileVersion
 from graphdot.syntax import wire
 from graphdot.syntax.schema import Proto
 
@@ -42,19 +42,22 @@ class Stream(NamedTuple):
             raise UnreadableFile(f"the weights cannot be read: {error.strerror}") from None
 
 
-def file_stream(path: Path, offset: int = 0, length: int = -1) -> Stream:
-    return Stream(lambda: path.open("rb"), offset, path.stat().st_size - offset if length < 0 else length)
+def file_stream(file: FileVersion, offset: int = 0, length: int = -1) -> Stream:
+    file.check()
+    return Stream(file.open, offset, file.path.stat().st_size - offset if length < 0 else length)
 
 
 def external_stream(model: Model, payload: Payload) -> Stream:
     path = external_file(model, payload.location)
+    if path:
+        model.files.of(path).check()
     if path is None or not path.is_file():
         raise UnreadableFile(f"weights are in {payload.location!r}, which is not in the model's folder")
     if is_lfs_pointer(path):
         raise UnreadableFile(f"{payload.location!r} is a Git LFS pointer; fetch it with `git lfs pull`")
     if payload.offset + max(payload.length, 0) > path.stat().st_size:
         raise UnreadableFile(f"{payload.location!r} is too short for the weights that it should hold")
-    return file_stream(path, payload.offset, payload.length)
+    return file_stream(model.files.of(path), payload.offset, payload.length)
 
 
 def binary_stream(model: Model, omitted: Proto | Payload) -> Stream:

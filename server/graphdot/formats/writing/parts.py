@@ -8,6 +8,7 @@ from typing import NamedTuple
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
 from graphdot.ir.types import ValueType
+from graphdot.storage.versions import FileVersion
 from graphdot.syntax.schema import Proto
 
 
@@ -48,8 +49,8 @@ class Draft:
     outputs: list[str]
     nodes: int
     notes: list[str] = field(default_factory=list)
-    # The folders to copy beside it.
-    folders: list[Path] = field(default_factory=list)
+    # The files to copy along with it, each under its path from the model's folder.
+    copies: Mapping[Path, FileVersion] = field(default_factory=dict)
 
 
 def copied(message: Proto, *without: str) -> Proto:

@@ -1,9 +1,7 @@
 """The way into the writers: a part of a model becomes a file, or a SavedModel folder, all at once."""
 
 import os
-import shutil
-import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from graphdot.cancel import CancelToken
@@ -12,9 +10,11 @@ from graphdot.formats.files import SAVED_MODEL_FILES
 from graphdot.formats.onnx import writer as onnx
 from graphdot.formats.tensorflow import writer as tensorflow
 from graphdot.formats.weights.locations import would_harm
+from graphdot.formats.weights.streams import file_stream
 from graphdot.formats.writing import encoding
 from graphdot.formats.writing.parts import Draft, Part
 from graphdot.ir.model import Model
+from graphdot.storage.writing import Transaction, save, transaction
 
 _WRITERS: dict[str, Callable[[Part], Draft]] = {"tensorflow": tensorflow.draft, "onnx": onnx.draft}
 _ENCODINGS = {
@@ -23,6 +23,14 @@ _ENCODINGS = {
     ".json": "json",
 }
 _ONNX_SYNTAX = (".onnxtxt", ".onnxtext")
+_SAVED_MODEL_PATTERNS = (
+    *SAVED_MODEL_FILES,
+    "fingerprint.pb",
+    "keras_metadata.pb",
+    "debug/saved_model_debug_info.pb",
+    "variables/variables.index",
+    "variables/variables.data-*-of-*",
+)
 
 
 def check_target(model: Model, target: Path, *, force: bool) -> None:
@@ -46,69 +54,80 @@ def check_target(model: Model, target: Path, *, force: bool) -> None:
 
 
 def write_part(part: Part, target: Path, *, force: bool, cancel: CancelToken) -> Draft:
-    """The work is done in a hidden folder beside the target, so a failure leaves nothing behind."""
     model = part.graph.model
     draft = _WRITERS[model.dialect](part)
     try:
-        with tempfile.TemporaryDirectory(prefix=".graphdot-", dir=target.absolute().parent) as name:
-            staged = Path(name, "new")
-            staged.mkdir()
-            file = staged / target.name
+        with transaction() as writing:
             if _is_folder(model, target):
-                file.mkdir()
-                for folder in draft.folders:
-                    shutil.copytree(folder, file / folder.name)
-                file /= SAVED_MODEL_FILES[bool(model.text)]
-            elif draft.folders:
-                draft.notes.append("Its variables are not copied; name a folder as the output to have them.")
-            _write(draft, model, file, cancel)
-            # The model goes last, so that it never appears without its weights.
-            written = sorted(staged.iterdir(), key=lambda path: path.name == target.name)
-            for path in written:
-                check_target(model, target.with_name(path.name), force=force)
-            for path in written:
-                _put(path, target.absolute().with_name(path.name), Path(name, "old"))
+                _stage_folder(writing, draft, model, target, cancel)
+            else:
+                _stage_file(writing, draft, model, target, force, cancel)
+            # Writing may have taken long enough for something else to appear there.
+            if not target.is_dir():
+                check_target(model, target, force=force)
     except OSError as error:
         raise GraphDotError(f"cannot write {target}: {error.strerror or error}") from None
     return draft
 
 
-def _write(draft: Draft, model: Model, file: Path, cancel: CancelToken) -> None:
-    kind = _ENCODINGS.get(file.suffix.lower(), "text" if model.text else "binary")
+def _stage_file(
+    writing: Transaction, draft: Draft, model: Model, target: Path, force: bool, cancel: CancelToken
+) -> None:
+    if draft.copies:
+        draft.notes.append("Its variables are not copied; name a folder as the output to have them.")
+    kind = _ENCODINGS.get(target.suffix.lower(), "text" if model.text else "binary")
     encoder = encoding.Encoder()
     if kind != "binary":
-        _save(file, encoder.text(draft.root) if kind == "text" else encoder.json(draft.root), cancel)
+        chunks = encoder.text(draft.root) if kind == "text" else encoder.json(draft.root)
+        _save(writing.stage(target), chunks, cancel)
         return
     runs = encoder.binary(draft.root)
     if encoding.length(runs) > encoding.MAX_MESSAGE_BYTES:
-        data = file.with_name(f"{file.name}.data")
+        data = target.with_name(f"{target.name}.data")
+        check_target(model, data, force=force)
         encoder = encoding.Encoder(data.name)
-        encoding.check_size(runs := encoder.binary(draft.root))
-        _save(data, encoding.chunks(encoder.data), cancel)
+        runs = encoder.binary(draft.root)
+        encoding.check_size(runs)
+        # The weights go first, so that the model never appears without them.
+        _save(writing.stage(data), encoding.chunks(encoder.data), cancel)
         draft.notes.append(f"Its weights are too large for one file, and are in {data.name}.")
-    _save(file, encoding.chunks(runs), cancel)
+    _save(writing.stage(target), encoding.chunks(runs), cancel)
 
 
-def _save(path: Path, chunks: Iterable[bytes], cancel: CancelToken) -> None:
-    with path.open("wb") as file:
+def _stage_folder(
+    writing: Transaction, draft: Draft, model: Model, target: Path, cancel: CancelToken
+) -> None:
+    """Of a folder that exists, only the files of the SavedModel in it are replaced."""
+    for path in _saved_model_files(target.resolve()):
+        writing.remove(path)
+    staged = writing.stage(target)
+    staged.mkdir()
+    for name, file in draft.copies.items():
+        (staged / name).parent.mkdir(parents=True, exist_ok=True)
+        _save(staged / name, file_stream(file).chunks(), cancel)
+    encoder = encoding.Encoder()
+    if model.text:
+        _save(staged / "saved_model.pbtxt", encoder.text(draft.root), cancel)
+        return
+    runs = encoder.binary(draft.root)
+    encoding.check_size(runs)
+    _save(staged / "saved_model.pb", encoding.chunks(runs), cancel)
+
+
+def _saved_model_files(folder: Path) -> list[Path]:
+    """Those that would contradict a new model. Assets stay: a user's own may lie among them."""
+    found = [path for pattern in _SAVED_MODEL_PATTERNS for path in folder.glob(pattern)]
+    # What lies behind a linked subfolder may belong to another model.
+    return [path for path in found if path.is_file() and not path.parent.is_symlink()]
+
+
+def _save(staged: Path, chunks: Iterable[bytes], cancel: CancelToken) -> None:
+    def until_cancelled() -> Iterator[bytes]:
         for chunk in chunks:
             cancel.check()
-            file.write(chunk)
-        file.flush()
-        os.fsync(file.fileno())
+            yield chunk
 
-
-def _put(new: Path, target: Path, aside: Path) -> None:
-    """A folder cannot replace anything in one step, so what is there is moved away first."""
-    if not (new.is_dir() and os.path.lexists(target)):
-        new.replace(target)
-        return
-    target.replace(aside)
-    try:
-        new.replace(target)
-    except OSError:
-        aside.replace(target)
-        raise
+    save(staged, until_cancelled())
 
 
 def _is_folder(model: Model, target: Path) -> bool:

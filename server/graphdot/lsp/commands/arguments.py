@@ -1,5 +1,6 @@
 """Checks a command's argument, and turns GraphDot's errors into JSON-RPC's."""
 
+from pathlib import Path
 from typing import Any, TypeVar
 
 from lsprotocol import types
@@ -53,6 +54,13 @@ def field(argument: Argument, name: str, of_type: type[T], default: T | None = N
     if not isinstance(value, of_type):
         raise InvalidOption(f"{name!r} must be {_JSON_TYPES[of_type]}")
     return value
+
+
+def target_of(argument: Argument) -> Path:
+    target = path_of(field(argument, "target", str))
+    if target is None:
+        raise InvalidOption("'target' must be the URI of a file on disk")
+    return target
 
 
 def options_of(argument: Argument) -> RenderOptions:

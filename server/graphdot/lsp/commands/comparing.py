@@ -14,7 +14,7 @@ from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
 from graphdot.lazy import kept_on
 from graphdot.lsp.commands.arguments import Argument, field, options_of
-from graphdot.lsp.commands.drawing import supersede
+from graphdot.lsp.commands.drawing import save_if_asked, supersede
 from graphdot.lsp.commands.exploring import describe_node
 from graphdot.lsp.commands.results import ROWS, description_json, details_json, drawing_json
 from graphdot.lsp.server import Server
@@ -33,6 +33,7 @@ async def render_diff(server: Server, argument: Argument) -> dict[str, Any]:
     supersede(server, field(argument, "preview", str, ""))
     comparison = await _comparison(server, argument, watch=True)
     drawing = await server.background.run(lambda cancel: draw_diff(comparison, options, format, cancel))
+    await server.background.run(lambda _: save_if_asked(argument, drawing, comparison.old, comparison.new))
     return drawing_json(drawing, format) | {"version": None, "shapesPending": False, "problems": []}
 
 

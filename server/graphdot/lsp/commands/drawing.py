@@ -4,12 +4,16 @@ import asyncio
 from typing import Any
 
 from graphdot.analysis.report import problem_json
+from graphdot.cancel import CancelToken
 from graphdot.drawing.options import RenderOptions, list_options
 from graphdot.drawing.output import Drawing, check_format
 from graphdot.drawing.picture import draw
+from graphdot.drawing.saving import check_destination, save_picture
+from graphdot.errors import GraphDotError
 from graphdot.formats.writing.as_text import as_text
 from graphdot.ir.facts import Facts
-from graphdot.lsp.commands.arguments import Argument, field, options_of
+from graphdot.ir.model import Model
+from graphdot.lsp.commands.arguments import Argument, field, options_of, target_of
 from graphdot.lsp.commands.results import drawing_json
 from graphdot.lsp.server import Server
 from graphdot.shapes.pins import Pins
@@ -26,10 +30,14 @@ async def render_graph(server: Server, argument: Argument) -> dict[str, Any]:
         file.drawn_as.add(uri)
         revision = await file.current()
         facts = await _facts_for(revision, options)
+
+        def drawn(cancel: CancelToken) -> dict[str, Any]:
+            drawing = draw(facts, options, format, cancel)
+            save_if_asked(argument, drawing, facts.model)
+            return _result(facts, drawing, format)
+
         try:
-            result = await server.background.run(
-                lambda cancel: _result(facts, draw(facts, options, format, cancel), format)
-            )
+            result = await server.background.run(drawn)
         finally:
             # Only now, so that starting a worker does not slow the first picture down.
             if options.shapes != "off":
@@ -72,6 +80,17 @@ async def _facts_for(revision: Revision, options: RenderOptions) -> Facts:
     if options.shapes == "wait" or (pins and options.shapes != "off"):
         return await revision.inferred(pins)
     return await revision.checked()
+
+
+def save_if_asked(argument: Argument, drawing: Drawing, *models: Model) -> None:
+    if "target" not in argument:
+        return
+    target = target_of(argument)
+    try:
+        check_destination(target, *models, force=field(argument, "force", bool, False))
+        save_picture(target, drawing.data)
+    except OSError as error:
+        raise GraphDotError(f"cannot write {target}: {error.strerror}") from None
 
 
 def supersede(server: Server, preview: str) -> None:

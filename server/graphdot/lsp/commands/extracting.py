@@ -11,16 +11,13 @@ from graphdot.formats.writing.write import check_target
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
-from graphdot.lsp.commands.arguments import Argument, field, options_of
-from graphdot.lsp.convert import path_of
+from graphdot.lsp.commands.arguments import Argument, field, options_of, target_of
 from graphdot.lsp.server import Server
 from graphdot.view.locate import find_group, focused_members
 
 
 async def extract_graph(server: Server, argument: Argument) -> dict[str, Any]:
-    target, force = path_of(field(argument, "target", str)), field(argument, "force", bool, False)
-    if target is None:
-        raise InvalidOption("'target' must be the URI of a file on disk")
+    target, force = target_of(argument), field(argument, "force", bool, False)
     inputs, outputs, keys = (_strings(argument, name) for name in ("inputs", "outputs", "keys"))
     start = field(argument, "from", str, "")
     options = options_of(argument)

@@ -1,21 +1,14 @@
-"""Completion, rename, formatting, quick fixes and refactorings."""
-
-from contextlib import suppress
+"""Completion, rename and formatting."""
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
 
-from graphdot.errors import Refused
 from graphdot.ide import rename as renaming
 from graphdot.ide.completion import MOST_CHOICES, complete
-from graphdot.ide.fixes import quick_fixes
-from graphdot.ide.refactorings import refactorings
 from graphdot.ide.structure import formatted
+from graphdot.lsp.capabilities import markup
 from graphdot.lsp.features.requests import Request
 from graphdot.lsp.server import Server
 
-# A client that cannot ask for an action's edits later gets refactorings only in graphs up to this size.
-_EAGERLY_REFACTORED_NODES = 3000
 _KINDS = {
     "field": types.CompletionItemKind.Field,
     "constant": types.CompletionItemKind.EnumMember,
@@ -38,18 +31,17 @@ async def completion(server: Server, params: types.CompletionParams) -> types.Co
     )
     if found is None:
         return None
-    snippets = get_capability(
-        server.client_capabilities, "text_document.completion.completion_item.snippet_support"
-    )
+    client = server.capabilities
+    snippets = client.snippets
     replaced, items = mapper.range(found.span), []
     for rank, choice in enumerate(choice for choice in found.choices if snippets or choice.text):
-        as_snippet = snippets and choice.snippet
+        as_snippet, kind = snippets and choice.snippet, _KINDS[choice.kind]
         items.append(
             types.CompletionItem(
                 choice.label,
-                kind=_KINDS[choice.kind],
+                kind=kind if kind in client.completion_kinds else types.CompletionItemKind.Value,
                 detail=choice.detail or None,
-                documentation=types.MarkupContent(types.MarkupKind.Markdown, choice.documentation)
+                documentation=markup(choice.documentation, client.completion_formats)
                 if choice.documentation
                 else None,
                 sort_text=f"{rank:03}",
@@ -77,41 +69,3 @@ def rename(request: Request, params: types.RenameParams) -> types.WorkspaceEdit:
 def formatting(request: Request, params: types.DocumentFormattingParams) -> list[types.TextEdit]:
     indent = " " * params.options.tab_size if params.options.insert_spaces else "\t"
     return request.edits(formatted(request.snapshot.document, indent))
-
-
-def code_actions(request: Request, params: types.CodeActionParams) -> list[types.CodeAction]:
-    span, kinds = request.mapper.span(params.range), types.CodeActionKind
-    actions = [
-        types.CodeAction(
-            fix.title,
-            kinds.QuickFix,
-            [request.mapper.diagnostic(fix.problem, request.uri)],
-            edit=request.workspace_edit(fix.edits),
-        )
-        for fix in quick_fixes(request.snapshot, span)
-    ]
-    resolves = get_capability(request.server.client_capabilities, "text_document.code_action.resolve_support")
-    small = sum(map(len, request.snapshot.model.graphs)) <= _EAGERLY_REFACTORED_NODES
-    for refactoring in refactorings(request.snapshot, span.start):
-        action = types.CodeAction(refactoring.title, kinds.RefactorRewrite)
-        with suppress(Refused):
-            if small:
-                action.edit = request.workspace_edit(refactoring.edits())
-            else:
-                action.data = {"uri": request.uri, "offset": span.start}
-            actions += [action] * bool(small or resolves)
-    only = params.context.only
-    return [
-        action
-        for action in actions
-        if not only or any(str(getattr(action.kind, "value", "")).startswith(kind) for kind in only)
-    ]
-
-
-def resolve_action(request: Request, action: types.CodeAction) -> types.CodeAction:
-    offered = refactorings(request.snapshot, action.data["offset"] if action.data else 0)
-    refactoring = next((found for found in offered if found.title == action.title), None)
-    if refactoring is None:
-        raise Refused("the text has changed since this was offered")
-    action.edit = request.workspace_edit(refactoring.edits())
-    return action

@@ -1,11 +1,13 @@
 """Hover, definitions, references, the call hierarchy and symbols."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lsprotocol import types
 
 from graphdot.ide import hierarchy, outline, references
 from graphdot.ide.hover import hover as find_hover
+from graphdot.lsp.capabilities import markup
 from graphdot.lsp.features.requests import Request, request_on
 from graphdot.lsp.server import Server
 from graphdot.text.wording import printable
@@ -28,8 +30,10 @@ def hover(server: Server, params: types.HoverParams) -> types.Hover | None:
     found = find_hover(
         request.snapshot.facts, request.mapper.offset(params.position), server.files.documentation
     )
-    content = types.MarkupContent(types.MarkupKind.Markdown, found.markdown if found else "")
-    return types.Hover(content, request.mapper.range(found.span)) if found else None
+    if found is None:
+        return None
+    content = markup(found.markdown, server.capabilities.hover_formats)
+    return types.Hover(content, request.mapper.range(found.span))
 
 
 def definition(request: Request, params: types.DefinitionParams) -> types.Location | None:
@@ -75,14 +79,27 @@ def outgoing(
     return [types.CallHierarchyOutgoingCall(item, [params.item.selection_range]) for item in items]
 
 
-def document_symbols(request: Request, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
-    def convert(entry: outline.Entry) -> types.DocumentSymbol:
-        ranges = request.mapper.range(entry.extent), request.mapper.range(entry.name_span)
-        return types.DocumentSymbol(
-            entry.name, _KINDS[entry.kind], *ranges, entry.detail, children=list(map(convert, entry.children))
-        )
+def document_symbols(
+    request: Request, params: types.DocumentSymbolParams
+) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
+    client = request.server.capabilities
 
-    return list(map(convert, outline.outline(request.snapshot)))
+    def nested(entry: outline.Entry) -> types.DocumentSymbol:
+        kind = _kind(entry, client.document_symbol_kinds)
+        ranges = request.mapper.range(entry.extent), request.mapper.range(entry.name_span)
+        children = list(map(nested, entry.children))
+        return types.DocumentSymbol(entry.name, kind, *ranges, entry.detail, children=children)
+
+    def flat(entries: list[outline.Entry], container: str | None) -> Iterator[types.SymbolInformation]:
+        for entry in entries:
+            kind = _kind(entry, client.document_symbol_kinds)
+            yield types.SymbolInformation(
+                request.location(entry.extent), entry.name, kind, container_name=container
+            )
+            yield from flat(entry.children, entry.name)
+
+    entries = outline.outline(request.snapshot)
+    return list(map(nested, entries)) if client.nested_symbols else list(flat(entries, None))
 
 
 async def workspace_symbols(
@@ -92,16 +109,25 @@ async def workspace_symbols(
         request for file in server.files.open_files if file.uri and (request := request_on(server, file.uri))
     ]
 
+    kinds = server.capabilities.workspace_symbol_kinds
+
     def search(_: Any) -> list[types.SymbolInformation]:
         return [
             types.SymbolInformation(
-                request.location(entry.name_span), entry.name, _KINDS[entry.kind], container_name=entry.detail
+                request.location(entry.name_span),
+                entry.name,
+                _kind(entry, kinds),
+                container_name=entry.detail,
             )
             for request in requests
             for entry in outline.find_symbols(request.snapshot, params.query, _MOST_SYMBOLS)
         ]
 
     return await server.background.run(search)
+
+
+def _kind(entry: outline.Entry, known: Sequence[int]) -> types.SymbolKind:
+    return _KINDS[entry.kind] if _KINDS[entry.kind] in known else types.SymbolKind.Variable
 
 
 def _occurrences(request: Request, position: types.Position) -> list[references.Occurrence]:

@@ -21,6 +21,7 @@ class Request:
 
     server: Server
     uri: str
+    version: int | None
     snapshot: Snapshot
     mapper: Mapper
 
@@ -42,7 +43,8 @@ def request_on(server: Server, uri: str) -> Request | None:
     file, revision = server.files.opened(uri), server.revision(uri)
     if not (file and file.document and revision and revision.model.text):
         return None
-    return Request(server, uri, Snapshot(file.document, revision.facts), server.mapper(file.document.text))
+    snapshot = Snapshot(file.document, revision.facts)
+    return Request(server, uri, file.version, snapshot, server.mapper(file.document.text))
 
 
 def in_background(

@@ -5,30 +5,9 @@ from typing import Any
 
 from lsprotocol import types
 
-from graphdot.lsp.features import appearance, editing, navigation
-from graphdot.lsp.features.requests import in_background, request_on
+from graphdot.lsp.features import actions, appearance, editing, navigation
+from graphdot.lsp.features.requests import in_background
 from graphdot.lsp.server import Server
-
-
-async def _code_actions(server: Server, params: types.CodeActionParams) -> Any:
-    # Quick fixes come from the problems, which an edit a moment ago may have left still to be found.
-    if revision := server.revision(params.text_document.uri):
-        await revision.checked()
-    if server.revision(params.text_document.uri) is not revision:
-        return None
-    return await in_background(editing.code_actions)(server, params)
-
-
-async def _resolve_action(server: Server, action: types.CodeAction) -> Any:
-    uri = action.data.get("uri", "") if isinstance(action.data, dict) else ""
-    return (
-        await in_background(editing.resolve_action, lambda _: uri)(server, action)
-        if request_on(server, uri)
-        else action
-    )
-
-
-_ACTION_KINDS = [types.CodeActionKind.QuickFix, types.CodeActionKind.RefactorRewrite]
 
 FEATURES: dict[str, Callable[[Server, Any], Any]] = {
     types.TEXT_DOCUMENT_HOVER: navigation.hover,
@@ -49,8 +28,8 @@ FEATURES: dict[str, Callable[[Server, Any], Any]] = {
     types.TEXT_DOCUMENT_PREPARE_RENAME: in_background(editing.prepare_rename),
     types.TEXT_DOCUMENT_RENAME: in_background(editing.rename),
     types.TEXT_DOCUMENT_FORMATTING: in_background(editing.formatting),
-    types.TEXT_DOCUMENT_CODE_ACTION: _code_actions,
-    types.CODE_ACTION_RESOLVE: _resolve_action,
+    types.TEXT_DOCUMENT_CODE_ACTION: actions.code_actions,
+    types.CODE_ACTION_RESOLVE: actions.resolve_action,
 }
 
 OPTIONS: dict[str, Any] = {
@@ -59,5 +38,5 @@ OPTIONS: dict[str, Any] = {
     types.TEXT_DOCUMENT_COMPLETION: types.CompletionOptions(
         trigger_characters=['"', "'", "^", "/", "(", "<"]
     ),
-    types.TEXT_DOCUMENT_CODE_ACTION: types.CodeActionOptions(_ACTION_KINDS, resolve_provider=True),
+    types.TEXT_DOCUMENT_CODE_ACTION: actions.OPTIONS,
 }

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from graphdot.ir.attributes import Attribute, Payload, Scalar, Tensor
-from graphdot.ir.types import UNKNOWN, Dim, ValueType
+from graphdot.ir.types import UNKNOWN, Dim, ValueType, dtype_bits
 from graphdot.ops import elements
 from graphdot.syntax.schema import PAYLOAD_FIELDS, Proto, as_text, message_type
 
@@ -52,9 +52,9 @@ def read_tensor(tensor: Proto) -> Tensor:
     )
     if tensor.data_location == _EXTERNAL:
         place = {entry.key: as_text(entry.value) for entry in tensor.external_data}
-        offset, length = (
-            _number(place.get(key, ""), default) for key, default in (("offset", 0), ("length", -1))
-        )
+        offset = _number(place.get("offset", ""))
+        # Runtimes take a missing length, or one of 0, from the shape. Other tensors may follow in the file.
+        length = _number(place.get("length", "")) or _stored_bytes(of_type)
         return Tensor(of_type, Payload(offset, length, location=place.get("location") or "?"), proto=tensor)
     if tensor.HasField("omitted"):
         payload = Payload(tensor.omitted.offset, tensor.omitted.length, tensor.omitted.field)
@@ -99,8 +99,14 @@ def _dim(dim: Proto) -> Dim:
     return as_text(dim.dim_param) if dim.dim_param not in ("", "?") else None
 
 
-def _number(text: str, default: int) -> int:
-    return int(text) if text.isascii() and text.isdigit() and len(text) < 20 else default
+def _number(text: str) -> int:
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 20 else 0
+
+
+def _stored_bytes(of_type: ValueType) -> int:
+    """-1 if the type does not say."""
+    size, bits = of_type.size, dtype_bits(of_type.dtype)
+    return -1 if size is None or bits is None else (size * bits + 7) // 8
 
 
 def _values(tensor: Proto, of_type: ValueType) -> tuple[Scalar, ...] | None:

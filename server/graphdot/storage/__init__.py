@@ -1,0 +1,1 @@
+"""Files on disk: reading one version of them, and replacing them safely."""

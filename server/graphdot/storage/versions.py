@@ -1,0 +1,102 @@
+"""Ties later reads of a file to the version of it that was first seen."""
+
+import io
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO
+
+from graphdot.errors import FileChanged
+
+# File times advance in ticks of up to 16 ms, so a second write within one tick could leave the same stamp.
+_TICK_SECONDS = 0.02
+
+Stamp = tuple[int, int, int, int] | None
+
+
+def stamp(path: Path) -> Stamp:
+    """Differs after any write. None if there is no such file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+
+
+class FileVersion:
+    """A file as it is now. Reading it once it has changed raises `FileChanged`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._stamp = stamp(path)
+        if self._stamp and abs(time.time() - self._stamp[0] / 1e9) < _TICK_SECONDS:
+            time.sleep(_TICK_SECONDS)
+
+    def is_current(self) -> bool:
+        return stamp(self.path) == self._stamp
+
+    def check(self) -> None:
+        if not self.is_current():
+            raise FileChanged(
+                f"{self.path.name} has changed since the model was loaded, and its earlier contents are gone;"
+                " load the model again, or load a copy that stays"
+            )
+
+    def open(self) -> BinaryIO:
+        """For a `with` block, at whose end the version is checked again."""
+        self.check()
+        return _CheckedReader(self.path, self.check)
+
+
+class LogVersion(FileVersion):
+    """A file that is only ever appended to, and so is the same for as long as it starts with `head`."""
+
+    def __init__(self, path: Path, head: bytes) -> None:
+        self.path = path
+        self._head = head
+
+    def is_current(self) -> bool:
+        try:
+            with self.path.open("rb") as file:
+                return file.read(len(self._head)) == self._head
+        except OSError:
+            return False
+
+
+class FileVersions:
+    """The other files of one model, each as it was when first asked for."""
+
+    def __init__(self) -> None:
+        self._files: dict[Path, FileVersion] = {}
+        self._folders: dict[Path, list[FileVersion]] = {}
+
+    def of(self, path: Path) -> FileVersion:
+        return self._files.get(path) or self._files.setdefault(path, FileVersion(path))
+
+    def within(self, folder: Path) -> list[FileVersion]:
+        """At any depth, sorted."""
+        if folder not in self._folders:
+            self._folders[folder] = [self.of(path) for path in _files_in(folder)]
+        return self._folders[folder]
+
+    def are_current(self) -> bool:
+        return all(version.is_current() for version in list(self._files.values()))
+
+
+class _CheckedReader(io.BufferedReader):
+    def __init__(self, path: Path, check: Callable[[], None]) -> None:
+        super().__init__(io.FileIO(path))
+        self._check = check
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self.close()
+        # A change is also the likeliest cause of an error.
+        if kind is None or issubclass(kind, Exception):
+            self._check()
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(
+        Path(parent, name) for parent, _, names in os.walk(folder, followlinks=True) for name in names
+    )
