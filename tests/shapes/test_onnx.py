@@ -46,7 +46,7 @@ from tests.support.shapes import Inferred, onnx_graph
         (
             "(map(int64, float) x) => (float[] y)",
             "y = ai.onnx.ml.DictVectorizer<int64_vocabulary=[1,2]>(x)",
-            "float32",
+            "float32 1×2",
         ),
         (
             "(bool c, float[N,4] x) => (float[] y)",

@@ -25,7 +25,7 @@ CASES = [
     (QUANTISED + "y = com.microsoft.QLinearSigmoid(q, s, z, s, z)", "uint8 N×L×2"),
     (QUANTISED + "f = Flatten<axis=2>(q) y = com.microsoft.QGemm(f, s, z, u, s, z)", "float32 L*N×1"),
     (QUANTISED + "f = Flatten<axis=2>(q) y = com.microsoft.QGemm(f, s, z, u, s, z, , s, z)", "uint8 L*N×1"),
-    ("t = Flatten(x) y = STFT(t, two, , four)", "float32 N×?×3×2"),
+    ("t = Flatten(x) y = STFT(t, two, , four)", "float32 N×(L - 1)×3×2"),
     (LENGTH + "end = Sub(n, twenty) y = Slice(x, zero, end, last)", "float32 N×2×?"),
     (LENGTH + "end = Sub(n, one) y = Slice(x, zero, end, last)", "float32 N×2×(L - 1)"),
     ("k = Constant<value_floats=[1.0, 1.0, 0.7]>() y = Resize(x, , k)", "float32 N×2×floor(7*L/10)"),

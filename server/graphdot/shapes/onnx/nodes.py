@@ -1,7 +1,7 @@
 """Infers one node from the facts of its inputs, and remembers the result: layers repeat.
 
-ONNX's own shape function decides every number and every error, as it does when a runtime loads the
-model. The symbolic library fills in the dimensions that it leaves open.
+ONNX's own shape function decides the errors, as it does when a runtime loads the model. The symbolic library
+fills in the dimensions that it leaves open, and the rules in `kernels` have the last word on sizes.
 """
 
 from __future__ import annotations
@@ -14,9 +14,12 @@ from typing import Any, NamedTuple
 import onnx
 from onnx import AttributeProto, defs, helper, numpy_helper, shape_inference
 
+from graphdot.ir.signature import OpSignature
+from graphdot.ops.onnx.signatures import find_signature
 from graphdot.shapes.facts import NOTHING, Fact, Facts, Fault, Outcome, at, inherit_staleness
 from graphdot.shapes.memo import Memo
-from graphdot.shapes.onnx import dims, fused, protos, rules, symbolic, values
+from graphdot.shapes.onnx import dims, protos, rules, symbolic, values
+from graphdot.shapes.onnx.kernels import infer as kernels
 from graphdot.shapes.program import Item
 from graphdot.workers.steps import STEPS
 
@@ -97,11 +100,7 @@ def infer_node(op: Op, inputs: Facts, versions: Versions) -> Result:
 
 
 def is_known(domain: str, op_type: str) -> bool:
-    return (
-        defs.has(op_type, domain)
-        or symbolic.knows(domain, op_type)
-        or bool(fused.equivalent(domain, op_type))
-    )
+    return defs.has(op_type, domain) or symbolic.knows(domain, op_type)
 
 
 @functools.lru_cache(4096)
@@ -132,18 +131,27 @@ def _shared(node: onnx.NodeProto) -> Op:
 def _outcome(node: onnx.NodeProto, inputs: Facts, versions: dict[str, int]) -> Outcome:
     if node.op_type == "Constant" and not node.domain:
         return Outcome((values.constant_node(node),))
-    if like := fused.equivalent(node.domain, node.op_type):
-        shape = at(_outcome(*like.standard(node, inputs), {"": _LATEST}).outputs, 0).shape
-        return Outcome((Fact(like.dtype(node, inputs), shape),))
     schema = schema_of(node.domain, node.op_type, versions.get(node.domain, 0))
     if schema is not None:
         return _standard(schema, node, inputs, versions)
+    signature = find_signature(node.domain, node.op_type, versions.get(node.domain))
+    if signature and not schema_of(node.domain, node.op_type, signature.since_version):
+        return Outcome(_of_the_runtime(signature, node, inputs))
     # Which version of the op is meant is a guess, so its shapes are of use but its errors are not.
     versions = {**versions, node.domain: versions.get(node.domain, _LATEST) if node.domain else _LATEST}
     schema = schema_of(node.domain, node.op_type, _LATEST)
     if schema is None:
         return Outcome(symbolic.infer(node, versions, inputs))
     return Outcome(_standard(schema, node, inputs, versions).outputs)
+
+
+def _of_the_runtime(signature: OpSignature, node: onnx.NodeProto, inputs: Facts) -> Facts:
+    """An op that ONNX Runtime adds. The library has rules for some that run only on a GPU."""
+    outputs = kernels.infer(signature, node, inputs)
+    if kernels.has_rule(node):
+        return outputs
+    others = symbolic.infer(node, {node.domain: 1}, inputs)
+    return tuple(dims.refined(fact, at(others, port)) for port, fact in enumerate(outputs))
 
 
 def _standard(
@@ -164,11 +172,19 @@ def _standard(
         own = ()
     if not node.domain and (fault := rules.shape_fault(node, inputs, own)):
         return Outcome(tuple(Fact(fact.dtype) for fact in own), fault)
-    outputs = own
-    if not own or any(fact.shape is None or None in fact.shape or protos.is_followed(fact) for fact in own):
-        other = symbolic.infer(node, versions, inputs)
-        outputs = tuple(_combined(at(own, port), at(other, port)) for port in range(len(node.output)))
+    outputs = _completed(node, inputs, versions, own)
     return Outcome(outputs if node.domain else values.with_values(node, versions[""], inputs, outputs))
+
+
+def _completed(node: onnx.NodeProto, inputs: Facts, versions: dict[str, int], own: Facts) -> Facts:
+    """What ONNX's shape function gave, with the library's additions and the kernel's sizes."""
+    shapes = kernels.shapes(node, inputs)
+    outputs = tuple(at(own, port) for port in range(len(shapes)))
+    is_open = any(fact.shape is None or None in fact.shape or protos.is_followed(fact) for fact in outputs)
+    if not own or (is_open and None in shapes):
+        other = symbolic.infer(node, versions, inputs)
+        outputs = tuple(_combined(fact, at(other, port)) for port, fact in enumerate(outputs))
+    return tuple(fact if shape is None else Fact(fact.dtype, shape) for fact, shape in zip(outputs, shapes))
 
 
 def _fits(schema: defs.OpSchema, node: onnx.NodeProto) -> bool:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from fractions import Fraction
 from typing import Any
 
-import numpy as np
 import onnx_ir as ir
 import onnx_shape_inference as library  # type: ignore[import-untyped]
 
-from graphdot.shapes.facts import NOTHING, Fact, Facts, Shape, at
+from graphdot.shapes.facts import NOTHING, Fact, Facts, at
 from graphdot.shapes.onnx import dims, protos
 from graphdot.shapes.onnx.rules import attribute
 
@@ -42,13 +40,9 @@ def infer(node: Any, versions: Mapping[str, int], inputs: Facts) -> Facts:
             return (_slice(inputs, outputs[0]),)
         if node.op_type == "Pad" and len(inputs) >= 2:
             return (_padded(inputs, outputs[0]),)
-        if node.op_type in ("Resize", "Upsample"):
-            return (_resized(node, inputs, outputs[0]),)
     except Exception:
         # It is alpha software, and raises all kinds of error on models that are sound.
         return ()
-    if attribute(node, "ceil_mode") and _may_drop_a_window(node):
-        return tuple(fact._replace(shape=fact.shape and _numbers_only(fact.shape)) for fact in outputs)
     return outputs
 
 
@@ -63,17 +57,6 @@ def _would_guess(node: Any, inputs: Facts) -> bool:
     if attribute(node, "keep_aspect_ratio_policy", b"stretch") != b"stretch":
         return True
     return node.op_type == "MelWeightMatrix" or (node.op_type == "Expand" and at(inputs, 0).shape is None)
-
-
-def _may_drop_a_window(node: Any) -> bool:
-    """A window that would start past the input's end is left out, which the library's formula ignores."""
-    kernel = attribute(node, "kernel_shape", ())
-    ends = attribute(node, "pads", [0] * 2 * len(kernel))[len(kernel) :]
-    return any(stride + end > size for stride, end, size in zip(attribute(node, "strides", ()), ends, kernel))
-
-
-def _numbers_only(shape: Shape) -> Shape:
-    return (*shape[:2], *(dim if isinstance(dim, int) else None for dim in shape[2:]))
 
 
 def _value(context: Any, name: str, fact: Fact) -> ir.Value:
@@ -125,22 +108,6 @@ def _slice(inputs: Facts, output: Fact) -> Fact:
             # Sizes are positive, so the first element is always there.
             size = (f"Min({size}, {before[axis]})" if size > 1 else 1) if from_start else None
         shape[axis] = size
-    return output._replace(shape=tuple(shape))
-
-
-def _resized(node: Any, inputs: Facts, output: Fact) -> Fact:
-    """Scales a named size by the fraction that was meant: 7/10, and not the float32 just below it."""
-    before, scales = inputs[0].shape, at(inputs, 2 if len(inputs) > 2 else 1)
-    if not (before and output.shape and scales.is_constant and scales.value):
-        return output
-    shape = list(output.shape)
-    for axis, scale in zip(attribute(node, "axes", range(len(before))), scales.value):
-        if isinstance(before[axis], str) and shape[axis] is not None:
-            near = (Fraction(scale).limit_denominator(10**digits) for digits in range(1, 10))
-            ratio = next((r for r in near if np.float32(float(r)) == np.float32(scale)), Fraction(scale))
-            shape[axis] = dims.from_library(
-                dims.to_library(before[axis]) * ratio.numerator // ratio.denominator
-            )
     return output._replace(shape=tuple(shape))
 
 
