@@ -5,6 +5,7 @@ from graphdot.errors import UnreadableFile
 # Protobuf's own parsers stop at 100 levels, so no consumer could load a deeper file.
 MAX_NESTING = 100
 MAX_TEXT_BYTES = 1 << 30
+# Of a whole file, with its functions and subgraphs.
 MAX_NODES = 2_000_000
 # What is left of a binary model without its weights.
 MAX_STRUCTURE_BYTES = 1 << 30
@@ -22,6 +23,11 @@ def text_too_large() -> UnreadableFile:
     return UnreadableFile(
         f"it is more than {MAX_TEXT_BYTES >> 30} GB of text, which is the limit; use the binary form"
     )
+
+
+def check_node_count(count: int) -> None:
+    if count > MAX_NODES:
+        raise too_many_nodes()
 
 
 def too_many_nodes() -> UnreadableFile:

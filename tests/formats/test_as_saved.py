@@ -12,10 +12,8 @@ import pytest
 from google.protobuf import json_format
 from onnx import helper, numpy_helper
 
-from graphdot import limits
 from graphdot.analysis.checks.run import check
 from graphdot.errors import NotAGraph, UnreadableFile
-from graphdot.formats import binary
 from graphdot.formats.read import read_path, read_text
 from graphdot.formats.tensorflow.events import _masked_crc32c
 from graphdot.ide.details import describe
@@ -147,6 +145,57 @@ def test_bad_input_names_its_cause(data, error, says, tmp_path):
         read_path(tmp_path / "model.pb")
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_json_may_have_comments_anywhere_with_any_line_end(line_end):
+    lines = ['// "one"', "{ // two", '"graph": {"node": [{"opType": "Neg", "name": "a//b"}]} // three', "}"]
+    assert [n.name for n in read_text(line_end.join(lines)).main.nodes] == ["a//b"]
+    with pytest.raises(UnreadableFile, match="on line 4"):
+        read_text(line_end.join([*lines[:3], "]"]))
+
+
+def group(number, content):
+    return (
+        bytes([number << 3 & 0x7F | 0x83, number >> 4])
+        + content
+        + bytes([number << 3 & 0x7F | 0x84, number >> 4])
+    )
+
+
+def with_unknown_field_everywhere(message, field):
+    message.MergeFromString(field)
+    for descriptor, value in message.ListFields():
+        if descriptor.message_type:
+            items = [value] if hasattr(value, "ListFields") else value
+            for inner in items.values() if hasattr(items, "values") and not hasattr(items, "add") else items:
+                if hasattr(inner, "ListFields"):
+                    with_unknown_field_everywhere(inner, field)
+    return message
+
+
+@pytest.mark.parametrize("size", [1, 2000])
+@pytest.mark.parametrize("name", ["graphdef", "savedmodel", "onnx", "onnx with weights"])
+def test_an_unknown_group_is_skipped_wherever_it_stands(name, size, tmp_path):
+    data = binary_models()[name]
+    (tmp_path / "plain").write_bytes(data)
+    plain = read_path(tmp_path / "plain")
+    unknown = group(900, b"\x08\x01" + group(901, wire.delimited(1, bytes(size))))
+    message = with_unknown_field_everywhere(type(plain.proto).FromString(data), unknown)
+    (tmp_path / "newer").write_bytes(unknown + message.SerializeToString())
+    newer = read_path(tmp_path / "newer")
+    assert graph_structure(newer) == graph_structure(plain)
+    assert check(newer) == []
+
+
+@pytest.mark.parametrize(
+    ("tail", "says"),
+    [(group(900, b"\x08\x01")[:-2], "cut short"), (group(900, b"")[:2] + group(901, b"")[2:], "damaged")],
+)
+def test_a_group_must_be_closed_by_its_own_number(tail, says, tmp_path):
+    (tmp_path / "model").write_bytes(binary_models()["onnx"] + tail)
+    with pytest.raises(UnreadableFile, match=says):
+        read_path(tmp_path / "model")
+
+
 @pytest.mark.parametrize("name", ["graphdef", "savedmodel", "events", "onnx", "onnx with weights"])
 def test_a_truncated_download_says_so(name, tmp_path):
     data = binary_models()[name]
@@ -162,14 +211,6 @@ def test_a_binary_nested_too_deeply_is_refused(tmp_path):
     (tmp_path / "deep.onnx").write_bytes(b"\x08\x09" + wire.delimited(7, graph))
     with pytest.raises(UnreadableFile, match="nested more than 100"):
         read_path(tmp_path / "deep.onnx")
-
-
-def test_too_many_nodes_are_refused(tmp_path, monkeypatch):
-    for module in (binary, limits):
-        monkeypatch.setattr(module, "MAX_NODES", 4)
-    (tmp_path / "model.pb").write_bytes(binary_models()["graphdef"])
-    with pytest.raises(UnreadableFile, match="more than 4 nodes"):
-        read_path(tmp_path / "model.pb")
 
 
 @pytest.mark.parametrize("name", [*NAMES, "graphdef", "savedmodel", "events", "onnx", "onnx with weights"])

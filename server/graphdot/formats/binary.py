@@ -12,7 +12,6 @@ from graphdot.formats.containers import Decoded, Located
 from graphdot.formats.readers import READERS
 from graphdot.formats.tensorflow import events
 from graphdot.ir.model import Model
-from graphdot.limits import MAX_NODES, too_many_nodes
 from graphdot.syntax import wire
 from graphdot.syntax.schema import message_type
 
@@ -47,19 +46,19 @@ def read_binary(open_bytes: Callable[[], BinaryIO], type_name: str | None = None
     """`type_name` is given where the message's type is known beforehand."""
     with open_bytes() as file:
         head = file.read(64)
-        start, end, logged = 0, file.seek(0, 2), not type_name and events.is_event_file(head)
-        if logged:
-            type_name, start, end = events.find_graph(file, end)
-        type_name = type_name or _identify(file, end, head)
+        size = file.seek(0, 2)
+        logged = not type_name and events.is_event_file(head)
         try:
-            message = wire.read_without_weights(file, start, end, message_type(type_name))
+            if logged:
+                message = events.read_logged_graph(file, size)
+            else:
+                of_type = message_type(type_name or _identify(file, size, head))
+                message = wire.read_without_weights(file, 0, size, of_type)
         except wire.Truncated as error:
             raise UnreadableFile(f"the file is cut short ({error}); download or export it again") from None
         except wire.Malformed as error:
             raise UnreadableFile(f"the file is damaged ({error}); download or export it again") from None
-    if len(getattr(getattr(message, "graph", message), "node", ())) > MAX_NODES:
-        raise too_many_nodes()
-    model = READERS[type_name](Decoded(Located(message)))
+    model = READERS[message.DESCRIPTOR.full_name](Decoded(Located(message)))
     return replace(
         model,
         format="tf-events" if logged else model.format,

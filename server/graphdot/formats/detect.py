@@ -26,7 +26,7 @@ EXAMINED_CHARACTERS = 256 * 1024
 _EXAMINED_TOKENS = 20_000
 
 _COMMENTS = r"(?:[\s\ufeff]++|(?:\#|//)[^\r\n]*+)*+"
-_JSON = re.compile(rf'{_COMMENTS}\{{\s*+["}}]')
+_JSON = re.compile(rf'{_COMMENTS}\{{{_COMMENTS}["}}]')
 _ONNX_TEXTUAL = re.compile(
     rf'{_COMMENTS}(?:<{_COMMENTS}\w++\s*+:|(?:\w++|"[^"\n]*+")\s*+\([^{{}}]*?\)\s*+=>)'
 )

@@ -8,6 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from google.protobuf.message import EncodeError
+
+from graphdot import limits
 from graphdot.cancel import CancelToken
 from graphdot.errors import NotAGraph, UnreadableFile
 from graphdot.formats.binary import read_binary
@@ -16,13 +19,14 @@ from graphdot.formats.detect import EXAMINED_CHARACTERS, Detection, detect_text
 from graphdot.formats.onnx.json_form import parse_json_model
 from graphdot.formats.paged import Paged
 from graphdot.formats.pipelines.fields import field_faults
-from graphdot.formats.readers import READERS, ROOTS, SCHEMALESS_READERS
+from graphdot.formats.readers import NODE_COUNTERS, READERS, ROOTS, SCHEMALESS_READERS
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Fix, Problem
 from graphdot.lazy import lazy
 from graphdot.limits import MAX_TEXT_BYTES, text_too_large
 from graphdot.syntax.build import build_with_faults
 from graphdot.syntax.faults import Fault
+from graphdot.syntax.node_count import SHORTEST_NODE
 from graphdot.syntax.onnx.parser import parse_onnx_text
 from graphdot.syntax.pages import PagedText
 from graphdot.syntax.parser import Parser
@@ -59,18 +63,24 @@ class TextDocument:
     pages: PagedText | None = None
     refusal: UnreadableFile | None = None
     companion: Model | None = None
+    # It has no more nodes than this. They are counted only when this passes the limit.
+    most_nodes: int = 0
 
     @classmethod
     def parse(cls, text: str, path: Path | None = None) -> TextDocument:
-        document = cls(Buffer(text), path, detect_text(text[:EXAMINED_CHARACTERS]))
-        return document._paged(lambda: PagedText.parse(text, ROOTS[document.detection.kind]))
+        detection = detect_text(text[:EXAMINED_CHARACTERS])
+        document = cls(Buffer(text), path, detection, most_nodes=_most_nodes(text, detection))
+        return document._paged(lambda: PagedText.parse(text, ROOTS[detection.kind]))
 
     def edit(self, start: int, end: int, text: str) -> TextDocument:
         """The document with `start`..`end` replaced. It shares with this one all that the edit left alone."""
         edited, detection, pages = self.text.replace(start, end, text), self.detection, self.pages
         if start < detection.examined:
             detection = detect_text(edited.slice(0, EXAMINED_CHARACTERS))
-        document = TextDocument(edited, self.path, detection, companion=self.companion)
+        most_nodes = self.most_nodes + len(text) // SHORTEST_NODE + 1
+        if most_nodes > limits.MAX_NODES or detection.kind != self.detection.kind:
+            most_nodes = _most_nodes(str(edited), detection)
+        document = TextDocument(edited, self.path, detection, companion=self.companion, most_nodes=most_nodes)
         if pages and detection.kind == self.detection.kind:
             return document._paged(lambda: pages.edit(edited, start, end, len(text)))
         return document._paged(lambda: PagedText.parse(str(edited), ROOTS[detection.kind]))
@@ -104,6 +114,7 @@ class TextDocument:
         try:
             if len(self.text) > MAX_TEXT_BYTES:
                 raise text_too_large()
+            limits.check_node_count(self.most_nodes)
             return replace(self, pages=make()) if self.detection.kind in ROOTS else self
         except UnreadableFile as error:
             return replace(self, refusal=error)
@@ -137,6 +148,8 @@ class TextDocument:
     @lazy
     def _parsed(self) -> tuple[list[Field], list[Fault]]:
         """The whole syntax of a text that is not kept in pages."""
+        if self.refusal:
+            return [], []
         if self.is_onnx_syntax:
             return parse_onnx_text(str(self.text))
         parser = Parser(str(self.text), [None], landmarks=("node",))
@@ -175,8 +188,20 @@ class TextDocument:
 
 def read_serialized(message: Proto) -> Model:
     """A model from a message in memory. Its weights stay in one serialized copy."""
-    data = message.SerializeToString()
+    try:
+        data = message.SerializeToString()
+    except EncodeError as error:
+        raise UnreadableFile(
+            f"protobuf cannot write this message ({error}); save it and open the file"
+        ) from None
     return read_binary(lambda: io.BytesIO(data), message.DESCRIPTOR.full_name)
+
+
+def _most_nodes(text: str, detection: Detection) -> int:
+    if detection.kind not in NODE_COUNTERS:
+        return 0
+    room = len(text) // SHORTEST_NODE
+    return room if room <= limits.MAX_NODES else NODE_COUNTERS[detection.kind](text)
 
 
 def _problem(fault: Fault) -> Problem:

@@ -1,6 +1,7 @@
 """Every reader, by the message or the kind of text that it takes."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from graphdot.formats.containers import Container
 from graphdot.formats.detect import TextKind
@@ -9,6 +10,7 @@ from graphdot.formats.pipelines.mediapipe import read_mediapipe
 from graphdot.formats.pipelines.triton import read_triton
 from graphdot.formats.tensorflow import reader as tensorflow
 from graphdot.ir.model import Model
+from graphdot.syntax import node_count
 from graphdot.syntax.layout import Place
 from graphdot.syntax.schema import message_type
 from graphdot.syntax.tree import Field
@@ -33,4 +35,12 @@ ROOTS: dict[TextKind, Place] = {
     "savedmodel": Place(tensorflow.LAYOUT, message_type("tensorflow.SavedModel")),
     "onnx": Place(onnx.LAYOUT, message_type("onnx.ModelProto")),
     "onnx-graph": Place(onnx.LAYOUT, message_type("onnx.GraphProto")),
+}
+
+NODE_COUNTERS: dict[TextKind, Callable[[str], int]] = {
+    **dict.fromkeys(ROOTS, node_count.count_in_protobuf_text),
+    "mediapipe": node_count.count_in_protobuf_text,
+    "triton": partial(node_count.count_in_protobuf_text, field="step"),
+    "json": node_count.count_in_json,
+    "onnx-textual": node_count.count_in_onnx_syntax,
 }

@@ -204,7 +204,7 @@ class Parser:
         return field
 
     def _message(self, name: str, name_span: Span) -> Field:
-        if len(self._types) >= MAX_NESTING:
+        if len(self._types) > MAX_NESTING:
             raise too_deep()
         start, closer, faults_before = self._start, CLOSERS[self._token], len(self._faults)
         owner = self._types[-1]

@@ -26,6 +26,14 @@ PAYLOAD_FIELDS = {
     ),
 }
 
+# The field that holds the nodes, in each message that has any.
+NODE_FIELDS = {
+    "tensorflow.GraphDef": "node",
+    "tensorflow.FunctionDef": "node_def",
+    "onnx.GraphProto": "node",
+    "onnx.FunctionProto": "node",
+}
+
 # Both tensor types get this extra field here. It says where a payload that was not loaded lies.
 OMITTED = "omitted"
 OMITTED_NUMBER = 50_000

@@ -3,22 +3,27 @@
 It seeks and reads rather than maps: a mapped file that an exporter then truncates would end the process.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
 from google.protobuf.message import DecodeError
 
+from graphdot import limits
 from graphdot.errors import UnreadableFile
 from graphdot.limits import MAX_LOADED_TENSOR_BYTES, MAX_NESTING, MAX_STRUCTURE_BYTES, too_deep
-from graphdot.syntax.schema import OMITTED_NUMBER, MessageType, Proto, message_type
+from graphdot.syntax.node_count import count_in_message
+from graphdot.syntax.schema import NODE_FIELDS, OMITTED_NUMBER, MessageType, Proto, message_type
 
-VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
+VARINT, FIXED64, DELIMITED, GROUP, _GROUP_END, FIXED32 = range(6)
 
 # In place of a field's name in `omitted`: the range holds several fields, each with its tag.
 TAGGED = "elements"
 
 _FIXED_SIZES = {FIXED64: 8, FIXED32: 4}
 _LONGEST_HEADER = 20
+_NODE_NUMBERS = {name: message_type(name).fields[field].number for name, field in NODE_FIELDS.items()}
+# Each node begins with one of these bytes.
+_NODE_TAGS = {number << 3 | DELIMITED for number in _NODE_NUMBERS.values()}
 # An attribute with more fields than this is a long list of scalars, which protobuf reads faster whole.
 _FIELDS_BEFORE_COPYING = 64
 
@@ -48,20 +53,13 @@ class Entry(NamedTuple):
 def entries(file: BinaryIO, start: int, end: int) -> Iterator[Entry]:
     """The fields of the message at `start`..`end`. The last may claim to end beyond it."""
     while start < end:
-        file.seek(start)
-        header = file.read(min(_LONGEST_HEADER, end - start))
-        tag, used = _varint(header, 0)
-        number, wire_type, size = tag >> 3, tag & 7, 0
-        if wire_type == DELIMITED:
-            size, used = _varint(header, used)
-        elif wire_type == VARINT:
-            size = _varint(header, used)[1] - used
-        elif wire_type in _FIXED_SIZES:
-            size = _FIXED_SIZES[wire_type]
-        if not number or (wire_type not in (DELIMITED, VARINT) and not size):
-            raise Malformed(f"byte {start:,} does not start a protobuf field")
-        yield Entry(number, wire_type, start, start + used, start + used + size)
-        start += used + size
+        entry = _entry(file, start, end)
+        if entry.wire_type == GROUP:
+            entry = entry._replace(end=_group_end(file, entry, end))
+        elif entry.wire_type == _GROUP_END:
+            raise _not_a_field(start)
+        yield entry
+        start = entry.end
 
 
 def read_bytes(file: BinaryIO, start: int, end: int) -> bytes:
@@ -74,13 +72,25 @@ def read_bytes(file: BinaryIO, start: int, end: int) -> bytes:
 
 def read_without_weights(file: BinaryIO, start: int, end: int, of_type: MessageType) -> Proto:
     """The message at `start`..`end`. Each large tensor has the field `omitted` in place of its elements."""
-    data = _Stripper(file, end).message(start, end, of_type, depth=1)
+    return read_each_without_weights(file, [(start, end)], of_type)[0]
+
+
+def read_each_without_weights(
+    file: BinaryIO, ranges: Sequence[tuple[int, int]], of_type: MessageType
+) -> list[Proto]:
+    """For the parts of one model, which are held to the limits together."""
+    stripper = _Stripper(file)
+    stripped = [stripper.message(start, end, of_type, depth=0) for start, end in ranges]
     try:
-        return of_type.new.FromString(data)
+        messages = [of_type.new.FromString(data) for data in stripped]
     except DecodeError as error:
         if "depth" in str(error).lower():
             raise too_deep() from None
         raise Malformed(f"its bytes do not decode as {of_type.name}") from None
+    # Small functions and subgraphs were copied whole, with their nodes uncounted.
+    if sum(data.count(tag) for data in stripped for tag in _NODE_TAGS) > limits.MAX_NODES:
+        limits.check_node_count(sum(map(count_in_message, messages)))
+    return messages
 
 
 def delimited(number: int, value: bytes) -> bytes:
@@ -94,9 +104,9 @@ def delimiter(number: int, length: int) -> bytes:
 
 
 class _Stripper:
-    def __init__(self, file: BinaryIO, end: int) -> None:
+    def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._end = end
+        self._nodes = 0
         self._kept = 0
 
     def message(self, start: int, end: int, of_type: MessageType, depth: int) -> bytes:
@@ -106,17 +116,22 @@ class _Stripper:
         payload: list[Entry] = []
         # Neighbouring fields that stay as they are get copied in one read.
         copied = start
+        node_number = _NODE_NUMBERS.get(of_type.full_name)
         for count, entry in enumerate(entries(self._file, start, end)):
             if entry.end > end:
-                if end == self._end and depth == 1:
+                if not depth:
                     raise Truncated(entry.end - end)
                 raise Malformed(f"the field at byte {entry.start:,} runs past the message that holds it")
+            if entry.number == node_number and entry.wire_type == DELIMITED:
+                self._nodes += 1
+                limits.check_node_count(self._nodes)
             large = entry.end - entry.value_start > MAX_LOADED_TENSOR_BYTES
             if not (large or of_type.payload):
                 if count > _FIELDS_BEFORE_COPYING and of_type.name in ("AttributeProto", "ListValue"):
                     break
                 continue
-            field = of_type.numbered.get(entry.number)
+            # Neither schema has a group, so one is an unknown field whatever its number.
+            field = of_type.numbered.get(entry.number) if entry.wire_type != GROUP else None
             if field and field.name in of_type.payload:
                 parts.append(self._copy(copied, entry.start))
                 payload[1:] = [entry]
@@ -152,7 +167,46 @@ class _Stripper:
         return read_bytes(self._file, start, end) if end > start else b""
 
 
+def _entry(file: BinaryIO, start: int, end: int) -> Entry:
+    """The field at `start`. Each of the two tags around a group counts as one, without a value."""
+    file.seek(start)
+    header = file.read(min(_LONGEST_HEADER, end - start))
+    tag, used = _varint(header, 0)
+    number, wire_type = tag >> 3, tag & 7
+    if wire_type == DELIMITED:
+        size, used = _varint(header, used)
+    elif wire_type == VARINT:
+        size = _varint(header, used)[1] - used
+    else:
+        size = _FIXED_SIZES.get(wire_type, 0)
+    if not number or wire_type > FIXED32:
+        raise _not_a_field(start)
+    return Entry(number, wire_type, start, start + used, start + used + size)
+
+
+def _group_end(file: BinaryIO, group: Entry, end: int) -> int:
+    """A group has no length, and runs up to the closing tag with its number. Past `end` without one."""
+    open_numbers, position = [group.number], group.value_start
+    while open_numbers and position < end:
+        entry = _entry(file, position, end)
+        if entry.wire_type == GROUP:
+            open_numbers.append(entry.number)
+        elif entry.wire_type == _GROUP_END and open_numbers.pop() != entry.number:
+            raise _not_a_field(position)
+        if len(open_numbers) > MAX_NESTING:
+            raise too_deep()
+        position = entry.end
+    return position + len(open_numbers)
+
+
+def _not_a_field(position: int) -> Malformed:
+    return Malformed(f"byte {position:,} does not start a protobuf field")
+
+
 def _varint(data: bytes, position: int) -> tuple[int, int]:
+    # Nearly every tag and most lengths take one byte.
+    if position < len(data) and data[position] < 0x80:
+        return data[position], position + 1
     value = 0
     for shift, byte in enumerate(data[position : position + 10]):
         value |= (byte & 0x7F) << (7 * shift)

@@ -6,28 +6,35 @@ import re
 from google.protobuf import json_format
 
 from graphdot.errors import NotAGraph, UnreadableFile
-from graphdot.limits import MAX_NESTING
+from graphdot.limits import MAX_NESTING, too_deep
 from graphdot.syntax.schema import Proto, message_type
 
-# Test suites put comment lines around their models. No JSON string can span lines, so this is safe.
-_COMMENT_LINE = re.compile(r"^[ \t\ufeff]*//.*|\A\ufeff", re.M)
+# Test suites put comments in their models. A string is matched too, and kept, since it may hold a '//'.
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)|(?://|#).*+|\ufeff')
+_LINE_END = re.compile(r"\r\n?")
 
 
 def parse_json_model(text: str) -> Proto:
     try:
-        data = json.loads(_COMMENT_LINE.sub("", text))
+        data = json.loads(_STRING_OR_COMMENT.sub(r"\1", _LINE_END.sub("\n", text)))
     except json.JSONDecodeError as error:
         raise UnreadableFile(f"it is not valid JSON: {error.msg} on line {error.lineno}") from None
-    except (RecursionError, ValueError):
-        raise UnreadableFile(
-            f"its JSON is nested more than {MAX_NESTING} deep, or holds an endless number"
-        ) from None
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError:
+        raise UnreadableFile("its JSON holds a number with thousands of digits") from None
     graph = data.get("graph")
     if not isinstance(graph, dict) or not ("node" in graph or {"irVersion", "ir_version"} & data.keys()):
         raise NotAGraph("it is JSON, but not an ONNX model: it has no 'graph' of nodes")
+    message = message_type("onnx.ModelProto").new()
     try:
-        return json_format.ParseDict(data, message_type("onnx.ModelProto").new(), ignore_unknown_fields=True)
+        # Unlike the other parsers, this one counts the outermost message too.
+        return json_format.ParseDict(
+            data, message, ignore_unknown_fields=True, max_recursion_depth=MAX_NESTING + 1
+        )
     except (json_format.ParseError, TypeError, ValueError) as error:
+        if "Message too deep" in str(error):
+            raise too_deep() from None
         raise UnreadableFile(
             f"its JSON does not fit ONNX's schema: {' '.join(str(error).split())[:300]}"
         ) from None
