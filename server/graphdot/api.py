@@ -112,10 +112,11 @@ class Diff:
         self.removed = comparison.names("removed")
         self.changed = comparison.names("changed")
         self.renamed = comparison.renamed
+        self.header = [tuple(change) for change in comparison.header]
         self.notes = list(comparison.notes)
 
     def __bool__(self) -> bool:
-        return bool(self._comparison.changes)
+        return self._comparison.differs
 
     def __repr__(self) -> str:
         from graphdot.analysis.diff.listing import summary

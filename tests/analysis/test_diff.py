@@ -21,6 +21,7 @@ from tests.support.models import (
     renamed_onnx,
     shuffled,
 )
+from tests.support.samples import placeholder, sample
 
 CONVNET = ROOT / "examples" / "convnet.onnx"
 
@@ -271,3 +272,35 @@ def test_a_saved_models_checkpoint_is_compared(tmp_path):
 def test_two_dialects_are_refused():
     with pytest.raises(graphdot.InvalidOption, match="cannot be compared"):
         graphdot.diff(CONVNET, CONVNET.with_suffix(".pbtxt"))
+
+
+@pytest.mark.parametrize(
+    ("edit", "says"),
+    [
+        (lambda m: setattr(m.opset_import[0], "version", 19), "opset ai.onnx: 18 → 19"),
+        (lambda m: m.opset_import.add(domain="my", version=1), "opset my: not set → 1"),
+        (lambda m: m.metadata_props.add(key="labels", value="cat"), "metadata labels: not set → cat"),
+        (lambda m: setattr(m, "ir_version", 10), "ir_version: 9 → 10"),
+        (lambda m: setattr(m, "producer_name", "other"), "producer_name: not set → other"),
+        (lambda m: setattr(m, "model_version", 2), "model_version: not set → 2"),
+    ],
+    ids=lambda value: value.partition(":")[0] if isinstance(value, str) else "",
+)
+def test_a_change_to_versions_or_metadata_is_a_difference(tmp_path, edit, says):
+    old, new = random_model(0), random_model(0)
+    edit(new)
+    onnx.save(new, tmp_path / "new.textproto")
+    for found in (graphdot.diff(old, new), graphdot.diff(old, tmp_path / "new.textproto")):
+        assert found and not found.changed
+        assert str(found) == f"~ {says}\n1 change to versions or metadata"
+    assert says in found.render().dot
+    assert not graphdot.diff(old.graph, new)
+
+
+def test_a_function_s_opset_and_a_graph_def_s_producer_are_compared():
+    text = sample("branches.onnxtxt")
+    head, _, tail = text.rpartition('"" : 18')
+    ((name, old, new),) = graphdot.diff(read_text(text), read_text(f'{head}"" : 17{tail}')).header
+    assert name.startswith("opset ai.onnx of ") and (old, new) == ("18", "17")
+    graphs = [read_text(f"{placeholder('x')} versions {{ producer: {number} }}") for number in (21, 27)]
+    assert graphdot.diff(*graphs).header == [("versions.producer", "21", "27")]

@@ -61,3 +61,11 @@ def test_inspect_gives_costs_and_says_what_it_assumes():
     )
     text = graphdot("inspect", CONVNET).stdout
     assert f"{found['flops']:,}" in text and "The unknown batch dimension counts as 1." in text
+
+
+def test_diff_with_a_format_and_no_file_prints_the_picture():
+    models = [ROOT / "examples" / name for name in ("convnet.onnx", "recurrent.onnx")]
+    drawn = graphdot("diff", *models, "--format", "dot")
+    assert drawn.returncode == 1 and drawn.stdout.startswith("digraph") and drawn.stdout.endswith("}\n")
+    both = graphdot("diff", *models, "--format", "dot", "--json")
+    assert both.returncode == 2 and "needs a file" in both.stderr

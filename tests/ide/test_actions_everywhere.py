@@ -32,6 +32,8 @@ def interface(model):
         graph.id: [
             (member.role, member.signature, member.name, member.type)
             for member in (*graph.inputs, *graph.outputs, *(m for m in graph.declared if m.signature))
+            # MediaPipe's undeclared side packets exist only while a node reads them.
+            if member.extent
         ]
         for graph in model.graphs
         if graph.kind != "subgraph"

@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
         _list(comparison, as_json=arguments.json)
     for note in comparison.notes:
         report_note(arguments.new, note)
-    return FOUND if comparison.changes else 0
+    return FOUND if comparison.differs else 0
 
 
 def _destination(arguments: argparse.Namespace) -> Destination | None:

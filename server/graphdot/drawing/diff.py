@@ -28,6 +28,7 @@ _REASON_CHARACTERS = 52
 _MAX_REASONS = 4
 _LISTED_OPS = 3
 # Past this many edges, bending them around boxes takes Graphviz too long.
+_HEADER_LINES = 6
 _EDGES_FOR_HASTE = 500
 _HASTE = {"nslimit": "1", "mclimit": "0.3", "splines": "line"}
 _EDGE_STATUS = {frozenset({"new"}): "added", frozenset({"old"}): "removed"}
@@ -61,6 +62,7 @@ def draw_diff(
 class _Painter:
     def __init__(self, comparison: Comparison, options: RenderOptions) -> None:
         self._comparison, self._options = comparison, options
+        self._header = [change.describe() for change in comparison.header[:_HEADER_LINES]]
         self._theme = theme = THEMES[options.theme]
         self._colors = {
             "added": theme.categories["pooling"],
@@ -83,7 +85,11 @@ class _Painter:
         theme, pen = self._theme, f"{self._theme.pen:g}"
         settings = {"rankdir": self._options.rankdir or "TB", "bgcolor": theme.background, "pad": "0.2"}
         settings |= {"fontname": FONT, "fontcolor": theme.text, "fontsize": str(TITLE), "newrank": "true"}
-        settings |= {"label": lines(summary(self._comparison)), "labelloc": "t", "ranksep": "0.32"}
+        settings |= {
+            "label": lines(summary(self._comparison), *self._header),
+            "labelloc": "t",
+            "ranksep": "0.32",
+        }
         boxes = {"shape": "box", "style": "filled,rounded", "fontname": FONT, "fontsize": str(TITLE)}
         top = graphviz.Digraph(
             graph_attr=settings | (_HASTE if len(self._edges) > _EDGES_FOR_HASTE else {}),

@@ -46,6 +46,8 @@ class Model:
     files: FileVersions = field(default_factory=FileVersions)
     # Facts about the file as a whole, such as its producer.
     metadata: Mapping[str, str] = field(default_factory=dict)
+    # All that it says of itself outside its graphs, such as its opsets, by name. An empty value is not set.
+    read_header: Callable[[], Mapping[str, str]] = dict
     # The file that holds the weights of an OpenCV-style text graph.
     companion: Model | None = None
 

@@ -1,9 +1,10 @@
 """Compares two models."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from graphdot.analysis.diff.header import HeaderChange, header_changes
 from graphdot.analysis.diff.matching import NONE, Matching
 from graphdot.analysis.diff.pairing import pair_graphs
 from graphdot.analysis.diff.reasons import Explainer, Reason, op_of
@@ -47,11 +48,16 @@ class Comparison:
     old: Model
     new: Model
     changes: Sequence[Change]
+    header: Sequence[HeaderChange]
     notes: Sequence[str]
     # Each pair of graphs, and the graphs that only one model has.
     matchings: Sequence[Matching]
     removed_graphs: Sequence[Side]
     added_graphs: Sequence[Side]
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.changes or self.header)
 
     def names(self, status: Status) -> list[str]:
         return [change.name for change in self.changes if change.status == status]
@@ -84,14 +90,15 @@ def compare(old: Model, new: Model, cancel: CancelToken = NEVER) -> Comparison:
         for which, reader in zip(("old", "new"), readers, strict=True)
         for cause, count in reader.unread.items()
     ]
-    notes += _metadata(old.metadata, new.metadata)
     checkpoints = [[stream_digest(file_stream(f).chunks()) for f in checkpoint_files(m)] for m in (old, new)]
     if checkpoints[0] != checkpoints[1] and all(checkpoints):
         reason = Reason("weights", "the checkpoint's contents differ")
         changes.append(Change("changed", "variables", "checkpoint", "", None, None, [reason]))
     elif checkpoints[0] != checkpoints[1]:
         notes.append("Not compared: the values of variables, since only one model has its checkpoint.")
-    return Comparison(old, new, changes, notes, matchings, removed, added)
+    return Comparison(
+        old, new, changes, header_changes(old, new, matchings), notes, matchings, removed, added
+    )
 
 
 def _changes(matching: Matching, explainer: Explainer) -> Iterator[Change]:
@@ -111,7 +118,3 @@ def _changes(matching: Matching, explainer: Explainer) -> Iterator[Change]:
 def _lone(status: Status, graph: Graph, member: Member) -> Change:
     old, new = (member, None) if status == "removed" else (None, member)
     return Change(status, member.label, op_of(member), graph.id, old, new)
-
-
-def _metadata(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
-    return [f"{key}: {old[key]} → {new[key]}." for key in old if new.get(key, old[key]) != old[key]]

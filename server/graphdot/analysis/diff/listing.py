@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from graphdot.analysis.diff.compare import STATUSES, Comparison
-from graphdot.text.wording import printable
+from graphdot.text.wording import counted, printable
 
 SIGNS = {"added": "+", "removed": "-", "changed": "~", "renamed": "="}
 
@@ -25,12 +25,14 @@ def diff_json(comparison: Comparison) -> dict[str, Any]:
             }
             for change in comparison.changes
         ],
+        "header": [change._asdict() for change in comparison.header],
         "notes": list(comparison.notes),
     }
 
 
 def diff_lines(comparison: Comparison) -> Iterator[tuple[str, str]]:
     """Each line with the status that it is about. Mere renames come last, as there may be thousands."""
+    yield from (("changed", printable(f"~ {change.describe()}")) for change in comparison.header)
     graph = ""
     for change in sorted(comparison.changes, key=lambda change: change.status == "renamed"):
         if change.graph != graph:
@@ -44,6 +46,7 @@ def diff_lines(comparison: Comparison) -> Iterator[tuple[str, str]]:
 
 def summary(comparison: Comparison) -> str:
     counts = Counter(change.status for change in comparison.changes)
-    return (
-        ", ".join(f"{counts[status]:,} {status}" for status in STATUSES if counts[status]) or "No differences"
-    )
+    parts = [f"{counts[status]:,} {status}" for status in STATUSES if counts[status]]
+    if comparison.header:
+        parts.append(f"{counted(len(comparison.header), 'change')} to versions or metadata")
+    return ", ".join(parts) or "No differences"

@@ -29,6 +29,7 @@ LAYOUT = Layout(
     },
 )
 
+_HEADER_FIELDS = ("ir_version", "producer_name", "producer_version", "domain", "model_version", "doc_string")
 _MAY_HOLD_GRAPH = re.compile(r"g(?:raphs)?\s*+:?\s*+[{\[]")
 
 
@@ -42,7 +43,17 @@ def read_model(root: Container) -> Model:
         "Opsets": ", ".join(f"{domain or 'ai.onnx'} {version}" for domain, version in versions.items()),
     }
     body = _graph(graphs[0], "main", functions, versions)
-    return Model("onnx", "onnx", [body], metadata={key: value for key, value in metadata.items() if value})
+    stated = {key: value for key, value in metadata.items() if value}
+    return Model("onnx", "onnx", [body], metadata=stated, read_header=lambda: _header(root))
+
+
+def _header(root: Container) -> dict[str, str]:
+    header = root.part("opset_import", "metadata_props", *_HEADER_FIELDS)
+    entries = {f"opset {domain or 'ai.onnx'}": str(version) for domain, version in _opsets(header).items()}
+    for name in _HEADER_FIELDS:
+        value = getattr(header, name)
+        entries[name] = str(value or "") if isinstance(value, int) else as_text(value)
+    return entries | {f"metadata {as_text(e.key)}": as_text(e.value) for e in header.metadata_props}
 
 
 def read_bare_graph(root: Container) -> Model:

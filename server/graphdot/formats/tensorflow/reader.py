@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from graphdot.formats.containers import Container, Located, MemberReader
 from graphdot.formats.members import StatedValue, mark
@@ -36,16 +37,43 @@ LAYOUT = Layout(
 def read_graph_def(root: Container) -> Model:
     body = _graph([root])
     producer = {"GraphDef version": str(body.versions[""])} if body.versions[""] else {}
-    return Model("tf-graphdef", "tensorflow", [body], parse_ref=parse_ref, metadata=producer)
+    header = partial(_graph_header, [root])
+    return Model(
+        "tf-graphdef", "tensorflow", [body], parse_ref=parse_ref, metadata=producer, read_header=header
+    )
 
 
 def read_meta_graph(root: Container) -> Model:
-    return Model("tf-metagraph", "tensorflow", [_meta_graph(root)], parse_ref=parse_ref)
+    header = partial(_meta_graph_header, [root])
+    return Model("tf-metagraph", "tensorflow", [_meta_graph(root)], parse_ref=parse_ref, read_header=header)
 
 
 def read_saved_model(root: Container) -> Model:
-    bodies = [_meta_graph(child) for child in root.children("meta_graphs")] or [_graph([])]
-    return Model("tf-savedmodel", "tensorflow", bodies, parse_ref=parse_ref)
+    meta_graphs = root.children("meta_graphs")
+    bodies = [_meta_graph(child) for child in meta_graphs] or [_graph([])]
+    header = partial(_meta_graph_header, meta_graphs)
+    return Model("tf-savedmodel", "tensorflow", bodies, parse_ref=parse_ref, read_header=header)
+
+
+def _graph_header(containers: Sequence[Container]) -> dict[str, str]:
+    versions = [container.part("versions").versions for container in containers]
+    return {
+        f"versions.{name}": str(max((getattr(stated, name) for stated in versions), default=0) or "")
+        for name in ("producer", "min_consumer")
+    }
+
+
+def _meta_graph_header(meta_graphs: Sequence[Container]) -> dict[str, str]:
+    header: dict[str, str] = {}
+    for number, container in enumerate(meta_graphs):
+        info = container.part("meta_info_def").meta_info_def
+        entries = _graph_header(container.children("graph_def"))
+        entries["tags"] = ", ".join(sorted(info.tags))
+        entries["tensorflow_version"] = info.tensorflow_version
+        entries["meta_graph_version"] = info.meta_graph_version
+        prefix = f"meta graph {number}: " if number else ""
+        header |= {prefix + name: value for name, value in entries.items()}
+    return header
 
 
 def _meta_graph(container: Container) -> GraphBody:
