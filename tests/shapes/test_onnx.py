@@ -186,15 +186,6 @@ def test_a_dimension_of_any_name_is_kept_and_can_be_pinned(inferrer, name):
     assert Inferred(inferrer, model, dims={name: 2})["y"] == "float32 2×12"
 
 
-def test_external_data_is_not_opened(inferrer, tmp_path):
-    model = onnx_graph("(float[6] x) => (float[] y) { y = Reshape(x, s) }")
-    model.graph.initializer.append(onnx.numpy_helper.from_array(np.array([2, 3]), "s"))
-    onnx.save(model, tmp_path / "m.onnx", save_as_external_data=True, size_threshold=0)
-    read = read_path(tmp_path / "m.onnx")
-    result = inferrer.infer(read)
-    assert (result.types[read.main.nodes[0]][0].shape, result.problems) == ((None, None), [])
-
-
 def test_minilm_is_fully_known_and_agrees_with_onnxruntime(inferrer):
     import onnxruntime
 

@@ -124,6 +124,14 @@ def _on_node(fault: Found, node: Node) -> _Said:
             then, otherwise = fault.detail
             message = f"then_branch gives {then} here, but else_branch gives {otherwise}"
             return _Said("type-mismatch", message, "output", fault.key)
+        case "body-dtype" | "body-shape":
+            formal, declared, handed = fault.detail
+            message = (
+                f"{op} hands its {fault.key} {_described(handed)} for {quoted(formal)}, "
+                f"which is declared as {_described(declared)}"
+            )
+            code = "type-mismatch" if fault.kind == "body-dtype" else "shape-mismatch"
+            return _Said(code, message, "attribute", fault.key)
         case "crashed":
             return _Said(
                 "shape-mismatch", f"the shape function of {op} crashed or hung on these inputs and attributes"
@@ -171,6 +179,12 @@ def _on_declaration(fault: Found) -> _Said:
         )
     stated, found = format_shape(member.shape), format_shape(actual.shape)
     return _Said("stale-shape", f"{quoted(member.name)} is declared as {stated}, but it is {found}", role)
+
+
+def _described(plain: Any) -> str:
+    """A type as a worker writes it."""
+    dtype, shape, element = plain
+    return f"{dtype} of {_described(element)}" if element else ValueType(dtype, shape).describe()
 
 
 def _blamed_attribute(node: Node, reason: str) -> str:

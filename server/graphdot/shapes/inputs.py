@@ -7,6 +7,7 @@ from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
 from graphdot.ir.model import Model
 from graphdot.ir.types import Shape, format_shape
+from graphdot.shapes.onnx.constants import inputs_with_defaults
 from graphdot.shapes.pins import Pins
 from graphdot.text.wording import first_few
 
@@ -48,7 +49,9 @@ def resolve_pins(model: Model, pins: Pins) -> tuple[dict[Member, Shape], dict[st
 def _inputs(graph: Graph) -> dict[str, Member]:
     """A SavedModel's input goes by its name in a signature, and by its placeholder's."""
     if graph.model.dialect != "tensorflow":
-        return {member.name: member for member in graph.inputs if member.defines}
+        return {
+            member.name: member for member in (*graph.inputs, *inputs_with_defaults(graph)) if member.defines
+        }
     placeholders: dict[str, Member] = {node.name: node for node in graph.nodes if node.op in _PLACEHOLDERS}
     aliases = {
         alias.name: placeholders[alias.refs[0].symbol]
@@ -61,7 +64,7 @@ def _inputs(graph: Graph) -> dict[str, Member]:
 
 def _dimension_names(graph: Graph) -> list[str]:
     names: list[str] = []
-    for member in (*graph.inputs, *graph.outputs):
+    for member in (*graph.inputs, *inputs_with_defaults(graph), *graph.outputs):
         for dim in (member.type.element or member.type).shape or ():
             if isinstance(dim, str) and dim not in ("?", "-1", "None", "*"):
                 names += _NAME.findall(dim) if _IS_EXPRESSION.search(dim) else [dim]

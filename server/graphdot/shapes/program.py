@@ -48,6 +48,10 @@ class Plan:
         # These hold positions in `items`.
         self.inputs: list[int] = spec["inputs"]
         self.outputs: list[int] = spec["outputs"]
+        # The inputs whose initializer is only a default.
+        self.defaults: set[int] = set(spec["defaults"])
+        # The contents of small constants that lie in other files.
+        self.external: dict[int, bytes] = spec["external"]
         self.pins: dict[int, tuple[Any, ...]] = spec["pins"]
         self.subgraphs: dict[int, dict[str, int]] = spec["subgraphs"]
         self.producers: dict[str, int] = {}

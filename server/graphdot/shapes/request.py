@@ -8,12 +8,14 @@ from weakref import WeakKeyDictionary
 from graphdot.cancel import CancelToken
 from graphdot.formats.members import FromSource
 from graphdot.formats.onnx.nodes import call_name
+from graphdot.ir.attributes import Payload
 from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.model import Model
 from graphdot.ir.signature import Parameter
 from graphdot.ir.types import Shape, ValueType
+from graphdot.shapes.onnx.constants import inputs_with_defaults, read_external, small_external_payload
 
 
 class Request(NamedTuple):
@@ -26,6 +28,8 @@ class _Encoded(NamedTuple):
     blob: bytes
     # Where the members that a spec may mention lie in the segment.
     positions: dict[Member, int]
+    # By position. Their files may change while the segment does not, so they are read for each request.
+    external: dict[int, Payload]
 
 
 _encoded: WeakKeyDictionary[Segment, _Encoded] = WeakKeyDictionary()
@@ -47,10 +51,12 @@ def _spec(
 ) -> dict[str, Any]:
     blobs, start = [], 0
     positions: dict[Member, int] = {}
+    external: dict[int, Payload] = {}
     for segment, _ in graph.body.segments:
         encoded = _encoded.get(segment) or _encoded.setdefault(segment, _encode(segment, cancel))
         blobs.append(encoded.blob)
         positions.update((member, start + at) for member, at in encoded.positions.items())
+        external.update((start + at, payload) for at, payload in encoded.external.items())
         start += len(segment.members)
     inputs = [m for m in positions if isinstance(m, Declared) and m.role == "input" and m.defines]
     companion = graph.outer if graph.kind == "main" else None
@@ -63,6 +69,8 @@ def _spec(
         "signature": _signature(graph),
         "segments": blobs,
         "inputs": [positions[member] for member in inputs],
+        "defaults": [positions[member] for member in inputs_with_defaults(graph)],
+        "external": read_external(graph.model, external, cancel),
         "outputs": [positions[member] for member in graph.outputs],
         "pins": {positions[member]: shape for member, shape in pinned.items() if member in positions},
         "subgraphs": {
@@ -109,6 +117,7 @@ def _argument(parameter: Parameter) -> tuple[str, str | None, str, str]:
 def _encode(segment: Segment, cancel: CancelToken) -> _Encoded:
     rows: list[tuple[Any, ...]] = []
     positions: dict[Member, int] = {}
+    external: dict[int, Payload] = {}
     for position, member in enumerate(segment.members):
         cancel.check()
         refs = tuple([(ref.symbol, ref.port, ref.output) for ref in member.refs if not ref.control])
@@ -128,7 +137,9 @@ def _encode(segment: Segment, cancel: CancelToken) -> _Encoded:
             mentioned = member.role in ("input", "output")
         if mentioned:
             positions[member] = position
-    return _Encoded(pickle.dumps(rows, protocol=4), positions)
+        if place := small_external_payload(member):
+            external[position] = place
+    return _Encoded(pickle.dumps(rows, protocol=4), positions, external)
 
 
 def _plain(of_type: ValueType) -> Any:

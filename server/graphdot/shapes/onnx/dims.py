@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import onnx_ir as ir
@@ -18,6 +18,7 @@ from graphdot.shapes.facts import Fact, Shape
 # one, or that is no identifier, travels as `_a` and its bytes in hexadecimal.
 _ALIAS = re.compile(r"\b_a((?:[0-9a-f]{2})+)\b")
 _INVENTED = re.compile(r"\b_[ud]")
+_INVENTED_NAME = re.compile(r"\b_u\w+")
 # The library's own inventions are numbered from 0 for each node.
 _FRESH = re.compile(r"\b_d(?=\d)")
 _NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
@@ -79,6 +80,23 @@ def named(fact: Fact, salt: str, port: int) -> Fact:
         return dims and tuple(name_one(dim, f"{kind}{port}_{axis}") for axis, dim in enumerate(dims))
 
     return fact._replace(shape=name(fact.shape, "s"), value=name(fact.value, "v"))
+
+
+def renamed(fact: Fact, new_name: Callable[[str], str]) -> Fact:
+    """`fact`, with another name for each invented one."""
+
+    def rename_one(dim: Any) -> Any:
+        if not isinstance(dim, str) or not is_vague(dim):
+            return dim
+        text = _INVENTED_NAME.sub(lambda name: new_name(name[0]), dim)
+        # Equal sizes must be spelt alike, and a formula's terms are in the order of their names.
+        return text if text.isidentifier() else from_library(_symbolic(text) + 0)
+
+    def rename(dims: Shape | None) -> Shape | None:
+        return dims and tuple(map(rename_one, dims))
+
+    inner = tuple(renamed(part, new_name) for part in fact.inner)
+    return fact._replace(shape=rename(fact.shape), value=rename(fact.value), inner=inner)
 
 
 def refined(fact: Fact, stated: Fact) -> Fact:

@@ -9,23 +9,22 @@ import onnx
 from onnx import TensorProto, TypeProto, helper, numpy_helper
 
 from graphdot.shapes.facts import NOTHING, Fact
+from graphdot.shapes.onnx.followed import is_small
 
 _DTYPES = {
     number: "string" if number == TensorProto.STRING else str(helper.tensor_dtype_to_np_dtype(number).name)
     for number in helper.get_all_tensor_dtypes()
 }
 TENSOR_DTYPES = {name: number for number, name in _DTYPES.items()}
-# Integers are shapes, axes and paddings. Floats matter only as scales and bounds; more of them are weights.
-_FOLLOWED_ELEMENTS = {"int32": 128, "int64": 128, "bool": 16, "float32": 10, "float64": 10, "float16": 10}
 _SCHEMA_DTYPES = {TensorProto.DataType.Name(number).lower(): name for number, name in _DTYPES.items()}
 
 
 def is_followed(fact: Fact) -> bool:
-    return fact.size is not None and fact.size <= _FOLLOWED_ELEMENTS.get(fact.dtype or "", -1)
+    return is_small(fact.dtype, fact.size)
 
 
 def constant(tensor: TensorProto) -> Fact:
-    """External data is never opened, and a stripped tensor has no value."""
+    """A stripped tensor has no value. Nor has an external one, until `with_contents` gives it."""
     fact = Fact(_DTYPES.get(tensor.data_type), tuple(dim if dim >= 0 else None for dim in tensor.dims))
     if not is_followed(fact) or tensor.data_location == TensorProto.EXTERNAL:
         return fact
@@ -33,6 +32,14 @@ def constant(tensor: TensorProto) -> Fact:
         return fact._replace(value=tuple(numpy_helper.to_array(tensor).ravel().tolist()))
     except ValueError:
         return fact
+
+
+def with_contents(fact: Fact, contents: bytes) -> Fact:
+    """An external tensor, with the bytes that the server has read for it."""
+    if not is_followed(fact):
+        return fact
+    little_endian = np.dtype(fact.dtype).newbyteorder("<")
+    return fact._replace(value=tuple(np.frombuffer(contents, little_endian).tolist()))
 
 
 def to_array(fact: Fact) -> Any:

@@ -3,29 +3,33 @@
 from __future__ import annotations
 
 import hashlib
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Mapping, MutableMapping
 from typing import Any, NamedTuple
 
 from onnx import AttributeProto
 
 from graphdot.shapes.facts import NOTHING, Fact, Facts, Fault, at, contradicts, inherit_staleness
-from graphdot.shapes.onnx import dims
+from graphdot.shapes.onnx import dims, protos
+from graphdot.shapes.onnx.bodies import contradicted_input
 from graphdot.shapes.onnx.control import CONTROL, unlike_branches
 from graphdot.shapes.onnx.nodes import Op, infer_node, is_known, prepare, schema_of
 from graphdot.shapes.program import Loader, Plan
 from graphdot.shapes.walks import MAY_RUN, NEVER_RUNS, RUNS, Call, Findings, Walk
 
+# Nested calls that each change a size can make every call differ. Real models stay far below this.
+_MOST_UNLIKE_CALLS = 4096
 _loader = Loader(prepare)
 
 
 def infer(specs: list[dict[str, Any]], pinned_dims: dict[str, int]) -> dict[str, Any]:
     plans = _loader.load(specs)
-    findings = _Inference(plans, pinned_dims).run()
+    inference = _Inference(plans, pinned_dims)
+    findings = inference.run()
     ops = {item.prepared.key[:2] for plan in plans for item in plan.items if item.role == "node"}
     known = [op for domain, op in ops if domain and is_known(domain, op)]
     # A runtime infers both branches of an If when it loads the model, and refuses a fault in either.
-    return {**findings.reply(dims.shown, sure_from=MAY_RUN), "known_ops": known, "notes": []}
+    return {**findings.reply(dims.shown, sure_from=MAY_RUN), "known_ops": known, "notes": inference.notes}
 
 
 class _Scope(NamedTuple):
@@ -48,6 +52,15 @@ class _Inference:
         self._findings = Findings(plans)
         self._functions = {plan.signature[0]: plan for plan in reversed(plans) if plan.signature}
         self._active: set[Plan] = set()
+        self._pinned = bool(pinned_dims) or any(plan.pins for plan in plans)
+        self._calls: dict[tuple[Op, Facts], Walk] = {}
+        self._unlike_calls: Counter[Plan] = Counter()
+
+    @property
+    def notes(self) -> list[str]:
+        if max(self._unlike_calls.values(), default=0) < _MOST_UNLIKE_CALLS:
+            return []
+        return [f"A function is called in {_MOST_UNLIKE_CALLS:,} ways, and further calls get no shapes."]
 
     def run(self) -> Findings:
         for plan in self._plans:
@@ -84,6 +97,8 @@ class _Inference:
                 has_gaps = True
             else:
                 outputs, fault, has_gaps = infer_node(op, inputs, versions)
+            if position in plan.external:
+                outputs = tuple(protos.with_contents(fact, plan.external[position]) for fact in outputs)
             if fault and sound:
                 walk.faults.append((position, fault, inputs))
             if statements and any(name in statements for name in item.defines):
@@ -115,6 +130,8 @@ class _Inference:
                 statements.setdefault(item.name, []).append(position)
             elif item.role == "initializer":
                 fact = item.prepared or dims.stated_fact(item.type, {})
+                if position in plan.external:
+                    fact = protos.with_contents(fact, plan.external[position])
                 walk.facts[position] = (fact,)
                 weights[item.name] = fact
         for position, item in enumerate(plan.items):
@@ -124,7 +141,11 @@ class _Inference:
             if position in plan.pins:
                 pin = dims.stated_fact((item.type[0], plan.pins[position], None), self._pins)
                 stated = pin._replace(stale=contradicts(item.type[1], pin.shape))
-            fact = given.get(position) or weights.get(item.name, stated)
+            if position in plan.defaults:
+                # A caller may give any value that fits the declaration.
+                fact = stated._replace(dtype=stated.dtype or weights[item.name].dtype)
+            else:
+                fact = given.get(position) or weights.get(item.name, stated)
             if contradicts(fact.shape, stated.shape):
                 fact = fact._replace(stale=True)
             elif not fact.stale:
@@ -164,11 +185,13 @@ class _Inference:
         subgraphs = {name: self._plans[index] for name, index in plan.subgraphs.get(position, {}).items()}
         opset, fault = plan.versions.get("", 0), None
         results: Facts = ()
+        handed: dict[str, Facts] = {}
 
         def enter(name: str, arguments: Facts) -> Walk | None:
             if name not in subgraphs:
                 return None
             fits = len(arguments) == len(subgraphs[name].inputs)
+            handed.setdefault(name, arguments if fits else ())
             return self._enter(subgraphs[name], arguments if fits else (), scope)
 
         if not node.domain and node.op_type in CONTROL:
@@ -177,18 +200,47 @@ class _Inference:
                 fault = Fault("dtype-choice", 0, ("bool",))
             elif node.op_type == "If" and len(calls) == 2:
                 fault = unlike_branches(calls[0].walk.results, calls[1].walk.results)
+            elif "body" in handed:
+                body = subgraphs["body"]
+                fault = contradicted_input(node.op_type, inputs, body, handed["body"], pinned=self._pinned)
         else:
             calls = [Call(inner) for name in subgraphs if (inner := enter(name, ()))]
             callee = self._functions.get(op.key)
             if callee is None or schema_of(node.domain, node.op_type, plan.versions.get(node.domain, 0)):
                 results, fault, _ = infer_node(op, inputs, tuple(sorted(plan.versions.items())))
             else:
-                defaults = map(AttributeProto.FromString, callee.signature[1])
-                attributes = {a.name: a for a in (*defaults, *node.attribute)}
-                if called := self._enter(callee, inputs, scope._replace(names={}, attributes=attributes)):
-                    results, calls = called.results, [*calls, Call(called)]
+                results, called = self._call_function(callee, op, inputs, scope)
+                calls += called
         walk.calls[position] = calls
         return inherit_staleness(tuple(at(results, port) for port in range(len(node.output))), inputs), fault
+
+    def _call_function(self, callee: Plan, op: Op, inputs: Facts, scope: _Scope) -> tuple[Facts, list[Call]]:
+        """Calls that differ only in the names invented for their sizes share one walk."""
+        numbered: dict[str, str] = {}
+        if self._unlike_calls[callee] >= _MOST_UNLIKE_CALLS:
+            inputs = tuple(Fact(fact.dtype) for fact in inputs)
+        arguments = tuple(
+            dims.renamed(fact, lambda name: numbered.setdefault(name, f"_u0in{len(numbered)}"))
+            for fact in inputs
+        )
+        walk = self._calls.get((op, arguments))
+        if walk is None:
+            defaults = map(AttributeProto.FromString, callee.signature[1])
+            attributes = {a.name: a for a in (*defaults, *op.node.attribute)}
+            walk = self._enter(
+                callee, arguments, _Scope({}, attributes, _salt(callee.call_name), scope.depth)
+            )
+            if walk is None:
+                return (), []
+            self._calls[op, arguments] = walk
+            self._unlike_calls[callee] += 1
+        # The arguments' names go back to what they were. Those invented inside become this call's own.
+        outside = {inner: outer for outer, inner in numbered.items()}
+        results = (
+            dims.renamed(fact, lambda name: outside.get(name) or f"_u{_salt(scope.salt, name)}")
+            for fact in walk.results
+        )
+        return tuple(results), [Call(walk)]
 
 
 def _salt(*parts: str) -> str:
