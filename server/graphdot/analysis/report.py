@@ -1,6 +1,6 @@
 """A model and its problems as the JSON that users script against."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 from graphdot.analysis.costs.cost import cost_json
 from graphdot.analysis.costs.summary import Costs, costs_json
@@ -12,7 +12,16 @@ from graphdot.ir.types import ValueType
 from graphdot.text.buffer import Buffer
 
 
-def problem_json(text: Buffer | None, problem: Problem) -> dict[str, Any]:
+class ProblemJson(TypedDict):
+    severity: str
+    code: str
+    message: str
+    node: str | None
+    line: int | None
+    column: int | None
+
+
+def problem_json(text: Buffer | None, problem: Problem) -> ProblemJson:
     """Line and column count characters from 1."""
     line, column = (
         (n + 1 for n in text.position(problem.span.start)) if text and problem.span else (None, None)

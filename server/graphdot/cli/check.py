@@ -2,10 +2,9 @@
 
 import argparse
 import json
-from typing import Any
 
 from graphdot.analysis.analyse import validate_codes
-from graphdot.analysis.report import problem_json
+from graphdot.analysis.report import ProblemJson, problem_json
 from graphdot.cli import loading
 from graphdot.cli.terminal import FOUND, coloured
 from graphdot.errors import NotAGraph
@@ -41,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     return loading.for_each_file(arguments, check_file)
 
 
-def _diagnostics(loader: loading.Loader, path: str) -> list[dict[str, Any]]:
+def _diagnostics(loader: loading.Loader, path: str) -> list[ProblemJson]:
     try:
         facts = loader.load(path)
     except NotAGraph:
@@ -51,7 +50,7 @@ def _diagnostics(loader: loading.Loader, path: str) -> list[dict[str, Any]]:
     return [problem_json(facts.model.text, problem) for problem in facts.problems]
 
 
-def _line(path: str, found: dict[str, Any]) -> str:
+def _line(path: str, found: ProblemJson) -> str:
     place = [found["line"], found["column"]] if found["line"] else [found["node"]]
     where = ":".join(map(str, filter(None, [path, *place])))
     severity = coloured(found["severity"], found["severity"])

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import graphviz
 
@@ -11,6 +10,7 @@ from graphdot.analysis.diff.compare import Comparison
 from graphdot.analysis.diff.listing import SIGNS, summary
 from graphdot.analysis.diff.reasons import op_of
 from graphdot.cancel import NEVER, CancelToken
+from graphdot.drawing.index import PictureIndex
 from graphdot.drawing.markup import SMALL, TITLE, line, table
 from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.output import Drawing, LayoutTooSlow
@@ -36,10 +36,10 @@ _EDGE_STATUS = {frozenset({"new"}): "added", frozenset({"old"}): "removed"}
 
 @dataclass(frozen=True, eq=False)
 class DiffDrawing(Drawing):
-    described: dict[str, Any]
+    described: PictureIndex
     deadline: float
 
-    def index(self) -> dict[str, Any]:
+    def index(self) -> PictureIndex:
         return self.described
 
     def _laid_out_in_time(self, format: str, cancel: CancelToken) -> "DiffDrawing":
@@ -113,7 +113,7 @@ class _Painter:
             top.edge(self._ids[source], self._ids[target], id=f"e{number}", tooltip=hint, **look)
         return str(top.source)
 
-    def index(self) -> dict[str, Any]:
+    def index(self) -> PictureIndex:
         ids, closed = self._ids, [unit for unit in self._parents if not unit.children]
         changed = (unit for unit in closed if any(item.status for item in unit.items))
         start = next(changed, next(iter(closed), None))
@@ -135,7 +135,7 @@ class _Painter:
                 for unit, parent in self._parents.items()
             ],
             "edges": [{"id": f"e{n}", "from": ids[a], "to": ids[b]} for n, (a, b) in enumerate(self._edges)],
-            "start": start and ids[start],
+            "start": ids[start] if start else None,
             "legend": [{"label": status, "color": color} for status, color in self._colors.items()],
             "notes": list(self._comparison.notes),
         }

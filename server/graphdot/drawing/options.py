@@ -6,7 +6,7 @@ import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, TypedDict
 
 from graphdot.drawing.edge import Edge
 from graphdot.drawing.measures import EDGE_COSTS, EDGE_LABELS, NODE_COSTS, NODE_LABELS
@@ -167,7 +167,16 @@ class RenderOptions:
 OPTIONS: Mapping[str, Option] = {each.name: each.metadata["option"] for each in fields(RenderOptions)}
 
 
-def list_options() -> list[dict[str, Any]]:
+class OptionJson(TypedDict):
+    name: str
+    type: str
+    choices: list[str]
+    default: object
+    styles: list[str]
+    description: str
+
+
+def list_options() -> list[OptionJson]:
     """The result of `graphdot.listOptions`."""
     defaults = RenderOptions.from_json({})
     return [

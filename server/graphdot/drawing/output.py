@@ -4,9 +4,10 @@ import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from pathlib import PurePath
-from typing import Any, Self
+from typing import Self
 
 from graphdot.cancel import NEVER, CancelToken
+from graphdot.drawing.index import PictureIndex
 from graphdot.drawing.layout import lay_out
 from graphdot.errors import GraphDotError, InvalidOption
 
@@ -33,7 +34,7 @@ class Drawing(ABC):
         return replace(self, content=self.dot) if format == "dot" else self._laid_out_in_time(format, cancel)
 
     @abstractmethod
-    def index(self) -> dict[str, Any]:
+    def index(self) -> PictureIndex:
         """What `graphdot.renderGraph` says about the picture besides its content."""
 
     @abstractmethod

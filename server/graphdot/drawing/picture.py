@@ -1,10 +1,10 @@
 """Draws a model: the one way in for the server, the command line and Python."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.drawing.dot import write_dot
+from graphdot.drawing.index import BoxEntry, PictureIndex
 from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.output import Drawing, LayoutTooSlow
 from graphdot.drawing.styles.base import Style
@@ -56,7 +56,7 @@ class GraphDrawing(Drawing):
             return replace(drawing, notes=(*drawing.notes, f"{cause}, so this picture is coarser. {advice}"))
         raise LayoutTooSlow(f"{cause}; {_advice(scene)}")
 
-    def index(self) -> dict[str, Any]:
+    def index(self) -> PictureIndex:
         scene = self.style.scene
         atlas = scene.atlas
         return {
@@ -95,7 +95,7 @@ def _compose(
     return GraphDrawing(dot, dot, tuple(notes), style)
 
 
-def _describe(box: Box) -> dict[str, Any]:
+def _describe(box: Box) -> BoxEntry:
     return {
         "id": box.id,
         "key": box.key,

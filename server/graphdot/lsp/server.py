@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import uuid
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib.metadata import version
@@ -49,7 +49,6 @@ class Server(LanguageServer):
         self.background = Background("request", 4)
         self.collector = Collector()
         self.offers_tensorflow = False
-        self.commands: dict[str, Callable[[Server, dict[str, Any]], Awaitable[Any]]] = {}
         # The latest render request of each preview.
         self.previews: dict[str, asyncio.Task[Any]] = {}
         self._told_of_tensorflow = False

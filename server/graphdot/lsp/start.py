@@ -13,9 +13,7 @@ from pygls.exceptions import JsonRpcException
 
 from graphdot.drawing.layout import warm_up
 from graphdot.lsp import documents
-from graphdot.lsp.commands import arguments
-from graphdot.lsp.commands.table import COMMANDS
-from graphdot.lsp.features import actions
+from graphdot.lsp.commands.table import COMMANDS, execute
 from graphdot.lsp.features.table import FEATURES, OPTIONS
 from graphdot.lsp.server import Server
 from graphdot.storage.writing import discard_unfinished, discarding_on_signals
@@ -25,7 +23,7 @@ _REPLACED: dict[str, Callable[[Server, Any], Any]] = {
     types.TEXT_DOCUMENT_DID_OPEN: documents.open_document,
     types.TEXT_DOCUMENT_DID_CHANGE: documents.change_document,
     types.TEXT_DOCUMENT_DID_CLOSE: documents.close_document,
-    types.WORKSPACE_EXECUTE_COMMAND: arguments.execute,
+    types.WORKSPACE_EXECUTE_COMMAND: execute,
 }
 _ADDED: dict[str, Callable[[Server, Any], Any]] = {
     types.INITIALIZE: documents.initialize,
@@ -66,10 +64,8 @@ def _build() -> Server:
         manager.builtin_features[method] = functools.partial(handler, server)
     for method, handler in (_ADDED | FEATURES).items():
         manager.features[method] = functools.partial(handler, server)
-    server.commands.update(COMMANDS)
-    server.commands[actions.APPLY_ACTION] = actions.apply_action
     # pygls announces the commands that it finds here.
-    manager.commands.update(server.commands)
+    manager.commands.update({name: command.run for name, command in COMMANDS.items()})
     manager.feature_options.update(OPTIONS)
     return server
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import TypedDict
 
 from graphdot.errors import InvalidOption
 from graphdot.ir.facts import Facts
@@ -17,7 +17,19 @@ _TERM = re.compile(r"/(?P<pattern>.+?)/(?=\s|$)|(?P<word>\S+)")
 _DIM_SEPARATOR = re.compile(r"[×,]|(?<=[\d?*])x|x(?=[\d?*])")
 
 
-def search(facts: Facts, query: str, limit: int = 100) -> dict[str, Any]:
+class Hit(TypedDict):
+    key: str
+    graph: str
+    label: str
+    detail: str
+
+
+class SearchResult(TypedDict):
+    total: int
+    hits: list[Hit]
+
+
+def search(facts: Facts, query: str, limit: int = 100) -> SearchResult:
     """What passes every term of `query`: exact names first, then exact op types, and constants last."""
     terms = sorted(_TERM.finditer(query), key=lambda term: term[0].startswith(("attr:", "shape:")))
     tests = [_test(facts, term["pattern"], term["word"]) for term in terms]
@@ -81,7 +93,7 @@ def _has_shape(found: ValueType, dims: list[str]) -> bool:
     )
 
 
-def _hit(facts: Facts, graph: Graph, member: Member) -> dict[str, str]:
+def _hit(facts: Facts, graph: Graph, member: Member) -> Hit:
     shape = next((format_shape(found.shape) for found in _types(facts, graph, member)), "")
     detail = [member.what, shape, f"in {graph.name or graph.id}" if graph.id else ""]
     return {

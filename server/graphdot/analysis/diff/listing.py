@@ -2,31 +2,64 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import TypedDict
 
-from graphdot.analysis.diff.compare import STATUSES, Comparison
+from graphdot.analysis.diff.compare import STATUSES, Change, Comparison
 from graphdot.text.wording import counted, printable
 
 SIGNS = {"added": "+", "removed": "-", "changed": "~", "renamed": "="}
 
 
-def diff_json(comparison: Comparison) -> dict[str, Any]:
+class ReasonJson(TypedDict):
+    aspect: str
+    text: str
+
+
+class ChangeJson(TypedDict):
+    status: str
+    name: str
+    oldName: str | None
+    op: str
+    graph: str
+    reasons: list[ReasonJson]
+
+
+class HeaderChangeJson(TypedDict):
+    name: str
+    old: str | None
+    new: str | None
+
+
+class DiffJson(TypedDict):
+    added: list[str]
+    removed: list[str]
+    changed: list[str]
+    renamed: list[list[str]]
+    details: list[ChangeJson]
+    header: list[HeaderChangeJson]
+    notes: list[str]
+
+
+def diff_json(comparison: Comparison) -> DiffJson:
     return {
-        **{status: comparison.names(status) for status in STATUSES},
+        "added": comparison.names("added"),
+        "removed": comparison.names("removed"),
+        "changed": comparison.names("changed"),
         "renamed": [list(pair) for pair in comparison.renamed],
-        "details": [
-            {
-                "status": change.status,
-                "name": change.name,
-                "oldName": change.old_name,
-                "op": change.op,
-                "graph": change.graph,
-                "reasons": [reason._asdict() for reason in change.reasons],
-            }
-            for change in comparison.changes
-        ],
-        "header": [change._asdict() for change in comparison.header],
+        "details": list(map(_change_json, comparison.changes)),
+        "header": [{"name": name, "old": old, "new": new} for name, old, new in comparison.header],
         "notes": list(comparison.notes),
+    }
+
+
+def _change_json(change: Change) -> ChangeJson:
+    return {
+        "status": change.status,
+        "name": change.name,
+        "oldName": change.old_name,
+        "op": change.op,
+        "graph": change.graph,
+        "reasons": [{"aspect": aspect, "text": text} for aspect, text in change.reasons],
     }
 
 

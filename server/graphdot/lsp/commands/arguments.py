@@ -1,19 +1,16 @@
-"""Checks a command's argument, and turns GraphDot's errors into JSON-RPC's."""
+"""The argument of each command, and how it is read from JSON. docs/protocol.md describes the fields."""
 
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from types import NoneType, UnionType
+from typing import TypeVar, get_args, get_origin
 
-from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
-
-from graphdot.drawing.options import RenderOptions
-from graphdot.errors import Cancelled, GraphDotError, InvalidOption, NodeNotFound
+from graphdot.drawing.options import RenderOptions, camel_case
+from graphdot.errors import InvalidOption
 from graphdot.lsp.convert import path_of
-from graphdot.lsp.server import Server
 
 T = TypeVar("T")
-
-Argument = dict[str, Any]
 
 _JSON_TYPES = {
     str: "a string",
@@ -24,44 +21,129 @@ _JSON_TYPES = {
 }
 
 
-async def execute(server: Server, params: types.ExecuteCommandParams) -> Any:
-    """Stands in for pygls's own, under which a cancelled command keeps running."""
-    command = server.commands.get(params.command)
-    arguments: list[Any] = list(params.arguments or [{}])
-    if command is None:
-        raise JsonRpcInvalidParams(
-            f"unknown command {params.command!r}; choose from {', '.join(server.commands)}"
-        )
-    if len(arguments) != 1 or not isinstance(arguments[0], dict):
-        raise JsonRpcInvalidParams(f"{params.command} takes one object as its argument")
-    try:
-        return await command(server, arguments[0])
-    except Cancelled as error:
-        raise JsonRpcRequestCancelled(str(error)) from None
-    except (InvalidOption, NodeNotFound) as error:
-        raise JsonRpcInvalidParams(str(error)) from None
-    except GraphDotError as error:
-        uri = str(arguments[0].get("uri", ""))
-        name = path.name if (path := path_of(uri)) else uri
-        raise JsonRpcException(f"{name}: {error}", types.LSPErrorCodes.RequestFailed.value) from None
+def _default_options() -> RenderOptions:
+    return RenderOptions.from_json({})
 
 
-def field(argument: Argument, name: str, of_type: type[T], default: T | None = None) -> T:
-    """Without a `default`, the field is required."""
-    value = argument.get(name)
+@dataclass(frozen=True, kw_only=True)
+class NoArgument:
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileArgument:
+    uri: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ViewArgument(FileArgument):
+    options: RenderOptions = field(default_factory=_default_options)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RenderArgument(ViewArgument):
+    format: str = "dot"
+    preview: str = ""
+    target: Path | None = None
+    force: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class PinArgument(FileArgument):
+    input_shapes: dict[str, str] = field(default_factory=dict)
+    dims: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Position:
+    line: int
+    character: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class DescribeArgument(ViewArgument):
+    key: str | None = None
+    position: Position | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchArgument(FileArgument):
+    query: str
+    limit: int = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValuesArgument(FileArgument):
+    key: str
+    count: int = 64
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiffArgument(FileArgument):
+    old: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class RenderDiffArgument(DiffArgument, RenderArgument):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class DescribeChangeArgument(DiffArgument):
+    key: str | None = None
+    position: Position | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtractArgument(ViewArgument):
+    target: Path
+    force: bool = False
+    inputs: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+    from_: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ActionArgument(FileArgument):
+    version: int
+    title: str
+    start: int
+    end: int
+
+
+def read_argument(of_type: type[T], given: Mapping[str, object]) -> T:
+    """Raises `InvalidOption`, naming the field. A null is a field left out, and unknown fields pass."""
+    values = {}
+    for declared in fields(of_type):  # type: ignore[arg-type]
+        name = camel_case(declared.name.rstrip("_"))
+        is_required = declared.default is MISSING and declared.default_factory is MISSING
+        if is_required or given.get(name) is not None:
+            values[declared.name] = _read(name, declared.type, given.get(name))
+    return of_type(**values)
+
+
+def _read(name: str, of_type: object, value: object) -> object:
+    if isinstance(of_type, UnionType):
+        (of_type,) = (choice for choice in get_args(of_type) if choice is not NoneType)
+    if of_type is RenderOptions:
+        return RenderOptions.from_json(_expect(name, dict, value))
+    if of_type is Position:
+        return read_argument(Position, _expect(name, dict, value))
+    if of_type is Path:
+        path = path_of(_expect(name, str, value))
+        if path is None:
+            raise InvalidOption(f"{name!r} must be the URI of a file on disk")
+        return path
+    if of_type == list[str] and not all(isinstance(item, str) for item in _expect(name, list, value)):
+        raise InvalidOption(f"{name!r} must be a list of strings")
+    return _expect(name, get_origin(of_type) or of_type, value)  # type: ignore[arg-type]
+
+
+def _expect(name: str, of_type: type[T], value: object) -> T:
     # Lua cannot tell an empty object from an empty list.
-    value = default if value is None else {} if value == [] and of_type is dict else value
+    if value == [] and of_type is dict:
+        value = {}
     if not isinstance(value, of_type):
         raise InvalidOption(f"{name!r} must be {_JSON_TYPES[of_type]}")
     return value
-
-
-def target_of(argument: Argument) -> Path:
-    target = path_of(field(argument, "target", str))
-    if target is None:
-        raise InvalidOption("'target' must be the URI of a file on disk")
-    return target
-
-
-def options_of(argument: Argument) -> RenderOptions:
-    return RenderOptions.from_json(field(argument, "options", dict, {}))

@@ -2,10 +2,9 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any
 
 from graphdot.analysis.diff.compare import Change, Comparison, compare
-from graphdot.analysis.diff.listing import diff_json
+from graphdot.analysis.diff.listing import DiffJson, diff_json
 from graphdot.cancel import CancelToken
 from graphdot.drawing.diff import draw_diff
 from graphdot.errors import InvalidOption, UnreadableFile
@@ -13,47 +12,63 @@ from graphdot.ide.details import Details, Row, Section, describe
 from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
 from graphdot.lazy import kept_on
-from graphdot.lsp.commands.arguments import Argument, field, options_of
+from graphdot.lsp.commands.arguments import (
+    DescribeArgument,
+    DescribeChangeArgument,
+    DiffArgument,
+    RenderDiffArgument,
+)
 from graphdot.lsp.commands.drawing import save_if_asked, supersede
 from graphdot.lsp.commands.exploring import describe_node
-from graphdot.lsp.commands.results import ROWS, description_json, details_json, drawing_json
+from graphdot.lsp.commands.results import (
+    ROWS,
+    Description,
+    RenderResult,
+    description_json,
+    render_result,
+    section_json,
+)
 from graphdot.lsp.server import Server
 from graphdot.view.diff.merged import REMOVED_PREFIX, Item, merged_graphs
 from graphdot.workspace.history import head_commit, read_committed
 
 
-async def diff_graphs(server: Server, argument: Argument) -> dict[str, Any]:
+async def diff_graphs(server: Server, argument: DiffArgument) -> DiffJson:
     comparison = await _comparison(server, argument, watch=False)
     return await server.background.run(lambda _: diff_json(comparison))
 
 
-async def render_diff(server: Server, argument: Argument) -> dict[str, Any]:
-    format = field(argument, "format", str, "dot")
-    options = options_of(argument)
-    supersede(server, field(argument, "preview", str, ""))
+async def render_diff(server: Server, argument: RenderDiffArgument) -> RenderResult:
+    supersede(server, argument.preview)
     comparison = await _comparison(server, argument, watch=True)
-    drawing = await server.background.run(lambda cancel: draw_diff(comparison, options, format, cancel))
-    await server.background.run(lambda _: save_if_asked(argument, drawing, comparison.old, comparison.new))
-    return drawing_json(drawing, format) | {"version": None, "shapesPending": False, "problems": []}
+
+    def render(cancel: CancelToken) -> RenderResult:
+        drawing = draw_diff(comparison, argument.options, argument.format, cancel)
+        save_if_asked(argument, drawing, comparison.old, comparison.new)
+        return render_result(drawing, argument.format)
+
+    return await server.background.run(render)
 
 
-async def describe_change(server: Server, argument: Argument) -> dict[str, Any] | None:
+async def describe_change(server: Server, argument: DescribeChangeArgument) -> Description | None:
     comparison = await _comparison(server, argument, watch=False)
-    key = field(argument, "key", str, "")
-    if key.startswith(REMOVED_PREFIX):
+    key = argument.key
+    if key and key.startswith(REMOVED_PREFIX):
         return await server.background.run(lambda _: _describe_removed(comparison, key))
-    description = await describe_node(server, {**argument, "options": {}})
+    description = await describe_node(
+        server, DescribeArgument(uri=argument.uri, key=key, position=argument.position)
+    )
     if description is None:
         return None
     item = await server.background.run(lambda _: _item(comparison, comparison.new, description["key"]))
     if item:
-        changes = details_json(Details("", "", _sections(item)))["sections"]
-        description |= {"path": [item.key], "sections": [*changes, *description["sections"]]}
+        description["path"] = [item.key]
+        description["sections"][:0] = map(section_json, _sections(item))
     return description
 
 
-async def _comparison(server: Server, argument: Argument, *, watch: bool) -> Comparison:
-    uri, old_uri = field(argument, "uri", str), field(argument, "old", str)
+async def _comparison(server: Server, argument: DiffArgument, *, watch: bool) -> Comparison:
+    uri, old_uri = argument.uri, argument.old
     new = await _model(server, uri, watch)
     old: Model | str
     if old_uri != "HEAD":
@@ -97,7 +112,7 @@ def _item(comparison: Comparison, model: Model, key: str) -> Item | None:
     return None
 
 
-def _describe_removed(comparison: Comparison, key: str) -> dict[str, Any] | None:
+def _describe_removed(comparison: Comparison, key: str) -> Description | None:
     item = _item(comparison, comparison.old, key.removeprefix(REMOVED_PREFIX))
     if item is None:
         return None

@@ -1,7 +1,6 @@
 """The commands that draw a graph."""
 
 import asyncio
-from typing import Any
 
 from graphdot.analysis.report import problem_json
 from graphdot.cancel import CancelToken
@@ -13,66 +12,57 @@ from graphdot.errors import GraphDotError
 from graphdot.formats.writing.as_text import as_text
 from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
-from graphdot.lsp.commands.arguments import Argument, field, options_of, target_of
-from graphdot.lsp.commands.results import drawing_json
+from graphdot.ir.problems import Problem
+from graphdot.lsp.commands.arguments import FileArgument, NoArgument, PinArgument, RenderArgument
+from graphdot.lsp.commands.results import KeyedProblem, OptionsResult, RenderResult, TextResult, render_result
 from graphdot.lsp.server import Server
 from graphdot.shapes.pins import Pins
 from graphdot.workspace.revision import Revision
 
 
-async def render_graph(server: Server, argument: Argument) -> dict[str, Any]:
-    uri, format = field(argument, "uri", str), field(argument, "format", str, "dot")
-    check_format(format)
-    options = options_of(argument)
-    supersede(server, field(argument, "preview", str, ""))
-    with server.file(uri) as file:
+async def render_graph(server: Server, argument: RenderArgument) -> RenderResult:
+    options = argument.options
+    check_format(argument.format)
+    supersede(server, argument.preview)
+    with server.file(argument.uri) as file:
         # The watch starts even if this fails: the next change may mend the file.
-        file.drawn_as.add(uri)
+        file.drawn_as.add(argument.uri)
         revision = await file.current()
         facts = await _facts_for(revision, options)
-
-        def drawn(cancel: CancelToken) -> dict[str, Any]:
-            drawing = draw(facts, options, format, cancel)
-            save_if_asked(argument, drawing, facts.model)
-            return _result(facts, drawing, format)
-
         try:
-            result = await server.background.run(drawn)
+            result = await server.background.run(lambda cancel: _render(facts, argument, cancel))
         finally:
             # Only now, so that starting a worker does not slow the first picture down.
             if options.shapes != "off":
                 file.follow()
-    return {
-        "version": revision.version,
-        "shapesPending": facts.pending and options.shapes != "off",
-        **result,
-    }
+    result["version"] = revision.version
+    return result
 
 
-async def release_graph(server: Server, argument: Argument) -> None:
-    uri = field(argument, "uri", str)
-    with server.file(uri) as file:
-        file.drawn_as.discard(uri)
+async def release_graph(server: Server, argument: FileArgument) -> None:
+    with server.file(argument.uri) as file:
+        file.drawn_as.discard(argument.uri)
 
 
-async def describe_options(server: Server, argument: Argument) -> dict[str, Any]:
+async def describe_options(server: Server, argument: NoArgument) -> OptionsResult:
     return {"options": list_options()}
 
 
-async def pin_shapes(server: Server, argument: Argument) -> None:
-    pins = Pins.parse(field(argument, "inputShapes", dict, {}), field(argument, "dims", dict, {}))
-    with server.file(field(argument, "uri", str)) as file:
+async def pin_shapes(server: Server, argument: PinArgument) -> None:
+    pins = Pins.parse(argument.input_shapes, argument.dims)
+    with server.file(argument.uri) as file:
         if pins:
             # A pin that fits no input is refused now, rather than ignored later.
-            await (await file.current()).inferred(pins)
+            revision = await file.current()
+            await revision.inferred(pins)
         file.pin(pins)
         file.follow()
 
 
-async def graph_text(server: Server, argument: Argument) -> dict[str, Any]:
-    with server.file(field(argument, "uri", str)) as file:
-        model = (await file.current()).model
-    return {"content": await server.background.run(lambda _: as_text(model))}
+async def graph_text(server: Server, argument: FileArgument) -> TextResult:
+    with server.file(argument.uri) as file:
+        revision = await file.current()
+    return {"content": await server.background.run(lambda _: as_text(revision.model))}
 
 
 async def _facts_for(revision: Revision, options: RenderOptions) -> Facts:
@@ -82,12 +72,12 @@ async def _facts_for(revision: Revision, options: RenderOptions) -> Facts:
     return await revision.checked()
 
 
-def save_if_asked(argument: Argument, drawing: Drawing, *models: Model) -> None:
-    if "target" not in argument:
+def save_if_asked(argument: RenderArgument, drawing: Drawing, *models: Model) -> None:
+    target = argument.target
+    if target is None:
         return
-    target = target_of(argument)
     try:
-        check_destination(target, *models, force=field(argument, "force", bool, False))
+        check_destination(target, *models, force=argument.force)
         save_picture(target, drawing.data)
     except OSError as error:
         raise GraphDotError(f"cannot write {target}: {error.strerror}") from None
@@ -104,13 +94,16 @@ def supersede(server: Server, preview: str) -> None:
         )
 
 
-def _result(facts: Facts, drawing: Drawing, format: str) -> dict[str, Any]:
-    problems = [
-        {
-            **problem_json(facts.model.text, problem),
-            "key": problem.graph.keys.get(problem.member) if problem.graph and problem.member else None,
-        }
-        for problem in facts.problems
-    ]
-    notes = list(dict.fromkeys([*drawing.notes, *facts.notes]))
-    return drawing_json(drawing, format) | {"notes": notes, "problems": problems}
+def _render(facts: Facts, argument: RenderArgument, cancel: CancelToken) -> RenderResult:
+    drawing = draw(facts, argument.options, argument.format, cancel)
+    save_if_asked(argument, drawing, facts.model)
+    result = render_result(drawing, argument.format)
+    result["notes"] = list(dict.fromkeys([*drawing.notes, *facts.notes]))
+    result["problems"] = [_keyed(facts.model, problem) for problem in facts.problems]
+    result["shapesPending"] = facts.pending and argument.options.shapes != "off"
+    return result
+
+
+def _keyed(model: Model, problem: Problem) -> KeyedProblem:
+    key = problem.graph.keys.get(problem.member) if problem.graph and problem.member else None
+    return {**problem_json(model.text, problem), "key": key}

@@ -1,7 +1,5 @@
 """The command that writes a part of a model."""
 
-from typing import Any
-
 from graphdot.analysis.extract.cut import on_the_way
 from graphdot.analysis.extract.run import Extracted, extract_named, extract_selected
 from graphdot.cancel import CancelToken
@@ -11,27 +9,25 @@ from graphdot.formats.writing.write import check_target
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
-from graphdot.lsp.commands.arguments import Argument, field, options_of, target_of
+from graphdot.lsp.commands.arguments import ExtractArgument
+from graphdot.lsp.commands.results import ExtractResult
 from graphdot.lsp.server import Server
 from graphdot.view.locate import find_group, focused_members
 
 
-async def extract_graph(server: Server, argument: Argument) -> dict[str, Any]:
-    target, force = target_of(argument), field(argument, "force", bool, False)
-    inputs, outputs, keys = (_strings(argument, name) for name in ("inputs", "outputs", "keys"))
-    start = field(argument, "from", str, "")
-    options = options_of(argument)
-    with server.file(field(argument, "uri", str)) as file:
+async def extract_graph(server: Server, argument: ExtractArgument) -> ExtractResult:
+    target, force, options = argument.target, argument.force, argument.options
+    with server.file(argument.uri) as file:
         revision = await file.current()
         await server.background.run(lambda _: check_target(revision.model, target, force=force))
         facts = await revision.inferred()
 
     def write(cancel: CancelToken) -> Extracted:
-        if outputs:
-            return extract_named(facts, inputs, outputs, target, force=force, cancel=cancel)
-        graph, members = _selection(facts, options, keys)
-        if start:
-            members = on_the_way(graph, _selection(facts, options, [start])[1], members)
+        if argument.outputs:
+            return extract_named(facts, argument.inputs, argument.outputs, target, force=force, cancel=cancel)
+        graph, members = _selection(facts, options, argument.keys)
+        if argument.from_:
+            members = on_the_way(graph, _selection(facts, options, [argument.from_])[1], members)
         return extract_selected(facts, graph, members, target, force=force, cancel=cancel)
 
     written = await server.background.run(write)
@@ -41,13 +37,6 @@ async def extract_graph(server: Server, argument: Argument) -> dict[str, Any]:
         "nodes": written.nodes,
         "notes": written.notes,
     }
-
-
-def _strings(argument: Argument, name: str) -> list[str]:
-    values = field(argument, name, list, [])
-    if not all(isinstance(value, str) for value in values):
-        raise InvalidOption(f"{name!r} must be a list of strings")
-    return values
 
 
 def _selection(facts: Facts, options: RenderOptions, keys: list[str]) -> tuple[Graph, list[Member]]:

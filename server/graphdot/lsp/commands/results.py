@@ -1,41 +1,124 @@
-"""The JSON that several commands answer with."""
+"""What the commands answer. docs/protocol.md describes the fields."""
 
 import base64
-from typing import Any
+from typing import TypedDict
 
+from lsprotocol import types
+
+from graphdot.analysis.report import ProblemJson
+from graphdot.drawing.index import PictureIndex
+from graphdot.drawing.options import OptionJson
 from graphdot.drawing.output import Drawing
-from graphdot.ide.details import Details, Row
+from graphdot.ide.details import Details, Row, Section
 
 # The most that one section of the details pane lists.
 ROWS = 100
 
 
-def drawing_json(drawing: Drawing, format: str) -> dict[str, Any]:
-    content = (
-        drawing.content if isinstance(drawing.content, str) else base64.b64encode(drawing.content).decode()
-    )
-    return {"format": format, "content": content, **drawing.index()}
+class KeyedProblem(ProblemJson):
+    key: str | None
 
 
-def description_json(key: str, graph_id: str, path: list[str], details: Details) -> dict[str, Any]:
+class RenderResult(PictureIndex):
+    format: str
+    content: str
+    version: int | None
+    shapesPending: bool
+    problems: list[KeyedProblem]
+
+
+class RowJson(TypedDict):
+    label: str
+    value: str
+    detail: str
+    key: str | None
+    graph: str | None
+
+
+class SectionJson(TypedDict):
+    title: str
+    rows: list[RowJson]
+
+
+class BriefProblem(TypedDict):
+    severity: str
+    code: str
+    message: str
+
+
+class Description(TypedDict):
+    key: str
+    graph: str
+    path: list[str]
+    title: str
+    subtitle: str
+    sections: list[SectionJson]
+    range: types.Range | None
+    problems: list[BriefProblem]
+    documentation: str
+    hasValues: bool
+
+
+class OptionsResult(TypedDict):
+    options: list[OptionJson]
+
+
+class TextResult(TypedDict):
+    content: str
+
+
+class ValuesResult(TypedDict):
+    values: list[str]
+    total: int | None
+
+
+class ExtractResult(TypedDict):
+    inputs: list[str]
+    outputs: list[str]
+    nodes: int
+    notes: list[str]
+
+
+def render_result(drawing: Drawing, format: str) -> RenderResult:
+    """As for a picture of no open document, with no problems."""
+    content = drawing.content
+    return {
+        **drawing.index(),
+        "format": format,
+        "content": content if isinstance(content, str) else base64.b64encode(content).decode(),
+        "version": None,
+        "shapesPending": False,
+        "problems": [],
+    }
+
+
+def description_json(key: str, graph_id: str, path: list[str], details: Details) -> Description:
     """As for something that is no member of the model on show. A member fills in the rest."""
-    rest: dict[str, Any] = {"range": None, "problems": [], "documentation": "", "hasValues": False}
-    return {"key": key, "graph": graph_id, "path": path, **details_json(details), **rest}
+    return {
+        "key": key,
+        "graph": graph_id,
+        "path": path,
+        "title": details.title,
+        "subtitle": details.subtitle,
+        "sections": list(map(section_json, details.sections)),
+        "range": None,
+        "problems": [],
+        "documentation": "",
+        "hasValues": False,
+    }
 
 
-def details_json(details: Details) -> dict[str, Any]:
-    def row(of: Row) -> dict[str, Any]:
-        key = of.graph.keys[of.member] if of.graph and of.member else None
-        return {
-            "label": of.label,
-            "value": of.value,
-            "detail": of.detail,
-            "key": key,
-            "graph": of.graph.id if of.graph and not key else None,
-        }
+def section_json(section: Section) -> SectionJson:
+    rows = [*section.rows, Row("", "…")] if section.cut else section.rows
+    return {"title": section.title, "rows": list(map(_row_json, rows))}
 
-    sections = [
-        {"title": section.title, "rows": list(map(row, [*section.rows, *[Row("", "…")] * section.cut]))}
-        for section in details.sections
-    ]
-    return {"title": details.title, "subtitle": details.subtitle, "sections": sections}
+
+def _row_json(row: Row) -> RowJson:
+    key = row.graph.keys[row.member] if row.graph and row.member else None
+    return {
+        "label": row.label,
+        "value": row.value,
+        "detail": row.detail,
+        "key": key,
+        "graph": row.graph.id if row.graph and not key else None,
+    }

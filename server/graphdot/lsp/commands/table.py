@@ -1,18 +1,60 @@
-"""Every command, by its name."""
+"""Every command by its name, and how one is run."""
 
-from graphdot.lsp.commands import comparing, drawing, exploring, extracting
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
-COMMANDS = {
-    "graphdot.renderGraph": drawing.render_graph,
-    "graphdot.releaseGraph": drawing.release_graph,
-    "graphdot.listOptions": drawing.describe_options,
-    "graphdot.pinShapes": drawing.pin_shapes,
-    "graphdot.graphText": drawing.graph_text,
-    "graphdot.describeNode": exploring.describe_node,
-    "graphdot.searchGraph": exploring.search_graph,
-    "graphdot.readValues": exploring.read_values,
-    "graphdot.diffGraphs": comparing.diff_graphs,
-    "graphdot.renderDiff": comparing.render_diff,
-    "graphdot.describeChange": comparing.describe_change,
-    "graphdot.extractGraph": extracting.extract_graph,
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
+
+from graphdot.errors import Cancelled, GraphDotError, InvalidOption, NodeNotFound
+from graphdot.lsp.commands import arguments, comparing, drawing, exploring, extracting
+from graphdot.lsp.convert import path_of
+from graphdot.lsp.features import actions
+from graphdot.lsp.server import Server
+
+A = TypeVar("A")
+
+
+@dataclass(frozen=True)
+class Command(Generic[A]):
+    takes: type[A]
+    run: Callable[[Server, A], Awaitable[object]]
+
+
+COMMANDS: Mapping[str, Command[Any]] = {
+    "graphdot.renderGraph": Command(arguments.RenderArgument, drawing.render_graph),
+    "graphdot.releaseGraph": Command(arguments.FileArgument, drawing.release_graph),
+    "graphdot.listOptions": Command(arguments.NoArgument, drawing.describe_options),
+    "graphdot.pinShapes": Command(arguments.PinArgument, drawing.pin_shapes),
+    "graphdot.graphText": Command(arguments.FileArgument, drawing.graph_text),
+    "graphdot.describeNode": Command(arguments.DescribeArgument, exploring.describe_node),
+    "graphdot.searchGraph": Command(arguments.SearchArgument, exploring.search_graph),
+    "graphdot.readValues": Command(arguments.ValuesArgument, exploring.read_values),
+    "graphdot.diffGraphs": Command(arguments.DiffArgument, comparing.diff_graphs),
+    "graphdot.renderDiff": Command(arguments.RenderDiffArgument, comparing.render_diff),
+    "graphdot.describeChange": Command(arguments.DescribeChangeArgument, comparing.describe_change),
+    "graphdot.extractGraph": Command(arguments.ExtractArgument, extracting.extract_graph),
+    actions.APPLY_ACTION: Command(arguments.ActionArgument, actions.apply_action),
 }
+
+
+async def execute(server: Server, params: types.ExecuteCommandParams) -> object:
+    """Stands in for pygls's own, under which a cancelled command keeps running."""
+    command = COMMANDS.get(params.command)
+    if command is None:
+        raise JsonRpcInvalidParams(f"unknown command {params.command!r}; choose from {', '.join(COMMANDS)}")
+    given, *more = params.arguments or [{}]
+    if more or not isinstance(given, dict):
+        raise JsonRpcInvalidParams(f"{params.command} takes one object as its argument")
+    try:
+        return await command.run(server, arguments.read_argument(command.takes, given))
+    except Cancelled as error:
+        raise JsonRpcRequestCancelled(str(error)) from None
+    except (InvalidOption, NodeNotFound) as error:
+        raise JsonRpcInvalidParams(str(error)) from None
+    except GraphDotError as error:
+        uri = str(given.get("uri", ""))
+        path = path_of(uri)
+        message = f"{path.name if path else uri}: {error}"
+        raise JsonRpcException(message, types.LSPErrorCodes.RequestFailed.value) from None

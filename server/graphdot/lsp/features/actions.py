@@ -8,7 +8,7 @@ from lsprotocol import types
 from graphdot.errors import Refused
 from graphdot.ide.fixes import quick_fixes
 from graphdot.ide.refactorings import refactorings
-from graphdot.lsp.commands.arguments import Argument, field
+from graphdot.lsp.commands.arguments import ActionArgument
 from graphdot.lsp.features.requests import Request, in_background, request_on
 from graphdot.lsp.server import Server
 from graphdot.text.span import Span
@@ -39,12 +39,11 @@ async def resolve_action(server: Server, action: types.CodeAction) -> Any:
     return await in_background(_resolved, lambda _: uri)(server, action)
 
 
-async def apply_action(server: Server, argument: Argument) -> None:
+async def apply_action(server: Server, argument: ActionArgument) -> None:
     """What a client that knows no code action literals runs instead."""
-    title = field(argument, "title", str)
-    span = Span(field(argument, "start", int), field(argument, "end", int))
-    request = request_on(server, field(argument, "uri", str))
-    if request is None or request.version != field(argument, "version", int):
+    title, span = argument.title, Span(argument.start, argument.end)
+    request = request_on(server, argument.uri)
+    if request is None or request.version != argument.version:
         raise Refused(_OUT_OF_DATE)
 
     def find(_: object) -> types.CodeAction:
