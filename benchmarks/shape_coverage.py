@@ -1,18 +1,24 @@
 """How many shapes GraphDot infers beside the frameworks' own inference, and how many planted faults it finds.
 
 `python -m benchmarks.shape_coverage [FILE...]` prints both tables. Without files, it uses the workloads.
+Given a folder of models with the shapes of real runs in its `expected.json`, it counts those that agree.
 """
 
+import json
 import random
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.workloads import workload
+from graphdot.analysis.analyse import analyse
 from graphdot.formats.read import read_message, read_path
 from graphdot.ir.model import Model
+from graphdot.ir.problems import Problem
 from graphdot.ir.types import Shape
+from graphdot.shapes.facts import contradicts
 from graphdot.shapes.infer import Inference, Inferrer
 
 _WORKLOADS = ("resnet50.pb", "efficientnet_b0.pb", "minilm.onnx")
@@ -37,6 +43,32 @@ class Score(NamedTuple):
     planted: int
     found: int
     other_errors: int
+
+
+class Agreement(NamedTuple):
+    # How many tensors are "exact", "open" or "wrong".
+    tensors: Counter[str]
+    # Of each model that the runtime loads, by its file's name.
+    problems: dict[str, Sequence[Problem]]
+
+
+def agreement_with_runs(inferrer: Inferrer, folder: Path) -> Agreement:
+    found = Agreement(Counter(), {})
+    for name, expected in json.loads((folder / "expected.json").read_text(encoding="utf-8")).items():
+        if expected["refusal"]:
+            continue
+        facts = analyse(read_path(folder / name), inferrer=inferrer)
+        graph = facts.model.main
+        found.problems[name] = facts.problems
+        shapes = {
+            tensor: of_type.shape
+            for node in graph.nodes
+            for tensor, of_type in zip(node.defines, facts.output_types(graph, node), strict=False)
+        }
+        for tensor, sizes in expected.get("shapes", {}).items():
+            ours, real = shapes.get(tensor), tuple(sizes)
+            found.tensors["exact" if ours == real else "wrong" if contradicts(ours, real) else "open"] += 1
+    return found
 
 
 def plant_faults(model: Model, sound: Inference, count: int, seed: int) -> Iterator[Planted]:
@@ -71,6 +103,21 @@ def score(inferrer: Inferrer, faults: Iterable[Planted]) -> Score:
         hit = (model.main.nodes[index], code) in errors
         planted, found, others = planted + 1, found + hit, others + len(errors) - hit
     return Score(planted, found, others)
+
+
+def print_agreement(folder: Path) -> None:
+    inferrer = Inferrer()
+    tensors, problems = agreement_with_runs(inferrer, folder)
+    inferrer.close()
+    faulted = sum(any(problem.severity == "error" for problem in found) for found in problems.values())
+    exact = f"{tensors['exact']:,} ({tensors['exact'] / tensors.total():.1%})"
+    row = (len(problems), f"{tensors.total():,}", exact, tensors["open"], tensors["wrong"], faulted)
+    print(
+        "| Models | Tensors | Exact | Not wholly known | Wrong | Models with an error |",
+        "|---" * 6 + "|",
+        sep="\n",
+    )
+    print("|", " | ".join(map(str, row)), "|")
 
 
 def main(paths: Sequence[Path]) -> None:
@@ -148,4 +195,8 @@ def _onnx_shapes(path: Path) -> list[Shape | None]:
 
 
 if __name__ == "__main__":
-    main([Path(argument) for argument in sys.argv[1:]] or [workload(name) for name in _WORKLOADS])
+    given = [Path(argument) for argument in sys.argv[1:]]
+    if len(given) == 1 and (given[0] / "expected.json").is_file():
+        print_agreement(given[0])
+    else:
+        main(given or [workload(name) for name in _WORKLOADS])

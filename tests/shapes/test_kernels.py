@@ -87,6 +87,7 @@ CASES = [
     ("int64[L] a, int64[P] b", "y, i = ms.BifurcationDetector(a, b, zero)"),
     ("float[N,L] x", "open = ms.DynamicTimeWarping(x)"),
     ("int64[N,L] i, float[N,9] x", "y = ms.NGramRepeatBlock<ngram_size=2>(i, x)"),
+    (X, "a, b, c = Split<axis=1, num_outputs=3>(x)"),
     # Products
     ("float[N,8] a, float[L,8] b", "y = ms.CDist(a, b)"),
     ("float[8,N] a, float[L,8] b", 'y = ms.FusedGemm<transA=1, transB=1, activation="Relu">(a, b)'),
@@ -153,6 +154,7 @@ CASES = [
         "float[N,L,7,16] x, float[N,4,L,7] v",
         "y = nchwc.ReorderInput<channels_last=1>(x) open = nchwc.ReorderInput(v)",
     ),
+    ("float[N,2,L] x, int64[N,2,L] i", "y = MaxUnpool<kernel_shape=[3], strides=[2], pads=[1,0]>(x, i)"),
     # Signals
     ("float[N,L,1] x, float[4] w", "y = STFT(x, two, , four) v = STFT<onesided=0>(x, four, w)"),
     ("float[N,L,1] x", "y = DFT<onesided=1>(x) w = DFT<inverse=1, onesided=0>(x, four)"),

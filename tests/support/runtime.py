@@ -6,6 +6,7 @@ import onnx_ir
 import onnxruntime
 
 from graphdot.formats.read import read_message
+from graphdot.shapes.pins import Pins
 
 
 def session(model, level=0, save_to=""):
@@ -45,11 +46,14 @@ def evaluated(shape, sizes):
     return shape and tuple(onnx_ir.SymbolicDim(d).evaluate(sizes) if isinstance(d, str) else d for d in shape)
 
 
-def unknown_in_a_run(inferrer, model, *each_sizes, feeds=None):
-    """Asserts that all that is inferred holds in a run, and gives the tensors that are not wholly known."""
+def unknown_in_a_run(inferrer, model, *each_sizes, feeds=None, pinned=False):
+    """Asserts that all that is inferred holds in a run, and gives the tensors that are not wholly known.
+
+    With `pinned`, inference is told the one set of sizes. The runtime is not, so its kernels decide.
+    """
     whole = with_every_output(model)
     read = read_message(with_every_output(model))
-    result = inferrer.infer(read)
+    result = inferrer.infer(read, Pins.parse({}, each_sizes[0] if pinned else {}))
     assert ([problem.message for problem in result.problems], list(result.notes)) == ([], [])
     types = {
         name: t for node in read.main.nodes for name, t in zip(node.defines, result.types[node], strict=True)

@@ -22,7 +22,7 @@ def contradicted_input(op: str, inputs: Facts, body: Plan, handed: Facts, *, pin
         detail = (item.name, dims.shown(declared), dims.shown(given))
         if _unlike_dtypes(given, declared):
             return Fault("body-dtype", "body", detail)
-        if unlike_shapes and _compares_shapes(op, slot, inputs):
+        if unlike_shapes and not given.stale and _compares_shapes(op, slot, inputs):
             return Fault("body-shape", "body", detail)
     return None
 

@@ -22,7 +22,7 @@ def inputs_with_defaults(graph: Graph) -> list[Declared]:
         return []
     weights = {member.name for member in graph.initializers}
     listed = [member for member in graph.declared if member.role == "input" and member.name in weights]
-    if listed and getattr(graph.model.proto, "ir_version", 0) < _FIRST_IR_WITH_DEFAULTS:
+    if listed and int(graph.model.read_header().get("ir_version") or 0) < _FIRST_IR_WITH_DEFAULTS:
         return []
     return listed
 

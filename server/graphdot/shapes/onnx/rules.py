@@ -13,6 +13,7 @@ from graphdot.shapes.onnx.protos import admitted_dtypes
 # The position of the weights, and of the bias if there is one.
 _CONVOLUTIONS = {"Conv": (1, 2), "ConvInteger": (1, -1), "QLinearConv": (3, 8), "ConvTranspose": (1, 2)}
 _POOLS = ("AveragePool", "LpPool", "MaxPool")
+_LARGEST_INTEGERS = (2**31 - 1, 2**63 - 1)
 
 
 def attribute(node: Any, name: str, default: Any = None) -> Any:
@@ -56,7 +57,16 @@ def as_specified(node: Any, inputs: Facts) -> Facts:
     # PyTorch exports a real signal without the axis of its one component.
     if node.op_type == "STFT" and signal and len(signal) == 2:
         return (inputs[0]._replace(shape=(*signal, 1)), *inputs[1:])
+    ends, steps = at(inputs, 2), at(inputs, 4)
+    # ONNX Runtime takes the largest integer for "to the end" also when it steps backwards.
+    if node.op_type == "Slice" and ends.value and steps.value and len(ends.value) == len(steps.value):
+        value = tuple(map(_slice_end, ends.value, steps.value))
+        return (*inputs[:2], ends._replace(value=value), *inputs[3:])
     return inputs
+
+
+def _slice_end(end: Any, step: Any) -> Any:
+    return -end if isinstance(step, int) and step < 0 and end in _LARGEST_INTEGERS else end
 
 
 def shape_fault(node: Any, inputs: Facts, outputs: Facts) -> Fault | None:

@@ -27,6 +27,7 @@ class Operands:
     def __init__(self, node: onnx.NodeProto, inputs: Facts) -> None:
         self._node = node
         self.inputs = inputs
+        self.output_count = len(node.output)
 
     def attribute(self, name: str, default: Any = None) -> Any:
         return attribute(self._node, name, default)

@@ -128,6 +128,24 @@ def _range(node: Operands) -> list[Sizes]:
     return [(max(math.ceil((limit - start) / delta), 0),)]
 
 
+def _range_of_floats(node: Operands) -> list[Sizes]:
+    """The kernel counts the steps in float64, and the standard in the inputs' own dtype."""
+    if node.inputs[0].dtype != "float32":
+        raise Unsure
+    return _range(node)
+
+
+def _even_split(node: Operands) -> list[Sizes]:
+    """The last part takes what the others leave."""
+    shape, axis, count = node.shape(0), node.attribute("axis", 0), node.attribute("num_outputs")
+    # ONNX's own rule covers a size that is a number.
+    if count != node.output_count or node.has(1) or isinstance(shape[axis], int):
+        raise Unsure
+    part = (shape[axis] + count - 1) // count
+    sizes = [*[part] * (count - 1), shape[axis] - part * (count - 1)]
+    return [with_size(shape, axis, size) for size in sizes]
+
+
 def _unique(node: Operands) -> list[Sizes]:
     return [(UNKNOWN,), node.shape(0, 1), (UNKNOWN,)]
 
@@ -154,7 +172,9 @@ RULES: dict[str, Rule] = {
     **{f"com.microsoft.{op}": like_first for op in _UNCHANGED_IN_ITS_DOMAIN.split()},
     "DynamicSlice": _dynamic_slice,
     "LayerNormalization": _layer_normalization,
+    "Range": _range_of_floats,
     "SimplifiedLayerNormalization": _layer_normalization,
+    "Split": _even_split,
     "com.microsoft.BiasDropout": _two_like_first,
     "com.microsoft.BiasSplitGelu": _halved,
     "com.microsoft.BifurcationDetector": _merged_tokens,

@@ -96,18 +96,37 @@ def _steps(room: Size, stride: int) -> Size:
     return (room + stride) // stride
 
 
-def _transposed_convolution(node: Operands) -> list[Sizes]:
-    if node.attribute("auto_pad", b"NOTSET") != b"NOTSET":
-        raise Unsure
+def _transposed_convolution(node: Operands, pads: Sizes = ()) -> list[Sizes]:
     _, filters, *kernel = node.shape(1)
     batch, _, spatial = _image(node, False, len(kernel) + 2)
-    windows = _windows(node, tuple(kernel), node.values(2, 2 * len(kernel)))
+    windows = _windows(node, node.attribute("kernel_shape") or tuple(kernel), pads)
     extras = node.attribute("output_padding") or [0] * len(kernel)
+    sizes = []
+    for size, window, extra in zip(spatial, windows, extras, strict=True):
+        overhang = window.extent + extra - window.stride
+        if not _pads_to_same(node):
+            sizes.append(size * window.stride + overhang - window.before - window.after)
+        else:
+            # Padding only trims, so it cannot make up for a window that is shorter than the stride.
+            sizes.append(size * window.stride + (min(overhang, 0) if isinstance(overhang, int) else UNKNOWN))
+    asked = node.attribute("output_shape", [])[-len(kernel) :]
+    return [(batch, filters * node.attribute("group", 1), *(asked or sizes))]
+
+
+def _transposed_convolution_with_pads(node: Operands) -> list[Sizes]:
+    return _transposed_convolution(node, node.values(2, 2 * len(node.shape(1)[2:])))
+
+
+def _unpool(node: Operands) -> list[Sizes]:
+    if node.has(2):
+        raise Unsure
+    kernel = node.attribute("kernel_shape")
+    batch, channels, spatial = _image(node, False, len(kernel) + 2)
     sizes = [
-        (size - 1) * window.stride + window.extent + extra - window.before - window.after
-        for size, window, extra in zip(spatial, windows, extras, strict=True)
+        (size - 1) * window.stride + window.kernel - window.before - window.after
+        for size, window in zip(spatial, _windows(node, kernel), strict=True)
     ]
-    return [(batch, filters * node.attribute("group", 1), *sizes)]
+    return [(batch, channels, *sizes)]
 
 
 def _pool(node: Operands, channels_last: bool = False) -> list[Sizes]:
@@ -242,18 +261,20 @@ RULES: dict[str, Rule] = {
     "BlackmanWindow": _taper,
     "Conv": _convolution,
     "ConvInteger": _convolution,
+    "ConvTranspose": _transposed_convolution,
     "Crop": _crop,
     "DFT": _fourier_transform,
     "HammingWindow": _taper,
     "HannWindow": _taper,
     "LpPool": _pool,
     "MaxPool": _pool,
+    "MaxUnpool": _unpool,
     "MelWeightMatrix": _mel_weights,
     "QLinearConv": partial(_convolution, weights=3),
     "Resize": _resize,
     "STFT": _short_time_transform,
     "Upsample": _resize,
-    "com.microsoft.ConvTransposeWithDynamicPads": _transposed_convolution,
+    "com.microsoft.ConvTransposeWithDynamicPads": _transposed_convolution_with_pads,
     "com.microsoft.CropAndResize": _crop_and_resize,
     "com.microsoft.FusedConv": _convolution,
     "com.microsoft.GridSample": _grid_sample,
