@@ -9,6 +9,7 @@ from onnxruntime.capi import onnxruntime_pybind11_state as registry
 
 from graphdot.shapes.onnx.kernels.infer import RULES
 from tests.support.runtime import unknown_in_a_run
+from tests.support.shapes import Inferred
 
 SIZES = ({"N": 2, "L": 6, "P": 3}, {"N": 3, "L": 11, "P": 5})
 CONSTANTS = """float s = {0.5}, uint8 z = {0}, int8 sz = {0}, int64 two = {2}, int64 four = {4},
@@ -332,6 +333,37 @@ def test_a_rule_agrees_with_a_run(inferrer, inputs, body, opset):
 def test_a_rule_for_maps_agrees_with_a_run(inferrer, body):
     built = model("map(int64, float) x", body)
     assert unknown_in_a_run(inferrer, built, {}, feeds={"x": {1: np.float32(2)}}) == named_open(body)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "body", "described"),
+    [
+        (f"{X}, float[8] b", "y = ms.BiasSplitGelu(x, b)", "float32 N×L×4"),
+        (f"{IMAGE}, float[5,3,3,7] w", "y = ms.NhwcConv(x, w)", "float32 N×14×(L - 2)×5"),
+        (BYTES, "y = ms.QLinearReduceMean<axes=[1], keepdims=0>(x, s, z, s, z)", "uint8 N×L×8"),
+        (
+            f"{X}, uint8[4] w",
+            "q, y, v = ms.MatMulNBitsQkv<Nq=6, Nkv=2>(x, , s, w, s, , w, s, , w, s)",
+            "float32 N×L×2",
+        ),
+        (f"{X}, int32[N] n", "y, a, b, c = ms.RemovePadding(x, n)", "float32 ?×8"),
+    ],
+)
+def test_an_op_without_a_cpu_kernel_has_its_documented_shape(inferrer, inputs, body, described):
+    assert Inferred(inferrer, model(inputs, body))["y"] == described
+
+
+@pytest.mark.parametrize("name", [name for name in RULES if name.startswith("com.")])
+def test_a_malformed_node_costs_only_its_own_shape(inferrer, name):
+    for attributes, inputs in (("", "x"), ("<num_heads=0, axis=9, kernel_shape=1.5>", "s, x, s, x, s")):
+        inferred = Inferred(inferrer, model(X, f"y = {name}{attributes}({inputs}) w = Relu(x)"))
+        assert (inferred["w"], inferred.problems) == ("float32 N×L×8", [])
+
+
+def test_an_attribute_of_the_wrong_kind_is_not_computed_with(inferrer):
+    body = f'y = ms.NGramHashMapping<max_ngram_size={2**62}, n_head_per_ngram="2">(x, x, x)'
+    inferred = Inferred(inferrer, model("int64[N,L] x", body))
+    assert (inferred.result.types[inferred.model.main.node("y")][0].shape, inferred.problems) == (None, [])
 
 
 def test_every_op_that_the_runtime_adds_for_the_cpu_has_a_rule():

@@ -98,6 +98,10 @@ def _embedding(node: Operands) -> list[Sizes]:
     return [embedded, (batch,), embedded]
 
 
+def _rotated_query_and_key(node: Operands) -> list[Sizes]:
+    return [node.shape(1, 4), node.shape(3, 4)]
+
+
 def _position_bias(node: Operands) -> list[Sizes]:
     return [(1, node.shape(0, 2)[1], node.value(1), node.value(2))]
 
@@ -133,7 +137,9 @@ RULES: dict[str, Rule] = {
     "com.microsoft.Attention": partial(_projected_attention, past=4),
     "com.microsoft.BeamSearch": _beam_search,
     "com.microsoft.DecoderMaskedMultiHeadAttention": partial(_multi_head, past=5),
+    "com.microsoft.DecoderMaskedSelfAttention": partial(_projected_attention, past=4),
     "com.microsoft.EmbedLayerNormalization": _embedding,
+    "com.microsoft.GemmaRotaryEmbedding": _rotated_query_and_key,
     "com.microsoft.GreedySearch": _greedy_search,
     "com.microsoft.GroupQueryAttention": _group_query,
     "com.microsoft.HyperConnectionPreMix": _branches_mixed,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import onnx
 
 from graphdot.ir.signature import OpSignature
+from graphdot.ops.onnx.values import attribute_kind
 from graphdot.shapes.facts import Fact, Facts, Shape, at
 from graphdot.shapes.onnx import dims, protos
 from graphdot.shapes.onnx.kernels import attention, classical, products, recurrent, tensors, windows
@@ -51,7 +52,15 @@ def shapes(node: onnx.NodeProto, inputs: Facts) -> list[Shape | None]:
 
 def infer(signature: OpSignature, node: onnx.NodeProto, inputs: Facts) -> Facts:
     """For an op that ONNX does not define."""
+    if not all(_is_of_its_kind(attribute, signature) for attribute in node.attribute):
+        return ()
     return tuple(map(Fact, _dtypes(signature, Operands(node, inputs)), shapes(node, inputs)))
+
+
+def _is_of_its_kind(attribute: onnx.AttributeProto, signature: OpSignature) -> bool:
+    """A rule that multiplied a size by a string or a list would fill the memory."""
+    spec = signature.attributes.get(attribute.name)
+    return spec is None or (bool(attribute.type) and attribute_kind(attribute.type) == spec.kind)
 
 
 def _name(node: onnx.NodeProto) -> str:

@@ -41,6 +41,12 @@ def _packed(node: Operands) -> list[Sizes]:
     return [with_size(node.shape(0), -1, node.attribute("N" if node.attribute("transB", 1) else "K"))]
 
 
+def _packed_projections(node: Operands, widths: tuple[str, ...]) -> list[Sizes]:
+    """The last output is the input with its residual added."""
+    shape = node.shape(0)
+    return [*(with_size(shape, -1, node.attribute(width)) for width in widths), shape]
+
+
 def _fp4(node: Operands) -> list[Sizes]:
     return [_multiplied(node.shape(0), node.values(2, 2))]
 
@@ -62,6 +68,8 @@ RULES: dict[str, Rule] = {
     "com.microsoft.MatMulInteger16": _matmul,
     "com.microsoft.MatMulIntegerToFloat": _matmul,
     "com.microsoft.MatMulNBits": _packed,
+    "com.microsoft.MatMulNBitsMlp": partial(_packed_projections, widths=("N",)),
+    "com.microsoft.MatMulNBitsQkv": partial(_packed_projections, widths=("Nq", "Nkv", "Nkv")),
     "com.microsoft.QGemm": partial(_gemm, right=3),
     "com.microsoft.SparseToDenseMatMul": _gemm,
     "com.microsoft.TransposeMatMul": _fused_matmul,

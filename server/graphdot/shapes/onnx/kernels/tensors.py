@@ -9,7 +9,6 @@ from graphdot.shapes.onnx.kernels.operands import (
     UNKNOWN,
     Operands,
     Rule,
-    Size,
     Sizes,
     Unsure,
     axis_of,
@@ -22,7 +21,7 @@ from graphdot.shapes.onnx.kernels.operands import (
 # ONNX Runtime registers these in ONNX's own domain.
 _UNCHANGED = """Affine ImageScaler MeanVarianceNormalization MemcpyFromHost MemcpyToHost ParametricSoftplus
     Scale ScaledTanh ThresholdedRelu"""
-_UNCHANGED_IN_ITS_DOMAIN = """BiasAdd BiasGelu BiasSoftmax BranchwiseRMSNorm DequantizeLinear
+_UNCHANGED_IN_ITS_DOMAIN = """BiasAdd BiasGelu BiasSoftmax BranchwiseRMSNorm DecoderAttention DequantizeLinear
     DequantizeWithOrder FastGelu GatedAdd GatedRMSNorm Gelu GroupNorm HyperConnectionPostMix Inverse
     LongformerAttention MRotaryEmbedding MoE MurmurHash3 QLinearLeakyRelu QLinearSigmoid QLinearSoftmax QMoE
     QuantizeLinear QuantizeWithOrder QuickGelu RotaryEmbedding SampleOp ScaledSiLU Trilu"""
@@ -159,7 +158,7 @@ def _word_embedding(node: Operands) -> list[Sizes]:
 
 
 def _merged_tokens(node: Operands) -> list[Sizes]:
-    length: Size = UNKNOWN if node.has(3) else node.shape(1, 1)[0]
+    length = UNKNOWN if node.has(3) else node.shape(1, 1)[0]
     return [(length,), node.shape(2)]
 
 
