@@ -1,3 +1,8 @@
+import os
+
+# ONNX Runtime is the tests' oracle, and must not report on them.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 # These take minutes. Started last, one would keep a single process busy while the others have nothing to do.
 LONGEST_FIRST = ("tests/install/", "tests/editors/", "tests/lsp/test_robustness.py", "tests/test_manual.py")
 

@@ -79,12 +79,14 @@ def test_a_default_does_not_fix_an_inputs_shape(inferrer):
 
 
 @pytest.mark.parametrize("form", [lambda model: model, text_format.MessageToString])
-def test_a_default_is_a_constant_only_before_ir_4(inferrer, form):
+def test_a_default_gives_shapes_and_from_ir_4_on_no_errors(inferrer, form):
     model = onnx_graph("(float[6] x, int64[2] s) => (float[] y) { y = Reshape(x, s) }", opset=8)
     model.graph.initializer.append(onnx.numpy_helper.from_array(np.array([2, 3]), "s"))
     model.ir_version = 4
     assert [value.name for value in session(model).get_overridable_initializers()] == ["s"]
-    assert Inferred(inferrer, form(model))["y"] == "float32 ?×?"
+    assert Inferred(inferrer, form(model))["y"] == "float32 2×3"
+    pinned = Inferred(inferrer, form(model), {"x": "8"})
+    assert (pinned["y"], pinned.problems) == ("float32 ?×?", [])
     model.ir_version = 3
     assert session(model).get_overridable_initializers() == []
-    assert Inferred(inferrer, form(model))["y"] == "float32 2×3"
+    assert Inferred(inferrer, form(model), {"x": "8"}).summary == [("error", "shape-mismatch", "y")]

@@ -24,8 +24,12 @@ _loader = Loader(prepare)
 
 def infer(specs: list[dict[str, Any]], pinned_dims: dict[str, int]) -> dict[str, Any]:
     plans = _loader.load(specs)
-    inference = _Inference(plans, pinned_dims)
+    inference = _Inference(plans, pinned_dims, with_defaults=True)
     findings = inference.run()
+    if findings.faults and any(plan.defaults for plan in plans):
+        # A caller may replace the defaults, so only what fails without them is a fault.
+        inference = _Inference(plans, pinned_dims, with_defaults=False)
+        findings = inference.run()
     ops = {item.prepared.key[:2] for plan in plans for item in plan.items if item.role == "node"}
     known = [op for domain, op in ops if domain and is_known(domain, op)]
     # A runtime infers both branches of an If when it loads the model, and refuses a fault in either.
@@ -46,7 +50,8 @@ _TOP = _Scope({}, {}, "", 0)
 
 
 class _Inference:
-    def __init__(self, plans: list[Plan], pinned_dims: dict[str, int]) -> None:
+    def __init__(self, plans: list[Plan], pinned_dims: dict[str, int], *, with_defaults: bool) -> None:
+        self._with_defaults = with_defaults
         self._plans = plans
         self._pins = pinned_dims
         self._findings = Findings(plans)
@@ -142,8 +147,7 @@ class _Inference:
                 pin = dims.stated_fact((item.type[0], plan.pins[position], None), self._pins)
                 stated = pin._replace(stale=contradicts(item.type[1], pin.shape))
             if position in plan.defaults:
-                # A caller may give any value that fits the declaration.
-                fact = stated._replace(dtype=stated.dtype or weights[item.name].dtype)
+                fact = self._defaulted(stated, weights[item.name], is_pinned=position in plan.pins)
             else:
                 fact = given.get(position) or weights.get(item.name, stated)
             if contradicts(fact.shape, stated.shape):
@@ -155,6 +159,12 @@ class _Inference:
         names.update((name, fact) for name, fact in weights.items() if name not in names)
         names.update(dict.fromkeys(plan.ambiguous, NOTHING))
         return statements
+
+    def _defaulted(self, stated: Fact, default: Fact, *, is_pinned: bool) -> Fact:
+        """Some exporters list every initializer as an input. One with an open size is meant to be fed."""
+        if self._with_defaults and not is_pinned and stated.shape in (None, default.shape):
+            return default
+        return stated._replace(dtype=stated.dtype or default.dtype)
 
     def _annotate(self, walk: Walk, fact: Fact, positions: Any) -> Fact:
         """Fills gaps from what the file states, unless that is out of date."""
