@@ -13,6 +13,8 @@ MAX_STRUCTURE_BYTES = 1 << 30
 MAX_LOADED_TENSOR_BYTES = 1024
 # The most problems that one check reports. Past this many, one cause lies behind them all.
 MAX_PROBLEMS = 1000
+# A fault that more nodes than this share, such as an unknown op type, is reported on the first only.
+MAX_REPORTED_EACH = 3
 
 
 def too_deep() -> UnreadableFile:

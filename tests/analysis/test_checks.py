@@ -7,11 +7,11 @@ import pytest
 from graphdot.analysis.analyse import analyse
 from graphdot.analysis.checks.run import check
 from graphdot.formats.read import read_path, read_text
+from tests.support.diagnostics import diagnosed
 from tests.support.files import case, corpus, graph_files
 from tests.support.samples import node, placeholder, sample
 
 X = placeholder("x", 2, 2)
-MARK = re.compile(r"⟦([\w-]+)\|(.*?)⟧", re.S)
 
 
 def onnx_text(body, opset=18):
@@ -98,7 +98,7 @@ CASES = [
     (
         onnx_text(
             "y = If (c) <then_branch = t () => (r) { r = Neg (⟦unknown-input|z⟧) },"
-            " else_branch = e () => (x) { x = Not (c) }>"
+            " else_branch = e () => (y) { y = Not (c) }>"
         ),
         "'z'",
     ),
@@ -131,13 +131,7 @@ CASES = [
 
 @pytest.mark.parametrize(("annotated", "says"), CASES, ids=[says or "sound" for _, says in CASES])
 def test_diagnostics(annotated, says):
-    wanted = []
-    for mark in MARK.finditer(annotated):
-        start = len(MARK.sub(r"\2", annotated[: mark.start()]))
-        wanted.append((mark[1], (start, start + len(mark[2]))))
-    problems = check(read_text(MARK.sub(r"\2", annotated)))
-    assert [(problem.code, problem.span) for problem in problems] == wanted, [p.message for p in problems]
-    assert says in " ".join(problem.message for problem in problems)
+    diagnosed(annotated, says)
 
 
 def test_a_misspelling_is_found_among_many_names():
@@ -168,7 +162,7 @@ def test_cases(name, wanted):
     assert [(p.code, p.span and model.text.position(p.span.start)[0] + 1) for p in problems] == wanted
 
 
-# The errors in the corpus, model-labelled after reading each file. TensorFlow rejects every one of these.
+# The errors in the corpus, model-labelled after reading each file. Their frameworks reject them all.
 REAL_ERRORS = {
     # `y_shape` is not in the file; tfcompile replaces its consumer with a feed.
     "tf-text/test_graph_tfadd.pbtxt": [("unknown-input", "y_reshape")],
@@ -179,6 +173,8 @@ REAL_ERRORS = {
         ("missing-attr", "output"),
         ("bad-port", "val"),
     ],
+    # It imports no opset.
+    "onnx-binary/mul_1.noopset.onnx": [("missing-opset", None)],
     # BatchFunction's batch sizes have no defaults.
     "tf-saved/batch_use_same_function/saved_model.pbtxt": [("missing-attr", "batch_func")],
 }

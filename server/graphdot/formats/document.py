@@ -14,9 +14,10 @@ from graphdot import limits
 from graphdot.cancel import CancelToken
 from graphdot.errors import NotAGraph, UnreadableFile
 from graphdot.formats.binary import read_binary
-from graphdot.formats.containers import Decoded, Located
+from graphdot.formats.containers import Located
 from graphdot.formats.detect import EXAMINED_CHARACTERS, Detection, detect_text
 from graphdot.formats.onnx.json_form import parse_json_model
+from graphdot.formats.onnx.reader import read_onnx_syntax
 from graphdot.formats.paged import Paged
 from graphdot.formats.pipelines.fields import field_faults
 from graphdot.formats.readers import NODE_COUNTERS, READERS, ROOTS, SCHEMALESS_READERS
@@ -140,7 +141,7 @@ class TextDocument:
             message, faults = build_with_faults(
                 str(self.text), fields, message_type("onnx.ModelProto"), faults
             )
-            model = READERS["onnx.ModelProto"](Decoded(Located(message, fields=fields)))
+            model = read_onnx_syntax(Located(message, fields=fields))
             return self._finish(model, lambda: [faults], lambda: message)
         model = SCHEMALESS_READERS[kind](fields)
         return self._finish(model, lambda: [faults, list(field_faults(kind, fields))], lambda: None)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from graphdot.ir.members import MarkRole, Member
@@ -22,9 +22,13 @@ SEVERITIES: dict[str, Severity] = {
     "bad-port": "error",
     "cycle": "error",
     "unknown-op": "warning",
+    "removed-op": "error",
+    "missing-opset": "error",
     "input-count": "error",
     "missing-attr": "error",
     "bad-attr": "error",
+    "bad-tensor": "error",
+    "bad-config": "error",
     "type-mismatch": "error",
     "shape-mismatch": "error",
     "stale-shape": "warning",
@@ -53,6 +57,38 @@ class Problem:
     # Another place that the message speaks of, such as an earlier definition.
     related: tuple[str, Span] | None = None
     fix: Fix | None = None
+
+
+class Finding(NamedTuple):
+    """A problem before it has a place in the file, in which form it can be kept across edits."""
+
+    member: Member
+    code: str
+    message: str
+    role: MarkRole = "name"
+    key: int | str = 0
+    suggestion: str | None = None
+    # In place of the code's usual one.
+    severity: Severity | None = None
+    # From the member's origin, for a part that `role` and `key` cannot name.
+    span: Span | None = None
+
+    def placed(self, graph: Graph) -> Problem:
+        problem = problem_at(
+            graph,
+            self.member,
+            self.code,
+            self.message,
+            self.role,
+            self.key,
+            severity=self.severity,
+            suggestion=self.suggestion,
+        )
+        return replace(problem, span=self.span.shifted(graph.origin(self.member))) if self.span else problem
+
+
+def defined_again(problem: Problem, first: Span | None) -> Problem:
+    return replace(problem, related=("the first definition", first) if first else None)
 
 
 def problem_at(

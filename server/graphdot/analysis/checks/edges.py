@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
-from graphdot.analysis.checks.findings import Finding
 from graphdot.cancel import CancelToken
 from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node, Ref
-from graphdot.ir.problems import Problem, problem_at
+from graphdot.ir.problems import Finding, Problem, problem_at
 from graphdot.text.wording import counted, quoted
 
 

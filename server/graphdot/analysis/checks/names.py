@@ -6,13 +6,12 @@ from dataclasses import replace
 from itertools import takewhile
 from weakref import WeakKeyDictionary
 
-from graphdot.analysis.checks.findings import Finding
 from graphdot.cancel import CancelToken
 from graphdot.formats.companion import may_be_weight
 from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node, Ref
-from graphdot.ir.problems import Fix, Problem, problem_at
+from graphdot.ir.problems import Finding, Fix, Problem, defined_again, problem_at
 from graphdot.syntax.tokens import escape
 from graphdot.text.spelling import closest
 from graphdot.text.wording import counted, quoted
@@ -116,7 +115,7 @@ def _duplicate(graph: Graph, member: Member, port: int, first: Member, first_por
     where = f"on line {text.position(span.start)[0] + 1}" if span and text else f"by {quoted(first.label)}"
     message = f"{quoted(member.defines[port])} is already defined {where}"
     problem = problem_at(graph, member, "duplicate-name", message, *member.defining_mark(port))
-    return replace(problem, related=("the first definition", span) if span else None)
+    return defined_again(problem, span)
 
 
 def _unknown_input(graph: Graph, member: Member, slot: int, near: str | None) -> Problem:

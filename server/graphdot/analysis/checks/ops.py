@@ -5,19 +5,17 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from graphdot.analysis.checks.findings import Finding
 from graphdot.analysis.checks.signatures import check_node
 from graphdot.cancel import CancelToken
 from graphdot.ir.attributes import item_kind
 from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
-from graphdot.ir.problems import Problem
+from graphdot.ir.problems import Finding, Problem
+from graphdot.limits import MAX_REPORTED_EACH
 from graphdot.text.spelling import closest
 from graphdot.text.wording import quoted
 
-# An unknown op type that more nodes than this have is reported on the first only.
-_REPORTED_EACH = 3
 # Looking for a similar name takes a pass over all names, so a flood of unknown ones gets only some hints.
 _SUGGESTIONS = 25
 
@@ -126,9 +124,9 @@ def _report_unknown(uses: list[tuple[Graph, Node]], *, suggest: bool) -> Iterato
     message = f"unknown op {quoted(node.op)}" + (
         f" in the domain {quoted(node.domain)}" if node.domain else ""
     )
-    message += f" ({len(uses):,} nodes)" if len(uses) > _REPORTED_EACH else ""
+    message += f" ({len(uses):,} nodes)" if len(uses) > MAX_REPORTED_EACH else ""
     message += f": {why}" if why else "" if near else "; if it is a custom op, this is expected"
-    for graph, node in uses if len(uses) <= _REPORTED_EACH else uses[:1]:
+    for graph, node in uses if len(uses) <= MAX_REPORTED_EACH else uses[:1]:
         yield Finding(node, "unknown-op", message, "op", 0, near).placed(graph)
 
 

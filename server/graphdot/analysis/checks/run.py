@@ -10,6 +10,7 @@ from graphdot.analysis.checks.external_data import check_external_data
 from graphdot.analysis.checks.names import check_colocation, check_duplicates, check_inputs, check_results
 from graphdot.analysis.checks.ops import check_ops
 from graphdot.cancel import NEVER, CancelToken
+from graphdot.formats.checks import CHECKS
 from graphdot.formats.companion import lacks_companion
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
@@ -60,6 +61,11 @@ def _check_structure(model: Model, cancel: CancelToken, *, well_formed: bool) ->
         check_ops(graphs, lenient=lenient, cancel=cancel),
         check_external_data(model),
     ]
+    # The consumer of a graph whose weights lie elsewhere is not the framework, and has other rules.
+    if not lenient:
+        own = CHECKS[model.dialect]
+        checks += [check(model, cancel) for check in own.of_members]
+        checks += [check(model, cancel) for check in own.of_whole_file if well_formed]
     for problems in checks:
         yield from islice(problems, MAX_PROBLEMS)
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from graphdot.analysis.checks.findings import Finding
 from graphdot.ir.attributes import Attribute
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
+from graphdot.ir.problems import Finding
 from graphdot.ir.signature import AttributeSpec, OpSignature
 from graphdot.text.spelling import closest
 from graphdot.text.wording import counted, first_few, quoted

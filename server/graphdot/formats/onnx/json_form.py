@@ -8,9 +8,12 @@ from google.protobuf import json_format
 from graphdot.errors import NotAGraph, UnreadableFile
 from graphdot.limits import MAX_NESTING, too_deep
 from graphdot.syntax.schema import Proto, message_type
+from graphdot.text.wording import cut_middle
 
 # Test suites put comments in their models. A string is matched too, and kept, since it may hold a '//'.
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)|(?://|#).*+|\ufeff')
+# Protobuf names every field on the way to the one that is wrong, which would crowd out the cause.
+_OUTER_FIELDS = re.compile(r"Failed to parse \w+ field: (?=Failed)")
 _LINE_END = re.compile(r"\r\n?")
 
 
@@ -35,6 +38,5 @@ def parse_json_model(text: str) -> Proto:
     except (json_format.ParseError, TypeError, ValueError) as error:
         if "Message too deep" in str(error):
             raise too_deep() from None
-        raise UnreadableFile(
-            f"its JSON does not fit ONNX's schema: {' '.join(str(error).split())[:300]}"
-        ) from None
+        cause = " ".join(_OUTER_FIELDS.sub("", str(error)).split()).rstrip(".")
+        raise UnreadableFile(f"its JSON does not fit ONNX's schema: {cut_middle(cause, 300)}") from None

@@ -26,7 +26,7 @@ from graphdot.syntax.schema import as_text
 # PyTorch's exporter lists a node's modules here, each by its full path, and the node's own name last.
 _SCOPES_KEY = "pkg.torch.onnx.name_scopes"
 # ONNX Runtime supplies its own domains to a model that does not import them.
-_ALWAYS_IMPORTED = "com.microsoft"
+ALWAYS_IMPORTED = "com.microsoft"
 _CONSTANT_DTYPES = {"float": "float32", "int": "int64", "string": "string"}
 
 
@@ -136,7 +136,7 @@ class OnnxNode(FromSource, Node):
         return [*op_names(self.domain, graph.version(self.domain)), *local]
 
     def why_unknown(self, graph: Graph) -> str:
-        imported = graph.version(self.domain) is not None or self.domain.startswith(_ALWAYS_IMPORTED)
+        imported = graph.version(self.domain) is not None or self.domain.startswith(ALWAYS_IMPORTED)
         if graph.root.body.versions and not imported:
             return "the model's opset_import lacks that domain"
         first = first_opset(self.domain, self.op)

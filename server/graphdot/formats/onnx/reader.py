@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from graphdot.formats.containers import Container, Decoded, Located, MemberReader
 from graphdot.formats.members import StatedValue, mark
@@ -33,6 +34,13 @@ _HEADER_FIELDS = ("ir_version", "producer_name", "producer_version", "domain", "
 _MAY_HOLD_GRAPH = re.compile(r"g(?:raphs)?\s*+:?\s*+[{\[]")
 
 
+@dataclass(frozen=True, eq=False)
+class ModelBody(GraphBody):
+    """The main graph of a whole model, which unlike a bare graph must import its opsets."""
+
+    ir_version: int = 0
+
+
 def read_model(root: Container) -> Model:
     header = root.part("opset_import", "ir_version", "producer_name", "producer_version")
     graphs = root.children("graph") or [Decoded(Located(message_type("onnx.GraphProto").new()))]
@@ -42,7 +50,16 @@ def read_model(root: Container) -> Model:
         "Producer": f"{as_text(header.producer_name)} {as_text(header.producer_version)}".strip(),
         "Opsets": ", ".join(f"{domain or 'ai.onnx'} {version}" for domain, version in versions.items()),
     }
-    body = _graph(graphs[0], "main", functions, versions)
+    graph = graphs[0]
+    body = ModelBody(
+        _name(graph),
+        "main",
+        graph.segments(_GRAPH),
+        graph.whole,
+        functions,
+        versions=versions,
+        ir_version=header.ir_version,
+    )
     stated = {key: value for key, value in metadata.items() if value}
     return Model("onnx", "onnx", [body], metadata=stated, read_header=lambda: _header(root))
 
@@ -58,22 +75,23 @@ def _header(root: Container) -> dict[str, str]:
 
 def read_bare_graph(root: Container) -> Model:
     """A GraphProto saved without a model around it."""
-    return Model("onnx", "onnx", [_graph(root, "main", (), {})])
+    return Model("onnx", "onnx", [_graph(root, "main")])
 
 
-def _graph(
-    container: Container, kind: GraphKind, functions: Sequence[GraphBody], versions: dict[str, int]
-) -> GraphBody:
-    name = as_text(container.part("name").name)
-    return GraphBody(
-        name,
-        kind,
-        container.segments(_GRAPH),
-        container.whole,
-        functions,
-        versions=versions,
-        extent=container.extent if kind == "subgraph" else None,
-    )
+def read_onnx_syntax(model: Located) -> Model:
+    """In ONNX's textual syntax, a graph with no header before it is a bare graph."""
+    if len(model.fields) == 1:
+        return read_bare_graph(Decoded(next(model.each("graph"))))
+    return read_model(Decoded(model))
+
+
+def _graph(container: Container, kind: GraphKind) -> GraphBody:
+    extent = container.extent if kind == "subgraph" else None
+    return GraphBody(_name(container), kind, container.segments(_GRAPH), container.whole, extent=extent)
+
+
+def _name(graph: Container) -> str:
+    return as_text(graph.part("name").name)
 
 
 def _subgraphs(node: Located) -> Sequence[tuple[str, GraphBody]]:
@@ -83,7 +101,7 @@ def _subgraphs(node: Located) -> Sequence[tuple[str, GraphBody]]:
             name = as_text(attribute.message.name)
             named = [(name, graph) for graph in attribute.each("g")]
             named += [(f"{name}[{index}]", graph) for index, graph in enumerate(attribute.each("graphs"))]
-            bodies += [(label, _graph(Decoded(graph), "subgraph", (), {})) for label, graph in named]
+            bodies += [(label, _graph(Decoded(graph), "subgraph")) for label, graph in named]
     return bodies
 
 

@@ -1,7 +1,7 @@
 """Triton model configurations: an ensemble is a graph of its steps, and any other model a single node."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from graphdot.formats.members import StatedValue
 from graphdot.formats.pipelines.steps import Step, Stream, name_marks, read_options, scalar, scalar_text
@@ -15,6 +15,13 @@ from graphdot.syntax.tree import Field, select
 from graphdot.text.span import Span
 
 _RENAMED_DTYPES = {"fp16": "float16", "fp32": "float32", "fp64": "float64", "bf16": "bfloat16"}
+
+
+@dataclass(frozen=True, eq=False)
+class Configuration(GraphBody):
+    """The graph, with the settings around it."""
+
+    fields: Sequence[Field] = ()
 
 
 def read_triton(fields: Sequence[Field]) -> Model:
@@ -42,9 +49,8 @@ def read_triton(fields: Sequence[Field]) -> Model:
         members.append(
             StatedValue("output", s.name, _type(tensor, batched), reads=reads, syntax=tensor, marks=marks)
         )
-    return Model(
-        "triton", "triton", [GraphBody(scalar_text(fields, "name"), "main", [(Segment(members), 0)])]
-    )
+    body = Configuration(scalar_text(fields, "name"), "main", [(Segment(members), 0)], fields=fields)
+    return Model("triton", "triton", [body])
 
 
 def _step(step: Field) -> Step:

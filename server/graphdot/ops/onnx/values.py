@@ -88,6 +88,15 @@ def read_attribute(attribute: Proto) -> Attribute:
     )
 
 
+def fitting_type(attribute: Proto) -> str:
+    """The `type` that an attribute's value calls for, if it states another or none."""
+    for descriptor, _ in attribute.ListFields():
+        fitting = _TYPE_OF_FIELD.get(descriptor.name)
+        if fitting and fitting != _ATTRIBUTE_TYPE.values_by_number[attribute.type].name:
+            return fitting
+    return ""
+
+
 def _kind(field: str) -> str:
     kind = _FIELDS[field][0]
     return f"list({kind})" if field.endswith("s") and field != "s" else kind
@@ -132,3 +141,4 @@ _FIELDS = {field: (kind, read) for _, one, many, kind, read in _TYPES for field 
 _FIELD_OF_TYPE = {
     name + plural: field for name, one, many, _, _ in _TYPES for plural, field in (("", one), ("S", many))
 }
+_TYPE_OF_FIELD = {field: name for name, field in _FIELD_OF_TYPE.items()}

@@ -3,10 +3,17 @@
 import functools
 from collections.abc import Collection
 from importlib.resources import files
+from typing import NamedTuple
 
 from graphdot.ir.signature import AttributeSpec, OpSignature, Parameter
 from graphdot.ops.tensorflow.values import dtype_name, read_attribute
 from graphdot.syntax.schema import Proto, message_type
+
+
+class Removal(NamedTuple):
+    # The first GraphDef version that lacks the op.
+    version: int
+    advice: str
 
 
 def op_names() -> Collection[str]:
@@ -15,6 +22,14 @@ def op_names() -> Collection[str]:
 
 def find_signature(op: str) -> OpSignature | None:
     return _signature(op) if op in _registry() else None
+
+
+@functools.lru_cache(maxsize=4096)
+def removal(op: str) -> Removal | None:
+    entry = _registry().get(op)
+    if entry is None or not entry.HasField("deprecation"):
+        return None
+    return Removal(entry.deprecation.version, entry.deprecation.explanation)
 
 
 def read_signature(op: Proto) -> OpSignature:

@@ -30,6 +30,11 @@ _NUMPY_NAMES = {"float32": "float", "float64": "double"}
 _NUMBERS = re.compile(r"[\w\s.,+-]*+(?=\})")
 
 
+def data_field(dtype_number: int) -> str:
+    """The field of a TensorProto that lists values of this dtype."""
+    return _DATA_FIELDS.get(dtype_number, "int32_data")
+
+
 def at_type(tokens: Tokens) -> bool:
     return tokens.text in TYPE_KEYWORDS
 
@@ -79,7 +84,7 @@ def parse_tensor(tokens: Tokens, field_name: str, of_type: Field, name: Field) -
     dtype = tensor_type.children[0]
     fields = [name, leaf("data_type", "word", dtype.span, dtype.text)]
     fields += [leaf("dims", "word", size.span, size.text) for size in sizes if size]
-    data = _DATA_FIELDS.get(int(dtype.text), "int32_data")
+    data = data_field(int(dtype.text))
     if tokens.take("["):
         fields.append(leaf("data_location", "word", of_type.span, "EXTERNAL"))
         fields += tokens.separated(lambda: parse_entry(tokens, "external_data"), "]")
