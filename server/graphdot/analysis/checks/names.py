@@ -1,6 +1,7 @@
 """Checks that each name is defined once, and that each input finds its value."""
 
 import heapq
+import operator
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
@@ -151,5 +152,6 @@ def _similar_name(graph: Graph, reader: Member, symbol: str) -> str | None:
 
 
 def _shared_ends(a: str, b: str) -> int:
-    ends = (zip(a, b, strict=False), zip(reversed(a), reversed(b), strict=False))
-    return sum(sum(takewhile(bool, (x == y for x, y in pairs))) for pairs in ends)
+    at_start = sum(takewhile(bool, map(operator.eq, a, b)))
+    at_end = sum(takewhile(bool, map(operator.eq, reversed(a), reversed(b))))
+    return at_start + at_end
