@@ -1,4 +1,3 @@
-import math
 import subprocess
 
 import numpy as np
@@ -7,9 +6,6 @@ from onnx import helper
 
 import graphdot
 from benchmarks.workloads import workload
-from graphdot.analysis.analyse import analyse
-from graphdot.analysis.costs.local import own_cost
-from graphdot.ir.facts import Facts
 from tests.support.files import ROOT, corpus
 from tests.support.models import floats, onnx_model
 
@@ -120,7 +116,8 @@ def test_a_shared_weight_counts_once_and_shape_constants_never():
         node("MatMul", ["a", "tied"], ["b"], "decoder/MatMul"),
         node("Mul", ["b", "half"], ["c"], "decoder/Mul"),
         node("Reshape", ["c", "shape"], ["d"]),
-        node("Resize", ["d", "", "scales"], ["y"]),
+        node("Resize", ["d", "", "scales"], ["e"]),
+        node("Hardmax", ["e"], ["y"]),
     ]
     weights = {
         "w": floats(4, 6),
@@ -134,8 +131,12 @@ def test_a_shared_weight_counts_once_and_shape_constants_never():
         "encoder": (24, 48),
         "decoder": (24, 52),
     }
-    assert (costs.total.uncounted, costs.ops["Resize"].flops, costs.total.flops) == ({"Resize": 1}, None, 100)
-    assert costs.notes == ["No cost rule, so not in the FLOPs: Resize."]
+    assert (costs.total.uncounted, costs.ops["Hardmax"].flops, costs.total.flops) == (
+        {"Hardmax": 1},
+        None,
+        100,
+    )
+    assert costs.notes == ["No cost rule, so not in the FLOPs: Hardmax."]
 
 
 def test_a_batch_that_a_reshape_multiplies_or_hides():
@@ -149,14 +150,13 @@ def test_a_batch_that_a_reshape_multiplies_or_hides():
         assert (total.flops, total.batch_assumed) == (2 * 10 * 16 * 4, True)
 
 
-def test_a_function_counts_for_each_call_and_a_loop_is_listed():
+def test_a_function_counts_for_each_call():
     body = [node("MatMul", ["a", "b"], ["c"])]
     dense = helper.make_function("local", "Dense", ["a", "b"], ["c"], body, [helper.make_opsetid("", 18)])
     calls = [node("Dense", [x, w], [y], domain="local") for x, w, y in ("xvh", "hwy")]
     weights = {"v": floats(4, 4), "w": floats(4, 4, seed=1)}
     total = graphdot.costs(onnx_model(calls, {"x": ["n", 4]}, {"y": None}, weights, [dense])).total
     assert (total.flops, total.parameters, total.is_partial) == (64, 32, False)
-    assert graphdot.costs(ROOT / "examples" / "recurrent.onnx").total.uncounted.keys() & {"Loop", "Scan"}
 
 
 def test_a_function_that_is_called_with_different_shapes_counts_each():
@@ -226,20 +226,6 @@ def test_the_open_batch_of_another_signature_is_not_said_to_be_assumed(tmp_path)
     tf.saved_model.save(module, str(tmp_path), signatures)
     total = graphdot.costs(tmp_path).total
     assert (total.unsized, total.batch_assumed) == ({"Mul": 1}, False)
-
-
-def test_a_nodes_own_cost_is_local_and_agrees_with_the_whole():
-    path = ROOT / "examples" / "convnet.onnx"
-    costs, inferred = graphdot.costs(path), analyse(model := graphdot.load(path))
-    for member in model.main.nodes:
-        own, whole = own_cost(inferred, model.main, member), costs.node(member.name)
-        assert (own.flops, own.parameters) == (whole.flops, whole.parameters)
-    fresh = graphdot.load(path)
-    conv = next(member for member in fresh.main.nodes if member.op == "Conv")
-    waiting = own_cost(Facts(fresh, pending=True), fresh.main, conv)
-    weights = [fresh.main.definition(name).shape for name in conv.inputs[1:]]
-    assert (waiting.flops, waiting.parameters) == (None, sum(map(math.prod, weights)))
-    assert "wiring" not in vars(fresh.main)
 
 
 def test_a_pipeline_has_no_costs():

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from graphdot.analysis.costs.local import own_cost
+from graphdot.analysis.costs.local import constant_cost, own_cost
 from graphdot.analysis.costs.wording import cost_rows
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
@@ -42,7 +42,7 @@ class Details:
 
 
 def describe(facts: Facts, graph: Graph, member: Member, limit: int) -> Details:
-    """Each section has at most `limit` rows. This never looks at the whole graph."""
+    """Each section has at most `limit` rows. While inference is pending, it never reads the whole graph."""
     if isinstance(member, Node):
         subtitle = f"{member.domain}.{member.op}" if member.domain else member.op or "no op type"
         parts = {
@@ -124,13 +124,18 @@ def _cost(facts: Facts, graph: Graph, member: Member) -> Iterator[Row]:
     """A figure that is zero or not known has no row."""
     if not member.defines:
         return
+    held = constant_cost(facts, graph, member)
+    if held.parameters:
+        parameters, weights = (Row(label, figure) for label, figure in cost_rows(held))
+        yield from (parameters, replace(weights, detail="counted for the ops that read it"))
     cost = own_cost(facts, graph, member)
     rows = [Row(label, figure) for label, figure in cost_rows(cost) if figure not in ("0", "0 B")]
     if cost.batch_assumed and rows and rows[-1].label in ("FLOPs", "activations"):
         rows[-1] = replace(rows[-1], detail="with the unknown first (batch) size as 1")
     yield from rows
-    if cost.uncounted:
-        yield Row("FLOPs", "not counted", "this op has no cost rule")
+    if cost.uncounted and cost.flops is None:
+        is_loop = member.info.control == "loop" and cost.uncounted.keys() == {member.what}
+        yield Row("FLOPs", "not counted", "its number of turns is not known" if is_loop else "no cost rule")
 
 
 def _graphs(graph: Graph, node: Node) -> Iterator[Row]:

@@ -1,6 +1,6 @@
 """What a cost rule is given, and what it gives."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from graphdot.ir.attributes import Attribute
@@ -14,12 +14,17 @@ class Application(NamedTuple):
     attributes: Mapping[str, Attribute]
     inputs: Sequence[Dims | None]
     outputs: Sequence[Dims | None]
+    # The optional inputs that are left out, though later ones are given.
+    omitted: Container[int] = ()
+
+    def has(self, slot: int) -> bool:
+        return slot < len(self.inputs) and slot not in self.omitted
 
     def input(self, slot: int = 0) -> Dims:
         return _known(self.inputs[slot])
 
-    def output(self) -> Dims:
-        return _known(self.outputs[0])
+    def output(self, port: int = 0) -> Dims:
+        return _known(self.outputs[port])
 
     def attribute(self, name: str, default: Any = None) -> Any:
         given = self.attributes.get(name)
@@ -29,6 +34,8 @@ class Application(NamedTuple):
 
 
 CostRule = Callable[[Application], int]
+# How many parameters a quantized tensor holds, from its number of elements and the bits of each.
+ParameterRule = Callable[[Application, int, int], int]
 
 
 def evaluate(rule: CostRule, application: Application) -> int | None:

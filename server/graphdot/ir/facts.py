@@ -4,12 +4,13 @@ from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
+from typing import NamedTuple
 
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
-from graphdot.ir.types import UNKNOWN, ValueType
+from graphdot.ir.types import UNKNOWN, Dim, ValueType
 from graphdot.lazy import lazy
 
 
@@ -21,6 +22,25 @@ class Run:
     # Empty if it is the same for every call.
     inferred: Mapping[Member, tuple[ValueType, ...]]
     calls: Mapping[Member, Sequence["Run"]]
+    # For a graph of a loop, how often it runs, if that is known.
+    times: int | None = None
+
+
+class Batch(NamedTuple):
+    """How to tell sizes at a batch of one. The defaults are for shapes that were not inferred."""
+
+    # The open dimensions that are the batch wherever they occur. None stands for all without a name.
+    dims: frozenset[Dim] = frozenset()
+    # Whether any other open dimension may follow from the batch.
+    may_derive: bool = True
+    # The main graph inferred once more with its batch as 1, where `dims` do not tell all.
+    at_one: Run | None = None
+
+
+class InferredTypes(dict[Member, tuple[ValueType, ...]]):
+    """The types that one inference found, and what they say about the batch."""
+
+    batch = Batch()
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +57,10 @@ class Facts:
     notes: Sequence[str] = ()
     # The runs that each node may start. A node that is itself run several times has none here; see `within`.
     calls: Mapping[Member, Sequence[Run]] = field(default_factory=dict)
+
+    @property
+    def batch(self) -> Batch:
+        return self.inferred.batch if isinstance(self.inferred, InferredTypes) else Batch()
 
     def within(self, run: Run) -> "Facts":
         """`inferred` holds what is true of all calls to a function. This has what is true of one."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
 from graphdot.ir.attributes import Attribute, item_kind
-from graphdot.ir.cost_rule import CostRule
+from graphdot.ir.cost_rule import CostRule, ParameterRule
 
 Category = Literal[
     "layer",
@@ -95,8 +95,12 @@ class OpInfo:
     # Costs
 
     cost: CostRule | None = None
-    # The inputs that say how to resize or quantize. They are no parameters, though they may be floats.
+    # The inputs that say how to resize, quantize or rotate. They are no parameters, even as floats.
     settings: tuple[int, ...] = ()
+    # The outputs that are such settings. So is a constant that arithmetic combines with one.
+    setting_outputs: tuple[int, ...] = ()
+    # The inputs that hold quantized parameters, whatever their dtype, and perhaps several in each element.
+    quantized: Mapping[int, ParameterRule] = field(default_factory=dict)
     sizing: Sizing = "inputs"
 
     # Pictures

@@ -5,7 +5,10 @@ Where TensorFlow's profiler has a rule for an op, the formula here gives the sam
 
 import math
 
-from graphdot.ir.cost_rule import Application, CostRule
+from graphdot.ir.cost_rule import Application, CostRule, ParameterRule
+
+# For each element.
+SOFTMAX_FLOPS = 5
 
 
 def per_output(count: int) -> CostRule:
@@ -72,3 +75,34 @@ def pooling(*window: str) -> CostRule:
 def recurrent_flops(steps: int, weights: int, units: int, pointwise: int) -> int:
     """All products of every gate at every step, and `pointwise` operations for each hidden unit."""
     return steps * (2 * weights + pointwise * units)
+
+
+def attention_flops(rows: int, keys: int, query_elements: int, output_elements: int) -> int:
+    """Both products and the softmax. There is a row of scores for each query of each head."""
+    return keys * (2 * query_elements + SOFTMAX_FLOPS * rows + 2 * output_elements)
+
+
+def interpolation(taps: int) -> CostRule:
+    """An output element is a weighted sum of `taps` elements along each axis that is resized."""
+
+    def rule(op: Application) -> int:
+        axes = sum(old != new for old, new in zip(op.input(), op.output(), strict=True))
+        return 2 * int(taps**axes) * math.prod(op.output()) if axes else 0
+
+    return rule
+
+
+def one_each(op: Application, elements: int, bits: int) -> int:
+    """The parameters of a quantized tensor that is not packed."""
+    return elements
+
+
+def packed(*width: str, default: int) -> ParameterRule:
+    """The first of the attributes `width` that is given has the bits of one parameter."""
+
+    def rule(op: Application, elements: int, bits: int) -> int:
+        given = [op.attribute(name) for name in width if name in op.attributes]
+        # A type that is itself narrower than a byte has one in each element.
+        return elements if bits < 8 else elements * bits // (given[0] if given else default)
+
+    return rule

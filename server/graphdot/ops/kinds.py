@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from graphdot.ir.cost_rule import CostRule, free
+from graphdot.ir.cost_rule import CostRule, ParameterRule, free
 from graphdot.ir.op_info import OpInfo
-from graphdot.ops.formulas import per_input, per_output, reduction
+from graphdot.ops.formulas import SOFTMAX_FLOPS, per_input, per_output, reduction
 
 # The op types, with white space between them, and what each of them is.
 Row = tuple[str, OpInfo]
+
+# For each element.
+LAYER_NORMALIZATION_FLOPS = 7
 
 LITERAL = OpInfo("data", cost=free, is_literal=True)
 GENERATOR = OpInfo("data", cost=free, generates=True, is_foldable=True, sizing="values")
@@ -30,20 +33,24 @@ SEARCH = OpInfo(sizing="values")
 TOP_K = OpInfo("pooling", sizing="values")
 ARITHMETIC = OpInfo("arithmetic", cost=per_output(1), is_elementwise=True, is_foldable=True)
 ACTIVATION = OpInfo("activation", cost=per_output(1), is_elementwise=True)
-SOFTMAX = OpInfo("activation", cost=per_input(5))
+SOFTMAX = OpInfo("activation", cost=per_input(SOFTMAX_FLOPS))
 REDUCTION = OpInfo("pooling", cost=reduction(), is_foldable=True)
 # Its second and third inputs are a scale and a zero point, or a range.
 QUANTIZATION = OpInfo("quantization", cost=per_output(2), is_foldable=True, settings=(1, 2))
 BATCH_NORMALIZATION = OpInfo("normalization", cost=per_output(2))
 RMS_NORMALIZATION = OpInfo("normalization", cost=per_output(4))
-LAYER_NORMALIZATION = OpInfo("normalization", cost=per_output(7))
+LAYER_NORMALIZATION = OpInfo("normalization", cost=per_output(LAYER_NORMALIZATION_FLOPS))
 CALL = OpInfo("control", control="call")
 BRANCH = OpInfo("control", control="branch")
 LOOP = OpInfo("control", control="loop")
 
 
-def layer(cost: CostRule | None, settings: tuple[int, ...] = ()) -> OpInfo:
-    return OpInfo("layer", cost=cost, settings=settings)
+def layer(
+    cost: CostRule | None,
+    settings: tuple[int, ...] = (),
+    quantized: Mapping[int, ParameterRule] | None = None,
+) -> OpInfo:
+    return OpInfo("layer", cost=cost, settings=settings, quantized=quantized or {})
 
 
 def op_table(rows: Iterable[Row], telling: Mapping[str, tuple[object, ...]]) -> dict[str, OpInfo]:

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graphdot.cancel import NEVER, CancelToken
-from graphdot.ir.facts import Run
+from graphdot.ir.facts import InferredTypes, Run
 from graphdot.ir.members import Member
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
-from graphdot.ir.types import ValueType
+from graphdot.ir.types import Shape, ValueType
+from graphdot.shapes.batch import BatchSurvey
 from graphdot.shapes.explain import Found, explain
 from graphdot.shapes.inputs import resolve_pins
 from graphdot.shapes.pins import NO_PINS, Pins
@@ -36,7 +37,7 @@ _HOW_TO_GET_TENSORFLOW = (
 @dataclass(frozen=True)
 class Inference:
     # For the nodes and declared inputs of every graph.
-    types: Mapping[Member, tuple[ValueType, ...]] = field(default_factory=dict)
+    types: InferredTypes = field(default_factory=InferredTypes)
     problems: Sequence[Problem] = ()
     notes: Sequence[str] = ()
     tensorflow_missing: bool = False
@@ -80,6 +81,20 @@ class Inferrer:
         if not self.applies_to(model) or not any(len(graph) or graph.declared for graph in model.graphs):
             return Inference()
         self.warm_up(model)
+        inference = self._infer(model, shapes, dims, cancel)
+        if inference.types and None not in inference.types.batch.dims:
+            # An open batch hides sizes that costs need, as where a Reshape multiplies it.
+            one_shapes, one_dims = BatchSurvey(model, inference.types).pins()
+            at_one = one_shapes and self._infer(model, shapes | one_shapes, dims | one_dims, cancel)
+            # A model that is made for larger batches may not take a batch of one.
+            if at_one and at_one.types and len(at_one.problems) <= len(inference.problems):
+                run = Run(model.main, at_one.types, at_one.calls)
+                inference.types.batch = inference.types.batch._replace(at_one=run)
+        return inference
+
+    def _infer(
+        self, model: Model, shapes: Mapping[Member, Shape], dims: Mapping[str, int], cancel: CancelToken
+    ) -> Inference:
         request = describe(model, shapes, cancel)
         tensorflow = model.dialect == "tensorflow"
         deadline = _BASE_DEADLINE_SECONDS + _DEADLINE_SECONDS_PER_NODE * sum(map(len, request.graphs))
@@ -113,7 +128,7 @@ def _read_reply(request: Request, reply: dict[str, Any], cancel: CancelToken) ->
         cancel.check()
         return {member: rows[n] for member, n in zip(members[graph], numbers, strict=False) if n}
 
-    types: dict[Member, tuple[ValueType, ...]] = {}
+    types = InferredTypes()
     for graph, numbers in enumerate(reply["graphs"]):
         types.update(typed(graph, numbers))
     started: list[dict[Member, list[Run]]] = [{} for _ in reply["runs"]]
@@ -122,7 +137,13 @@ def _read_reply(request: Request, reply: dict[str, Any], cancel: CancelToken) ->
         for (g, own, _), calls in zip(reply["runs"], started, strict=True)
     ]
     for (graph, _, called), calls in zip(reply["runs"], started, strict=True):
-        calls.update({members[graph][at]: [runs[n] for n in numbers] for at, numbers in called.items()})
+        for at, entered in called.items():
+            calls[members[graph][at]] = [
+                runs[n] if repeats is None else replace(runs[n], times=repeats) for n, repeats in entered
+            ]
+    loops = (inner for run in runs for node, inner in run.calls.items() if node.info.control == "loop")
+    calls_vary = any(run.inferred for run in runs) or any(r.times is None for inner in loops for r in inner)
+    types.batch = BatchSurvey(request.graphs[0].model, types).batch(calls_vary=calls_vary)
     times = Counter(run.graph for run in runs)
     once = {node: inner for run in runs if times[run.graph] == 1 for node, inner in run.calls.items()}
     problems = explain(

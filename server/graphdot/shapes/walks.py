@@ -38,6 +38,25 @@ class Call(NamedTuple):
     certainty: int = RUNS
     # A trial shows what goes wrong in one special case, such as a loop's first turn. Its shapes are not kept.
     trial: bool = False
+    # For a graph of a loop, how often it runs, if that is known.
+    times: int | None = None
+
+    @property
+    def is_run(self) -> bool:
+        return not self.trial and self.certainty != NEVER_RUNS
+
+
+def settle(initial: Facts, widen: Callable[[Facts], Facts]) -> Facts:
+    """What holds of a loop's variables on every turn. `widen` forgets whatever one more turn changes."""
+    state = initial
+    for _ in range(2):
+        for _ in range(MAX_LOOP_PASSES):
+            state, before = widen(state), state
+            if state == before:
+                return state
+        # Values that are handed from one variable to the next take a pass each, and the shapes may yet hold.
+        state = tuple(fact._replace(value=None) for fact in state)
+    return tuple(Fact(fact.dtype) for fact in initial)
 
 
 class Findings:
@@ -93,7 +112,7 @@ class Findings:
         return {"types": types, "graphs": graphs, "runs": runs, "faults": faults, "exhausted": self.exhausted}
 
     def _runs(self, rows: dict[Facts, int]) -> list[Any]:
-        """Each walk's graph, its rows unless they are the graph's own, and the runs that its nodes call."""
+        """Each walk's graph, its rows unless they are the graph's own, and the runs that its nodes start."""
         numbers = {walk: number for number, walk in enumerate(self._walks)}
         return [
             (
@@ -102,7 +121,7 @@ class Findings:
                 if walk.facts == self.facts[walk.plan.index]
                 else [rows.setdefault(facts, len(rows)) for facts in walk.facts],
                 {
-                    at: [numbers[c.walk] for c in calls if not c.trial and c.certainty != NEVER_RUNS]
+                    at: [(numbers[c.walk], c.times) for c in calls if c.is_run]
                     for at, calls in walk.calls.items()
                 },
             )

@@ -1,26 +1,25 @@
-"""Sums costs over any set of nodes, with all that they run."""
+"""Sums costs over any set of nodes, with all that they run. Hover, pictures and reports all ask here."""
 
 from __future__ import annotations
 
 import graphlib
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 
 from graphdot.analysis.costs.cost import Cost
-from graphdot.analysis.costs.sizes import at_batch_one
-from graphdot.analysis.costs.weights import Stored, Weights
-from graphdot.analysis.costs.work import Tally, Workload
+from graphdot.analysis.costs.tally import Tally
+from graphdot.analysis.costs.weights import Stored, Weight, Weights
+from graphdot.analysis.costs.work import Workload, inputs_of
 from graphdot.ir.cost_rule import Dims
-from graphdot.ir.facts import Facts
+from graphdot.ir.facts import Facts, Run
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.lazy import kept_on, lazy
-
-# Calls below this depth are not counted, and are listed as such.
-_MAX_CALL_DEPTH = 48
+from graphdot.shapes.batch import at_batch_one
+from graphdot.shapes.walks import MAX_CALL_DEPTH
 
 
 def ledger_of(facts: Facts) -> Ledger:
-    """Pictures and details share one."""
     return kept_on(facts, Ledger)
 
 
@@ -29,7 +28,10 @@ class Ledger:
 
     def __init__(self, facts: Facts) -> None:
         self.facts = facts
-        self._weights = Weights(facts, self._inputs, self._arguments)
+        pinned = facts.batch.at_one
+        self._sized = replace(facts, inferred=pinned.inferred, calls=pinned.calls) if pinned else facts
+        self._batch = self._sized.batch._replace(may_derive=facts.batch.may_derive)
+        self._weights = Weights(facts, self._arguments)
         self._workloads: dict[Graph, Workload] = {}
         self._calls: dict[Hashable, Tally] = {}
         self._read: dict[Node, Stored] = {}
@@ -45,11 +47,15 @@ class Ledger:
         graphs = self.facts.model.graphs
         return sum(len(graph.initializers) + sum(n.info.is_stored for n in graph.nodes) for graph in graphs)
 
-    def cost(self, graph: Graph, positions: Sequence[int]) -> Cost:
-        tally = self.tally(graph, positions)
+    def cost(self, graph: Graph, positions: Iterable[int]) -> Cost:
         if not self.applies:
-            return Cost(None, None, None, None, False, dict(tally.nodes))
-        parameters, weight_bytes = self.parameters(graph, positions) or (None, None)
+            return Cost(None, None, None, None, False, dict(self.tally(graph, positions).nodes))
+        return self.cost_of(graph, _nodes_at(graph, positions))
+
+    def cost_of(self, graph: Graph, nodes: Sequence[Node]) -> Cost:
+        """It looks at no more of the graph than these nodes need."""
+        tally = self._tally(self._workload(graph), nodes, ())
+        parameters, weight_bytes = self._parameters(graph, nodes) or (None, None)
         return Cost(
             parameters,
             weight_bytes,
@@ -62,28 +68,14 @@ class Ledger:
 
     def parameters(self, graph: Graph, positions: Iterable[int]) -> tuple[int, int] | None:
         """How many these nodes compute with, and their bytes; None if a size is not known."""
-        stored: list[Value] = []
-        pending, seen = [(graph, positions)], {graph}
-        while pending:
-            current, inside = pending.pop()
-            nodes = current.nodes
-            for node in (nodes[at] for at in inside if at < len(nodes)):
-                if node not in self._read:
-                    self._read[node] = self._weights.read_by(current, node)
-                stored += self._read[node]
-                for _, body in self.bodies(current).get(node, ()):
-                    if body not in seen:
-                        seen.add(body)
-                        pending.append((body, range(len(body.nodes))))
-        # What is passed to a function was counted where it is called.
-        return self._weights.measure(v for v in stored if v.graph is graph or not _is_argument(v))
+        return self._parameters(graph, _nodes_at(graph, positions))
 
     def carried(self, value: Value) -> tuple[int, int] | None:
         """The parameters that a constant value is made from, and their bytes."""
-        return self._weights.measure(self._weights.behind(value) or ())
+        return self._weights.carried(value)
 
     def tally(self, graph: Graph, positions: Iterable[int]) -> Tally:
-        return self._tally(self._workload(graph), positions, ())
+        return self._tally(self._workload(graph), _nodes_at(graph, positions), ())
 
     def running(self, graph: Graph) -> Sequence[int]:
         """The nodes that a run of the graph needs: those of its first signature, or else all."""
@@ -93,92 +85,111 @@ class Ledger:
         needed = wiring.reachable([wiring.position[member] for member in graph.outputs], upstream=True)
         return sorted(at for at in needed if at < count)
 
-    def bodies(self, graph: Graph) -> dict[Node, list[tuple[str, Graph]]]:
-        """For each node that runs other graphs, each of them with its attribute's name."""
-        return self._bodies[graph]
+    def _parameters(self, graph: Graph, nodes: Sequence[Node]) -> tuple[int, int] | None:
+        stored: list[Weight] = []
+        pending, seen = [(graph, nodes)], {graph}
+        while pending:
+            current, inside = pending.pop()
+            has_functions = bool(current.root.body.functions)
+            for node in inside:
+                if node not in self._read:
+                    self._read[node] = self._weights.read_by(current, node)
+                stored += self._read[node]
+                for _, body in node.runs(current) if has_functions or node.bodies else ():
+                    if body not in seen:
+                        seen.add(body)
+                        pending.append((body, body.nodes))
+        # What is passed to a function was counted where it is called.
+        return self._weights.measure(w for w in stored if w.value.graph is graph or not _is_argument(w.value))
 
-    def _tally(self, workload: Workload, positions: Iterable[int], within: tuple[Graph, ...]) -> Tally:
+    def _tally(self, workload: Workload, nodes: Iterable[Node], within: tuple[Graph, ...]) -> Tally:
         """`within` are the graphs whose calls led here."""
-        graph, work = workload.graph, workload.work
-        tally, nodes, bodies = Tally(), graph.nodes, self.bodies(graph)
-        for position in positions:
-            if position >= len(nodes):
-                continue
-            node, own = nodes[position], work[position]
-            if node in bodies and (inner := self._run_by(workload, node, (*within, graph))):
+        graph, tally = workload.graph, Tally()
+        has_functions = bool(graph.root.body.functions)
+        for node in nodes:
+            bodies = node.runs(graph) if has_functions or node.bodies else []
+            if bodies and (inner := self._run_by(workload, node, bodies, (*within, graph))):
                 tally.add(inner)
                 continue
-            op = node.distinct_op
+            op, info = node.distinct_op, node.info
             tally.nodes[op] += 1
-            if node.info.cost is None or node in bodies:
+            if info.is_stored and not bodies:
+                continue
+            own = workload.work(node)
+            if info.cost is None or bodies:
                 tally.uncounted[op] += 1
-            elif own.flops is None:
+            elif own.flops is None or (own.flops and node in self._faulty):
                 tally.unsized[op] += 1
-                tally.lacks_layer |= node.info.category == "layer"
+                tally.lacks_layer |= info.category == "layer"
             elif own.flops:
                 tally.flops[op] += own.flops
-            if self._weights.behind(Value(graph, node, 0)) is None:
+            if not self._weights.is_constant(graph, node):
                 tally.add_bytes(own.output_bytes)
             tally.batch_assumed |= own.batch_assumed
         return tally
 
-    def _run_by(self, caller: Workload, node: Node, within: tuple[Graph, ...]) -> Tally | None:
-        """A call's body, or the dearest branch that may be taken. How often a loop turns is not known."""
-        bodies = self.bodies(caller.graph)[node]
-        recursive = any(body in within for _, body in bodies)
-        if not _runs_once(node, bodies[0][0]) or len(within) > _MAX_CALL_DEPTH or recursive:
+    def _run_by(
+        self, caller: Workload, node: Node, bodies: list[tuple[str, Graph]], within: tuple[Graph, ...]
+    ) -> Tally | None:
+        """A call's body, the dearest branch that may be taken, or every turn of a loop; else None."""
+        if len(within) > MAX_CALL_DEPTH or any(body in within for _, body in bodies):
             return None
-        taken = {run.graph for run in caller.facts.calls.get(node, ())}
-        bodies = [named for named in bodies if named[1] in taken] or bodies
-        tallies = [self._call(caller, node, attribute, body, within) for attribute, body in bodies]
-        return max(tallies, key=lambda tally: (tally.total_flops is None, tally.total_flops))
+        runs = caller.sized.calls.get(node, ())
+        if _runs_once(node, bodies[0][0]):
+            taken = {run.graph for run in runs}
+            bodies = [named for named in bodies if named[1] in taken] or bodies
+            tallies = [self._call(caller, node, attribute, body, within) for attribute, body in bodies]
+            return max(tallies, key=lambda tally: (tally.total_flops is None, tally.total_flops))
+        if not runs or any(run.times is None for run in runs):
+            return None
+        attributes = {body: attribute for attribute, body in bodies}
+        total = Tally(batch_assumed=caller.work(node).batch_assumed)
+        for run in runs:
+            total.add(self._call(caller, node, attributes[run.graph], run.graph, within), run.times or 0)
+        return total
 
     def _call(
         self, caller: Workload, node: Node, attribute: str, body: Graph, within: tuple[Graph, ...]
     ) -> Tally:
         """The work of `body` with the shapes and attributes of this one call."""
-        run = next((run for run in caller.facts.calls.get(node, ()) if run.graph is body), None)
+        run, sized_run = (_run_of(facts, node, body) for facts in (caller.facts, caller.sized))
         passed = self._passed(caller.graph, node, attribute, body)
         sizes: dict[Member, Dims | None] = {
             m: value and caller.sizes_of(value) for m, value in zip(body.inputs, passed, strict=True)
         }
         given = node.gives(body, caller.given)
-        # Without inference, calls that nest deeply could multiply the work without bound.
-        key = body, run, *sizes.values(), repr(given), body.owner and caller
+        # Equal calls share their work, which nested calls would otherwise multiply without bound.
+        key = body, run, sized_run, *sizes.values(), repr(given), body.owner and caller
         if key not in self._calls:
-            workload = Workload(
-                caller.facts.within(run) if run else self.facts,
-                body,
-                lambda value: sizes.get(value.producer) if value.graph is body else caller.sizes_of(value),
-                given,
-            )
-            self._calls[key] = self._tally(workload, range(len(body.nodes)), within)
+            facts = sized = caller.facts.within(run) if run else self.facts
+            if self._sized is not self.facts:
+                sized = caller.sized.within(sized_run) if sized_run else self._sized
+
+            def outside(value: Value) -> Dims | None:
+                return sizes.get(value.producer) if value.graph is body else caller.sizes_of(value)
+
+            workload = Workload(body, facts, sized, self._batch, outside, given)
+            self._calls[key] = self._tally(workload, body.nodes, within)
         return self._calls[key]
 
-    def _workload(self, graph: Graph, depth: int = 0) -> Workload:
+    def _workload(self, graph: Graph) -> Workload:
+        """For all calls to a graph at once."""
         if graph not in self._workloads:
-            self._workloads[graph] = Workload(self.facts, graph, lambda v: self._outside(graph, v, depth))
+            workload = Workload(
+                graph, self.facts, self._sized, self._batch, lambda v: self._outside(graph, v)
+            )
+            self._workloads.setdefault(graph, workload)
         return self._workloads[graph]
 
-    def _outside(self, graph: Graph, value: Value, depth: int) -> Dims | None:
+    def _outside(self, graph: Graph, value: Value) -> Dims | None:
         """The sizes of an input on which all callers agree, or of a captured value."""
         sources = self._arguments(value) if value.graph is graph else [value]
         if not sources or value.graph.model is not graph.model:
-            return at_batch_one(self.facts.type_of(value).shape)
-        found = set()
-        for source in sources:
-            if source is None or source.graph is graph or depth > _MAX_CALL_DEPTH or self._recursive:
-                return None
-            position = source.graph.wiring.position[source.producer]
-            found.add(self._workload(source.graph, depth + 1).sizes(position, source.port))
+            return at_batch_one(self._sized.type_of(value).shape)
+        if not self._is_shallow:
+            return None
+        found = {source and self._workload(source.graph).sizes_of(source) for source in sources}
         return found.pop() if len(found) == 1 else None
-
-    def _inputs(self, graph: Graph, node: Node) -> Sequence[Value | None]:
-        wiring = graph.wiring
-        edges = wiring.incoming[wiring.position[node]]
-        if len(edges) != len(node.inputs) or node.bodies:
-            return node.data_inputs(graph)
-        return [Value(graph, wiring.members[e.source], e.port) for e in edges if e.kind != "control"]
 
     def _arguments(self, value: Value) -> list[Value | None]:
         """What each caller passes for an input of a function or a subgraph."""
@@ -190,37 +201,44 @@ class Ledger:
 
     def _passed(self, caller: Graph, node: Node, attribute: str, body: Graph) -> list[Value | None]:
         """For each input of `body`; None where it changes from turn to turn."""
-        given = self._inputs(caller, node)
+        given = inputs_of(caller, node)
         slots = node.info.body_ports(attribute, len(given), len(body.inputs), 0).inputs
         return [given[slot] if _runs_once(node, attribute) and slot >= 0 else None for slot in slots]
 
     @lazy
-    def _bodies(self) -> dict[Graph, dict[Node, list[tuple[str, Graph]]]]:
-        found = {}
-        for graph in self.facts.model.graphs:
-            nodes = graph.nodes if graph.root.functions else graph.subgraphs
-            listed = ((node, node.runs(graph)) for node in nodes)
-            found[graph] = {node: bodies for node, bodies in listed if bodies}
-        return found
+    def _faulty(self) -> set[Member | None]:
+        """The shapes around these mean nothing."""
+        return {problem.member for problem in self.facts.problems if problem.severity == "error"}
 
     @lazy
     def _callers(self) -> dict[Graph, list[tuple[Graph, Node, str]]]:
         found: dict[Graph, list[tuple[Graph, Node, str]]] = {}
-        for graph, owners in self._bodies.items():
-            for node, bodies in owners.items():
-                for attribute, body in bodies:
+        for graph in self.facts.model.graphs:
+            for node in graph.nodes if graph.root.functions else graph.subgraphs:
+                for attribute, body in node.runs(graph):
                     found.setdefault(body, []).append((graph, node, attribute))
         return found
 
     @lazy
-    def _recursive(self) -> bool:
-        """Whether some function calls itself, be it through others."""
-        callers = {graph: [caller for caller, _, _ in calls] for graph, calls in self._callers.items()}
+    def _is_shallow(self) -> bool:
+        """Whether no function calls itself, be it through others, and no chain of calls is too long."""
+        callers = {graph: {caller for caller, _, _ in calls} for graph, calls in self._callers.items()}
+        depths: dict[Graph, int] = {}
         try:
-            graphlib.TopologicalSorter(callers).prepare()
+            for graph in graphlib.TopologicalSorter(callers).static_order():
+                depths[graph] = 1 + max((depths[caller] for caller in callers.get(graph, ())), default=0)
         except graphlib.CycleError:
-            return True
-        return False
+            return False
+        return max(depths.values(), default=0) <= MAX_CALL_DEPTH
+
+
+def _nodes_at(graph: Graph, positions: Iterable[int]) -> list[Node]:
+    nodes = graph.nodes
+    return [nodes[at] for at in positions if at < len(nodes)]
+
+
+def _run_of(facts: Facts, node: Node, body: Graph) -> Run | None:
+    return next((run for run in facts.calls.get(node, ()) if run.graph is body), None)
 
 
 def _runs_once(node: Node, attribute: str) -> bool:

@@ -1,35 +1,36 @@
-"""One member's own cost, found without looking at the whole graph."""
+"""The cost that hover and the details pane show of one member: as much as can be told at once."""
 
 from graphdot.analysis.costs.cost import Cost
-from graphdot.analysis.costs.sizes import at_batch_one, byte_count, open_axes
+from graphdot.analysis.costs.ledger import ledger_of
 from graphdot.analysis.costs.weights import Weights
-from graphdot.ir.cost_rule import Application, evaluate
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
 
+# Counting the FLOPs of more nodes than this at once would delay a picture or a hover.
+MAX_NODES_AT_ONCE = 20_000
+
+_NOT_KNOWN = Cost(None, None, None, None)
+
 
 def own_cost(facts: Facts, graph: Graph, member: Member) -> Cost:
-    """An open first dimension counts as 1. What a node runs in another graph is not known here."""
-    if isinstance(member, Node) and not member.catalogued:
-        return Cost(None, None, None, None)
-    weights = Weights(facts, lambda graph, node: node.data_inputs(graph))
-    held = weights.behind(Value(graph, member, 0))
-    stored = held or (weights.read_by(graph, member) if isinstance(member, Node) else ())
-    parameters, weight_bytes = weights.measure(stored) or (None, None)
-    # The shapes that a file states may be out of date, and those of a faulty node mean nothing.
-    faulty = any(problem.severity == "error" for problem in facts.problems_of(member))
-    if not isinstance(member, Node) or facts.pending or faulty:
-        return Cost(parameters, weight_bytes, None, None)
-    inputs = [facts.type_of(value) for value in member.data_inputs(graph)]
-    outputs = facts.output_types(graph, member)
-    sizes = [[at_batch_one(found.shape) for found in types] for types in (inputs, outputs)]
-    counts = [byte_count(found.dtype, dims) for found, dims in zip(outputs, sizes[1], strict=True)]
-    activations = sum(filter(None, counts)) if counts and counts[0] is not None and held is None else None
-    assumed = any(open_axes(found.shape or ()) for found in (*inputs, *outputs))
-    if member.bodies or member.callees(graph):
-        return Cost(None, None, None, None)
-    if member.info.cost is None:
-        return Cost(parameters, weight_bytes, activations, None, assumed, {member.distinct_op: 1})
-    count = evaluate(member.info.cost, Application(member.attributes, *sizes))
-    return Cost(parameters, weight_bytes, activations, count, assumed)
+    """What it reads, computes and runs. A constant's parameters count for the nodes that read it."""
+    if not isinstance(member, Node) or not member.catalogued:
+        return _NOT_KNOWN
+    if member.runs(graph) and (facts.pending or sum(map(len, facts.model.graphs)) > MAX_NODES_AT_ONCE):
+        return _NOT_KNOWN
+    if not facts.pending:
+        return ledger_of(facts).cost_of(graph, [member])
+    # The shapes that a file states may be out of date, and finding a function's callers reads every node.
+    weights = Weights(facts)
+    return _of_parameters(weights.measure(weights.read_by(graph, member)))
+
+
+def constant_cost(facts: Facts, graph: Graph, member: Member) -> Cost:
+    """The parameters that a constant is made from."""
+    counter = Weights(facts) if facts.pending else ledger_of(facts)
+    return _of_parameters(counter.carried(Value(graph, member, 0)))
+
+
+def _of_parameters(measured: tuple[int, int] | None) -> Cost:
+    return Cost(*measured, None, None) if measured else _NOT_KNOWN

@@ -1,17 +1,14 @@
 """A whole model's costs: in total, by op type, by scope and by node."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from graphdot.analysis.costs.cost import Cost, cost_json
 from graphdot.analysis.costs.ledger import Ledger, ledger_of
-from graphdot.analysis.costs.sizes import open_axes
 from graphdot.analysis.costs.wording import cost_notes
-from graphdot.errors import InvalidOption
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, NodeLike
-from graphdot.ir.members import Member
 from graphdot.lazy import lazy
 from graphdot.shapes.pins import Pins
 
@@ -30,9 +27,8 @@ class OpCost:
 class Costs:
     """What `graphdot.costs` gives."""
 
-    def __init__(self, ledger: Ledger, *, batch_pinned: bool = False) -> None:
+    def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._batch_pinned = batch_pinned
         self._main = ledger.facts.model.main
 
     def __repr__(self) -> str:
@@ -41,8 +37,7 @@ class Costs:
     @lazy
     def total(self) -> Cost:
         """Of one run: a SavedModel's first signature, or else the whole main graph."""
-        cost = self._ledger.cost(self._main, self._ledger.running(self._main))
-        return replace(cost, batch_assumed=True) if self._batch_pinned else cost
+        return self._ledger.cost(self._main, self._ledger.running(self._main))
 
     @lazy
     def ops(self) -> dict[str, OpCost]:
@@ -75,17 +70,8 @@ class Costs:
 
 
 def costs_of(facts: Facts, pins: Pins, infer: Callable[[Pins], Facts]) -> Costs:
-    """If an open batch hides other sizes, `infer` is asked for the facts with that batch pinned to 1."""
-    costs = Costs(ledger_of(facts))
-    if facts.inferred and costs.total.unsized and (shapes := _at_batch_one(facts)):
-        try:
-            pinned = infer(Pins.parse({**shapes, **dict(pins.input_shapes)}, dict(pins.dims)))
-        except InvalidOption:
-            return costs
-        # A model that is made for larger batches may not take a batch of one.
-        if len(pinned.problems) <= len(facts.problems):
-            return Costs(ledger_of(pinned), batch_pinned=True)
-    return costs
+    """`facts` hold the sizes at a batch of one too, so neither `pins` nor `infer` is needed."""
+    return Costs(ledger_of(facts))
 
 
 def costs_json(costs: Costs) -> dict[str, Any]:
@@ -97,16 +83,4 @@ def costs_json(costs: Costs) -> dict[str, Any]:
         "unsized": dict(total.unsized),
         "notes": costs.notes,
         "ops": {op: vars(cost) for op, cost in costs.ops.items()},
-    }
-
-
-def _at_batch_one(facts: Facts) -> dict[str, list[int | None]]:
-    graph = facts.model.main
-    inputs: list[Member] = [member for member in graph.inputs if member.defines]
-    inputs += [node for at in ledger_of(facts).running(graph) if (node := graph.nodes[at]).info.is_input]
-    shapes = {member.name: facts.output_types(graph, member)[0].shape or () for member in inputs}
-    return {
-        name: [1, *(dim if isinstance(dim, int) else None for dim in shape[1:])]
-        for name, shape in shapes.items()
-        if 0 in open_axes(shape)
     }

@@ -1,111 +1,188 @@
-"""Which stored tensors a node computes with, and which of them are parameters."""
+"""Which stored tensors a node computes with, and which of them are parameters.
+
+Threads share the caches here. So each entry is complete, and the same whatever was asked before.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import NamedTuple
 
+from graphdot.analysis.costs.work import inputs_of
+from graphdot.ir.cost_rule import Application, evaluate
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.types import UNKNOWN, ValueType, dtype_bits
 
-Stored = tuple[Value, ...]
-
 # A weight is followed through this many transposes, casts, reads and calls. It keeps a hover local.
 _MAX_STEPS = 24
 # An op that combines more stored tensors than this is a step of the model, not the making of one weight.
 _MAX_COMBINED = 64
-# Tensors of these types are shapes, indices and masks.
+# So many of a constant's readers are asked how they read it.
+_MAX_READERS = 8
+# Tensors of these types are shapes, indices and masks, unless an op reads them as quantized values.
 _NOT_PARAMETERS = frozenset({"int32", "int64", "uint32", "uint64", "bool", "string", "variant"})
+
+
+class Weight(NamedTuple):
+    """A stored tensor. If it is quantized, with the node and the input that say how."""
+
+    value: Value
+    decoder: Node | None = None
+    slot: int = 0
+
+
+Stored = tuple[Weight, ...]
+
+
+class _Constant(NamedTuple):
+    stored: Stored
+    # The length of the longest way from one of them.
+    steps: int
+
+
+class _TooFar(Exception):
+    """The steps ran out. That says nothing of the values on the way, which are nearer to their sources."""
 
 
 class Weights:
     def __init__(
-        self,
-        facts: Facts,
-        inputs_of: Callable[[Graph, Node], Sequence[Value | None]],
-        arguments_for: Callable[[Value], Sequence[Value | None]] = lambda value: (),
+        self, facts: Facts, arguments_for: Callable[[Value], Sequence[Value | None]] = lambda value: ()
     ) -> None:
-        """`inputs_of` gives a node's data inputs; `arguments_for`, what callers pass for a graph's input."""
+        """`arguments_for` gives what callers pass for a graph's input."""
         self._facts = facts
-        self._inputs_of = inputs_of
         self._arguments_for = arguments_for
-        self._behind: dict[Member, Stored | None] = {}
-        self._sizes: dict[Member, tuple[int, int] | None] = {}
+        self._constants: dict[Member, _Constant | None] = {}
+        self._sizes: dict[Weight, tuple[int, int] | None] = {}
 
     def read_by(self, graph: Graph, node: Node) -> Stored:
         """Empty for a node that only prepares a constant: its weights go to the node that uses that."""
-        if _is_upkeep(node.info) or self.behind(Value(graph, node, 0)) is not None:
+        if self.is_constant(graph, node) or _is_upkeep(node.info):
             return ()
-        settings, found = node.info.settings, list[Value]()
-        for slot, value in enumerate(self._inputs_of(graph, node)):
-            if value and slot not in settings and (stored := self.behind(value)):
-                found += stored
+        inputs = inputs_of(graph, node)
+        if node.info.is_elementwise and any(v and v.port in v.producer.info.setting_outputs for v in inputs):
+            return ()
+        found: list[Weight] = []
+        for slot, value in enumerate(inputs):
+            if value and (stored := self.behind(value)):
+                found += _as_read(node, slot, stored)
         return tuple(found)
 
-    def behind(self, value: Value, steps: int = _MAX_STEPS) -> Stored | None:
+    def is_constant(self, graph: Graph, node: Node) -> bool:
+        info = node.info
+        return info.is_stored or (info.is_foldable and self.behind(Value(graph, node, 0)) is not None)
+
+    def behind(self, value: Value) -> Stored | None:
         """The stored tensors that a constant value is made from; None if it depends on data."""
-        member = value.producer
-        if member not in self._behind:
-            if not steps:
-                return None
-            self._behind[member] = None
-            self._behind[member] = self._trace(value, steps - 1)
-        return self._behind[member]
+        if value.producer not in self._constants:
+            try:
+                self._constant(value, _MAX_STEPS)
+            except _TooFar:
+                self._constants[value.producer] = None
+        constant = self._constants[value.producer]
+        return constant and constant.stored
 
-    def measure(self, stored: Iterable[Value]) -> tuple[int, int] | None:
+    def carried(self, value: Value) -> tuple[int, int] | None:
+        """The parameters behind a constant value, as the nodes that read it count them."""
+        stored = self.behind(value)
+        if not stored:
+            return 0, 0
+        graph, read = value.graph, list[Weight]()
+        users = (user for user in graph.users(value.symbol) if not _is_upkeep(user.info))
+        readers = list(islice((user for user in users if isinstance(user, Node)), _MAX_READERS))
+        for reader in readers:
+            slots = [slot for slot, source in enumerate(inputs_of(graph, reader)) if source == value]
+            # A subgraph reads it through no input.
+            read += [weight for slot in slots or [-1] for weight in _as_read(reader, slot, stored)]
+        return self.measure(read if readers else stored)
+
+    def measure(self, stored: Iterable[Weight]) -> tuple[int, int] | None:
         """Parameters and their bytes, with each tensor counted once; None if a size is not known."""
-        parameters = size = 0
-        for member, value in {value.producer: value for value in stored}.items():
-            if member not in self._sizes:
-                self._sizes[member] = self._size(value)
-            if (found := self._sizes[member]) is None:
+        sizes: dict[Member, tuple[int, int]] = {}
+        for weight in set(stored):
+            if weight not in self._sizes:
+                self._sizes[weight] = self._size(weight)
+            size, member = self._sizes[weight], weight.value.producer
+            if size is None:
                 return None
-            parameters += found[0]
-            size += found[1]
-        return parameters, size
+            sizes[member] = max(size, sizes[member]) if member in sizes else size
+        return sum(count for count, _ in sizes.values()), sum(length for _, length in sizes.values())
 
-    def _trace(self, value: Value, steps: int) -> Stored | None:
+    def _constant(self, value: Value, steps: int) -> _Constant | None:
         member = value.producer
-        if not isinstance(member, Node):
-            return self._declared(value, steps)
-        if member.info.is_stored:
-            return (value,)
-        if not member.info.is_foldable:
-            return None
-        settings, found = member.info.settings, list[Value]()
-        for slot, source in enumerate(self._inputs_of(value.graph, member)):
-            if source is None and slot in settings:
-                continue
-            if source is None or (stored := self.behind(source, steps)) is None:
-                return None
-            if slot not in settings:
-                found += stored
-        if member.info.generates:
-            return (value,) if member.info.stands_for_weight else ()
-        return tuple(found) if len(found) <= _MAX_COMBINED else None
+        if member not in self._constants:
+            if not steps:
+                raise _TooFar
+            trace = self._computed if isinstance(member, Node) else self._declared
+            found = trace(value, steps - 1)
+            self._constants[member] = found if found and found.steps <= _MAX_STEPS else None
+        return self._constants[member]
 
-    def _declared(self, value: Value, steps: int) -> Stored | None:
+    def _computed(self, value: Value, steps: int) -> _Constant | None:
+        node = value.producer
+        assert isinstance(node, Node)
+        info = node.info
+        if info.is_stored:
+            return _Constant((Weight(value),), 1)
+        if not info.is_foldable:
+            return None
+        found, longest = list[Weight](), 0
+        for slot, source in enumerate(inputs_of(value.graph, node)):
+            if source is None and slot in info.settings:
+                continue
+            if source is None or (constant := self._constant(source, steps)) is None:
+                return None
+            found += _as_read(node, slot, constant.stored)
+            longest = max(longest, constant.steps)
+        if info.generates:
+            found = [Weight(value)] if info.stands_for_weight else []
+        return _Constant(tuple(found), longest + 1) if len(found) <= _MAX_COMBINED else None
+
+    def _declared(self, value: Value, steps: int) -> _Constant | None:
         member = value.producer
         assert isinstance(member, Declared)
+        itself = (Weight(value),)
         if member.role == "initializer":
-            return (value,)
-        passed = {argument and self.behind(argument, steps) for argument in self._arguments_for(value)}
-        if passed and None not in passed:
-            return passed.pop() if len(passed) == 1 else (value,)
-        return (value,) if member.dtype == "resource" else None
+            return _Constant(itself, 1)
+        is_variable = member.dtype == "resource"
+        passed = []
+        for argument in self._arguments_for(value):
+            constant = argument and self._constant(argument, steps)
+            if constant is None:
+                return _Constant(itself, 1) if is_variable else None
+            passed.append(constant)
+        if not passed:
+            return _Constant(itself, 1) if is_variable else None
+        agree = len({constant.stored for constant in passed}) == 1
+        return _Constant(passed[0].stored if agree else itself, 1 + max(c.steps for c in passed))
 
-    def _size(self, value: Value) -> tuple[int, int] | None:
-        member = value.producer
+    def _size(self, weight: Weight) -> tuple[int, int] | None:
+        member = weight.value.producer
         constant = member.constant
-        found: ValueType = constant.type if constant else self._facts.type_of(value)
+        found: ValueType = constant.type if constant else self._facts.type_of(weight.value)
         is_variable = found.dtype == "resource" or member.info.is_variable
         found = (found.element or UNKNOWN) if found.dtype == "resource" else found
         # A lone number that is no variable is an epsilon or a scale.
-        if found.dtype in _NOT_PARAMETERS or (found.shape == () and not is_variable):
+        if (found.dtype in _NOT_PARAMETERS and not weight.decoder) or (found.shape == () and not is_variable):
             return 0, 0
         size, bits = found.size, dtype_bits(found.dtype)
-        return None if size is None or bits is None else (size, math.ceil(size * bits / 8))
+        if size is None or bits is None:
+            return None
+        count: int | None = size
+        if decoder := weight.decoder:
+            rule = decoder.info.quantized[weight.slot]
+            count = evaluate(lambda op: rule(op, size, bits), Application(decoder.attributes, (), ()))
+        return None if count is None else (count, math.ceil(size * bits / 8))
+
+
+def _as_read(node: Node, slot: int, stored: Stored) -> Stored:
+    if slot in node.info.settings:
+        return ()
+    if slot in node.info.quantized:
+        return tuple(weight if weight.decoder else Weight(weight.value, node, slot) for weight in stored)
+    return stored
 
 
 def _is_upkeep(info: OpInfo) -> bool:

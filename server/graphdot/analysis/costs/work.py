@@ -1,160 +1,194 @@
-"""The FLOPs and activation bytes of each node of one graph, apart from the graphs that it runs."""
+"""The FLOPs and activation bytes of the nodes of one graph, apart from the graphs that they run.
 
-from collections import Counter
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+Each is found when it is asked for, from as little of the graph as tells it. Threads share the caches here,
+so nothing is put into one before it is complete.
+"""
 
-from graphdot.analysis.costs.sizes import at_batch_one, byte_count, derived, open_axes
+import math
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import NamedTuple
+
 from graphdot.ir.attributes import Attribute
 from graphdot.ir.cost_rule import Application, Dims, evaluate, free
-from graphdot.ir.facts import Facts
+from graphdot.ir.facts import Batch, Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
-from graphdot.ir.types import ValueType
+from graphdot.ir.types import ValueType, dtype_bits
+from graphdot.shapes.batch import derived, filled, open_axes
 
 
 class Work(NamedTuple):
-    # The sizes of each output, at a batch of one.
-    sizes: tuple[Dims | None, ...]
-    flops: int | None = 0
-    output_bytes: int | None = 0
-    batch_assumed: bool = False
+    flops: int | None
+    output_bytes: int | None
+    batch_assumed: bool
 
 
-_NOTHING = Work(())
+class _Tensor(NamedTuple):
+    dtype: str | None
+    dims: Dims | None
+    batch_assumed: bool
+
+
+_UNSIZED = _Tensor(None, None, False)
+
+
+def inputs_of(graph: Graph, node: Node) -> Sequence[Value | None]:
+    """`node.data_inputs`, by way of the graph's wiring if that is at hand, which is much quicker."""
+    if "wiring" not in vars(graph) or node.bodies:
+        return node.data_inputs(graph)
+    wiring = graph.wiring
+    edges = wiring.incoming[wiring.position[node]]
+    if len(edges) != len(node.inputs):
+        return node.data_inputs(graph)
+    return [Value(graph, wiring.members[e.source], e.port) for e in edges if e.kind != "control"]
 
 
 class Workload:
     def __init__(
         self,
-        facts: Facts,
         graph: Graph,
+        facts: Facts,
+        sized: Facts,
+        batch: Batch,
         outside: Callable[[Value], Dims | None],
         given: Mapping[str, Attribute] | None = None,
     ) -> None:
-        """`outside` gives the sizes of the graph's inputs, and of values that other graphs define.
+        """`sized` are the facts at a batch of one where those were inferred, and else `facts` again.
 
+        `outside` gives the sizes of the graph's inputs, and of values that other graphs define.
         `given` are the attributes of the one call that this is for, if any.
         """
-        self.facts, self.graph, self.given, self._outside = facts, graph, given, outside
-        wiring = graph.wiring
-        self._types: list[tuple[ValueType, ...]] = [()] * len(wiring.members)
-        # By position in the wiring.
-        self.work = [_NOTHING] * len(wiring.members)
-        self._irregular = {loose.target for loose in wiring.dangling}
-        self._alike: dict[Any, Work] = {}
-        faulty = {problem.member for problem in facts.problems if problem.severity == "error"}
-        for position in wiring.order:
-            member = wiring.members[position]
-            if member.defines:
-                types = self._types[position] = self._types_of(member)
-                if not isinstance(member, Node):
-                    self.work[position] = Work((self._of_input(member, types[0]),))
-                    continue
-                work = self._node(position, member, types)
-                self.work[position] = work._replace(flops=None) if work.flops and member in faulty else work
+        self.graph, self.facts, self.sized, self.given = graph, facts, sized, given
+        self._batch, self._outside = batch, outside
+        self._tensors: dict[Member, tuple[_Tensor, ...]] = {}
+        self._of_types: dict[Hashable, tuple[_Tensor, ...] | None] = {}
+        self._work: dict[Node, Work] = {}
+        self._alike: dict[Hashable, Work] = {}
 
-    def sizes(self, position: int, port: int) -> Dims | None:
-        sizes = self.work[position].sizes
-        return sizes[port] if 0 <= port < len(sizes) else None
+    def work(self, node: Node) -> Work:
+        if node not in self._work:
+            inputs = tuple([value and self._tensor(value) for value in inputs_of(self.graph, node)])
+            outputs, info = self._outputs(node), node.info
+            # Layers repeat, so most nodes are like one before them. Only these rules read no attribute.
+            plain = info.is_elementwise or info.cost is free
+            key = info, plain or id(node.attributes), inputs, outputs
+            work = self._alike.get(key) or self._alike.setdefault(key, self._compute(node, inputs, outputs))
+            self._work[node] = work
+        return self._work[node]
 
-    def _types_of(self, member: Member) -> tuple[ValueType, ...]:
-        inferred = self.facts.inferred.get(member)
+    def sizes_of(self, value: Value) -> Dims | None:
+        return self._tensor(value).dims
+
+    def _compute(self, node: Node, inputs: Sequence[_Tensor | None], outputs: Sequence[_Tensor]) -> Work:
+        application = Application(
+            node.bound_attributes(self.given),
+            [tensor and tensor.dims for tensor in inputs],
+            [tensor.dims for tensor in outputs],
+            {slot for slot, tensor in enumerate(inputs) if tensor is None},
+        )
+        flops = evaluate(node.info.cost, application) if node.info.cost else None
+        counts = list(map(_bytes, outputs))
+        # Further outputs are often a kernel's scratch space, which has no stated size.
+        total = None if counts and counts[0] is None else sum(filter(None, counts))
+        return Work(flops, total, any(tensor.batch_assumed for tensor in (*inputs, *outputs) if tensor))
+
+    def _tensor(self, value: Value) -> _Tensor:
+        if value.graph is not self.graph:
+            found = self.facts.type_of(value)
+            dims = self._outside(value)
+            return _Tensor(found.dtype, dims, dims is not None and found.size is None)
+        tensors = self._outputs(value.producer)
+        return tensors[value.port] if 0 <= value.port < len(tensors) else _UNSIZED
+
+    def _outputs(self, member: Member) -> tuple[_Tensor, ...]:
+        found = self._tensors.get(member)
+        if found is None:
+            found = self._direct(member)
+            if found is None:
+                self._derive(member)
+                return self._tensors[member]
+            self._tensors[member] = found
+        return found
+
+    def _direct(self, member: Member) -> tuple[_Tensor, ...] | None:
+        """None if a size can only be derived from those of its inputs."""
+        types = self._types(self.facts, member)
+        sized = types if self.sized is self.facts else self._types(self.sized, member)
+        if not isinstance(member, Node) and sized and self._evident(sized[0]) is None:
+            return _tensors(types, sized, [self._outside(Value(self.graph, member, 0))])
+        key = types, sized
+        if key not in self._of_types:
+            sizes = list(map(self._evident, sized))
+            unsized = [found.shape for found, dims in zip(types, sizes, strict=False) if dims is None]
+            derives = self._batch.may_derive and any(len(open_axes(shape or ())) == 1 for shape in unsized)
+            self._of_types[key] = None if derives else _tensors(types, sized, sizes)
+        return self._of_types[key]
+
+    def _derive(self, node: Member) -> None:
+        """Goes upstream until it meets sizes that are known, and works its way back."""
+        pending, entered = [node], set[Member]()
+        while pending:
+            current = pending.pop()
+            if current in self._tensors:
+                continue
+            if (direct := self._direct(current)) is not None:
+                self._tensors[current] = direct
+                continue
+            assert isinstance(current, Node)
+            sources = self._sources(current)
+            if current in entered:
+                self._tensors[current] = self._derived(current, sources)
+                continue
+            entered.add(current)
+            own = [value.producer for value in sources if value and value.graph is self.graph]
+            pending += [current, *(source for source in own if source not in entered)]
+
+    def _evident(self, found: ValueType) -> Dims | None:
+        shape = found.shape
+        if shape is None or not all(isinstance(dim, int) or dim in self._batch.dims for dim in shape):
+            return None
+        return filled(shape, 1)
+
+    def _sources(self, node: Node) -> list[Value | None]:
+        values = enumerate(inputs_of(self.graph, node))
+        return [value for slot, value in values if not (value and node.is_back_edge(slot, value.producer))]
+
+    def _derived(self, node: Node, sources: Sequence[Value | None]) -> tuple[_Tensor, ...]:
+        inputs = [(self.facts.type_of(value).shape, value and self._if_ready(value)) for value in sources]
+        types, sized = self._types(self.facts, node), self._types(self.sized, node)
+        sizes = list(map(self._evident, sized))
+        for port, found in enumerate(types[: len(sizes)]):
+            if sizes[port] is None and found.shape:
+                sizes[port] = derived(node, found.shape, inputs)
+        return _tensors(types, sized, sizes)
+
+    def _if_ready(self, value: Value) -> Dims | None:
+        """On a cycle, a source is still waiting for the node that asks."""
+        return (
+            self.sizes_of(value) if value.graph is not self.graph or value.producer in self._tensors else None
+        )
+
+    def _types(self, facts: Facts, member: Member) -> tuple[ValueType, ...]:
+        inferred = facts.inferred.get(member)
         # Reading what the file states is slow, and adds nothing to a type that has a rank.
         if inferred and inferred[0].shape is not None:
             return inferred
-        return self.facts.output_types(self.graph, member)
-
-    def _of_input(self, member: Member, found: ValueType) -> Dims | None:
-        if found.size is not None:
-            return at_batch_one(found.shape)
-        return self._outside(Value(self.graph, member, 0))
-
-    def _node(self, position: int, node: Node, types: tuple[ValueType, ...]) -> Work:
-        inputs = self._inputs(position, node)
-        # Layers repeat, so most nodes are like one before them. Only these rules read no attribute.
-        plain = node.info.is_elementwise or node.info.cost is free
-        key = node.info, plain or id(node.attributes), types, inputs
-        if key not in self._alike:
-            self._alike[key] = self._compute(node, types, inputs)
-        return self._alike[key]
-
-    def _inputs(self, position: int, node: Node) -> tuple[tuple[Any, Dims | None], ...]:
-        """The shape and the sizes of each data input."""
-        if position in self._irregular or "" in node.inputs:
-            values = node.data_inputs(self.graph)
-            return tuple([(self.facts.type_of(v).shape, v and self.sizes_of(v)) for v in values])
-        found = []
-        for source, port, _, _, kind in self.graph.wiring.incoming[position]:
-            if kind == "data":
-                types = self._types[source]
-                known = 0 <= port < len(types)
-                found.append((types[port].shape, self.work[source].sizes[port]) if known else (None, None))
-        return tuple(found)
-
-    def sizes_of(self, value: Value) -> Dims | None:
-        if value.graph is self.graph:
-            return self.sizes(self.graph.wiring.position[value.producer], value.port)
-        return self._outside(value)
-
-    def _compute(
-        self, node: Node, types: tuple[ValueType, ...], inputs: tuple[tuple[Any, Dims | None], ...]
-    ) -> Work:
-        is_source = node.info.sizing == "batch"
-        sizes = tuple(
-            derived(node, found.shape, inputs)
-            if found.shape and found.size is None and not is_source
-            else at_batch_one(found.shape)
-            for found in types
-        )
-        rule = node.info.cost
-        application = Application(node.bound_attributes(self.given), [dims for _, dims in inputs], sizes)
-        count = evaluate(rule, application) if rule else None
-        counts = [_bytes(found, dims) for found, dims in zip(types, sizes, strict=True)]
-        # Further outputs are often a kernel's scratch space, which has no stated size.
-        total = None if counts and counts[0] is None else sum(filter(None, counts))
-        shapes = [*inputs, *((found.shape, dims) for found, dims in zip(types, sizes, strict=True))]
-        assumed = any(dims is not None and open_axes(shape or ()) for shape, dims in shapes)
-        return Work(sizes, count, total, assumed)
+        return facts.output_types(self.graph, member) if member.defines else ()
 
 
-def _bytes(found: ValueType, dims: Dims | None) -> int | None:
+def _tensors(
+    types: Sequence[ValueType], sized: Sequence[ValueType], sizes: Sequence[Dims | None]
+) -> tuple[_Tensor, ...]:
+    is_open = {port for port, found in enumerate(types) if found.shape and found.size is None}
+    return tuple(
+        _Tensor(found.dtype, dims, dims is not None and port in is_open)
+        for port, (found, dims) in enumerate(zip(sized, sizes, strict=False))
+    )
+
+
+def _bytes(tensor: _Tensor) -> int | None:
     """Strings, handles and containers have no size in bytes that a shape would tell, and are left out."""
-    is_numeric = found.dtype is None or byte_count(found.dtype, ()) is not None
-    return byte_count(found.dtype, dims) if is_numeric else 0
-
-
-@dataclass
-class Tally:
-    """The work of some nodes. The counters are by op type."""
-
-    nodes: Counter[str] = field(default_factory=Counter)
-    flops: Counter[str] = field(default_factory=Counter)
-    uncounted: Counter[str] = field(default_factory=Counter)
-    unsized: Counter[str] = field(default_factory=Counter)
-    activation_bytes: int | None = 0
-    batch_assumed: bool = False
-    # Whether a layer is among the unsized.
-    lacks_layer: bool = False
-
-    def add(self, other: "Tally") -> None:
-        self.nodes.update(other.nodes)
-        self.flops.update(other.flops)
-        self.uncounted.update(other.uncounted)
-        self.unsized.update(other.unsized)
-        self.add_bytes(other.activation_bytes)
-        self.batch_assumed |= other.batch_assumed
-        self.lacks_layer |= other.lacks_layer
-
-    def add_bytes(self, count: int | None) -> None:
-        known = count is not None and self.activation_bytes is not None
-        self.activation_bytes = (self.activation_bytes or 0) + (count or 0) if known else None
-
-    @property
-    def total_flops(self) -> int | None:
-        """Without a layer, or with nothing but gaps, a sum would mislead even as a lower bound."""
-        total = self.flops.total()
-        if self.lacks_layer:
-            return None
-        return total if total or not (self.uncounted or self.unsized) else None
+    bits = dtype_bits(tensor.dtype)
+    if bits is None:
+        return 0 if tensor.dtype else None
+    return None if tensor.dims is None else -(-math.prod(tensor.dims) * bits // 8)

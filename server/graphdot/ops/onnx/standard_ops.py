@@ -6,8 +6,9 @@ from dataclasses import replace
 from graphdot.ir.cost_rule import Application, CostRule, free
 from graphdot.ir.op_info import OpInfo
 from graphdot.ops import formulas, kinds
-from graphdot.ops.formulas import per_input, per_output
+from graphdot.ops.formulas import one_each, per_input, per_output
 from graphdot.ops.kinds import Row, layer
+from graphdot.ops.onnx import attention
 
 # A filter is out × in/groups × window, and that of a transposed convolution in × out/groups × window.
 FILTER_AXES = slice(1, None)
@@ -15,18 +16,35 @@ FILTER_AXES = slice(1, None)
 QLINEAR_SETTINGS = (1, 2, 4, 5, 6, 7)
 
 CONVOLUTION = layer(formulas.convolution(FILTER_AXES))
-QLINEAR_CONVOLUTION = layer(formulas.convolution(FILTER_AXES, filter_slot=3), QLINEAR_SETTINGS)
+QLINEAR_CONVOLUTION = layer(formulas.convolution(FILTER_AXES, filter_slot=3), QLINEAR_SETTINGS, {8: one_each})
 TRANSPOSED_CONVOLUTION = layer(formulas.transposed_convolution(FILTER_AXES))
-GEMM = layer(formulas.matrix_product("transA"))
 POOLING = OpInfo("pooling", cost=formulas.pooling("kernel_shape"))
 MEAN = OpInfo("pooling", cost=per_input(1))
 MAXIMUM = OpInfo("pooling", cost=formulas.reduction())
-RESIZE = OpInfo("shape", settings=(1, 2))
+DEQUANTIZATION = replace(kinds.QUANTIZATION, quantized={0: one_each})
+# An activation of one input, times the other.
+GATED_ACTIVATION = OpInfo("activation", cost=per_output(2))
+# Two products and a sum for each element. Its tables of sines and cosines are not learnt.
+ROTATION = OpInfo("arithmetic", cost=per_output(3), settings=(1, 2))
+# For each hidden unit and step, besides the products.
+LSTM_FLOPS = 9
+
+_INTERPOLATIONS: dict[str, CostRule] = {
+    "nearest": free,
+    "linear": formulas.interpolation(2),
+    "bilinear": formulas.interpolation(2),
+    "cubic": formulas.interpolation(4),
+}
+RESIZE = OpInfo(
+    "shape", cost=lambda op: _INTERPOLATIONS[op.attribute("mode", "nearest")](op), settings=(1, 2)
+)
 
 
-def _recurrent(pointwise: int) -> CostRule:
+def recurrent(pointwise: int, hidden_axis: int = 2) -> CostRule:
+    """`hidden_axis` is that of the recurrence weights."""
+
     def rule(op: Application) -> int:
-        directions, _, hidden = op.input(2)
+        directions, hidden = op.input(2)[0], op.input(2)[hidden_axis]
         weights = math.prod(op.input(1)) + math.prod(op.input(2))
         return formulas.recurrent_flops(math.prod(op.input()[:2]), weights, directions * hidden, pointwise)
 
@@ -35,25 +53,28 @@ def _recurrent(pointwise: int) -> CostRule:
 
 ROWS: list[Row] = [
     # Layers
-    ("Conv DeformConv", CONVOLUTION),
+    ("Conv DeformConv CausalConvWithState", CONVOLUTION),
     ("ConvInteger", replace(CONVOLUTION, settings=(2, 3))),
     ("QLinearConv", QLINEAR_CONVOLUTION),
     ("ConvTranspose", TRANSPOSED_CONVOLUTION),
     ("MatMul", layer(formulas.matrix_product())),
     ("MatMulInteger", layer(formulas.matrix_product(), (2, 3))),
     ("QLinearMatMul", layer(formulas.matrix_product(), QLINEAR_SETTINGS)),
-    ("Gemm", GEMM),
+    ("Gemm", layer(formulas.matrix_product("transA"))),
     ("Einsum", layer(formulas.einsum)),
-    ("RNN", layer(_recurrent(1))),
-    ("GRU", layer(_recurrent(8))),
-    ("LSTM", layer(_recurrent(9))),
-    ("Attention", layer(None)),
+    ("RNN", layer(recurrent(1))),
+    ("GRU", layer(recurrent(8))),
+    ("LSTM", layer(recurrent(LSTM_FLOPS))),
+    ("Attention", layer(attention.standard)),
+    ("LinearAttention", layer(attention.linear)),
+    ("RotaryEmbedding", ROTATION),
     # Activations and normalization
     (
         """Relu LeakyRelu PRelu Elu Selu Celu Gelu Sigmoid HardSigmoid HardSwish Swish Mish Tanh Softplus
         Softsign ThresholdedRelu Clip""",
         kinds.ACTIVATION,
     ),
+    ("SwiGLU GeGLU", GATED_ACTIVATION),
     ("Softmax LogSoftmax", kinds.SOFTMAX),
     ("Hardmax", OpInfo("activation")),
     ("BatchNormalization", kinds.BATCH_NORMALIZATION),
@@ -81,8 +102,9 @@ ROWS: list[Row] = [
     ("Mean", replace(kinds.ARITHMETIC, cost=formulas.variadic(1))),
     ("IsNaN IsInf", OpInfo(cost=per_output(1))),
     ("CumSum", OpInfo(cost=per_input(1))),
-    ("QuantizeLinear DequantizeLinear", kinds.QUANTIZATION),
-    ("DynamicQuantizeLinear", replace(kinds.QUANTIZATION, cost=per_output(4))),
+    ("QuantizeLinear", kinds.QUANTIZATION),
+    ("DequantizeLinear", DEQUANTIZATION),
+    ("DynamicQuantizeLinear", replace(kinds.QUANTIZATION, cost=per_output(4), setting_outputs=(1, 2))),
     # Shapes
     ("Shape Size", kinds.SHAPE_READER),
     ("Reshape Flatten Squeeze Unsqueeze Transpose", kinds.RESHAPE),

@@ -34,6 +34,11 @@ def _filter_gradient(op: Application) -> int:
     return 2 * math.prod(op.input(2)) * math.prod(op.output()[_FILTER_AXES])
 
 
+def _resize_area(op: Application) -> int:
+    """A multiply-add for each element of the larger image."""
+    return 2 * max(math.prod(op.input()), math.prod(op.output()))
+
+
 _ROWS: list[Row] = [
     # Layers
     ("Conv Conv2D Conv3D _FusedConv2D", layer(formulas.convolution(_FILTER_AXES))),
@@ -94,7 +99,9 @@ _ROWS: list[Row] = [
     ("Pad PadV2", kinds.PADDING),
     ("MirrorPad DepthToSpace SpaceToDepth OneHot ResizeNearestNeighbor", kinds.PLACEMENT),
     ("SpaceToBatchND BatchToSpaceND", replace(kinds.PLACEMENT, sizing="values")),
-    ("ResizeBilinear", OpInfo("shape")),
+    ("ResizeBilinear", OpInfo("shape", cost=formulas.interpolation(2))),
+    ("ResizeBicubic", OpInfo("shape", cost=formulas.interpolation(4))),
+    ("ResizeArea", OpInfo("shape", cost=_resize_area)),
     (
         """Unique DynamicPartition CropAndResize NonMaxSuppression NonMaxSuppressionV3 NonMaxSuppressionV4
         NonMaxSuppressionV5""",

@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
+from graphdot.shapes.counters import Arithmetic, Counter, LoopGraph, finite, integer
 from graphdot.shapes.facts import NOTHING, Fact, Facts, Fault, at, join, join_all
 from graphdot.shapes.onnx.rules import attribute
-from graphdot.shapes.walks import MAX_LOOP_PASSES, MAY_RUN, NEVER_RUNS, RUNS, Call, Walk
+from graphdot.shapes.walks import MAY_RUN, NEVER_RUNS, RUNS, Call, Walk, settle
 
 # Walks the subgraph in the attribute of this name. It gives None if that cannot be done.
 Enter = Callable[[str, Facts], Walk | None]
 Called = tuple[Facts, list[Call]]
+
+_ARITHMETIC = Arithmetic(
+    "Identity",
+    "And",
+    {"Add": 1, "Sub": -1},
+    {"Less": (1, 1), "LessOrEqual": (1, 0), "Greater": (-1, 1), "GreaterOrEqual": (-1, 0)},
+)
 
 
 def unlike_branches(then: Facts, otherwise: Facts) -> Fault | None:
@@ -50,7 +59,28 @@ def _loop(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
     always = not any(node.input[1:2]) or (condition.value == (True,) and at(walk.results, 0).value == (True,))
     turns = limit.value[0] if always and limit.value and limit.size == 1 else None
     turns = max(turns, 0) if isinstance(turns, int) else turns
-    return (*state, *(_stacked(fact, 0, turns) for fact in walk.results[1 + len(state) :])), calls
+    turns = _counted_turns(node, inputs, walk) if turns is None else turns
+    scanned = [_stacked(fact, 0, turns) for fact in walk.results[1 + len(state) :]]
+    return (*state, *scanned), _repeated(calls, turns)
+
+
+def _counted_turns(node: Any, inputs: Facts, walk: Walk) -> int | None:
+    """Of a Loop whose condition compares a counter with a bound."""
+    limit = integer(at(inputs, 0)) if any(node.input[:1]) else math.inf
+    condition = at(inputs, 1).value
+    if condition == (False,):
+        return 0
+    if limit is None or condition != (True,):
+        return None
+    body = LoopGraph(walk, _ARITHMETIC)
+    counters = [body.counter(fact, 2 + n, 1 + n) for n, fact in enumerate(inputs[2:])]
+    # The turn on which the condition becomes false is still made.
+    last = body.turns_while(0, [Counter(0, 1), None, *counters])
+    return None if last is None else finite(max(min(limit, last + 1), 0))
+
+
+def _repeated(calls: list[Call], turns: Any) -> list[Call]:
+    return [call._replace(times=turns) for call in calls] if isinstance(turns, int) else calls
 
 
 def _scan(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
@@ -69,12 +99,18 @@ def _scan(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
     state, walk, calls = _settle(inputs[:-count], lambda state: enter("body", (*state, *slices)), skip=0)
     if walk is None:
         return (), calls
-    length = next((length for _, length in cuts if length is not None), None)
+    lengths = [length for _, length in cuts if length is not None]
+    length = next((n for n in lengths if isinstance(n, int)), lengths[0] if lengths else None)
     axes = _axes(node, "scan_output_axes")
     scanned = [_stacked(fact, axes.get(n, 0), length) for n, fact in enumerate(walk.results[len(state) :])]
     # A Scan's state may not change its shape.
     outputs = (*(Fact(fact.dtype, fact.shape or end.shape) for fact, end in zip(inputs, state)), *scanned)
-    return (tuple(_stacked(fact, 0, batch) for fact in outputs) if batched else outputs), calls
+    if not batched:
+        return outputs, _repeated(calls, length)
+    # Sequence lengths may end each item of the batch early.
+    if isinstance(length, int) and isinstance(batch, int) and not any(node.input[:1]):
+        calls = _repeated(calls, length * batch)
+    return tuple(_stacked(fact, 0, batch) for fact in outputs), calls
 
 
 def _sequence_map(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
@@ -88,19 +124,20 @@ def _settle(
     initial: Facts, turn: Callable[[Facts], Walk | None], skip: int
 ) -> tuple[Facts, Walk | None, list[Call]]:
     """Forgets whatever a turn of a loop changes, until a turn changes nothing."""
-    state, calls = initial, list[Call]()
-    for _ in range(MAX_LOOP_PASSES):
-        walk = turn(state)
-        if walk is None:
-            return state, None, calls
-        calls = calls or [Call(walk, trial=True)]
-        widened = join_all(state, walk.results[skip:])[: len(state)]
-        if widened == state:
-            break
-        state = widened
-    else:
-        state = tuple(Fact(fact.dtype) for fact in initial)
-        walk = turn(state)
+    walks: dict[Facts, Walk | None] = {}
+
+    def walked(state: Facts) -> Walk | None:
+        if state not in walks:
+            walks[state] = turn(state)
+        return walks[state]
+
+    def widen(state: Facts) -> Facts:
+        walk = walked(state)
+        return join_all(state, walk.results[skip:])[: len(state)] if walk else state
+
+    state = settle(initial, widen)
+    first, walk = walked(initial), walked(state)
+    calls = [Call(first, trial=True)] if first else []
     if walk is None:
         return state, None, calls
     final = tuple(_either(at(walk.results, skip + index), fact) for index, fact in enumerate(state))

@@ -5,13 +5,24 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from graphdot.shapes.facts import Fact, Facts, join_all
+from graphdot.shapes.counters import Arithmetic, Counter, LoopGraph, finite
+from graphdot.shapes.facts import Fact, Facts, at, join
+from graphdot.shapes.tensorflow.lists import either_each
 from graphdot.shapes.tensorflow.signatures import Binding
-from graphdot.shapes.walks import MAX_LOOP_PASSES, MAY_RUN, NEVER_RUNS, RUNS, Call, Walk
+from graphdot.shapes.tensorflow.stated import narrowed
+from graphdot.shapes.walks import MAY_RUN, NEVER_RUNS, RUNS, Call, Walk, settle
 
 # Walks the function that a `NameAttrList` names. It gives None if that cannot be done.
 Enter = Callable[[Any, Facts], "Walk | None"]
 Called = tuple[Facts, list[Call]]
+
+_INT32_LIMIT = 2**31
+_ARITHMETIC = Arithmetic(
+    "Identity",
+    "LogicalAnd",
+    {"Add": 1, "AddV2": 1, "Sub": -1},
+    {"Less": (1, 1), "LessEqual": (1, 0), "Greater": (-1, 1), "GreaterEqual": (-1, 0)},
+)
 
 
 def _call(binding: Binding, inputs: Facts, enter: Enter) -> Called:
@@ -42,28 +53,40 @@ def _choose(branches: list[Any], taken: int | None, arguments: Facts, enter: Ent
             calls.append(Call(walk, certainty))
         if certainty != NEVER_RUNS:
             given = walk.results if walk else ()
-            results = given if results is None else join_all(results, given)
+            results = given if results is None else either_each(results, given)
     return results or (), calls
 
 
 def _while(binding: Binding, inputs: Facts, enter: Enter) -> Called:
-    """Forgets whatever a turn of the loop changes, until a turn changes nothing."""
     condition, body = (binding.attributes[name].func for name in ("cond", "body"))
     test, first = enter(condition, inputs), enter(body, inputs)
     skipped = test is not None and len(test.results) == 1 and _scalar(test.results[0]) == 0
     certainty = NEVER_RUNS if skipped else RUNS
     calls = [Call(walk, sure, trial=True) for walk, sure in ((test, RUNS), (first, certainty)) if walk]
-    state = inputs
-    for _ in range(MAX_LOOP_PASSES):
+
+    def widen(state: Facts) -> Facts:
         walk = enter(body, state)
-        widened = join_all(state, walk.results if walk else ())[: len(inputs)]
-        if widened == state:
-            break
-        state = widened
-    else:
-        state = tuple(Fact(fact.dtype) for fact in inputs)
-    last = ((enter(condition, state), RUNS), (enter(body, state), certainty))
-    return state, calls + [Call(walk, sure) for walk, sure in last if walk]
+        return either_each(state, walk.results if walk else ())[: len(inputs)]
+
+    state = settle(inputs, widen)
+    test, walk = enter(condition, state), enter(body, state)
+    if not (test and walk):
+        return state, calls + [Call(last, sure) for last, sure in ((test, RUNS), (walk, certainty)) if last]
+    counters = [LoopGraph(walk, _ARITHMETIC).counter(fact, n, n) for n, fact in enumerate(inputs)]
+    turns = finite(LoopGraph(test, _ARITHMETIC).turns_while(0, counters))
+    calls += [Call(test, times=None if turns is None else turns + 1), Call(walk, certainty, times=turns)]
+    return tuple(_final(fact, walk, n, counters[n], turns) for n, fact in enumerate(state)), calls
+
+
+def _final(fact: Fact, body: Walk, index: int, counter: Counter | None, turns: int | None) -> Fact:
+    """A loop variable after the last turn. `fact` holds of it on every turn."""
+    if counter and turns is not None and abs(last := counter.start + counter.step * turns) < _INT32_LIMIT:
+        return fact._replace(value=(last,))
+    if index >= len(body.plan.inputs):
+        return fact
+    # The body may declare a shape that the initial value does not tell.
+    taken, result = at(body.facts[body.plan.inputs[index]], 0), at(body.results, index)
+    return narrowed(fact, (result if turns else join(taken, result)).shape)
 
 
 def _scalar(fact: Fact) -> Any:

@@ -6,8 +6,9 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from graphdot.shapes.facts import NOTHING, Fact, Facts, join
+from graphdot.shapes.facts import NOTHING, Fact, Facts
 from graphdot.shapes.program import Item, Plan
+from graphdot.shapes.tensorflow.lists import either, is_filled
 
 BACK_EDGE_OPS = ("NextIteration", "RefNextIteration")
 MERGE_OPS = ("Merge", "RefMerge")
@@ -36,7 +37,7 @@ class Dataflow:
             return [self._look_up(ref) for ref in item.refs]
         entering = self._joined(live)
         if back:
-            entering = join(entering, self._carried.get(position, entering))
+            entering = either(entering, self._carried.get(position, entering))
             self._loops[position] = (entering, back)
         return [entering] * len(item.refs)
 
@@ -51,11 +52,15 @@ class Dataflow:
 
     def widened(self) -> dict[int, Fact] | None:
         """What to carry into another walk; None if no back edge brought anything new."""
-        widened = {at: join(entering, self._joined(back)) for at, (entering, back) in self._loops.items()}
+        widened = {at: either(entering, self._joined(back)) for at, (entering, back) in self._loops.items()}
         return None if all(widened[at] == entering for at, (entering, _) in self._loops.items()) else widened
 
+    def filled_lists(self, widened: Mapping[int, Fact]) -> dict[int, Fact]:
+        """Of `widened`, the lists that got their first elements. Later loops have yet to see those."""
+        return {at: fact for at, fact in widened.items() if is_filled(self._loops[at][0], fact)}
+
     def _joined(self, refs: list[Any]) -> Fact:
-        return functools.reduce(join, [self._look_up(ref) or NOTHING for ref in refs])
+        return functools.reduce(either, [self._look_up(ref) or NOTHING for ref in refs])
 
     def _is_dead(self, ref: tuple[str, int, str]) -> bool:
         symbol, port, output = ref

@@ -10,7 +10,7 @@ import tensorflow as tf
 from graphdot.shapes.facts import Fact, Facts, Fault, Outcome, Shape, inherit_staleness
 from graphdot.shapes.memo import Memo
 from graphdot.shapes.program import Item
-from graphdot.shapes.tensorflow import values
+from graphdot.shapes.tensorflow import lists, values
 from graphdot.shapes.tensorflow.ops import LAST_LEGACY_PRODUCER, Scratch
 from graphdot.shapes.tensorflow.signatures import Binding, Op, bind, dtype_name, read_shape, registered
 from graphdot.workers.steps import STEPS
@@ -74,6 +74,8 @@ def infer_node(op: Op, inputs: Facts, producer: int, lenient: bool) -> tuple[Bin
     attributes = {name: value.SerializeToString(deterministic=True) for name, value in op.attributes.items()}
     attempted = STEPS.attempt((op.type, attributes, inputs), lambda: _outcome(op, binding, inputs, producer))
     outputs, fault = attempted or Outcome(binding.outputs, Fault("crashed"))
+    if not fault:
+        outputs = lists.follow(op.type, binding.attributes, inputs, outputs)
     outcome = Outcome(inherit_staleness(outputs, inputs), fault if binding.complete else None)
     return _results.put(key, (binding, outcome))
 

@@ -51,6 +51,11 @@ def typed(fact: Fact, dtype: str | None) -> Fact:
     return Fact(dtype) if own and dtype and own != dtype else fact._replace(dtype=dtype or own)
 
 
+def narrowed(fact: Fact, shape: Shape | None) -> Fact:
+    """With its gaps filled from `shape`, unless that contradicts it."""
+    return fact if contradicts(fact.shape, shape) else fact._replace(shape=_filled(fact.shape, shape))
+
+
 def implicit_zeros(plans: Sequence[Plan]) -> dict[Plan, set[int]]:
     """The integer constants without contents that are zeros rather than stripped.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -22,6 +23,7 @@ from graphdot.shapes.facts import (
 from graphdot.shapes.program import Loader, Plan
 from graphdot.shapes.tensorflow.calls import CALLERS
 from graphdot.shapes.tensorflow.dataflow import BACK_EDGE_OPS, MERGE_OPS, SWITCH_OPS, Dataflow
+from graphdot.shapes.tensorflow.lists import element_of
 from graphdot.shapes.tensorflow.nodes import infer_node, prepare
 from graphdot.shapes.tensorflow.signatures import (
     Argument,
@@ -36,6 +38,10 @@ from graphdot.shapes.tensorflow.signatures import (
 from graphdot.shapes.tensorflow.stated import annotate, argument, implicit_zeros, typed
 from graphdot.shapes.walks import MAX_LOOP_PASSES, NEVER_RUNS, RUNS, Call, Findings, Walk
 
+# Nested calls that each change a value or a size can make every call differ. After so many ways to call one
+# function, further calls are not told the values of their arguments, and then not their shapes either.
+_MOST_CALLS_WITH_VALUES = 1024
+_MOST_CALLS_WITH_SHAPES = 4096
 _NO_OFFSETS: Mapping[str, int] = {}
 
 _loader = Loader(prepare, BACK_EDGE_OPS)
@@ -47,7 +53,12 @@ Names = dict[str, tuple[Facts, Mapping[str, int]]]
 def infer(specs: list[dict[str, Any]], libraries: Sequence[str]) -> dict[str, Any]:
     notes = [remark for remark in map(_load_library, libraries) if remark]
     plans = _loader.load(specs)
-    findings = _Inference(plans).run()
+    inference = _Inference(plans)
+    findings = inference.run()
+    if max(inference.unlike_calls.values(), default=0) >= _MOST_CALLS_WITH_SHAPES:
+        notes.append(
+            f"A function is called in {_MOST_CALLS_WITH_SHAPES:,} ways, and further calls get no shapes."
+        )
     ops = {item.op for plan in plans for item in plan.items}
     known = [op for op in ops if registered(op)]
     return {**findings.reply(_show, sure_from=RUNS), "known_ops": known, "notes": notes}
@@ -59,6 +70,7 @@ class _Inference:
         self._findings = Findings(plans)
         self._functions = {(plan.root, plan.call_name): plan for plan in reversed(plans) if plan.call_name}
         self._walks: dict[Any, Walk] = {}
+        self.unlike_calls: Counter[Plan] = Counter()
         self._active: set[Plan] = set()
         self._names: dict[int, Names] = {}
         self._zeros = implicit_zeros(plans)
@@ -94,6 +106,10 @@ class _Inference:
             return None
         if len(arguments) != len(plan.inputs):
             arguments = (NOTHING,) * len(plan.inputs)
+        if self.unlike_calls[plan] >= _MOST_CALLS_WITH_SHAPES:
+            arguments = tuple(Fact(fact.dtype) for fact in arguments)
+        elif self.unlike_calls[plan] >= _MOST_CALLS_WITH_VALUES:
+            arguments = tuple(fact._replace(value=None) for fact in arguments)
         key = (
             plan,
             arguments,
@@ -102,6 +118,7 @@ class _Inference:
         if key not in self._walks:
             if not self._findings.admit(plan, len(self._active)):
                 return None
+            self.unlike_calls[plan] += 1
             self._active.add(plan)
             self._walks[key] = self._settle(plan, arguments, attributes)
             self._active.remove(plan)
@@ -110,16 +127,23 @@ class _Inference:
     def _settle(self, plan: Plan, arguments: Facts, attributes: Mapping[str, Any]) -> Walk:
         """Walks again for as long as the back edge of a v1 loop brings something new to its Merge."""
         carried: dict[int, Fact] = {}
-        for turn in range(MAX_LOOP_PASSES + 1):
-            walk, widened = self._walk(plan, arguments, attributes, carried)
-            if widened is None:
+        walk, flow = self._walk(plan, arguments, attributes, carried)
+        # What a loop finds while an earlier one's list is still empty is too vague to keep.
+        for _ in range(MAX_LOOP_PASSES):
+            if not (filled := flow.filled_lists(flow.widened() or {})):
+                break
+            carried = {**carried, **filled}
+            walk, flow = self._walk(plan, arguments, attributes, carried)
+        for turn in range(MAX_LOOP_PASSES):
+            if (widened := flow.widened()) is None:
                 break
             carried = widened if turn < MAX_LOOP_PASSES - 1 else dict.fromkeys(widened, NOTHING)
+            walk, flow = self._walk(plan, arguments, attributes, carried)
         return walk
 
     def _walk(
         self, plan: Plan, arguments: Facts, attributes: Mapping[str, Any], carried: Mapping[int, Fact]
-    ) -> tuple[Walk, dict[int, Fact] | None]:
+    ) -> tuple[Walk, Dataflow]:
         walk, items = Walk(plan), plan.items
         names = self._given(walk, arguments)
         flow = Dataflow(plan, carried, functools.partial(_look_up, names))
@@ -161,7 +185,7 @@ class _Inference:
             self._names[plan.index] = names
         results = (items[position].refs for position in plan.outputs)
         walk.results = tuple((refs and _look_up(names, refs[0])) or NOTHING for refs in results)
-        return walk, flow.widened()
+        return walk, flow
 
     def _given(self, walk: Walk, arguments: Facts) -> Names:
         """A function's arguments, or the weights in a companion."""
@@ -251,7 +275,7 @@ def _takes_other_than(function: Plan, count: int) -> bool:
 
 
 def _show(fact: Fact) -> Any:
-    return base_dtype(fact.dtype), fact.shape, _show(fact.inner[0]) if len(fact.inner) == 1 else None
+    return base_dtype(fact.dtype), fact.shape, _show(element_of(fact)) if len(fact.inner) == 1 else None
 
 
 @functools.cache

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from graphdot.analysis.costs.local import MAX_NODES_AT_ONCE
 from graphdot.analysis.costs.wording import flops_text, parameters_text
 from graphdot.drawing.styles.base import Style
 from graphdot.drawing.styles.default.rows import SHAPE_CHARACTERS, Rows, small_values
@@ -27,8 +28,6 @@ _MAX_SHAPES = 3
 _MAX_LISTED_OPS = 3
 # A stub looks this far upstream for the input that its value derives from.
 _MAX_HOPS = 32
-# Counting the FLOPs of more nodes would delay the picture. The details and the heat map still have them.
-_MAX_NODES_WITH_FLOPS = 20_000
 _NUMBERED = re.compile(r"((n|node_?)?\d+)?", re.IGNORECASE)
 # The kinds of op that tell what a group does, most telling first.
 _TELLING = ("layer", "normalization", "pooling", "activation", "other", "quantization", "arithmetic")
@@ -183,7 +182,7 @@ class Cards:
     @lazy
     def _shows_flops(self) -> bool:
         nodes = sum(map(len, self._facts.model.graphs))
-        return self._style.options.shapes != "off" and nodes <= _MAX_NODES_WITH_FLOPS
+        return self._style.options.shapes != "off" and nodes <= MAX_NODES_AT_ONCE
 
     @lazy
     def _sources(self) -> dict[Box, list[Box]]:
