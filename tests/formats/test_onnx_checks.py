@@ -180,6 +180,20 @@ def test_data_that_does_not_fit_is_an_error_if_it_is_read(fields, says):
             assert says in problem.message
 
 
+@pytest.mark.parametrize("length", [None, "0", "8", "12", "16"])
+def test_the_length_of_external_data(length, tmp_path):
+    tensor = TensorProto(name="w", data_type=TensorProto.FLOAT, dims=[3], data_location=TensorProto.EXTERNAL)
+    tensor.external_data.add(key="location", value="w.bin")
+    if length:
+        tensor.external_data.add(key="length", value=length)
+    (tmp_path / "w.bin").write_bytes(bytes(64))
+    (tmp_path / "m.onnx").write_bytes(holding(tensor).SerializeToString())
+    codes = [problem.code for problem in check(read_path(tmp_path / "m.onnx"))]
+    assert (
+        codes == ["bad-tensor"] * refusals(tmp_path / "m.onnx")[1] == ["bad-tensor"] * (length in ("8", "16"))
+    )
+
+
 def test_the_text_of_a_model_without_its_weights_is_sound():
     model = read_message(holding(numpy_helper.from_array(np.ones(600, np.float32), "w")))
     assert "left out" in as_text(model)

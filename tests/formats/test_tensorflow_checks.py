@@ -29,6 +29,13 @@ def content(size, **settings):
     return const(values='tensor_content: "' + r"\001" * size + '"', **settings)
 
 
+def library(dtype, result, caller='node { name: "y" op: "f" }'):
+    return (
+        f'{caller} library {{ function {{ signature {{ name: "f" output_arg {{ name: "r" type: {dtype} }} }}'
+        f' {const("n").replace("node", "node_def")} ret {{ key: "r" value: "{result}" }} }} }} {VERSION}'
+    )
+
+
 def graph_def(text):
     return text_format.Parse(text, tf.compat.v1.GraphDef())
 
@@ -45,7 +52,13 @@ def run(text):
 
 
 BAD_VALUE = "⟦bad-tensor|value⟧"
+WRONG_RESULT = "⟦type-mismatch|n:output:0⟧"
 CASES = [
+    *(
+        (const() + const(f"⟦syntax|{name}⟧"), "refuses the node name")
+        for name in ("a b", "-a", "/a", "a;b", "é")
+    ),
+    (const() + const(".a-b/_c>d") + const("1"), ""),
     (const(more='device: "⟦bad-attr|gpu0⟧"'), "did you mean '/device:GPU:0'"),
     (const(more='device: "⟦bad-attr|cuda:1⟧"'), "did you mean '/device:GPU:1'"),
     *((const(more=f'device: "⟦bad-attr|{name}⟧"'), "not the name") for name in ("/task:x", "/job:a-b")),
@@ -65,6 +78,8 @@ CASES = [
     (content(4, dtype="DT_INT4"), ""),
     (const(values="float_val: 1"), ""),
     (const(values=""), ""),
+    (library("DT_INT32", WRONG_RESULT), "the result 'r' is int32, but 'n:output:0' is float32"),
+    (library("DT_FLOAT", "n:output:0"), ""),
 ]
 
 
@@ -80,6 +95,7 @@ def test_an_error_is_what_tensorflow_refuses(annotated, says):
     [
         (const(more='device: "⟦bad-attr|cpu:0⟧"'), True),
         (const(more='device: "⟦bad-attr|/device:CPU⟧"'), False),
+        (library("DT_INT32", WRONG_RESULT, caller=const()), True),
     ],
 )
 def test_a_warning_where_it_depends_on_the_consumer(annotated, runs):

@@ -6,6 +6,7 @@ from tests.support.diagnostics import diagnosed
 from tests.support.samples import sample
 
 RAW = 'input_map { key: "RAW" value: "IMAGE" }'
+LOGITS = 'output_map { key: "logits" value: "SCORES" }'
 PLATFORM = 'platform: "ensemble"'
 DIMS = "dims: [ 10 ]"
 
@@ -26,6 +27,10 @@ def with_input(name):
     return sample("triton.pbtxt") + f'input {{ name: "{name}" data_type: TYPE_BOOL dims: 1 }}'
 
 
+def entry(side, key, value, mark=str):
+    return f"{side}_map {{" + mark(f' key: "{key}" value: "{value}" ') + "} "
+
+
 ERRORS = [
     (changed(PLATFORM, f'platform: "{bad("python")}"'), "must have the platform 'ensemble'"),
     (changed(PLATFORM, "", "ensemble_scheduling", bad("ensemble_scheduling")), "needs platform"),
@@ -36,6 +41,13 @@ ERRORS = [
     (f"{PLATFORM} {bad('ensemble_scheduling')} {{ step [] }}", "at least one 'step'"),
     (changed(RAW, "", '"resize"', f'"{bad("resize")}"'), "needs 'input_map'"),
     (changed('"resize"', f'"{bad("classifier")}"'), "one of its own steps"),
+    (with_input(bad("MASK")), "no step reads the input 'MASK'"),
+    (changed(LOGITS, LOGITS + entry("output", "extra", bad("spare"))), "'spare' is neither read"),
+    (
+        changed(LOGITS, entry("output", "logits", "SCORES", bad) + entry("output", "logits", bad("s"))),
+        "drops",
+    ),
+    (with_input("MASK").replace(RAW, entry("input", "RAW", "MASK", bad) + RAW), "'RAW' comes again"),
     (changed(DIMS, "", '"SCORES"', f'"{bad("SCORES")}"'), "this output of an ensemble needs 'dims'"),
     (changed("data_type: TYPE_UINT8", "", '"IMAGE"', f'"{bad("IMAGE")}"'), "needs 'data_type'"),
     (changed(DIMS, f"dims: [ {bad(0)}, {bad(-2)} ]"), "at least 1, or -1"),
@@ -52,6 +64,12 @@ ERRORS = [
 @pytest.mark.parametrize(("annotated", "says"), ERRORS, ids=[says for _, says in ERRORS])
 def test_what_triton_refuses(annotated, says):
     assert {problem.severity for problem in diagnosed(annotated, says)} == {"error"}
+
+
+def test_a_dropped_entry_that_leaves_the_flow_whole_is_a_warning():
+    reads = 'input_map { key: "input"'
+    (problem,) = diagnosed(changed(reads, entry("input", "input", "IMAGE", bad) + reads))
+    assert problem.severity == "warning"
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_weights_are_not_loaded(tmp_path):
 
 
 def external_model(folder, location):
-    tensor = numpy_helper.from_array(np.arange(8, dtype=np.float32), "w")
+    tensor = numpy_helper.from_array(np.arange(6, dtype=np.float32), "w")
     onnx.external_data_helper.set_external_data(tensor, location, 8, 24)
     tensor.ClearField("raw_data")
     folder.mkdir(exist_ok=True)

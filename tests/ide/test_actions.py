@@ -102,7 +102,9 @@ def test_removing_a_node_connects_its_consumers():
         (at("triton.pbtxt", '"¦resize"'), "network", ("IMAGE",)),
         (at("mediapipe.pbtxt", '"¦FlowLimiter'), "blur", ("IMAGE:0:frames", "RADIUS:frames")),
         (
-            at("functions.pbtxt", '"¦Identity"').replace("top:values:0", "places:output:0"),
+            at("functions.pbtxt", '"¦Identity"')
+            .replace("top:values:0", "places:output:0")
+            .replace('"y" type: DT_FLOAT', '"y" type: DT_INT32'),
             "y",
             ("top:indices:0",),
         ),

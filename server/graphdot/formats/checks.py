@@ -20,7 +20,7 @@ class DialectChecks(NamedTuple):
 
 
 CHECKS: dict[Dialect, DialectChecks] = {
-    "tensorflow": DialectChecks([tensorflow.check_nodes]),
+    "tensorflow": DialectChecks([tensorflow.check_nodes, tensorflow.check_result_types]),
     "onnx": DialectChecks(
         [onnx.check_members, onnx.check_removed_ops, onnx.check_node_names, onnx.check_recursion],
         [onnx.check_opsets, onnx.check_scopes],

@@ -10,7 +10,7 @@ from graphdot.text.wording import counted
 
 # A weight with more text than this is not counted; its length only says what it cannot hold.
 _MAX_COUNTED_CHARACTERS = 65_536
-_BYTE_FIELDS = ("raw_data", "tensor_content")
+_BYTE_FIELDS = ("raw_data", "external_data", "tensor_content")
 # The fewest and the most bytes that a number takes on the wire.
 _NUMBER_WIDTHS = {"float_data": (4, 4), "double_data": (8, 8)}
 _VARINT_WIDTH = (1, 10)

@@ -46,6 +46,9 @@ def _check_removable(graph: Graph, node: Node, source: Value) -> None:
     spans = filter(None, map(graph.span, (*graph.inputs, *graph.outputs)))
     if extent and any(extent.start <= span.start and span.end <= extent.end for span in spans):
         raise Refused(f"{label} is the whole model")
+    for symbol in node.uses if node.forbids_unread else ():
+        if symbol != source.symbol and all(user is node for user in graph.users(symbol)):
+            raise Refused(f"nothing but {label} reads {quoted(symbol)}, which must be read")
 
 
 def _closes_loop(graph: Graph, node: Node, source: Value) -> bool:

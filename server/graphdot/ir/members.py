@@ -157,6 +157,8 @@ class Node(Member):
     domain: str = ""
     # False where op types are the user's own, so that none is expected to have a signature.
     catalogued: bool = True
+    # Whether its consumer refuses a graph with a value that nothing reads.
+    forbids_unread: bool = False
     is_read_by_name = False
 
     def __repr__(self) -> str:

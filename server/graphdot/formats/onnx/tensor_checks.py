@@ -42,6 +42,9 @@ def tensor_complaint(graph: Graph, member: Member, tensor: Tensor) -> str:
 
 def _amount(graph: Graph, member: Member, tensor: Tensor) -> Amount | None:
     payload = tensor.payload
+    if payload and payload.location:
+        # Without a length, or with one of 0, a runtime reads as much as the shape needs.
+        return Amount("external_data", payload.length, payload.length) if payload.length > 0 else None
     # Where only some of its strings were loaded, their number is not known.
     if payload and (payload.field == "string_data" or payload.field not in _FIELDS):
         return None

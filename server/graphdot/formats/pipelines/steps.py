@@ -38,6 +38,7 @@ class Step(Node):
     own_marks: list[Mark] = field(default_factory=list)
     catalogued: bool = False
     maybe_subgraph: bool = False
+    forbids_unread: bool = False
 
     def __post_init__(self) -> None:
         self.inputs = tuple(stream.written for stream in self.reads)

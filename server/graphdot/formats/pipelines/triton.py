@@ -71,6 +71,7 @@ def _step(step: Field) -> Step:
         mapped("output_map"),
         options,
         name_marks(fields, "", "model_name"),
+        forbids_unread=True,
     )
 
 

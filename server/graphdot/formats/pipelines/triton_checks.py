@@ -8,7 +8,7 @@ from graphdot.formats.pipelines.steps import scalar, scalar_text
 from graphdot.formats.pipelines.triton import Configuration
 from graphdot.ir.graph import Graph
 from graphdot.ir.model import Model
-from graphdot.ir.problems import Problem
+from graphdot.ir.problems import Problem, Severity, problem_at
 from graphdot.syntax.tokens import parse_integer
 from graphdot.syntax.tree import Field, select, walk
 from graphdot.text.span import Span
@@ -43,14 +43,17 @@ def check_configuration(model: Model, cancel: CancelToken) -> Iterator[Problem]:
         breaches += _check_ensemble_settings(fields, tensors)
         breaches += _check_own_name(fields, steps)
     if not _has_templated_fields(model, fields):
-        breaches += _check_completeness(fields, schedules, steps, tensors)
+        omissions = list(_check_completeness(fields, schedules, steps, tensors))
+        breaches += omissions
+        if schedules and not omissions:
+            yield from _check_data_flow(graph, steps)
     for span, message in breaches:
         yield _problem(graph, span, message)
 
 
-def _problem(graph: Graph, span: Span, message: str) -> Problem:
+def _problem(graph: Graph, span: Span, message: str, severity: Severity = "error") -> Problem:
     found = graph.model.member_at(span.start)
-    return Problem("bad-config", "error", message, span, graph, found and found[1])
+    return Problem("bad-config", severity, message, span, graph, found and found[1])
 
 
 def _has_templated_fields(model: Model, fields: Sequence[Field]) -> bool:
@@ -149,3 +152,43 @@ def _has(message: Field, name: str) -> bool:
     """Protobuf takes an empty list, an empty string and an enum's first value as not given."""
     given = (field for field in message.children if field.name == name and field.kind != "missing")
     return any(field.kind == "message" or field.text not in ("", "TYPE_INVALID") for field in given)
+
+
+def _check_data_flow(graph: Graph, steps: Sequence[Field]) -> Iterator[Problem]:
+    names = [name for member in (*graph.nodes, *graph.declared) for name in (*member.defines, *member.inputs)]
+    # A misspelt name leaves the right one unused, and has its own error. A template may be any name.
+    if graph.body.captured or any("$" in name for name in names):
+        return
+    read = {name for node in graph.nodes for name in node.inputs}
+    for member in graph.inputs:
+        if member.name not in read:
+            yield problem_at(graph, member, "bad-config", f"no step reads the input {quoted(member.name)}")
+    outputs = {member.name for member in graph.outputs}
+    replaced = [
+        entry for step in steps for side in ("input_map", "output_map") for entry in _replaced(step, side)
+    ]
+    entries = (entry for step in steps for entry in step.all("input_map") if entry not in replaced)
+    needed = outputs | {scalar_text(entry.children, "value") for entry in entries}
+    dropped = set()
+    for entry in replaced:
+        key, name = _key_and_value(entry)
+        dropped.add(name)
+        message = f"the key {quoted(key)} comes again in this {entry.name}, so Triton drops this entry"
+        harmless = (name in needed) == (entry.name == "input_map")
+        yield _problem(graph, entry.content, message, "warning" if harmless else "error")
+    for node in graph.nodes:
+        for port, name in enumerate(node.defines):
+            if name not in needed and name not in dropped:
+                message = f"{quoted(name)} is neither read by a step nor an output, which Triton refuses"
+                yield problem_at(graph, node, "bad-config", message, "output", port)
+
+
+def _replaced(step: Field, side: str) -> list[Field]:
+    """The entries of a map that a later one with the same key and another value replaces."""
+    pairs = {entry: _key_and_value(entry) for entry in step.all(side)}
+    last = dict(pairs.values())
+    return [entry for entry, (key, value) in pairs.items() if last[key] != value]
+
+
+def _key_and_value(entry: Field) -> tuple[str, str]:
+    return scalar_text(entry.children, "key"), scalar_text(entry.children, "value")

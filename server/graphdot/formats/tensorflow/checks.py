@@ -18,6 +18,10 @@ from graphdot.ir.types import dtype_bits
 from graphdot.ops.tensorflow.signatures import find_signature, removal
 from graphdot.text.wording import quoted
 
+# A leading underscore marks the nodes that TensorFlow adds itself, and its dumps are full of them.
+_NODE_NAME = re.compile(r"[\w.][\w./>-]*", re.A)
+# Other frameworks log their graphs for TensorBoard as GraphDefs, with op types such as `aten::relu`.
+_OP_TYPE = re.compile(r"[A-Z_][\w>]*", re.A)
 # What the usual recipe for showing a graph in a notebook leaves of a weight.
 _STRIPPED = b"<stripped"
 _SHORTEST_MISSPELT = 4
@@ -35,6 +39,8 @@ class _Summary:
         # Nodes with the same text share one attribute map, so a layer that repeats is checked once.
         sound = set()
         for node in segment.nodes:
+            if not _NODE_NAME.fullmatch(node.name):
+                self.findings += _check_name(node)
             kind = (node.op, id(node.attributes))
             if kind not in sound:
                 findings = [*_check_device(graph, node), *_check_spelling(node), *_check_tensors(graph, node)]
@@ -55,6 +61,43 @@ def check_nodes(model: Model, cancel: CancelToken) -> Iterator[Problem]:
             removed = (finding for node in summary.deprecated for finding in _check_removal(graph, node))
             found += [(graph, finding) for finding in (*summary.findings, *removed)]
     return report(found)
+
+
+def check_result_types(model: Model, cancel: CancelToken) -> Iterator[Problem]:
+    """An op's attributes decide the dtypes of its outputs, so this needs no inference."""
+    found = []
+    for function in (function for root in model.roots for function in root.functions):
+        cancel.check()
+        declared = {member.name: member.dtype for member in function.declared if member.role == "result"}
+        for output in function.outputs:
+            wanted, given = declared.get(output.name), _dtype(function, output.inputs[0])
+            if wanted and given and wanted != given:
+                message = (
+                    f"the result {quoted(output.name)} is {wanted}, but {quoted(output.inputs[0])} is {given}"
+                )
+                found.append((function, Finding(output, "type-mismatch", message, "input")))
+    return report(found)
+
+
+def _dtype(graph: Graph, written: str) -> str | None:
+    value = graph.resolve(graph.model.parse_ref(written))
+    if value is None:
+        return None
+    producer = value.producer
+    # After a list of unknown length, an output's position is not known.
+    if isinstance(producer, Node) and producer.output_count(graph) is None:
+        return None
+    # A bare name is an argument's, even where a node has the same.
+    if isinstance(producer, Node) and ":" not in written:
+        return None
+    types = producer.stated_types(graph)
+    return types[value.port].dtype if 0 <= value.port < len(types) else None
+
+
+def _check_name(node: Node) -> Iterator[Finding]:
+    if node.name and _OP_TYPE.fullmatch(node.op):
+        rule = "use letters, digits and . _ - / >, and start with a letter, a digit or a dot"
+        yield Finding(node, "syntax", f"TensorFlow refuses the node name {quoted(node.name)}: {rule}")
 
 
 def _check_removal(graph: Graph, node: Node) -> Iterator[Finding]:
