@@ -173,3 +173,11 @@ def test_a_batch_is_followed_past_an_unknown_op_that_states_its_shape():
     next(each for each in definition.node if each.name == "custom").op = "Custom"
     total = graphdot.costs(definition).total
     assert (total.flops, total.uncounted, total.batch_assumed) == (2 * 16 * 4, {"Custom": 1}, True)
+
+
+@pytest.mark.parametrize("other", ["length", "batch*length"])
+def test_an_input_that_starts_with_another_size_does_not_make_that_the_batch(other):
+    nodes = [node("Relu", ["x"], ["a"]), node("Relu", ["positions"], ["b"]), node("Relu", ["z"], ["c"])]
+    inputs = {"x": ["batch", "length"], "positions": [other], "z": ["batch", 4]}
+    costs = graphdot.costs(onnx_model(nodes, inputs, dict.fromkeys("abc")))
+    assert [costs.node(n).flops for n in range(3)] == [None, None, 4]

@@ -129,6 +129,19 @@ def test_a_keras_recurrent_layer(layer, gates):
     assert (costs.total.parameters, costs.total.is_partial) == (model.count_params(), False)
 
 
+def test_a_weight_that_a_while_hands_on_is_a_weight_in_its_body():
+    import tensorflow as tf
+
+    def program(x):
+        weight = tf.constant(floats(4, 4))
+        return tf.while_loop(lambda i, a: i < 3, lambda i, a: (i + 1, a @ weight), (0, x))
+
+    model = graphdot.load(tf.function(program, autograph=False).get_concrete_function(tf.TensorSpec([2, 4])))
+    costs = graphdot.costs(model)
+    ((body, product),) = [(g, n) for g in model.graphs for n in g.nodes if n.op == "MatMul"]
+    assert costs.node(product, body).parameters == costs.total.parameters == 16
+
+
 def test_onnx_functions_that_each_call_the_last_twice():
     opsets = [helper.make_opsetid("", 18), helper.make_opsetid("local", 1)]
     functions = [

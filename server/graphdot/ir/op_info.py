@@ -89,6 +89,8 @@ class OpInfo:
     control: Literal["call", "branch", "loop"] | None = None
     # By attribute: how many of that graph's first outputs only say whether to go on.
     conditions: Mapping[str, int] = field(default_factory=dict)
+    # Whether each input of a loop is a variable, whose next value is the body's output at the same place.
+    carries_all_inputs: bool = False
     # Where a loop is spelt out in the graph itself, 1 for an op that enters it and -1 for one that leaves.
     loop_depth_change: int = 0
 

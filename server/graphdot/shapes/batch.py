@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from collections.abc import Mapping, Sequence
 
 from graphdot.ir.cost_rule import Dims
@@ -14,6 +15,7 @@ from graphdot.ir.types import Dim, Shape, ValueType
 
 Types = Mapping[Member, tuple[ValueType, ...]]
 
+_NAME = re.compile(r"\w+")
 # An open dimension of their output is one of an input's, unchanged.
 _KEEPING = ("layer", "activation", "normalization", "pooling", "arithmetic", "quantization")
 
@@ -66,10 +68,15 @@ class BatchSurvey:
         self._suspects = {g: [node for node in g.nodes if _may_resize(node.info)] for g in model.graphs}
         inputs = [*main.inputs, *(node for node in self._suspects[main] if node.info.sizing == "batch")]
         self._inputs = {m: shape for m in inputs if m in types and (shape := types[m][0].shape) is not None}
-        self._batched = {member: shape for member, shape in self._inputs.items() if 0 in open_axes(shape)}
-        self._names = frozenset(shape[0] for shape in self._batched.values() if isinstance(shape[0], str))
+        self._names = _batch_names(list(self._inputs.values()))
+        self._batched = {
+            member: shape
+            for member, shape in self._inputs.items()
+            if shape and (shape[0] is None or shape[0] in self._names)
+        }
         unranked = any(member in types and member not in self._inputs for member in inputs)
-        self._others_are_fixed = not (unranked or any(self._unnamed(s[1:]) for s in self._inputs.values()))
+        others = [shape[1:] if member in self._batched else shape for member, shape in self._inputs.items()]
+        self._others_are_fixed = not (unranked or any(map(self._unnamed, others)))
 
     def batch(self, *, calls_vary: bool) -> Batch:
         """`calls_vary` if a function's shapes differ between calls, or a loop's turns are not known."""
@@ -123,6 +130,14 @@ class BatchSurvey:
     def _shape(self, member: Member, port: int) -> Shape | None:
         types = self._types.get(member, ())
         return types[port].shape if 0 <= port < len(types) else None
+
+
+def _batch_names(shapes: Sequence[Shape]) -> frozenset[str]:
+    """Those of the inputs' first dimensions, less `length` and `batch*length` beside `batch×length`."""
+    firsts = {shape[0] for shape in shapes if shape and isinstance(shape[0], str)}
+    inner = {dim for shape in shapes if shape and shape[0] in firsts for dim in shape[1:] if dim != shape[0]}
+    formulas = {name for name in firsts if firsts.intersection(_NAME.findall(name)) - {name}}
+    return frozenset(firsts - inner - formulas)
 
 
 @functools.lru_cache(maxsize=4096)

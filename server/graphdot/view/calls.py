@@ -1,6 +1,7 @@
 """Which nodes run which graphs."""
 
 from collections import Counter, deque
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from graphdot.ir.graph import Graph
@@ -19,9 +20,10 @@ class OpType(NamedTuple):
     name: str
     info: OpInfo
 
-    @classmethod
-    def of(cls, node: Node) -> "OpType":
-        return cls(node.distinct_op, node.info)
+
+def count_ops(nodes: Iterable[Node]) -> Counter[OpType]:
+    counts = Counter((node.distinct_op, node.info) for node in nodes)
+    return Counter({OpType(*op): count for op, count in counts.items()})
 
 
 class Site(NamedTuple):
@@ -102,7 +104,7 @@ class Calls:
                     n for at, n in enumerate(current.nodes) if at not in sites or not sites[at][0].is_call
                 )
                 working = (n for n in plain if not (n.info.is_stored or n.info.reads_variable))
-                total = Counter(map(OpType.of, working))
+                total = count_ops(working)
                 for body in bodies:
                     total.update(self._ops.get(body, ()))
                 self._ops[current] = total

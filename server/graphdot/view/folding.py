@@ -24,7 +24,8 @@ class Folding:
     def __init__(self, graph: Graph, signature: str) -> None:
         """Folds only the declarations that describe another member. `fold_constants` does the rest."""
         self.graph = graph
-        count = len(graph.wiring.members)
+        self.infos = [member.info for member in graph.wiring.members]
+        count = len(self.infos)
         self.origin = [Origin.DATA] * count
         # The next member on the way to the box, and the end of that way. A box is its own of both.
         self.toward = list(range(count))
@@ -41,9 +42,9 @@ class Folding:
         unused = self._choose_hosts()
         self._fold_leftovers(unused)
         self._settle()
-        wiring, nodes = self.graph.wiring, self.graph.nodes
+        wiring = self.graph.wiring
         for at in wiring.acyclic_order:
-            if at < len(nodes) and nodes[at].info.passes_through and self.is_folded(at):
+            if self.infos[at].passes_through and self.is_folded(at):
                 for edge in wiring.incoming[at][:1]:
                     if edge.kind == "data" and self.is_folded(edge.source):
                         self._read_from[at] = self._read_from.get(edge.source, edge.source)
@@ -100,7 +101,7 @@ class Folding:
             if not isinstance(member, Node):
                 if member.defines and (member.name in stored or position in given):
                     origin[position] = Origin.CONSTANT
-            elif (info := member.info).is_stored:
+            elif (info := self.infos[position]).is_stored:
                 origin[position] = Origin.CONSTANT
             elif info.reads_shape:
                 origin[position] = Origin.SHAPE if shapes else Origin.DATA
@@ -116,11 +117,11 @@ class Folding:
         """Consumers go first, so that a chain follows its last link. Gives the constants of no use."""
         unused: list[int] = []
         wiring, origin, toward = self.graph.wiring, self.origin, self.toward
-        members, nodes = wiring.members, len(self.graph.nodes)
+        nodes = len(self.graph.nodes)
         # How well a member serves as the way to a box: the best feed a computation on data.
-        merit = [_FEEDS_DATA] * len(members)
+        merit = [_FEEDS_DATA] * len(self.infos)
         for position in reversed(wiring.acyclic_order):
-            info = members[position].info
+            info = self.infos[position]
             if origin[position] == Origin.DATA:
                 if info.is_bookkeeping or info.assigns:
                     merit[position] = _FEEDS_UPKEEP
@@ -130,7 +131,7 @@ class Folding:
             best, reader, returned = _UNUSED, NOWHERE, False
             for edge in wiring.outgoing[position]:
                 target = edge.target
-                if target >= nodes or members[target].info.is_output:
+                if target >= nodes or self.infos[target].is_output:
                     returned = returned or toward[target] == target
                 elif edge.kind == "control" or (merit[target] == _TENDS and edge.slot == 0):
                     continue
@@ -153,8 +154,8 @@ class Folding:
     def _fold_leftovers(self, unused: list[int]) -> None:
         """What exporters leave behind: barriers that wait only for constants, and a function's dead ones."""
         graph, wiring, toward = self.graph, self.graph.wiring, self.toward
-        for position, node in enumerate(graph.nodes):
-            if node.info.is_barrier and (waiting := wiring.outgoing[position]):
+        for position, info in enumerate(self.infos):
+            if info.is_barrier and (waiting := wiring.outgoing[position]):
                 sources = [edge.source for edge in wiring.incoming[position]]
                 if sources and all(self.origin[at] == Origin.CONSTANT and toward[at] != at for at in sources):
                     toward[position] = waiting[0].target
@@ -168,7 +169,7 @@ class Folding:
 
     def _tends(self, info: OpInfo, source: int) -> bool:
         """Whether an op whose result nobody reads just belongs to the variable at `source`."""
-        is_variable = self.graph.wiring.members[source].info.is_variable
+        is_variable = self.infos[source].is_variable
         return is_variable and (info.initializes or info.passes_through)
 
     def _settle(self) -> None:

@@ -58,7 +58,7 @@ class Outline:
 
     @lazy
     def few_weights(self) -> bool:
-        stored = (node.info.is_stored for node in self.graph.nodes)
+        stored = (info.is_stored for info in self.folding.infos)
         return sum(stored) + len(self.graph.initializers) <= MAX_WEIGHTS_READ
 
     @lazy
@@ -165,7 +165,8 @@ class Outline:
 
 def is_interface(member: Member) -> bool:
     if isinstance(member, Node):
-        return member.info.is_input or member.info.is_output
+        info = member.info
+        return info.is_input or info.is_output
     return isinstance(member, Declared) and member.role in ("input", "output")
 
 

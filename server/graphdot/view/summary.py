@@ -10,7 +10,7 @@ from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Node
 from graphdot.ir.types import ValueType
 from graphdot.view.atlas import Atlas
-from graphdot.view.calls import OpType
+from graphdot.view.calls import OpType, count_ops
 from graphdot.view.outline import MAX_WEIGHTS_READ, Outline
 from graphdot.view.scene import Box
 
@@ -20,14 +20,18 @@ _MAX_CALLER_DEPTH = 16
 
 def op_counts(atlas: Atlas, outline: Outline, positions: Iterable[int]) -> Counter[OpType]:
     """A call counts as the ops that it runs."""
-    sites, counts = atlas.calls.sites(outline.graph), Counter[OpType]()
+    sites, counts, plain = atlas.calls.sites(outline.graph), Counter[OpType](), list[Node]()
     for position in positions:
         member = outline.members[position]
-        for site in sites.get(position, ()):
-            counts.update(atlas.calls.ops(site.body))
+        if position in sites:
+            # Ops are listed in the order in which they come.
+            counts.update(count_ops(plain))
+            plain.clear()
+            for site in sites[position]:
+                counts.update(atlas.calls.ops(site.body))
         if isinstance(member, Node) and not (position in sites and sites[position][0].is_call):
-            counts[OpType.of(member)] += 1
-    return counts
+            plain.append(member)
+    return counts + count_ops(plain)
 
 
 def held_cost(facts: Facts, graph: Graph, positions: Sequence[int], *, work: bool = True) -> Cost:

@@ -18,6 +18,9 @@ from graphdot.lazy import kept_on, lazy
 from graphdot.shapes.batch import at_batch_one
 from graphdot.shapes.walks import MAX_CALL_DEPTH
 
+# A loop's variable is followed back through so many ops that pass it on.
+_MAX_IDENTITIES = 4
+
 
 def ledger_of(facts: Facts) -> Ledger:
     return kept_on(facts, Ledger)
@@ -34,6 +37,7 @@ class Ledger:
         self._weights = Weights(facts, self._arguments)
         self._workloads: dict[Graph, Workload] = {}
         self._calls: dict[Hashable, Tally] = {}
+        self._steady: dict[Node, set[int]] = {}
         self._read: dict[Node, Stored] = {}
 
     @lazy
@@ -185,7 +189,12 @@ class Ledger:
         """The sizes of an input on which all callers agree, or of a captured value."""
         sources = self._arguments(value) if value.graph is graph else [value]
         if not sources or value.graph.model is not graph.model:
-            return at_batch_one(self._sized.type_of(value).shape)
+            shape = self._sized.type_of(value).shape
+            # Inference has told which of the main graph's inputs have a batch.
+            is_other_size = (
+                shape and isinstance(shape[0], str) and graph.kind == "main" and self.facts.inferred
+            )
+            return None if is_other_size else at_batch_one(shape)
         if not self._is_shallow:
             return None
         found = {source and self._workload(source.graph).sizes_of(source) for source in sources}
@@ -203,7 +212,16 @@ class Ledger:
         """For each input of `body`; None where it changes from turn to turn."""
         given = inputs_of(caller, node)
         slots = node.info.body_ports(attribute, len(given), len(body.inputs), 0).inputs
-        return [given[slot] if _runs_once(node, attribute) and slot >= 0 else None for slot in slots]
+        steady = range(len(slots)) if _runs_once(node, attribute) else self._invariants(caller, node)
+        return [given[slot] if n in steady and slot >= 0 else None for n, slot in enumerate(slots)]
+
+    def _invariants(self, caller: Graph, loop: Node) -> set[int]:
+        """The inputs of a loop's graphs that its body hands on unchanged, as TensorFlow's do with weights."""
+        if loop not in self._steady:
+            bodies = [body for _, body in loop.runs(caller) if len(body.inputs) == len(body.outputs)]
+            is_aligned = loop.info.carries_all_inputs and bodies
+            self._steady[loop] = set.intersection(*map(_handed_on, bodies)) if is_aligned else set()
+        return self._steady[loop]
 
     @lazy
     def _faulty(self) -> set[Member | None]:
@@ -239,6 +257,19 @@ def _nodes_at(graph: Graph, positions: Iterable[int]) -> list[Node]:
 
 def _run_of(facts: Facts, node: Node, body: Graph) -> Run | None:
     return next((run for run in facts.calls.get(node, ()) if run.graph is body), None)
+
+
+def _handed_on(body: Graph) -> set[int]:
+    found = set()
+    for index, (taken, output) in enumerate(zip(body.inputs, body.outputs, strict=True)):
+        member: Member | None = output
+        for _ in range(_MAX_IDENTITIES):
+            if member and member.inputs and (member is output or member.info.passes_through):
+                value = body.resolve(member.ref(0))
+                member = value.producer if value else None
+        if member is taken:
+            found.add(index)
+    return found
 
 
 def _runs_once(node: Node, attribute: str) -> bool:

@@ -148,7 +148,7 @@ _ROWS: list[Row] = [
     # Control
     ("PartitionedCall StatefulPartitionedCall TPUPartitionedCall", kinds.CALL),
     ("If StatelessIf Case StatelessCase", kinds.BRANCH),
-    ("While StatelessWhile", replace(kinds.LOOP, conditions={"cond": 1})),
+    ("While StatelessWhile", replace(kinds.LOOP, conditions={"cond": 1}, carries_all_inputs=True)),
     ("Enter RefEnter", replace(kinds.PASS_THROUGH, category="control", loop_depth_change=1)),
     ("Exit RefExit", replace(_FLOW, loop_depth_change=-1)),
     ("Switch RefSwitch Merge NextIteration LoopCond Assert", _FLOW),
