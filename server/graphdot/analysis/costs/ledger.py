@@ -127,7 +127,7 @@ class Ledger:
                 tally.lacks_layer |= info.category == "layer"
             elif own.flops:
                 tally.flops[op] += own.flops
-            if not self._weights.is_constant(graph, node):
+            if not (info.is_foldable and self._weights.is_constant(graph, node)):
                 tally.add_bytes(own.output_bytes)
             tally.batch_assumed |= own.batch_assumed
         return tally

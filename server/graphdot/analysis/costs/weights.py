@@ -59,20 +59,20 @@ class Weights:
 
     def read_by(self, graph: Graph, node: Node) -> Stored:
         """Empty for a node that only prepares a constant: its weights go to the node that uses that."""
-        if self.is_constant(graph, node) or _is_upkeep(node.info):
+        info = node.info
+        if info.is_stored or _is_upkeep(info) or (info.is_foldable and self.is_constant(graph, node)):
             return ()
         inputs = inputs_of(graph, node)
-        if node.info.is_elementwise and any(v and v.port in v.producer.info.setting_outputs for v in inputs):
-            return ()
         found: list[Weight] = []
         for slot, value in enumerate(inputs):
             if value and (stored := self.behind(value)):
                 found += _as_read(node, slot, stored)
+        if found and info.is_elementwise and any(map(_is_setting, inputs)):
+            return ()
         return tuple(found)
 
     def is_constant(self, graph: Graph, node: Node) -> bool:
-        info = node.info
-        return info.is_stored or (info.is_foldable and self.behind(Value(graph, node, 0)) is not None)
+        return self.behind(Value(graph, node, 0)) is not None
 
     def behind(self, value: Value) -> Stored | None:
         """The stored tensors that a constant value is made from; None if it depends on data."""
@@ -178,11 +178,16 @@ class Weights:
 
 
 def _as_read(node: Node, slot: int, stored: Stored) -> Stored:
-    if slot in node.info.settings:
+    info = node.info
+    if slot in info.settings:
         return ()
-    if slot in node.info.quantized:
+    if slot in info.quantized:
         return tuple(weight if weight.decoder else Weight(weight.value, node, slot) for weight in stored)
     return stored
+
+
+def _is_setting(value: Value | None) -> bool:
+    return value is not None and value.port in value.producer.info.setting_outputs
 
 
 def _is_upkeep(info: OpInfo) -> bool:

@@ -40,7 +40,8 @@ def inputs_of(graph: Graph, node: Node) -> Sequence[Value | None]:
     edges = wiring.incoming[wiring.position[node]]
     if len(edges) != len(node.inputs):
         return node.data_inputs(graph)
-    return [Value(graph, wiring.members[e.source], e.port) for e in edges if e.kind != "control"]
+    members = wiring.members
+    return [Value(graph, members[source], port) for source, port, _, _, kind in edges if kind != "control"]
 
 
 class Workload:
@@ -62,19 +63,15 @@ class Workload:
         self._batch, self._outside = batch, outside
         self._tensors: dict[Member, tuple[_Tensor, ...]] = {}
         self._of_types: dict[Hashable, tuple[_Tensor, ...] | None] = {}
-        self._work: dict[Node, Work] = {}
         self._alike: dict[Hashable, Work] = {}
 
     def work(self, node: Node) -> Work:
-        if node not in self._work:
-            inputs = tuple([value and self._tensor(value) for value in inputs_of(self.graph, node)])
-            outputs, info = self._outputs(node), node.info
-            # Layers repeat, so most nodes are like one before them. Only these rules read no attribute.
-            plain = info.is_elementwise or info.cost is free
-            key = info, plain or id(node.attributes), inputs, outputs
-            work = self._alike.get(key) or self._alike.setdefault(key, self._compute(node, inputs, outputs))
-            self._work[node] = work
-        return self._work[node]
+        info, outputs = node.info, self._outputs(node)
+        inputs = tuple([value and self._tensor(value) for value in inputs_of(self.graph, node)])
+        # Layers repeat, so most nodes are like one before them. Only these rules read no attribute.
+        plain = info.is_elementwise or info.cost is free
+        key = info, plain or id(node.attributes), inputs, outputs
+        return self._alike.get(key) or self._alike.setdefault(key, self._compute(node, inputs, outputs))
 
     def sizes_of(self, value: Value) -> Dims | None:
         return self._tensor(value).dims
@@ -97,7 +94,7 @@ class Workload:
             found = self.facts.type_of(value)
             dims = self._outside(value)
             return _Tensor(found.dtype, dims, dims is not None and found.size is None)
-        tensors = self._outputs(value.producer)
+        tensors = self._tensors.get(value.producer) or self._outputs(value.producer)
         return tensors[value.port] if 0 <= value.port < len(tensors) else _UNSIZED
 
     def _outputs(self, member: Member) -> tuple[_Tensor, ...]:
@@ -116,7 +113,7 @@ class Workload:
         sized = types if self.sized is self.facts else self._types(self.sized, member)
         if not isinstance(member, Node) and sized and self._evident(sized[0]) is None:
             return _tensors(types, sized, [self._outside(Value(self.graph, member, 0))])
-        key = types, sized
+        key = types if sized is types else (types, sized)
         if key not in self._of_types:
             sizes = list(map(self._evident, sized))
             unsized = [found.shape for found, dims in zip(types, sizes, strict=False) if dims is None]
