@@ -22,8 +22,11 @@ def apart(function: Callable[..., float], *arguments: Any) -> float:
 def parse_text(path: Path, type_name: str) -> float:
     from google.protobuf import text_format
 
-    from graphdot.syntax.schema import message_type
+    from graphdot.dialects.registry import load
+    from graphdot.protobuf.schema import message_type
 
+    # A dialect brings its message types with it.
+    load(type_name.partition(".")[0])
     text = path.read_text(encoding="utf-8")
     return _median_time(lambda: text_format.Parse(text, message_type(type_name).new()), runs=1)
 

@@ -14,10 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphdot.analysis.analyse import analyse
-from graphdot.formats.document import TextDocument
-from graphdot.formats.read import read_path
-from graphdot.formats.writing.as_text import as_text
 from graphdot.ir.problems import Problem
+from graphdot.reading.document import TextDocument
+from graphdot.reading.read import as_text, read_path
 
 # Ops with a fixed number of inputs and one output, in both frameworks, and one attribute that some require.
 _PLAIN_OPS = {

@@ -14,12 +14,13 @@ from typing import Any, NamedTuple
 
 from benchmarks.workloads import workload
 from graphdot.analysis.analyse import analyse
-from graphdot.formats.read import read_message, read_path
+from graphdot.analysis.shapes import Inferrer
+from graphdot.inference.engine import Inference
+from graphdot.inference.facts import contradicts
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
 from graphdot.ir.types import Shape
-from graphdot.shapes.facts import contradicts
-from graphdot.shapes.infer import Inference, Inferrer
+from graphdot.reading.read import read_message, read_path
 
 _WORKLOADS = ("resnet50.pb", "efficientnet_b0.pb", "minilm.onnx")
 _FAULTS_OF_EACH_KIND = 25

@@ -18,10 +18,11 @@ from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow.python.client import pywrap_tf_session
 from tensorflow.python.framework import test_ops
 
-PACKAGE = Path(__file__).resolve().parents[1] / "server" / "graphdot"
+DIALECTS = Path(__file__).resolve().parents[1] / "server" / "graphdot" / "dialects"
 
 
-def schemas() -> bytes:
+def descriptors(root: Any) -> bytes:
+    """A .proto file and all that it imports."""
     files: dict[str, FileDescriptorProto] = {}
 
     def add(file: Any) -> None:
@@ -29,8 +30,7 @@ def schemas() -> bytes:
             add(dependency)
         files.setdefault(file.name, FileDescriptorProto.FromString(file.serialized_pb))
 
-    add(saved_model_pb2.DESCRIPTOR)
-    add(onnx.ModelProto.DESCRIPTOR.file)
+    add(root)
     return FileDescriptorSet(file=files.values()).SerializeToString(deterministic=True)
 
 
@@ -138,11 +138,12 @@ def lines(entries: Iterable[dict[str, object]]) -> str:
 
 if __name__ == "__main__":
     onnxruntime.set_default_logger_severity(4)
-    (PACKAGE / "syntax" / "schemas.binpb").write_bytes(schemas())
-    (PACKAGE / "ops" / "tensorflow" / "ops.binpb").write_bytes(tensorflow_ops())
-    (PACKAGE / "ops" / "onnx" / "ops.json").write_text(onnx_ops(), encoding="utf-8")
-    (PACKAGE / "ops" / "onnx" / "runtime_ops.json").write_text(runtime_ops(), encoding="utf-8")
-    (PACKAGE / "ops" / "onnx" / "runtime_help.json").write_text(runtime_help(), encoding="utf-8")
+    (DIALECTS / "tensorflow" / "schema.binpb").write_bytes(descriptors(saved_model_pb2.DESCRIPTOR))
+    (DIALECTS / "onnx" / "schema.binpb").write_bytes(descriptors(onnx.ModelProto.DESCRIPTOR.file))
+    (DIALECTS / "tensorflow" / "ops.binpb").write_bytes(tensorflow_ops())
+    (DIALECTS / "onnx" / "ops.json").write_text(onnx_ops(), encoding="utf-8")
+    (DIALECTS / "onnx" / "runtime_ops.json").write_text(runtime_ops(), encoding="utf-8")
+    (DIALECTS / "onnx" / "runtime_help.json").write_text(runtime_help(), encoding="utf-8")
     print(
         f"Wrote the data of TensorFlow {tf.__version__}, ONNX {onnx.__version__} and "
         f"ONNX Runtime {onnxruntime.__version__}. Update NOTICE to match."

@@ -78,7 +78,7 @@ def costs(
     """Parameters, bytes and FLOPs. `input_shapes` and `dims` pin sizes that the model leaves open."""
     from graphdot.analysis.analyse import analyse
     from graphdot.analysis.costs.summary import costs_of
-    from graphdot.shapes.pins import Pins
+    from graphdot.inference.pins import Pins
 
     model, pins = _read(source), Pins.parse(input_shapes or {}, dims or {})
     return costs_of(analyse(model, pins=pins), pins, lambda other: analyse(model, pins=other))
@@ -95,7 +95,7 @@ def extract(
     """Writes the part between `inputs` and `outputs` to `path`, which only `force` may replace."""
     from graphdot.analysis.analyse import analyse
     from graphdot.analysis.extract.run import extract_named
-    from graphdot.formats.writing.write import check_target
+    from graphdot.analysis.extract.target import check_target
 
     model = _read(source)
     check_target(model, Path(path), force=force)
@@ -196,7 +196,7 @@ class Picture:
 
 
 def _read(source: Any) -> Model:
-    from graphdot.formats.read import read_message, read_path
+    from graphdot.reading.read import read_message, read_path
 
     if isinstance(source, Model):
         return source

@@ -27,6 +27,12 @@ def text_too_large() -> UnreadableFile:
     )
 
 
+def structure_too_large() -> UnreadableFile:
+    return UnreadableFile(
+        f"without its weights it is over {MAX_STRUCTURE_BYTES >> 30} GB, which is the limit"
+    )
+
+
 def check_node_count(count: int) -> None:
     if count > MAX_NODES:
         raise too_many_nodes()

@@ -6,7 +6,7 @@ import pytest
 
 from graphdot.analysis.analyse import analyse
 from graphdot.analysis.checks.run import check
-from graphdot.formats.read import read_path, read_text
+from graphdot.reading.read import read_path, read_text
 from tests.support.diagnostics import diagnosed
 from tests.support.files import case, corpus, graph_files
 from tests.support.samples import node, placeholder, sample

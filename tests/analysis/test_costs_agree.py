@@ -13,10 +13,10 @@ from graphdot.analysis.analyse import analyse
 from graphdot.analysis.costs.ledger import Ledger
 from graphdot.analysis.costs.local import own_cost
 from graphdot.analysis.costs.weights import Weights
-from graphdot.formats.read import read_text
 from graphdot.ide.details import describe
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Value
+from graphdot.reading.read import read_text
 from graphdot.view.summary import held_cost
 from tests.support.files import ROOT, case, corpus
 from tests.support.models import floats, onnx_model

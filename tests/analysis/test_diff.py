@@ -8,9 +8,8 @@ from onnx import TensorProto, helper
 import graphdot
 from benchmarks import workloads
 from graphdot.analysis.diff.matching import Matching
-from graphdot.formats.read import read_text
-from graphdot.formats.writing.as_text import as_text
-from tests.support.files import ROOT, corpus, graph_files
+from graphdot.reading.read import as_text, read_text
+from tests.support.files import ROOT, case, corpus, graph_files
 from tests.support.models import (
     UNARY,
     copied,
@@ -304,3 +303,10 @@ def test_a_function_s_opset_and_a_graph_def_s_producer_are_compared():
     assert name.startswith("opset ai.onnx of ") and (old, new) == ("18", "17")
     graphs = [read_text(f"{placeholder('x')} versions {{ producer: {number} }}") for number in (21, 27)]
     assert graphdot.diff(*graphs).header == [("versions.producer", "21", "27")]
+
+
+def test_each_op_is_paired_with_its_quantized_form():
+    found = graphdot.diff(case("classifier.onnx"), case("classifier_quantized.onnx"))
+    assert (found.added, found.removed) == (["x_QuantizeLinear", "y_DequantizeLinear"], [])
+    assert found.changed == ["c_quantized", "p_quantized", "y_quantized"]
+    assert "w (w_quantized): float32 4×3×3×3 → int8 4×3×3×3" in str(found) and "scale" not in str(found)

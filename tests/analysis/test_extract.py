@@ -8,8 +8,8 @@ from google.protobuf import text_format
 from onnx import TensorProto, helper
 
 import graphdot
-from graphdot.formats.read import read_text
-from graphdot.formats.writing import encoding
+from graphdot.protobuf import encoding
+from graphdot.reading.read import read_text
 from tests.support.files import ROOT, case, corpus, graph_files
 from tests.support.models import floats, onnx_model, run_onnx
 
@@ -219,7 +219,7 @@ def test_broken_sources_are_refused(tmp_path):
         (case("missing_weights.onnx"), None, "not in the model's folder"),
         (case("unclosed_brace.pbtxt"), None, "its text has an error"),
         (read_text('node { name: "a" op: "Neg" input: "gone" }'), "a", "'gone', which is not defined"),
-        (ROOT / "tests/samples/mediapipe.pbtxt", "a", "only TensorFlow and ONNX"),
+        (ROOT / "tests/samples/mediapipe.pbtxt", "a", "mediapipe graph cannot be extracted"),
     ]:
         with pytest.raises(graphdot.GraphDotError, match=message):
             graphdot.extract(

@@ -11,7 +11,7 @@ from graphdot.analysis.diff.compare import compare
 from graphdot.drawing.diff import draw_diff
 from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.themes import THEMES
-from graphdot.formats.read import read_text
+from graphdot.reading.read import read_text
 from graphdot.view.request import BOX_BUDGET
 from tests.support.files import ROOT, case
 from tests.support.models import floats, onnx_model

@@ -15,8 +15,8 @@ from graphdot.drawing.picture import draw
 from graphdot.drawing.text import shorten
 from graphdot.drawing.themes import THEMES
 from graphdot.errors import Cancelled
-from graphdot.formats.read import read_text
 from graphdot.ir.facts import Facts
+from graphdot.reading.read import read_text
 from tests.support.files import case, corpus, graph_files
 from tests.support.pictures import EXAMPLES, checked, example
 

@@ -6,8 +6,8 @@ import pytest
 from graphdot import InvalidOption
 from graphdot.analysis.analyse import analyse
 from graphdot.drawing.themes import DEVICE_PALETTE, THEMES
-from graphdot.formats.read import read_text
 from graphdot.ir.facts import Facts
+from graphdot.reading.read import read_text
 from tests.support.files import case
 from tests.support.pictures import EXAMPLES, Parsed, checked, example, graphdef, onnx_text
 

@@ -167,3 +167,17 @@ def test_the_node_that_lets_a_body_return_a_value_from_outside_stays(rest):
     (removal,) = refactorings(*with_cursor(head + rest))
     with pytest.raises(Refused, match="must compute its output"):
         removal.edits()
+
+
+@pytest.mark.parametrize(
+    ("title", "says"), [("connect", "is an output"), ("not need", "all of the graph is needed")]
+)
+def test_a_function_written_as_a_graph_keeps_its_arguments_and_results(title, says):
+    ends = 'attr { key: "T" value { type: DT_FLOAT } } attr { key: "index" value { i: %d } }'
+    text = f"""
+        node {{ name: "x" op: "_Arg" {ends % 0} }}
+        node {{ name: "unread" op: "_Arg" {ends % 1} }}
+        node {{ name: "first" op: "¦_Retval" input: "x" {ends % 0} }}
+        node {{ name: "second" op: "_Retval" input: "x" {ends % 1} }}"""
+    with pytest.raises(Refused, match=says):
+        refactored(text, title)

@@ -6,10 +6,10 @@ from itertools import pairwise
 import pytest
 
 from graphdot.errors import Refused
-from graphdot.formats.document import TextDocument
 from graphdot.ide.highlighting import semantic_tokens
 from graphdot.ide.hints import inlay_hints
 from graphdot.ide.structure import folds, formatted, selections
+from graphdot.reading.document import TextDocument
 from graphdot.text.span import Span
 from tests.support.editing import applied, at, snapshot_of, with_cursor
 from tests.support.files import corpus, graph_files

@@ -2,11 +2,11 @@ import re
 
 import pytest
 
+from graphdot.analysis.documentation import Documentation
 from graphdot.errors import UnreadableFile
-from graphdot.formats.document import TextDocument
 from graphdot.ide.completion import MOST_CHOICES, complete
 from graphdot.ir.facts import Facts
-from graphdot.ops.documentation import Documentation
+from graphdot.reading.document import TextDocument
 from tests.support.editing import applied, snapshot_of
 from tests.support.samples import marked, node, placeholder, sample
 

@@ -1,9 +1,9 @@
 import pytest
 
-from graphdot.formats.read import read_path, read_text
+from graphdot.analysis.documentation import Documentation
 from graphdot.ide.hover import hover
 from graphdot.ir.facts import Facts
-from graphdot.ops.documentation import Documentation
+from graphdot.reading.read import read_path, read_text
 from tests.support.editing import at
 from tests.support.files import case
 from tests.support.samples import marked, node, placeholder

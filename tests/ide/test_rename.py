@@ -5,10 +5,9 @@ import pytest
 from google.protobuf import text_format
 
 from graphdot.errors import Refused
-from graphdot.formats.read import read_path
-from graphdot.formats.writing.as_text import as_text
 from graphdot.ide.references import Symbol, definition
 from graphdot.ide.rename import prepare_rename, rename
+from graphdot.reading.read import as_text, read_path
 from tests.support.editing import applied, at, snapshot_of, with_cursor
 from tests.support.files import corpus, expected, graph_files
 from tests.support.samples import node, placeholder, sample

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from graphdot.formats.read import read_text
+from graphdot.reading.read import read_text
 from tests.support.client import ResponseError
 from tests.support.files import ROOT, case, corpus
 from tests.support.samples import node, placeholder, sample

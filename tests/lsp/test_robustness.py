@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from benchmarks.workloads import tensorflow_text
-from graphdot.formats.read import read_text
+from graphdot.reading.read import read_text
 from tests.support.client import PATIENCE, position, running_server
 from tests.support.samples import node, placeholder, sample
 

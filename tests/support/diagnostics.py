@@ -3,7 +3,7 @@
 import re
 
 from graphdot.analysis.checks.run import check
-from graphdot.formats.read import read_text
+from graphdot.reading.read import read_text
 
 MARK = re.compile(r"⟦([\w-]+)\|(.*?)⟧", re.S)
 

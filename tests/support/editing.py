@@ -1,8 +1,8 @@
 """Runs an editor feature on a text with a `¦` for the cursor."""
 
 from graphdot.analysis.analyse import analyse
-from graphdot.formats.document import TextDocument
 from graphdot.ide.snapshot import Snapshot
+from graphdot.reading.document import TextDocument
 from tests.support.samples import marked, sample
 
 

@@ -8,7 +8,7 @@ import pygraphviz
 from graphdot.analysis.analyse import analyse
 from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.picture import draw
-from graphdot.formats.read import read_path, read_text
+from graphdot.reading.read import read_path, read_text
 from tests.support.files import ROOT
 
 EXAMPLES = ROOT / "examples"

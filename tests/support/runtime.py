@@ -5,8 +5,8 @@ import onnx
 import onnx_ir
 import onnxruntime
 
-from graphdot.formats.read import read_message
-from graphdot.shapes.pins import Pins
+from graphdot.inference.pins import Pins
+from graphdot.reading.read import read_message
 
 
 def session(model, level=0, save_to=""):

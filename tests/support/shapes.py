@@ -1,7 +1,7 @@
 """Short ways to write graphs for the tests of shape inference, and to read the results."""
 
-from graphdot.formats.read import read_message, read_text
-from graphdot.shapes.pins import Pins
+from graphdot.inference.pins import Pins
+from graphdot.reading.read import read_message, read_text
 
 _TYPES = {"float32": "DT_FLOAT", "int32": "DT_INT32", "bool": "DT_BOOL"}
 FLOAT, INT = "type: DT_FLOAT", "type: DT_INT32"

@@ -6,8 +6,8 @@ import pytest
 from benchmarks.workloads import onnx_model, tensorflow_text
 from graphdot import NodeNotFound
 from graphdot.drawing.options import RenderOptions
-from graphdot.formats.read import read_message, read_text
 from graphdot.ir.facts import Facts
+from graphdot.reading.read import read_message, read_text
 from graphdot.view.locate import find_group, path_to
 from tests.support.pictures import Parsed, example, graphdef
 

@@ -7,8 +7,8 @@ import pytest
 from benchmarks.workloads import onnx_model, tensorflow_text, workload
 from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.picture import draw
-from graphdot.formats.read import read_message, read_path, read_text
 from graphdot.ir.facts import Facts
+from graphdot.reading.read import read_message, read_path, read_text
 from graphdot.view.build import build_scene
 from graphdot.view.locate import path_to
 from tests.support.files import corpus, graph_files

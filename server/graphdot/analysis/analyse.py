@@ -5,13 +5,14 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from graphdot.analysis.checks.run import check, in_file_order
+from graphdot.analysis.shapes import Inferrer
 from graphdot.errors import InvalidOption
+from graphdot.inference.engine import Inference
+from graphdot.inference.pins import NO_PINS, Pins
 from graphdot.ir.facts import Facts
 from graphdot.ir.members import Node
 from graphdot.ir.model import Model
 from graphdot.ir.problems import SEVERITIES
-from graphdot.shapes.infer import Inference, Inferrer
-from graphdot.shapes.pins import NO_PINS, Pins
 
 
 def analyse(

@@ -1,5 +1,6 @@
 """A model and its problems as the JSON that users script against."""
 
+import math
 from typing import Any, TypedDict
 
 from graphdot.analysis.costs.cost import cost_json
@@ -8,6 +9,7 @@ from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Node
 from graphdot.ir.problems import Problem
+from graphdot.ir.quantization import Quantization
 from graphdot.ir.types import ValueType
 from graphdot.text.buffer import Buffer
 
@@ -19,6 +21,13 @@ class ProblemJson(TypedDict):
     node: str | None
     line: int | None
     column: int | None
+
+
+class QuantizationJson(TypedDict):
+    scale: list[float | None]
+    zeroPoint: list[int]
+    axis: int | None
+    blockSize: int | None
 
 
 def problem_json(text: Buffer | None, problem: Problem) -> ProblemJson:
@@ -51,7 +60,7 @@ def model_json(facts: Facts, costs: Costs) -> dict[str, Any]:
 
 def _graph(facts: Facts, costs: Costs, graph: Graph) -> dict[str, Any]:
     def declared(members: tuple[Declared, ...]) -> list[dict[str, Any]]:
-        return [_value(member.name, facts.declared_type(graph, member)) for member in members]
+        return [_declared(facts, graph, member) for member in members]
 
     return {
         "name": graph.name,
@@ -60,10 +69,15 @@ def _graph(facts: Facts, costs: Costs, graph: Graph) -> dict[str, Any]:
         "inputs": declared(graph.inputs),
         "outputs": declared(graph.outputs),
         "initializers": declared(graph.initializers),
-        "signatures": list(graph.signatures),
+        "signatures": [*graph.signatures, *graph.body.signature_keys],
         "nodes": [_node(facts, graph, node) | cost_json(costs.node(node, graph)) for node in graph.nodes],
         "scopes": {path: cost_json(cost) for path, cost in costs.scopes(graph).items()},
     }
+
+
+def _declared(facts: Facts, graph: Graph, member: Declared) -> dict[str, Any]:
+    aliases = {"aliases": list(member.aliases)} if member.aliases else {}
+    return _value(member.name, facts.declared_type(graph, member)) | aliases
 
 
 def _node(facts: Facts, graph: Graph, node: Node) -> dict[str, Any]:
@@ -82,4 +96,16 @@ def _type(of_type: ValueType) -> dict[str, Any]:
         "dtype": of_type.dtype,
         "shape": None if of_type.shape is None else list(of_type.shape),
         **element,
+        **({"quantization": _quantization(of_type.quantization)} if of_type.quantization else {}),
+    }
+
+
+def _quantization(quantization: Quantization) -> QuantizationJson:
+    # Nine digits tell any two 32-bit floats apart. JSON has no way to write one that is not finite.
+    scales = [float(f"{scale:.9g}") if math.isfinite(scale) else None for scale in quantization.scales]
+    return {
+        "scale": scales,
+        "zeroPoint": list(quantization.zero_points),
+        "axis": quantization.axis,
+        "blockSize": quantization.block_size or None,
     }

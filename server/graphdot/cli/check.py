@@ -8,7 +8,7 @@ from graphdot.analysis.report import ProblemJson, problem_json
 from graphdot.cli import loading
 from graphdot.cli.terminal import FOUND, coloured
 from graphdot.errors import NotAGraph
-from graphdot.formats.document import MalformedText
+from graphdot.reading.document import MalformedText
 from graphdot.text.wording import printable
 
 

@@ -11,7 +11,7 @@ from graphdot.cli.terminal import FAILED, FOUND, coloured, progress, report_note
 from graphdot.drawing.diff import draw_diff
 from graphdot.drawing.options import OPTIONS, RenderOptions
 from graphdot.errors import GraphDotError, InvalidOption
-from graphdot.formats.read import read_path
+from graphdot.reading.read import read_path
 
 _COLOURS = {"added": "added", "removed": "removed", "changed": "warning", "renamed": "info"}
 

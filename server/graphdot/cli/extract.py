@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from graphdot.analysis.extract.run import extract_named
+from graphdot.analysis.extract.target import check_target
 from graphdot.cli import loading
 from graphdot.cli.terminal import progress, report_note
-from graphdot.formats.writing.write import check_target
 from graphdot.text.wording import counted, printable
 
 

@@ -8,13 +8,13 @@ from typing import Self
 
 from graphdot.analysis.analyse import analyse
 from graphdot.analysis.costs.summary import Costs, costs_of
+from graphdot.analysis.shapes import Inferrer
 from graphdot.cli.terminal import FAILED, progress, report_failure, report_note
 from graphdot.errors import GraphDotError, InvalidOption
-from graphdot.formats.read import read_path
+from graphdot.inference.pins import Pins
 from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
-from graphdot.shapes.infer import Inferrer
-from graphdot.shapes.pins import Pins
+from graphdot.reading.read import read_path
 
 
 def add_shape_arguments(parser: argparse.ArgumentParser) -> None:

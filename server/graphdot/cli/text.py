@@ -4,8 +4,7 @@ import argparse
 import sys
 
 from graphdot.cli.terminal import progress
-from graphdot.formats.read import read_path
-from graphdot.formats.writing.as_text import as_text
+from graphdot.reading.read import as_text, read_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,8 +13,8 @@ from graphdot.drawing.measures import EDGE_COSTS, EDGE_LABELS, NODE_COSTS, NODE_
 from graphdot.drawing.option_types import Option, OptionType, between, converted, matching, regular_expression
 from graphdot.drawing.themes import THEMES
 from graphdot.errors import InvalidOption
+from graphdot.inference.pins import Pins
 from graphdot.ir.members import Node
-from graphdot.shapes.pins import Pins
 from graphdot.text.spelling import closest
 from graphdot.view.request import PLANS, NodeFilter
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from graphdot.drawing.output import FORMATS
 from graphdot.errors import InvalidOption, OutputExists, UnreadableFile
-from graphdot.formats.read import read_path
-from graphdot.formats.weights.locations import would_harm
 from graphdot.ir.model import Model
+from graphdot.reading.files import would_harm
+from graphdot.reading.read import read_path
 from graphdot.storage.writing import is_stream, write_file
 
 _PICTURE = re.compile(rb"\x89PNG|%PDF|\s*(<\?xml[^>]*>\s*)?(<!.*?>\s*)*?<svg\b|\s*digraph\b", re.S)

@@ -1,14 +1,13 @@
 """Removes one node and connects its consumers to its input, keeping the graph's inputs and outputs."""
 
 from graphdot.errors import Refused
-from graphdot.formats.editing import naming
-from graphdot.ide.edits import Edit, deletions
 from graphdot.ide.references import Occurrence, value_occurrences
 from graphdot.ide.rename import is_within
 from graphdot.ide.snapshot import Snapshot
+from graphdot.inference.facts import contradicts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node, Ref
-from graphdot.shapes.facts import contradicts
+from graphdot.text.edits import Edit, deletions
 from graphdot.text.wording import quoted
 
 
@@ -22,12 +21,14 @@ def main_input(graph: Graph, node: Node) -> Value | None:
 def bypass(snapshot: Snapshot, graph: Graph, node: Node, source: Value) -> list[Edit]:
     """Raises `Refused` where that would break the graph or change its interface."""
     _check_removable(graph, node, source)
-    naming.check_rewritable(graph, node.defines)
+    snapshot.naming.check_rewritable(graph, node.defines)
     found = value_occurrences(snapshot, graph, set(node.defines) - {""})
     uses = [at for at in found if not at.defines and at.member is not node]
     for at in uses:
         _check_port(graph, node, at)
-    if any(_is_output(at.member) for at in uses) or _is_last(graph, node):
+    if any(_is_output(at.member) or (at.member and at.member.info.is_output) for at in uses) or _is_last(
+        graph, node
+    ):
         _check_same_type(snapshot, graph, node, source)
     if any(_is_output(at.member) and _bears_name(at) for at in uses) or _is_last(graph, node):
         return _hand_name_over(snapshot, graph, node, source, uses)
@@ -41,6 +42,8 @@ def _check_removable(graph: Graph, node: Node, source: Value) -> None:
     fed = (member.refs[0].symbol for member in graph.declared if member.role == "input" and member.refs)
     if node.info.is_input or not set(node.defines).isdisjoint(fed):
         raise Refused(f"{label} is an input of the graph")
+    if node.info.is_output:
+        raise Refused(f"{label} is an output of the graph")
     if node.info.loop_depth_change or _closes_loop(graph, node, source):
         raise Refused(f"{label} holds a loop together")
     spans = filter(None, map(graph.span, (*graph.inputs, *graph.outputs)))
@@ -100,8 +103,8 @@ def _hand_name_over(
 ) -> list[Edit]:
     """The value that takes the node's place takes its name too."""
     name, producer = node.defines[0], source.producer
-    naming.check_returnable(graph, source)
-    naming.check_rewritable(graph, [source.symbol])
+    snapshot.naming.check_returnable(graph, source)
+    snapshot.naming.check_rewritable(graph, [source.symbol])
     renamed = value_occurrences(snapshot, graph, {source.symbol})
     is_public = any(_is_output(at.member) and _bears_name(at) for at in renamed)
     is_computed = isinstance(producer, Node) and source.graph is graph and not producer.info.is_input
@@ -109,7 +112,7 @@ def _hand_name_over(
     if (
         is_public
         or not is_computed
-        or not _can_be_named(graph, node, source)
+        or not _can_be_named(snapshot, graph, node, source)
         or any(inner.definition(name) for inner in nested)
     ):
         raise Refused(
@@ -121,17 +124,17 @@ def _hand_name_over(
             assert at.member
             removed.append(at.graph.span(at.member))
         elif at.member is not node:
-            edits.append(Edit(at.span, naming.written(snapshot.document, at.span, naming.display_name(name))))
+            edits.append(snapshot.name_edit(at.span, snapshot.naming.display_name(name)))
     for at in uses:
         if at.graph and at.member and _is_annotation(at.member) and at.name != name:
             removed.append(at.graph.span(at.member))
     return sorted([*edits, *deletions(snapshot.text, filter(None, removed))])
 
 
-def _can_be_named(graph: Graph, node: Node, source: Value) -> bool:
+def _can_be_named(snapshot: Snapshot, graph: Graph, node: Node, source: Value) -> bool:
     name, producer = node.defines[0], source.producer
     if not node.is_read_by_name:
-        return naming.renamed_symbol(source.symbol, naming.display_name(name)) == name
+        return snapshot.naming.renamed_symbol(source.symbol, snapshot.naming.display_name(name)) == name
     # The node itself is renamed. A checkpoint knows a variable by its name, and callers the last nodes.
     is_alone = all(user is node for user in graph.users(source.symbol))
     others = {ref.symbol for ref in node.refs} - {source.symbol}
@@ -162,13 +165,13 @@ def _rewire(
         if scope and user and _is_annotation(user):
             removed.append(scope.span(user))
             continue
-        span, name = at.span, naming.display_name(source.symbol)
-        symbol = naming.renamed_symbol(at.name, name)
+        span, name = at.span, snapshot.naming.display_name(source.symbol)
+        symbol = snapshot.naming.renamed_symbol(at.name, name)
         if scope and user and at.slot is not None and not user.ref(at.slot).control:
             span = scope.span(user, "input", at.slot) or span
             name = source.producer.reference(source.port, source.graph)
         seen = scope.resolve(Ref(symbol)) if scope else source
         if seen is None or seen.producer is not source.producer:
             raise Refused(f"{quoted(name)} means something else where {quoted(node.label)} is read")
-        edits.append(Edit(span, naming.written(snapshot.document, span, name)))
+        edits.append(snapshot.name_edit(span, name))
     return sorted([*edits, *deletions(snapshot.text, filter(None, removed))])

@@ -4,21 +4,23 @@ import heapq
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
-from graphdot.formats.document import TextDocument
-from graphdot.formats.editing.naming import display_name, written
-from graphdot.formats.editing.slots import Slot, slot_at
-from graphdot.formats.editing.snippets import node_snippet
+from graphdot.analysis.documentation import Documentation
+from graphdot.dialects.registry import load
+from graphdot.dialects.text_form import TextForm
 from graphdot.ide.op_help import attribute_markdown, call_form, op_markdown
+from graphdot.ide.snippets import node_snippet
 from graphdot.ide.targets import graph_at
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
-from graphdot.ir.signature import OpSignature
-from graphdot.ops.catalogue import attribute_choices, signatures_for
-from graphdot.ops.documentation import Documentation, OpText
-from graphdot.ops.tensorflow.values import dtype_constant
+from graphdot.ir.signature import OpSignature, OpText
+from graphdot.protobuf.completion import CompletionContext
+from graphdot.reading.detect import default_form
+from graphdot.reading.document import TextDocument
+from graphdot.text.buffer import Buffer
 from graphdot.text.span import Span
 
 MOST_CHOICES = 100
@@ -46,13 +48,14 @@ def complete(
     document: TextDocument, facts: Facts | None, offset: int, documentation: Documentation
 ) -> Completions | None:
     """`facts` is None while the text holds no graph yet."""
-    slot = slot_at(document, offset)
-    if slot is None:
+    dialect, form = (document.detection.dialect, document.form) if document.form else default_form()
+    context = form.context_at(document.text, document.pages, offset)
+    if context is None:
         return None
-    typed = document.text.slice(slot.span.start, offset)
-    control = slot.kind == "input" and typed.startswith("^")
-    span = Span(slot.span.start + control, slot.span.end)
-    completer = _Completer(document, facts, slot, typed[control:], documentation)
+    typed = document.text.slice(context.span.start, offset)
+    control = context.kind == "input" and typed.startswith("^")
+    span = Span(context.span.start + control, context.span.end)
+    completer = _Completer(document.text, dialect, form, facts, context, typed[control:], documentation)
     return Completions(span, list(completer.choices(control))[:MOST_CHOICES])
 
 
@@ -70,24 +73,29 @@ def best_matches(typed: str, names: Iterable[str], limit: int = MOST_CHOICES) ->
 class _Completer:
     def __init__(
         self,
-        document: TextDocument,
+        text: Buffer,
+        dialect: str,
+        form: TextForm,
         facts: Facts | None,
-        slot: Slot,
+        context: CompletionContext,
         typed: str,
         documentation: Documentation,
     ) -> None:
-        self._document = document
+        self._text = text
+        self._dialect_name = dialect
+        self._dialect = load(dialect)
+        self._form = form
         self._facts = facts
-        self._slot = slot
+        self._context = context
         self._typed = typed
         self._documentation = documentation
         self._graph: Graph | None = None
         self._node: Node | None = None
-        if facts and slot.kind != "field" and (found := facts.model.member_at(slot.anchor)):
+        if facts and context.kind != "field" and (found := facts.model.member_at(context.anchor)):
             self._graph, member = found
             self._node = member if isinstance(member, Node) else None
         elif facts:
-            self._graph = graph_at(facts.model, slot.anchor)
+            self._graph = graph_at(facts.model, context.anchor)
         self._signature = self._node.signature(self._graph) if self._node and self._graph else None
 
     def choices(self, control: bool) -> Iterator[Choice]:
@@ -100,12 +108,12 @@ class _Completer:
             "attribute-value": self._attribute_values,
             "function": self._functions,
         }
-        return kinds[self._slot.kind]()
+        return kinds[self._context.kind]()
 
     def _fields(self) -> Iterator[Choice]:
-        slot = self._slot
-        for name in best_matches(self._typed, slot.choices):
-            detail, is_message = slot.choices[name]
+        context = self._context
+        for name in best_matches(self._typed, context.choices):
+            detail, is_message = context.choices[name]
             yield Choice(
                 name,
                 "field",
@@ -113,9 +121,9 @@ class _Completer:
                 detail.strip(),
                 snippet=f"{name} {{\n\t$0\n}}" if is_message else f"{name}: ",
             )
-        if slot.node_field is not None:
+        if context.node_field is not None:
             for signature, documentation in self._matching_ops():
-                snippet = node_snippet(self._document, slot.node_field, signature)
+                snippet = node_snippet(self._form, context.node_field, signature)
                 yield Choice(
                     signature.name,
                     "snippet",
@@ -126,13 +134,15 @@ class _Completer:
                 )
 
     def _constants(self) -> Iterator[Choice]:
-        choices = self._slot.choices
-        spec = self._signature.attributes.get(self._slot.attribute) if self._signature else None
+        choices = self._context.choices
+        spec = self._signature.attributes.get(self._context.attribute) if self._signature else None
         allowed = (
-            set(map(dtype_constant, spec.allowed)) & choices.keys() if spec and "type" in spec.kind else None
+            set(map(self._form.dtype_word, spec.allowed)) & choices.keys()
+            if spec and "type" in spec.kind
+            else None
         )
-        # ONNX writes dtypes as numbers, which are found by their names.
-        labels = {choices[text][0] or text: text for text in choices if not allowed or text in allowed}
+        # A dtype that is written as a number is found by its name.
+        labels = {choices[text].detail or text: text for text in choices if not allowed or text in allowed}
         return (Choice(label, "constant", labels[label]) for label in best_matches(self._typed, labels))
 
     def _ops(self) -> Iterator[Choice]:
@@ -142,11 +152,17 @@ class _Completer:
             )
 
     def _matching_ops(self) -> Iterator[tuple[OpSignature, str]]:
-        domain = self._node.domain if self._node else "" if self._slot.kind == "op" else None
-        known = signatures_for(self._graph, domain)
+        domain = self._node.domain if self._node else "" if self._context.kind == "op" else None
+        known = dict(self._dialect.offered_ops(self._graph, domain))
+        for function in self._graph.root.functions if self._graph else ():
+            if function.signature and domain in (None, function.signature.domain):
+                known[function.name] = partial(getattr, function, "signature")
         for rank, name in enumerate(best_matches(self._typed, known)):
-            signature = known[name]()
-            yield signature, op_markdown(signature, self._text_of(signature)) if rank < _DOCUMENTED else ""
+            if signature := known[name]():
+                yield (
+                    signature,
+                    op_markdown(signature, self._text_of(signature)) if rank < _DOCUMENTED else "",
+                )
 
     def _inputs(self, control: bool) -> Iterator[Choice]:
         if self._facts is None:
@@ -155,7 +171,9 @@ class _Completer:
         own = self._node.defines if self._node else ()
         typed = self._typed.partition(":")[0] if self._node and self._node.is_read_by_name else self._typed
         # A side packet is shown under another name than its symbol, and is no input.
-        for symbol in best_matches(typed, (s for s in scopes if s not in own and display_name(s) == s)):
+        for symbol in best_matches(
+            typed, (s for s in scopes if s not in own and self._dialect.naming.display_name(s) == s)
+        ):
             scope = scopes[symbol]
             producer = scope.definitions[symbol]
             if control:
@@ -169,7 +187,7 @@ class _Completer:
     def _attributes(self) -> Iterator[Choice]:
         signature, given = self._signature, self._node.attributes if self._node else {}
         if signature:
-            current, text = self._document.text.slice(*self._slot.span), self._text_of(signature)
+            current, text = self._text.slice(*self._context.span), self._text_of(signature)
             specs = sorted(signature.attributes.values(), key=lambda spec: not spec.required)
             for name in best_matches(
                 self._typed, (s.name for s in specs if s.name not in given or s.name == current)
@@ -181,7 +199,11 @@ class _Completer:
                 )
 
     def _attribute_values(self) -> Iterator[Choice]:
-        values = attribute_choices(self._signature, self._slot.attribute) if self._signature else ()
+        values = (
+            self._dialect.attribute_choices(self._signature, self._context.attribute)
+            if self._signature
+            else ()
+        )
         return (Choice(value, "constant", self._string(value)) for value in best_matches(self._typed, values))
 
     def _functions(self) -> Iterator[Choice]:
@@ -194,11 +216,11 @@ class _Completer:
             yield Choice(name, "function", self._string(name), call_form(s) if (s := functions[name]) else "")
 
     def _text_of(self, signature: OpSignature) -> OpText:
-        return self._documentation.of(self._facts.model.dialect if self._facts else "tensorflow", signature)
+        return self._documentation.of(self._dialect_name, signature)
 
     def _string(self, name: str) -> str:
-        text = written(self._document, self._slot.span, name)
-        return f'"{text}"' if self._slot.bare and not text.startswith('"') else text
+        text = self._form.written(self._text, self._context.span, name)
+        return f'"{text}"' if self._context.bare and not text.startswith('"') else text
 
 
 def _visible(graph: Graph | None) -> dict[str, Graph]:

@@ -6,6 +6,7 @@ from itertools import islice
 
 from graphdot.analysis.costs.local import constant_cost, own_cost
 from graphdot.analysis.costs.wording import cost_rows
+from graphdot.ir.attributes import Tensor
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
@@ -48,6 +49,7 @@ def describe(facts: Facts, graph: Graph, member: Member, limit: int) -> Details:
         parts = {
             "Outputs": _outputs(facts, graph, member),
             "Inputs": _inputs(facts, graph, member),
+            "Quantization": _quantization(facts, graph, member),
             "Attributes": _attributes(graph, member),
             "Cost": _cost(facts, graph, member),
             "Graphs": _graphs(graph, member),
@@ -57,13 +59,16 @@ def describe(facts: Facts, graph: Graph, member: Member, limit: int) -> Details:
         }
     else:
         assert isinstance(member, Declared)
-        subtitle = _ROLE_NAMES.get(member.role, member.role) + (
+        subtitle = _ROLE_NAMES.get(member.role, member.what) + (
             f" of {member.signature}" if member.signature else ""
         )
         constant = member.constant
-        summary = constant.describe() if constant else _type_text(facts.declared_type(graph, member))
+        of_type = constant.type if constant else facts.declared_type(graph, member)
+        summary = constant.describe() if constant else _type_text(of_type)
         parts = {
             "Type": iter([Row("", summary)]),
+            "Quantization": _stored_quantization(of_type, constant),
+            "Also called": (Row("", printable(alias)) for alias in member.aliases),
             "Cost": _cost(facts, graph, member),
             "Refers to": _inputs(facts, graph, member),
             "Consumers": _consumers(graph, member),
@@ -110,6 +115,26 @@ def _value_text(facts: Facts, value: Value) -> str:
     if constant and constant.values is not None and len(constant.values) <= 8:
         return constant.describe()
     return printable(facts.type_of(value).describe())
+
+
+def _quantization(facts: Facts, graph: Graph, node: Node) -> Iterator[Row]:
+    for port, of_type in enumerate(facts.output_types(graph, node)):
+        if of_type.quantization:
+            yield Row(
+                "output" if len(node.defines) == 1 else f"output {port}", of_type.quantization.describe()
+            )
+    for slot, (formal, ref) in enumerate(zip(node.input_names(graph), node.refs, strict=True)):
+        if quantization := facts.type_of(graph.resolve(ref)).quantization:
+            yield Row(printable(formal) or f"input {slot}", quantization.describe())
+
+
+def _stored_quantization(of_type: ValueType, constant: Tensor | None) -> Iterator[Row]:
+    if of_type.quantization is None:
+        return
+    yield Row("", of_type.quantization.describe())
+    values = constant and constant.values
+    if values and (real := of_type.quantization.dequantized(values, of_type.shape)):
+        yield Row("dequantized", Tensor(of_type, decode=lambda: tuple(real)).describe_values())
 
 
 def _attributes(graph: Graph, node: Node) -> Iterator[Row]:

@@ -1,22 +1,18 @@
 """Quick fixes for problems."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from graphdot.formats.editing.naming import written
-from graphdot.formats.editing.snippets import attribute_text
-from graphdot.ide.edits import Edit, after, before, deletions, line_end
+from graphdot.dialects.registry import dialect_of
 from graphdot.ide.snapshot import Snapshot
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 from graphdot.ir.problems import Problem
 from graphdot.ir.signature import AttributeSpec, OpSignature
-from graphdot.syntax.tokens import unescape
-from graphdot.syntax.tree import walk
+from graphdot.protobuf.tokens import unescape
+from graphdot.protobuf.tree import walk
+from graphdot.text.edits import Edit, deletions
 from graphdot.text.span import Span
-
-_STATED_SHAPES = AttributeSpec("_output_shapes", "list(shape)", required=False)
 
 
 class QuickFix(NamedTuple):
@@ -32,10 +28,10 @@ def quick_fixes(snapshot: Snapshot, span: Span) -> Iterator[QuickFix]:
 
 
 def _fixes(snapshot: Snapshot, problem: Problem) -> Iterator[tuple[str, Sequence[Edit]]]:
-    graph, node, fix = problem.graph, problem.member, problem.fix
+    graph, node, fix, form = problem.graph, problem.member, problem.fix, snapshot.form
     if fix:
         text = (
-            written(snapshot.document, fix.span, unescape(fix.text).decode())
+            form.written(snapshot.text, fix.span, unescape(fix.text).decode())
             if problem.code == "unknown-input"
             else fix.text
         )
@@ -50,29 +46,26 @@ def _fixes(snapshot: Snapshot, problem: Problem) -> Iterator[tuple[str, Sequence
     elif not (graph and isinstance(node, Node)):
         return
     elif problem.code == "missing-attr" and (signature := node.signature(graph)):
-        missing = [
-            spec
-            for spec in signature.attributes.values()
-            if spec.required and spec.name not in node.attributes
-        ]
+        missing = [spec for spec in signature.required_attributes if spec.name not in node.attributes]
         texts = [
-            attribute_text(snapshot.document, spec, _implied(snapshot, graph, node, signature, spec))
-            for spec in missing
+            form.attribute_text(spec, _implied(snapshot, graph, node, signature, spec)) for spec in missing
         ]
-        yield (
-            f"Add {', '.join(repr(spec.name) for spec in missing)}",
-            [_insertion(snapshot, graph, node, texts)],
-        )
-    elif problem.code == "stale-shape" and (
-        entry := _attribute_extent(snapshot, graph, node, _STATED_SHAPES.name)
-    ):
-        shapes = [of_type.shape for of_type in snapshot.facts.inferred.get(node, ())]
-        if shapes:
-            yield (
-                "Write the inferred shapes",
-                [Edit(entry, attribute_text(snapshot.document, _STATED_SHAPES, shapes))],
-            )
-        yield f"Remove {_STATED_SHAPES.name}", deletions(snapshot.text, [entry])
+        if all(texts):
+            names = ", ".join(repr(spec.name) for spec in missing)
+            yield f"Add {names}", [form.attribute_insertion(snapshot.text, graph, node, texts)]
+    elif problem.code == "stale-shape":
+        yield from _stale_shape_fixes(snapshot, graph, node)
+
+
+def _stale_shape_fixes(snapshot: Snapshot, graph: Graph, node: Node) -> Iterator[tuple[str, Sequence[Edit]]]:
+    name = dialect_of(snapshot.model).special_attributes.stated_shapes
+    entry = _attribute_extent(snapshot, graph, node, name)
+    if entry is None:
+        return
+    if shapes := [of_type.shape for of_type in snapshot.facts.inferred.get(node, ())]:
+        spec = AttributeSpec(name, "list(shape)", required=False)
+        yield "Write the inferred shapes", [Edit(entry, snapshot.form.attribute_text(spec, shapes))]
+    yield f"Remove {name}", deletions(snapshot.text, [entry])
 
 
 def _implied(
@@ -94,26 +87,6 @@ def _implied(
     if None in dtypes:
         return []
     return dtypes if "list" in spec.kind else dtypes[:1]
-
-
-def _insertion(snapshot: Snapshot, graph: Graph, node: Node, attributes: list[str]) -> Edit:
-    text, extent, op = snapshot.text, graph.span(node), graph.span(node, "op")
-    assert extent and op
-    if snapshot.document.is_onnx_syntax:
-        first = next((mark.span.start for mark in node.marks if mark.role == "attribute"), None)
-        if first is not None:
-            return Edit(Span(first, first).shifted(graph.origin(node)), f"{', '.join(attributes)}, ")
-        overload = re.match(r'"?(?::\w+)?', after(text, op.end))
-        end = op.end + (overload.end() if overload else 0)
-        return Edit(Span(end, end), f" <{', '.join(attributes)}>")
-    brace = extent.end - 1
-    margin = re.search(r"[\r\n]([ \t]*)\Z", before(text, brace))
-    step = "\t" if margin and "\t" in before(text, op.start).rpartition("\n")[2] else "  "
-    lines = [
-        f"{step}{attribute}{line_end(text)}{margin[1]}" if margin else f"{attribute} "
-        for attribute in attributes
-    ]
-    return Edit(Span(brace, brace), "".join(lines))
 
 
 def _attribute_extent(snapshot: Snapshot, graph: Graph, node: Node, name: str) -> Span | None:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from graphdot.analysis.documentation import Documentation
 from graphdot.ide.details import Row, Section, describe
 from graphdot.ide.markdown import code, plain
 from graphdot.ide.op_help import attribute_markdown, op_markdown
@@ -9,7 +10,7 @@ from graphdot.ide.targets import Target, function_at, target_at
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Node
-from graphdot.ops.documentation import Documentation, OpText
+from graphdot.ir.signature import OpText
 from graphdot.text.span import Span
 from graphdot.text.wording import counted
 

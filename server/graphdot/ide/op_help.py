@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from graphdot.ide.markdown import code, plain
-from graphdot.ir.signature import AttributeSpec, OpSignature, Parameter
-from graphdot.ops.documentation import OpText
+from graphdot.ir.signature import AttributeSpec, OpSignature, OpText, Parameter
 from graphdot.text.wording import first_few
 
 # Some ops have pages of examples, which do not belong in a hover.

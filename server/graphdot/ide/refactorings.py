@@ -5,12 +5,11 @@ from functools import partial
 from typing import NamedTuple
 
 from graphdot.errors import Refused
-from graphdot.formats.editing import naming
 from graphdot.ide.bypass import bypass, main_input
-from graphdot.ide.edits import Edit, deletions
 from graphdot.ide.snapshot import Snapshot
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
+from graphdot.text.edits import Edit, deletions
 from graphdot.text.wording import quoted
 
 
@@ -31,7 +30,9 @@ def refactorings(snapshot: Snapshot, offset: int) -> Iterator[Refactoring]:
         title = f"Remove {quoted(member.label)} and connect its consumers to {fed_by}"
         yield Refactoring(title, partial(bypass, snapshot, graph, member, source))
     if graph.kind == "main" and (isinstance(member, Node) or member.what == "output"):
-        has_several = sum(declared.role == "output" for declared in graph.declared) > 1
+        has_several = (
+            sum(declared.role == "output" for declared in graph.declared) > 1 or member.info.is_output
+        )
         needs = "the outputs do not need" if has_several else f"{quoted(member.label)} does not need"
         yield Refactoring(f"Remove all that {needs}", partial(_prune, snapshot, graph, member))
 
@@ -60,13 +61,18 @@ def _prune(snapshot: Snapshot, graph: Graph, chosen: Member) -> list[Edit]:
     ]
     if not removed:
         raise Refused("all of the graph is needed")
-    naming.check_rewritable(graph, {symbol for member in removed for symbol in member.defines if symbol})
+    snapshot.naming.check_rewritable(
+        graph, {symbol for member in removed for symbol in member.defines if symbol}
+    )
     return deletions(snapshot.text, filter(None, map(graph.span, removed)))
 
 
-def _interface(graph: Graph) -> list[Declared]:
+def _interface(graph: Graph) -> list[Member]:
     """What callers and loaders ask for: inputs, outputs, every signature, and the saver."""
-    return [*graph.inputs, *(member for member in graph.declared if member.refs)]
+    # A function that is written as a graph has its arguments and results as nodes.
+    results = [node for node in graph.nodes if node.info.is_output]
+    arguments = [node for node in graph.nodes if node.info.is_input] if results else []
+    return [*graph.inputs, *(member for member in graph.declared if member.refs), *arguments, *results]
 
 
 def _still_holds(member: Member, symbols: set[str]) -> bool:

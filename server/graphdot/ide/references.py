@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from graphdot.formats.editing.naming import outside_mentions
 from graphdot.ide.snapshot import Snapshot
 from graphdot.ide.targets import function_at, target_at
 from graphdot.ir.graph import Graph
@@ -76,7 +75,9 @@ def occurrences(snapshot: Snapshot, symbol: Symbol) -> list[Occurrence]:
     found = [Occurrence(span, symbol.name, True) for span in [definition(symbol)] if span]
     if symbol.kind == "function":
         found += _calls(symbol.graph)
-        others = outside_mentions(snapshot.document, symbol.graph, "function", {symbol.name})
+        others = snapshot.naming.outside_mentions(
+            snapshot.document.pages, symbol.graph, "function", {symbol.name}
+        )
         found += [Occurrence(span, name) for name, span in others]
     elif symbol.kind == "result":
         found += _result_uses(symbol.graph, symbol.name)
@@ -86,7 +87,8 @@ def occurrences(snapshot: Snapshot, symbol: Symbol) -> list[Occurrence]:
 def value_occurrences(snapshot: Snapshot, graph: Graph, symbols: Collection[str]) -> list[Occurrence]:
     """Of the values of `graph` with these symbols, there and in the subgraphs that do not shadow them."""
     found = [
-        Occurrence(span, name) for name, span in outside_mentions(snapshot.document, graph, "value", symbols)
+        Occurrence(span, name)
+        for name, span in snapshot.naming.outside_mentions(snapshot.document.pages, graph, "value", symbols)
     ]
     pending = [(graph, frozenset(symbols))]
     while pending:

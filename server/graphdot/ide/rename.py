@@ -3,16 +3,18 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from graphdot.dialects.naming import NameKind
 from graphdot.errors import Refused
-from graphdot.formats.editing import naming
-from graphdot.ide.edits import Edit
 from graphdot.ide.references import Occurrence, Symbol, occurrences, symbol_at, value_occurrences
 from graphdot.ide.snapshot import Snapshot
 from graphdot.ide.targets import target_at
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Ref
+from graphdot.text.edits import Edit
 from graphdot.text.span import Span
 from graphdot.text.wording import quoted
+
+_NAME_KINDS: dict[str, NameKind] = {"function": "function", "result": "argument"}
 
 
 class Renamable(NamedTuple):
@@ -31,7 +33,7 @@ def prepare_rename(snapshot: Snapshot, offset: int) -> Renamable:
         raise Refused("there is nothing here to rename")
     if symbol.graph.model is not snapshot.model:
         raise Refused(f"{quoted(symbol.name)} is defined in the companion file, which cannot be rewritten")
-    span, name = _name_span(snapshot, symbol, offset), naming.display_name(symbol.name)
+    span, name = _name_span(snapshot, symbol, offset), snapshot.naming.display_name(symbol.name)
     end = name.find("/", offset - span.start) if offset > span.start else -1
     if end > 0 and symbol.kind in ("value", "label") and snapshot.text.slice(*span) == name:
         return Renamable(symbol, Span(span.start, span.start + end), name[:end], True)
@@ -43,13 +45,12 @@ def rename(snapshot: Snapshot, offset: int, new_name: str) -> list[Edit]:
     # No one moves a scope into itself: such a name is meant for the node.
     if is_scope and not new_name.startswith(f"{name}/"):
         return _rename_scope(snapshot, symbol.graph, name, new_name.removesuffix("/"))
-    if new_name == naming.display_name(symbol.name):
+    if new_name == snapshot.naming.display_name(symbol.name):
         return []
     graph = symbol.graph
     if symbol.kind == "value":
         return _rename_values(snapshot, graph, {symbol.name: new_name})
-    kind: naming.NameKind = {"function": "function", "result": "argument"}.get(symbol.kind, "value")  # type: ignore[assignment]
-    naming.check_name(graph, kind, new_name)
+    snapshot.naming.check_name(graph, _NAME_KINDS.get(symbol.kind, "value"), new_name)
     _check_free(new_name, _siblings(symbol))
     return _edits(snapshot, occurrences(snapshot, symbol), {symbol.name: new_name})
 
@@ -84,18 +85,14 @@ def _rename_scope(snapshot: Snapshot, graph: Graph, old: str, new: str) -> list[
 
     if new == old:
         return []
-    naming.check_name(graph, "value", new)
+    snapshot.naming.check_name(graph, "value", new)
     values = {symbol: name for symbol in graph.definitions if (name := moved(symbol))}
     labels = {node: name for node in graph.nodes if not node.is_read_by_name and (name := moved(node.name))}
     staying = {node.name for node in graph.nodes if node not in labels}
     edits = _rename_values(snapshot, graph, values)
     for node, name in labels.items():
         _check_free(name, staying)
-        edits += [
-            Edit(span, naming.written(snapshot.document, span, name))
-            for span in [graph.span(node, "name")]
-            if span
-        ]
+        edits += [snapshot.name_edit(span, name) for span in [graph.span(node, "name")] if span]
     return sorted(edits)
 
 
@@ -104,13 +101,13 @@ def _rename_values(snapshot: Snapshot, graph: Graph, names: Mapping[str, str]) -
     results = {member.name for member in graph.declared if member.role == "result"}
     for old, new in names.items():
         argument = graph.kind == "function" and isinstance(graph.definition(old), Declared)
-        naming.check_name(graph, "argument" if argument else "value", new)
-        symbol = naming.renamed_symbol(old, new)
+        snapshot.naming.check_name(graph, "argument" if argument else "value", new)
+        symbol = snapshot.naming.renamed_symbol(old, new)
         taken = symbol not in names and (
             graph.resolve(Ref(symbol)) or any(g.definition(symbol) for g in nested)
         )
         _check_free(new, {new} if taken else results if argument else set())
-    naming.check_rewritable(graph, names.keys())
+    snapshot.naming.check_rewritable(graph, names.keys())
     return _edits(snapshot, value_occurrences(snapshot, graph, names.keys()), names)
 
 
@@ -128,4 +125,4 @@ def _check_free(name: str, taken: set[str]) -> None:
 
 
 def _edits(snapshot: Snapshot, found: list[Occurrence], names: Mapping[str, str]) -> list[Edit]:
-    return [Edit(at.span, naming.written(snapshot.document, at.span, names[at.name])) for at in found]
+    return [snapshot.name_edit(at.span, names[at.name]) for at in found]

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 
-from graphdot.formats.document import TextDocument
+from graphdot.dialects.naming import Naming
+from graphdot.dialects.registry import dialect_of
+from graphdot.dialects.text_form import TextForm
 from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
+from graphdot.reading.document import TextDocument
 from graphdot.text.buffer import Buffer
+from graphdot.text.edits import Edit
+from graphdot.text.span import Span
 
 
 @dataclass(frozen=True)
@@ -22,3 +27,16 @@ class Snapshot:
     @property
     def text(self) -> Buffer:
         return self.document.text
+
+    @property
+    def form(self) -> TextForm:
+        assert self.document.form
+        return self.document.form
+
+    @property
+    def naming(self) -> Naming:
+        return dialect_of(self.model).naming
+
+    def name_edit(self, span: Span, name: str) -> Edit:
+        """Puts `name` where a name stands at `span`."""
+        return Edit(span, self.form.written(self.text, span, name))

@@ -5,11 +5,10 @@ from itertools import chain, islice
 
 from graphdot.cancel import NEVER
 from graphdot.errors import Refused
-from graphdot.formats.document import TextDocument
-from graphdot.ide.edits import Edit, line_end
-from graphdot.syntax.blocks import Matched
-from graphdot.syntax.formatter import format_onnx, format_protobuf
-from graphdot.syntax.tree import Field, walk
+from graphdot.protobuf.blocks import Matched
+from graphdot.protobuf.tree import Field, walk
+from graphdot.reading.document import TextDocument
+from graphdot.text.edits import Edit, line_end
 from graphdot.text.span import Span
 
 # Editors show no more folds than this. In a longer text than the next, only whole nodes fold.
@@ -63,7 +62,8 @@ def formatted(document: TextDocument, indent: str) -> list[Edit]:
                 f"mend line {document.text.position(problem.span.start)[0] + 1} first: {problem.message}"
             )
     old = str(document.text)
-    new = (format_onnx if document.is_onnx_syntax else format_protobuf)(old, indent, line_end(document.text))
+    assert document.form
+    new = document.form.format(old, indent, line_end(document.text))
     return [] if new == old else [Edit(Span(0, len(old)), new)]
 
 

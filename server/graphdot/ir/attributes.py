@@ -16,8 +16,8 @@ class Payload(NamedTuple):
     """Where the contents of a tensor that was not loaded lie.
 
     With a `location`, they are bytes of that file, which is relative to the model's folder. Without,
-    they are the value of the protobuf field `field`: bytes of a binary model, or characters of a text
-    counted from the origin of the member that holds the tensor. A `length` of -1 means to the end.
+    they are bytes of a binary model, or characters of a text counted from the origin of the member that
+    holds the tensor. `field` is the dialect's name for them. A `length` of -1 means to the end.
     """
 
     offset: int
@@ -34,8 +34,13 @@ class Tensor:
     payload: Payload | None = None
     sparse: bool = False
     decode: Callable[[], tuple[Scalar, ...] | None] | None = field(default=None, compare=False, repr=False)
-    # The protobuf message that it was read from, if any.
-    proto: Any = field(default=None, compare=False, repr=False)
+    # What it was read from, in a form that only its dialect knows.
+    stored: Any = field(default=None, compare=False, repr=False)
+
+    @property
+    def proto(self) -> Any:
+        """The name by which programs know `stored`."""
+        return self.stored
 
     @property
     def values(self) -> tuple[Scalar, ...] | None:

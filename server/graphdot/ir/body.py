@@ -98,6 +98,8 @@ class GraphBody:
     build_signature: Callable[[], OpSignature | None] = lambda: None
     # The version of each op domain. A subgraph has none, and uses its parent's.
     versions: Mapping[str, int] = field(default_factory=dict)
+    # The names under which a caller runs it, where a model has several ways in.
+    signature_keys: tuple[str, ...] = ()
     # Counted like the segments' starts.
     extent: Span | None = None
     name_span: Span | None = None

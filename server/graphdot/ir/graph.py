@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,6 +13,7 @@ from graphdot.ir.signature import OpSignature
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.ir.wiring import Wiring
 from graphdot.lazy import lazy
+from graphdot.text.wording import numbered
 
 if TYPE_CHECKING:
     from graphdot.ir.model import Model
@@ -249,7 +249,7 @@ class Graph(Places):
     @lazy
     def functions(self) -> tuple[Graph, ...]:
         prefix = f"{self.id}/" if self.id else ""
-        ids = _numbered([prefix + (body.call_name or "function") for body in self.body.functions])
+        ids = numbered([prefix + (body.call_name or "function") for body in self.body.functions])
         return tuple(
             Graph(self.model, body, id, self) for body, id in zip(self.body.functions, ids, strict=True)
         )
@@ -267,7 +267,7 @@ class Graph(Places):
         """For each node that has subgraphs, each of them with its attribute's name."""
         owners = [node for segment, _ in self.body.segments for node in segment.owners]
         prefix = f"{self.id}/" if self.id else ""
-        ids = iter(_numbered([f"{prefix}{node.label}.{name}" for node in owners for name, _ in node.bodies]))
+        ids = iter(numbered([f"{prefix}{node.label}.{name}" for node in owners for name, _ in node.bodies]))
         return {
             node: [(name, Graph(self.model, body, next(ids), self, node)) for name, body in node.bodies]
             for node in owners
@@ -289,7 +289,7 @@ class Graph(Places):
         members = [*self.nodes, *self.declared]
         names = [f"{self.id}|node|{next(filter(None, node.defines), node.label)}" for node in self.nodes]
         names += [f"{self.id}|{member.role}|{member.signature}|{member.name}" for member in self.declared]
-        return dict(zip(members, _numbered(names), strict=True))
+        return dict(zip(members, numbered(names), strict=True))
 
     @lazy
     def by_key(self) -> Mapping[str, Member]:
@@ -321,20 +321,3 @@ class Graph(Places):
 
 def _is_input(member: Member | None) -> bool:
     return isinstance(member, Declared) and member.role == "input"
-
-
-def _numbered(names: list[str]) -> list[str]:
-    """Makes names unique by numbering the repeats."""
-    taken = set(names)
-    if len(taken) == len(names):
-        return names
-    counts: Counter[str] = Counter()
-    unique = []
-    for name in names:
-        counts[name] += 1
-        if counts[name] > 1:
-            while f"{name}#{counts[name]}" in taken:
-                counts[name] += 1
-            name = f"{name}#{counts[name]}"
-        unique.append(name)
-    return unique

@@ -178,6 +178,11 @@ class Node(Member):
         return self.op
 
     @property
+    def float_op(self) -> str:
+        """Where its op is a quantized form of another, that one. A comparison pairs the two."""
+        return ""
+
+    @property
     def attributes(self) -> Mapping[str, Attribute]:
         return {}
 
@@ -203,6 +208,10 @@ class Node(Member):
     def bodies(self) -> Sequence[tuple[str, GraphBody]]:
         """Its subgraphs, each with its attribute's name."""
         return ()
+
+    def declared_types(self, graph: Graph) -> Sequence[ValueType]:
+        """What the file says of its outputs apart from the op and its attributes."""
+        return [graph.annotated_type(name) for name in self.defines] if graph.declared else ()
 
     def signature(self, graph: Graph) -> OpSignature | None:
         """None for an op that is not known."""
@@ -283,6 +292,8 @@ class Declared(Member):
     role: DeclaredRole
     # The SavedModel signature that lists it, if any. Such a value is an alias of its one input.
     signature: str = ""
+    # Further names by which callers know it.
+    aliases: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"<{self.role} {self.name!r} {self.type.describe()}>"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import Any
 
 from graphdot.cancel import CancelToken
 from graphdot.errors import NodeNotFound
@@ -15,20 +15,19 @@ from graphdot.ir.members import Member, Ref
 from graphdot.ir.places import member_at
 from graphdot.ir.problems import Problem
 from graphdot.lazy import lazy
+from graphdot.storage.sources import Source
 from graphdot.storage.versions import FileVersions
 from graphdot.text.buffer import Buffer
 from graphdot.text.wording import first_few
-
-Dialect = Literal["tensorflow", "onnx", "mediapipe", "triton"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """A snapshot: later edits make new models and never change this one, so any thread may read it."""
 
-    # `tf-graphdef`, `tf-metagraph`, `tf-savedmodel`, `tf-events`, `onnx`, `mediapipe` or `triton`.
+    # One of the formats that its dialect lists, and that dialect's name in the registry.
     format: str
-    dialect: Dialect
+    dialect: str
     # The main graphs: one, or one for each meta graph.
     bodies: Sequence[GraphBody]
     # The file that holds the graph; for a SavedModel folder, the file inside it.
@@ -40,8 +39,10 @@ class Model:
     build_proto: Callable[[], Any] = lambda: None
     # Parses all that reading left for later, and gives the `syntax` and `unknown-field` problems.
     find_syntax_problems: Callable[[CancelToken], Sequence[Problem]] = lambda cancel: ()
-    # Opens the bytes that the offsets of a binary model's payloads count in.
-    open_bytes: Callable[[], BinaryIO] | None = None
+    # The bytes that the offsets of a binary model's payloads count in.
+    source: Source | None = None
+    # What its dialect keeps of the file to write parts of it.
+    stored: object = None
     # Its other files, such as those of external tensors, as they were when it was read.
     files: FileVersions = field(default_factory=FileVersions)
     # Facts about the file as a whole, such as its producer.

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from graphdot.ir.attributes import Attribute
 from graphdot.ir.types import UNKNOWN, ValueType
 
+# The most inputs of an op that takes any number.
+UNBOUNDED = 2**31 - 1
+
 
 @dataclass(frozen=True)
 class Parameter:
@@ -48,5 +51,30 @@ class OpSignature:
     input_range: tuple[int, int] | None = None
     # Whether an attribute that is not listed is a fault, rather than ignored.
     closed: bool = False
-    # What a function says of itself. `ops.documentation` has the text for built-in ops.
+    # What a function says of itself. `Dialect.op_text` has the text for built-in ops.
     documentation: str = ""
+
+    @property
+    def required_attributes(self) -> list[AttributeSpec]:
+        return [spec for spec in self.attributes.values() if spec.required]
+
+    def input_names(self, count: int) -> tuple[str, ...]:
+        """The formal names of so many inputs, where only the last can be variadic. Any extra one has none."""
+        names = [parameter.name for parameter in self.inputs if not parameter.variadic][:count]
+        rest = range(count - len(names))
+        if self.inputs and self.inputs[-1].variadic:
+            return (*names, *(f"{self.inputs[-1].name}[{n}]" for n in rest))
+        return (*names, *("" for _ in rest))
+
+
+@dataclass(frozen=True)
+class OpText:
+    """Markdown, written by the framework's authors."""
+
+    description: str = ""
+    # By the name of an input, an output or an attribute.
+    parts: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.description.split("\n\n")[0].split())

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+from graphdot.ir.quantization import Quantization
+
 # A size, a symbolic expression such as `batch` or `2*seq`, or None where nothing is known.
 Dim = int | str | None
 Shape = tuple[Dim, ...]
@@ -29,6 +31,7 @@ class ValueType(NamedTuple):
     dtype: str | None = None
     shape: Shape | None = None
     element: "ValueType | None" = None
+    quantization: Quantization | None = None
 
     @property
     def size(self) -> int | None:
@@ -43,7 +46,8 @@ class ValueType(NamedTuple):
         shape = other.shape if self.shape is None else self.shape
         if self.shape and other.shape and len(self.shape) == len(other.shape):
             shape = tuple(b if a is None else a for a, b in zip(self.shape, other.shape, strict=True))
-        return ValueType(self.dtype or other.dtype, shape, self.element or other.element)
+        quantization = self.quantization or other.quantization
+        return ValueType(self.dtype or other.dtype, shape, self.element or other.element, quantization)
 
     def describe(self, *, short: bool = False) -> str:
         """`float32 ?×3`, or `f32 ?×3`; empty where nothing is known."""

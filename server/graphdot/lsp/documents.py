@@ -6,9 +6,9 @@ from typing import Any
 from lsprotocol import types
 
 from graphdot.errors import InvalidOption
-from graphdot.formats.document import TextDocument
 from graphdot.lsp.capabilities import Capabilities
 from graphdot.lsp.server import Server
+from graphdot.reading.document import TextDocument
 from graphdot.workspace.settings import Settings
 
 

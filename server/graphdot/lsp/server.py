@@ -14,13 +14,13 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from graphdot.errors import GraphDotError, NotAGraph, UnreadableFile
-from graphdot.formats.document import MalformedText
 from graphdot.ir.facts import Facts
 from graphdot.ir.problems import Problem
 from graphdot.lsp.capabilities import Capabilities
 from graphdot.lsp.collector import Collector
 from graphdot.lsp.convert import Mapper, path_of
 from graphdot.lsp.protocol import Protocol, tolerant_converter
+from graphdot.reading.document import MalformedText
 from graphdot.text.buffer import Buffer
 from graphdot.workspace.background import Background
 from graphdot.workspace.file import File, Reason

@@ -6,9 +6,11 @@ import signal
 import stat
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from graphdot.cancel import NEVER, CancelToken
 
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 # `/dev/stdout` may lead to a regular file, which whoever redirected it still has open.
@@ -20,7 +22,9 @@ _unfinished: set["Transaction"] = set()
 class Transaction:
     """Files that are prepared in hidden folders beside their targets, and then renamed into place."""
 
-    def __init__(self) -> None:
+    def __init__(self, guard: Callable[[Path], None]) -> None:
+        self._guard = guard
+        self._guarded: list[Path] = []
         # Each prepared file or folder, with its target.
         self._staged: list[tuple[Path, Path]] = []
         self._obsolete: list[Path] = []
@@ -33,6 +37,8 @@ class Transaction:
 
         A folder made there is merged into a folder that exists. Targets appear in the order of these calls.
         """
+        self._guard(target)
+        self._guarded.append(target)
         target = Path(os.path.realpath(target))
         with self._lock:
             # A rename cannot cross file systems, and a folder may be the root of one.
@@ -48,6 +54,10 @@ class Transaction:
         self._obsolete.append(path)
 
     def _commit(self) -> None:
+        # A file may have appeared while this one was written. A folder now holds the hidden one too.
+        for target in self._guarded:
+            if not target.is_dir():
+                self._guard(target)
         moves = [move for new, target in self._staged for move in _moves(new, target)]
         targets = {target for _, target in moves}
         with self._lock:
@@ -85,9 +95,12 @@ class Transaction:
 
 
 @contextmanager
-def transaction() -> Iterator[Transaction]:
-    """Commits at the end of the block. An error, Ctrl-C or SIGTERM leaves every target as it was."""
-    writing = Transaction()
+def transaction(guard: Callable[[Path], None] = lambda target: None) -> Iterator[Transaction]:
+    """Commits at the end of the block. An error, Ctrl-C or SIGTERM leaves every target as it was.
+
+    `guard` raises for a target that must not be written.
+    """
+    writing = Transaction(guard)
     with discarding_on_signals():
         _unfinished.add(writing)
         try:
@@ -108,10 +121,12 @@ def write_file(target: Path, chunks: Iterable[bytes]) -> None:
         save(writing.stage(target), chunks)
 
 
-def save(staged: Path, chunks: Iterable[bytes]) -> None:
+def save(staged: Path, chunks: Iterable[bytes], cancel: CancelToken = NEVER) -> None:
     """Writes a file at or under a path that `Transaction.stage` gave."""
     with staged.open("xb") as file:
-        file.writelines(chunks)
+        for chunk in chunks:
+            cancel.check()
+            file.write(chunk)
         file.flush()
         os.fsync(file.fileno())
 

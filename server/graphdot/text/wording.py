@@ -1,5 +1,6 @@
 """Puts users' text, counts and lists into one line of a message or a label."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 
@@ -35,3 +36,20 @@ def counted(count: int, noun: str) -> str:
 def first_few(items: Sequence[str], limit: int = 20) -> str:
     """`a, b, …`"""
     return ", ".join(items[:limit]) + ", …" * (len(items) > limit)
+
+
+def numbered(names: list[str]) -> list[str]:
+    """Makes names unique by numbering the repeats."""
+    taken = set(names)
+    if len(taken) == len(names):
+        return names
+    counts: Counter[str] = Counter()
+    unique = []
+    for name in names:
+        counts[name] += 1
+        if counts[name] > 1:
+            while f"{name}#{counts[name]}" in taken:
+                counts[name] += 1
+            name = f"{name}#{counts[name]}"
+        unique.append(name)
+    return unique

@@ -8,14 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Protocol
 
+from graphdot.dialects.registry import dialect_of
 from graphdot.errors import UnreadableFile
-from graphdot.formats.companion import lacks_companion, with_companion
-from graphdot.formats.document import TextDocument
-from graphdot.formats.read import read_path
-from graphdot.formats.weights.locations import external_files
+from graphdot.inference.pins import NO_PINS, Pins
 from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
-from graphdot.shapes.pins import NO_PINS, Pins
+from graphdot.reading.document import TextDocument
+from graphdot.reading.read import read_path, with_companion
 from graphdot.storage.versions import Stamp, stamp
 from graphdot.workspace.background import Shared
 from graphdot.workspace.revision import Analyser, Revision
@@ -194,9 +193,10 @@ def _reading(analyser: Analyser, path: Path, companion: str) -> Shared[Model]:
 
 def _companions(model: Model) -> list[Path]:
     """The other files that the picture depends on. For one that may yet appear, that is its folder."""
-    paths = external_files(model)
+    dialect = dialect_of(model)
+    paths = dialect.weight_files(model)
     if model.companion and model.companion.path:
         paths.append(model.companion.path)
-    elif model.path and lacks_companion(model):
+    elif model.path and dialect.lacks_companion(model):
         paths.append(model.path.parent)
     return paths

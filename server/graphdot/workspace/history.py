@@ -5,11 +5,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from graphdot.dialects.registry import dialect_of
 from graphdot.errors import UnreadableFile
-from graphdot.formats.files import is_lfs_pointer
-from graphdot.formats.read import read_path
-from graphdot.formats.weights.locations import checkpoint_files, external_files
 from graphdot.ir.model import Model
+from graphdot.reading.read import read_path
+from graphdot.storage.paths import is_lfs_pointer
 
 # A partial clone would otherwise fetch what it lacks, and so use the network and the programs it configures.
 _ENVIRONMENT = {
@@ -41,8 +41,8 @@ def read_committed(current: Model, commit: str, folder: Path) -> Model:
         model = read_path(copy)
     except UnreadableFile as error:
         raise UnreadableFile(f"in Git's HEAD, {error}") from None
-    external = external_files(model, in_any_op=True)
-    checkpoint = [folder / file.path.relative_to(home) for file in checkpoint_files(current)]
+    external = dialect_of(model).weight_files(model, thorough=True)
+    checkpoint = [folder / file.path.relative_to(home) for file in dialect_of(current).state_files(current)]
     for path in (*external, *checkpoint):
         # Without the file, the comparison says that these weights were not compared.
         name = path.relative_to(folder).as_posix()

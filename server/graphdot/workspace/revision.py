@@ -4,11 +4,13 @@ from dataclasses import replace
 
 from graphdot.analysis.analyse import silenced, with_inference
 from graphdot.analysis.checks.run import check
+from graphdot.analysis.shapes import Inferrer
+from graphdot.dialects.registry import NAMES
 from graphdot.errors import InvalidOption
+from graphdot.inference.engine import Inference
+from graphdot.inference.pins import NO_PINS, Pins
 from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
-from graphdot.shapes.infer import Inference, Inferrer
-from graphdot.shapes.pins import NO_PINS, Pins
 from graphdot.workspace.background import Background, Shared
 from graphdot.workspace.settings import Settings
 
@@ -21,8 +23,8 @@ class Analyser:
         self.inferrer = Inferrer(settings.tensorflow_python, settings.op_libraries)
         self.reading = Background("read", 2)
         self.checking = Background("check", 2)
-        # One thread for each worker. They mostly wait.
-        self.inferring = {dialect: Background("infer", 1) for dialect in ("tensorflow", "onnx")}
+        # One thread for each dialect. They mostly wait.
+        self.inferring = {dialect: Background("infer", 1) for dialect in NAMES}
 
     def configure(self, settings: Settings) -> None:
         old, self.settings = self.settings, settings
@@ -71,16 +73,16 @@ class Revision:
             inference = replace(
                 inference, notes=[f"The pinned shapes are ignored: {error}.", *inference.notes]
             )
-        self.tensorflow_missing = inference.tensorflow_missing
+        self.tensorflow_missing = inference.framework_missing
         self.facts = self._merged(checked, inference)
         return self.facts
 
     async def _inference(self, pins: Pins) -> Inference:
         inferrer = self._analyser.inferrer
-        threads = self._analyser.inferring.get(self.model.dialect, self._analyser.checking)
+        threads = self._analyser.inferring[self.model.dialect]
         return await threads.run(lambda cancel: inferrer.infer(self.model, pins, cancel))
 
     def _merged(self, checked: Facts, inference: Inference) -> Facts:
         # That TensorFlow is missing is said once, not with every picture.
-        inference = replace(inference, notes=()) if inference.tensorflow_missing else inference
+        inference = replace(inference, notes=()) if inference.framework_missing else inference
         return silenced(with_inference(checked, inference), self._analyser.settings.ignored_codes)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from graphdot.analysis.documentation import Documentation
 from graphdot.errors import UnreadableFile
-from graphdot.formats.files import graph_file
-from graphdot.ops.documentation import Documentation
+from graphdot.reading.files import graph_file
 from graphdot.workspace.file import File, Listener
 from graphdot.workspace.revision import Analyser
 from graphdot.workspace.settings import Settings

@@ -8,12 +8,12 @@ from itertools import takewhile
 from weakref import WeakKeyDictionary
 
 from graphdot.cancel import CancelToken
-from graphdot.formats.companion import may_be_weight
+from graphdot.dialects.registry import dialect_of
 from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node, Ref
 from graphdot.ir.problems import Finding, Fix, Problem, defined_again, problem_at
-from graphdot.syntax.tokens import escape
+from graphdot.protobuf.tokens import escape
 from graphdot.text.spelling import closest
 from graphdot.text.wording import counted, quoted
 
@@ -57,7 +57,11 @@ def check_inputs(graph: Graph, *, weights_elsewhere: bool, cancel: CancelToken) 
             if isinstance(member, Declared) and member.role == "mention" and graph.kind == "main":
                 continue
             for slot, ref in enumerate(member.refs):
-                if ref.symbol in unknown and weights_elsewhere and may_be_weight(member, slot):
+                if (
+                    ref.symbol in unknown
+                    and weights_elsewhere
+                    and dialect_of(graph.model).may_be_weight(member, slot)
+                ):
                     excused.append((member, slot))
                 elif ref.symbol in unknown:
                     if ref.symbol not in hints:

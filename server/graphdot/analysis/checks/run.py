@@ -6,12 +6,10 @@ from itertools import islice
 from typing import Any
 
 from graphdot.analysis.checks.edges import check_edges
-from graphdot.analysis.checks.external_data import check_external_data
 from graphdot.analysis.checks.names import check_colocation, check_duplicates, check_inputs, check_results
 from graphdot.analysis.checks.ops import check_ops
 from graphdot.cancel import NEVER, CancelToken
-from graphdot.formats.checks import CHECKS
-from graphdot.formats.companion import lacks_companion
+from graphdot.dialects.registry import dialect_of
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
 from graphdot.limits import MAX_PROBLEMS
@@ -45,7 +43,8 @@ def in_file_order(problems: Iterable[Problem]) -> list[Problem]:
 
 
 def _check_structure(model: Model, cancel: CancelToken, *, well_formed: bool) -> Iterator[Problem]:
-    weights_elsewhere = lacks_companion(model)
+    dialect = dialect_of(model)
+    weights_elsewhere = dialect.lacks_companion(model)
     graphs, lenient = model.graphs, weights_elsewhere or model.companion is not None
 
     def in_each_graph(check: Callable[..., Iterator[Problem]], **settings: Any) -> Iterator[Problem]:
@@ -59,11 +58,10 @@ def _check_structure(model: Model, cancel: CancelToken, *, well_formed: bool) ->
         in_each_graph(check_results) if well_formed else (),
         in_each_graph(check_edges, cancel=cancel),
         check_ops(graphs, lenient=lenient, cancel=cancel),
-        check_external_data(model),
     ]
     # The consumer of a graph whose weights lie elsewhere is not the framework, and has other rules.
     if not lenient:
-        own = CHECKS[model.dialect]
+        own = dialect.checks
         checks += [check(model, cancel) for check in own.of_members]
         checks += [check(model, cancel) for check in own.of_whole_file if well_formed]
     for problems in checks:

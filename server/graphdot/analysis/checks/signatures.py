@@ -7,13 +7,12 @@ from graphdot.ir.attributes import Attribute
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 from graphdot.ir.problems import Finding
-from graphdot.ir.signature import AttributeSpec, OpSignature
+from graphdot.ir.signature import UNBOUNDED, AttributeSpec, OpSignature
 from graphdot.text.spelling import closest
 from graphdot.text.wording import counted, first_few, quoted
 
 _LISTED_CHOICES = 12
 # ONNX's schemas say "any number" with the largest 32-bit integer.
-_UNBOUNDED = 2**31 - 1
 
 
 def check_node(graph: Graph, node: Node, signature: OpSignature) -> list[Finding]:
@@ -32,7 +31,7 @@ def _check_counts(graph: Graph, node: Node, signature: OpSignature) -> Iterator[
     fewest, most = node.input_range(graph) or (0, len(data))
     if not fewest <= len(data) <= most:
         wanted = counted(fewest, "input") if fewest == most else f"{fewest} to {most} inputs"
-        wanted = f"at least {counted(fewest, 'input')}" if most == _UNBOUNDED else wanted
+        wanted = f"at least {counted(fewest, 'input')}" if most == UNBOUNDED else wanted
         formals = (
             f" ({', '.join(parameter.name for parameter in signature.inputs)})" if signature.inputs else ""
         )

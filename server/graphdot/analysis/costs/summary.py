@@ -7,10 +7,10 @@ from typing import Any
 from graphdot.analysis.costs.cost import Cost, cost_json
 from graphdot.analysis.costs.ledger import Ledger, ledger_of
 from graphdot.analysis.costs.wording import cost_notes
+from graphdot.inference.pins import Pins
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, NodeLike
 from graphdot.lazy import lazy
-from graphdot.shapes.pins import Pins
 
 # Deeper scopes are summed into the one around them. No model nests so deep.
 _MAX_SCOPE_DEPTH = 24

@@ -8,13 +8,13 @@ import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
+from graphdot.inference.batch import derived, filled, open_axes
 from graphdot.ir.attributes import Attribute
 from graphdot.ir.cost_rule import Application, Dims, evaluate, free
 from graphdot.ir.facts import Batch, Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
 from graphdot.ir.types import ValueType, dtype_bits
-from graphdot.shapes.batch import derived, filled, open_axes
 
 
 class Work(NamedTuple):

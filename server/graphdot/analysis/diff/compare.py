@@ -11,13 +11,13 @@ from graphdot.analysis.diff.reasons import Explainer, Reason, op_of
 from graphdot.analysis.diff.sides import Side, read_sides
 from graphdot.analysis.diff.traits import TraitReader
 from graphdot.cancel import NEVER, CancelToken
+from graphdot.dialects.registry import dialect_of
 from graphdot.errors import InvalidOption
-from graphdot.formats.weights.digests import stream_digest
-from graphdot.formats.weights.locations import checkpoint_files
-from graphdot.formats.weights.streams import file_stream
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Node
 from graphdot.ir.model import Model
+from graphdot.ir.tensor_data import digest
+from graphdot.storage.streams import Stream
 from graphdot.text.wording import counted
 
 Status = Literal["added", "removed", "changed", "renamed"]
@@ -72,14 +72,15 @@ def compare(old: Model, new: Model, cancel: CancelToken = NEVER) -> Comparison:
     """It needs no shape inference, and holds no more than one weight at a time."""
     if old.dialect != new.dialect:
         raise InvalidOption(f"{old.format} cannot be compared with {new.format}: their ops differ")
-    readers = TraitReader(), TraitReader()
+    special = dialect_of(old).special_attributes
+    readers = TraitReader(special), TraitReader(special)
     sides = read_sides(old, readers[0], cancel), read_sides(new, readers[1], cancel)
     matchings = pair_graphs(old, new, sides, cancel)
     by_graph = {matching.old.graph: matching for matching in matchings}
     paired = {matching.new.graph for matching in matchings}
     removed = [sides[0][graph] for graph in old.graphs if graph not in by_graph]
     added = [sides[1][graph] for graph in new.graphs if graph not in paired]
-    explainer, changes = Explainer(by_graph, sides), list[Change]()
+    explainer, changes = Explainer(by_graph, sides, special), list[Change]()
     for matching in matchings:
         cancel.check()
         changes += _changes(matching, explainer)
@@ -90,7 +91,7 @@ def compare(old: Model, new: Model, cancel: CancelToken = NEVER) -> Comparison:
         for which, reader in zip(("old", "new"), readers, strict=True)
         for cause, count in reader.unread.items()
     ]
-    checkpoints = [[stream_digest(file_stream(f).chunks()) for f in checkpoint_files(m)] for m in (old, new)]
+    checkpoints = _state_digests(old), _state_digests(new)
     if checkpoints[0] != checkpoints[1] and all(checkpoints):
         reason = Reason("weights", "the checkpoint's contents differ")
         changes.append(Change("changed", "variables", "checkpoint", "", None, None, [reason]))
@@ -99,6 +100,10 @@ def compare(old: Model, new: Model, cancel: CancelToken = NEVER) -> Comparison:
     return Comparison(
         old, new, changes, header_changes(old, new, matchings), notes, matchings, removed, added
     )
+
+
+def _state_digests(model: Model) -> list[bytes]:
+    return [digest(Stream.whole(file).chunks()) for file in dialect_of(model).state_files(model)]
 
 
 def _changes(matching: Matching, explainer: Explainer) -> Iterator[Change]:

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 
 from graphdot.analysis.diff.matching import NONE, Matching
 from graphdot.analysis.diff.sides import CAPTURE, CONTROL, Side
-from graphdot.analysis.diff.traits import COLOCATION, STATED_SHAPES, Contents, without_names
+from graphdot.analysis.diff.traits import Contents, without_names
+from graphdot.dialects.base import SpecialAttributes
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
-from graphdot.ir.types import UNKNOWN, ValueType
+from graphdot.ir.types import ValueType
 
 Aspect = Literal["op", "attribute", "input", "shape", "weights"]
 
@@ -19,11 +20,36 @@ class Reason(NamedTuple):
     text: str
 
 
+class _Input(NamedTuple):
+    graph: Graph
+    member: Member
+    # None where the member has no such input.
+    slot: int | None
+
+    @property
+    def symbol(self) -> str:
+        return "" if self.slot is None else self.member.ref(self.slot).symbol
+
+    @property
+    def value(self) -> Value | None:
+        return None if self.slot is None else self.graph.resolve(self.member.ref(self.slot))
+
+    @property
+    def written(self) -> str:
+        return ("" if self.slot is None else self.member.inputs[self.slot]) or "none"
+
+
 class Explainer:
-    def __init__(self, matchings: Mapping[Graph, Matching], sides: tuple[Mapping[Graph, Side], ...]) -> None:
+    def __init__(
+        self,
+        matchings: Mapping[Graph, Matching],
+        sides: tuple[Mapping[Graph, Side], ...],
+        special: SpecialAttributes,
+    ) -> None:
         """`matchings` are by old graph."""
         self._matchings = matchings
         self._sides = sides
+        self._special = special
 
     def reasons(self, matching: Matching, a: int, b: int) -> list[Reason]:
         old, new = matching.old, matching.new
@@ -35,7 +61,8 @@ class Explainer:
             found += self._colocation(matching, before, after)
             # A new value has a new shape as a matter of course.
             if not any(reason.aspect == "weights" for reason in found) or not before.constant:
-                found += _shapes(_stated(old.graph, before), _stated(new.graph, after))
+                listed = self._special.stated_shapes
+                found += _shapes(_stated(old.graph, before, listed), _stated(new.graph, after, listed))
         return found
 
     def _inputs(self, matching: Matching, a: int, b: int) -> Iterator[Reason]:
@@ -53,23 +80,15 @@ class Explainer:
         if isinstance(after, Declared) and _moved_by_neighbour(matching, a, b):
             return
         names = after.input_names(new.graph) if isinstance(after, Node) else ()
-        data = [[ref for ref in member.refs if not ref.control] for member in (before, after)]
-        for slot, (was, now) in enumerate(zip_longest(*data)):
+        is_requantized = old.traits[a].float_op != new.traits[b].float_op
+        slots = [_data_slots(member, without_settings=is_requantized) for member in (before, after)]
+        for position, (was, now) in enumerate(zip_longest(*slots)):
+            slot = position if now is None else now
             name = names[slot] if slot < len(names) and names[slot] else f"input {slot}"
-            if slot in weights[0] and slot in weights[1]:
-                yield from _contents(f"{name} ({now.symbol})", weights[0][slot], weights[1][slot])
-                continue
-            values = was and old.graph.resolve(was), now and new.graph.resolve(now)
-            expected = self._counterpart(values[0]) if values[0] else (was and was.symbol) or ""
-            if expected != (values[1] or (now and now.symbol) or ""):
-                written = [_written(member, slot) for member in (before, after)]
-                if written[0] == written[1]:
-                    # The name has stayed, and something else defines it.
-                    written = [
-                        f"{text} ({op_of(v.producer) if v else 'undefined'})"
-                        for text, v in zip(written, values, strict=True)
-                    ]
-                yield Reason("input", f"{name}: {' → '.join(written)}")
+            if was in weights[0] and now in weights[1]:
+                yield from _contents(f"{name} ({after.ref(now).symbol})", weights[0][was], weights[1][now])
+            elif change := self._rewiring(_Input(old.graph, before, was), _Input(new.graph, after, now)):
+                yield Reason("input", f"{name}: {change}")
         waited = {other for slot, _, other in mapped if slot == CONTROL}
         for slot, _, other in old.sources[a]:
             if slot == CONTROL and (CONTROL, 0, forward[other]) not in new.sources[b]:
@@ -77,6 +96,17 @@ class Explainer:
         for slot, _, other in new.sources[b]:
             if slot == CONTROL and other not in waited:
                 yield Reason("input", f"now waits for {new.members[other].label}")
+
+    def _rewiring(self, was: _Input, now: _Input) -> str:
+        """Empty if the two read the same value."""
+        expected = self._counterpart(was.value) if was.value else was.symbol
+        if expected == (now.value or now.symbol):
+            return ""
+        if was.written != now.written:
+            return f"{was.written} → {now.written}"
+        # The name has stayed, and something else defines it.
+        producers = [op_of(each.value.producer) if each.value else "undefined" for each in (was, now)]
+        return " → ".join(f"{now.written} ({producer})" for producer in producers)
 
     def _counterpart(self, value: Value) -> Value | None:
         matching = self._matchings.get(value.graph)
@@ -100,7 +130,8 @@ class Explainer:
                 yield Reason("attribute" if name else "op", f"{name or 'op'}: {was.name} → {now.name}")
 
     def _colocation(self, matching: Matching, before: Node, after: Node) -> Iterator[Reason]:
-        if COLOCATION not in before.attributes and COLOCATION not in after.attributes:
+        key = self._special.mentions
+        if key not in before.attributes and key not in after.attributes:
             return
         peers: list[set[Hashable]] = []
         for side, node in ((matching.old, before), (matching.new, after)):
@@ -108,9 +139,7 @@ class Explainer:
             positions = [side.graph.wiring.position[member] for member in found if member]
             peers.append({matching.forward[at] if side is matching.old else at for at in positions})
         if peers[0] != peers[1]:
-            yield Reason(
-                "attribute", f"{COLOCATION}: {_shown(before, COLOCATION)} → {_shown(after, COLOCATION)}"
-            )
+            yield Reason("attribute", f"{key}: {_shown(before, key)} → {_shown(after, key)}")
 
 
 def op_of(member: Member) -> str:
@@ -147,17 +176,19 @@ def _shown(member: Member, name: str, meaning: object = None) -> str:
 
 
 def _contents(name: str, was: Contents, now: Contents) -> Iterator[Reason]:
-    if was.type != now.type:
+    if was.type != now.type and was.type.describe() == now.type.describe():
+        yield Reason("weights", f"{name}: {_quantization_change(was.type, now.type)}")
+    elif was.type != now.type:
         yield Reason("weights", f"{name}: {was.type.describe()} → {now.type.describe()}")
     elif was.digest != now.digest and None not in (was.digest, now.digest):
         yield Reason("weights", f"{name}: contents differ")
 
 
-def _stated(graph: Graph, node: Node) -> list[ValueType]:
-    listed = node.attributes.get(STATED_SHAPES)
+def _stated(graph: Graph, node: Node, attribute: str) -> list[ValueType]:
+    listed = node.attributes.get(attribute)
     if listed and listed.kind == "list(shape)":
         return [ValueType(None, shape) for shape in listed.value]
-    return [graph.annotated_type(name) for name in node.defines] if graph.declared else [UNKNOWN]
+    return list(node.declared_types(graph))
 
 
 def _shapes(before: list[ValueType], after: list[ValueType]) -> Iterator[Reason]:
@@ -170,6 +201,13 @@ def _shapes(before: list[ValueType], after: list[ValueType]) -> Iterator[Reason]
             a.dtype and b.dtype and a.dtype != b.dtype
         ):
             yield Reason("shape", f"declared shape: {was.describe()} → {now.describe()}")
+        elif was.quantization != now.quantization:
+            yield Reason("shape", _quantization_change(was, now))
+
+
+def _quantization_change(was: ValueType, now: ValueType) -> str:
+    before, after = (each.quantization.describe() if each.quantization else "none" for each in (was, now))
+    return f"quantization: {before} → {after}" if before != after else "quantization differs"
 
 
 def _moved_by_neighbour(matching: Matching, a: int, b: int) -> bool:
@@ -179,6 +217,7 @@ def _moved_by_neighbour(matching: Matching, a: int, b: int) -> bool:
     return NONE in olds or NONE in news
 
 
-def _written(member: Member, slot: int) -> str:
-    data = [text for text, ref in zip(member.inputs, member.refs, strict=True) if not ref.control]
-    return (data[slot] if slot < len(data) else "") or "none"
+def _data_slots(member: Member, *, without_settings: bool) -> list[int]:
+    """A quantized op's operands line up with its float form's once its scales are left out."""
+    passed_over = member.info.settings if without_settings else ()
+    return [slot for slot, ref in enumerate(member.refs) if not (ref.control or slot in passed_over)]

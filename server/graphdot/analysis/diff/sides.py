@@ -57,7 +57,7 @@ class Side:
             member = members[at]
             traits = self.traits[at] = reader.of(graph, member, places.get(member, 0))
             self._link(reader, at)
-            kind[at], form[at], exact[at] = hash(traits.op), traits.form, traits.exact
+            kind[at], form[at], exact[at] = hash(traits.float_op or traits.op), traits.form, traits.exact
             if weights := self.weights.get(at):
                 form[at] = hash((form[at], *sorted((slot, hash(w.type)) for slot, w in weights.items())))
                 exact[at] = hash((exact[at], frozenset(weights.items())))

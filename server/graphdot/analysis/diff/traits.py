@@ -5,18 +5,13 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from graphdot.analysis.weights import content_digest
+from graphdot.dialects.base import SpecialAttributes
 from graphdot.errors import FileChanged, UnreadableFile
-from graphdot.formats.weights.digests import content_digest
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.types import ValueType
-
-STATED_SHAPES = "_output_shapes"
-COLOCATION = "_class"
-# They only repeat a node's name or a generated number, which a new export changes.
-_NAMING = frozenset({"shared_name", "debug_name", "frame_name", "_user_specified_name", "_gradient_op_type"})
-_COMPARED_APART = frozenset({STATED_SHAPES, COLOCATION})
 
 
 class Contents(NamedTuple):
@@ -35,12 +30,16 @@ class Traits(NamedTuple):
     form: int
     exact: int
     is_input: bool = False
+    # Where the op is a quantized one, the op that it stands for.
+    float_op: str = ""
 
 
 class TraitReader:
     """For one model. Each weight is read once."""
 
-    def __init__(self) -> None:
+    def __init__(self, special: SpecialAttributes) -> None:
+        # The shapes and the mentions are compared apart, and the names not at all.
+        self._passed_over = {special.stated_shapes, special.mentions, *special.names}
         # How many tensors could not be read, by cause.
         self.unread: Counter[str] = Counter()
         self._weights: dict[Member, Contents] = {}
@@ -77,7 +76,7 @@ class TraitReader:
         attributes: dict[str, Hashable] = {"device": node.device} if node.device else {}
         tensors = {}
         for name, attribute in node.attributes.items():
-            if name in _NAMING or name in _COMPARED_APART:
+            if name in self._passed_over:
                 continue
             if "tensor" in attribute.kind:
                 tensors[name] = tuple(self._contents(graph, node, tensor) for tensor in attribute.items)
@@ -86,7 +85,7 @@ class TraitReader:
             if default is None or meaning != _meaning(graph, default):
                 attributes[name] = meaning
         op = "" if node.function(graph) else f"{node.domain}.{node.op}".lstrip(".")
-        return _traits(op, attributes, tensors)._replace(is_input=node.info.is_input)
+        return _traits(op, attributes, tensors)._replace(is_input=node.info.is_input, float_op=node.float_op)
 
     def _contents(self, graph: Graph, member: Member, tensor: Tensor) -> Contents:
         try:
@@ -102,7 +101,7 @@ class TraitReader:
 def without_names(found: ValueType) -> ValueType:
     """Inference numbers the dimensions that it cannot name, differently in each export."""
     shape = found.shape and tuple(dim if isinstance(dim, int) else None for dim in found.shape)
-    return ValueType(found.dtype, shape, found.element and without_names(found.element))
+    return ValueType(found.dtype, shape, found.element and without_names(found.element), found.quantization)
 
 
 def _traits(op: str, attributes: dict[str, Hashable], tensors: dict[str, tuple[Contents, ...]]) -> Traits:

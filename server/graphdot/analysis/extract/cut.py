@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from graphdot.errors import InvalidGraph, InvalidOption, NodeNotFound
-from graphdot.formats.writing.parts import Part
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
-from graphdot.ir.members import Declared, Member, Node
+from graphdot.ir.members import Declared, Member, Node, Ref
 from graphdot.ir.op_info import OpInfo
+from graphdot.ir.part import Part
 from graphdot.text.spelling import closest
 
 # Suggesting a name compares it with every other, which is too slow past this many.
@@ -27,7 +27,8 @@ def find_values(graph: Graph, name: str) -> list[Value]:
         if name and node.name == name:
             return [Value(graph, node, port) for port, output in enumerate(node.defines) if output]
     for alias in (*graph.inputs, *graph.outputs):
-        if alias.name == name and alias.refs and (value := graph.resolve(alias.refs[0])):
+        ref_to = alias.refs[0] if alias.refs else Ref(alias.name)
+        if name in (alias.name, *alias.aliases) and (value := graph.resolve(ref_to)):
             return [value]
     for other in graph.model.graphs:
         if other is not graph and (other.definition(ref.symbol) or any(n.name == name for n in other.nodes)):

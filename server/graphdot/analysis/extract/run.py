@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from graphdot.analysis.extract.cut import between, boundary, find_values, inside_error
+from graphdot.analysis.extract.target import check_target, write_part
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.errors import InvalidGraph, InvalidOption
-from graphdot.formats.writing.write import check_target, write_part
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member

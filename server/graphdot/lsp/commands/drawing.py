@@ -9,14 +9,14 @@ from graphdot.drawing.output import Drawing, check_format
 from graphdot.drawing.picture import draw
 from graphdot.drawing.saving import check_destination, save_picture
 from graphdot.errors import GraphDotError
-from graphdot.formats.writing.as_text import as_text
+from graphdot.inference.pins import Pins
 from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
 from graphdot.lsp.commands.arguments import FileArgument, NoArgument, PinArgument, RenderArgument
 from graphdot.lsp.commands.results import KeyedProblem, OptionsResult, RenderResult, TextResult, render_result
 from graphdot.lsp.server import Server
-from graphdot.shapes.pins import Pins
+from graphdot.reading.read import as_text
 from graphdot.workspace.revision import Revision
 
 

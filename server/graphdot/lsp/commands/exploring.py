@@ -2,9 +2,9 @@
 
 from lsprotocol import types
 
+from graphdot.analysis.weights import first_values
 from graphdot.drawing.options import RenderOptions
 from graphdot.errors import InvalidOption, NodeNotFound
-from graphdot.formats.weights.first_values import first_values
 from graphdot.ide.details import describe
 from graphdot.ide.group_details import describe_group
 from graphdot.ir.attributes import format_scalar
@@ -54,10 +54,11 @@ async def read_values(server: Server, argument: ValuesArgument) -> ValuesResult:
         tensor = found[1].constant if found else None
         if not (found and tensor):
             raise NodeNotFound(f"no constant has the key {key!r}")
-        return {
-            "values": list(map(format_scalar, first_values(*found, tensor, count))),
-            "total": tensor.type.size,
-        }
+        values, quantization = first_values(*found, tensor, count), tensor.type.quantization
+        result: ValuesResult = {"values": list(map(format_scalar, values)), "total": tensor.type.size}
+        if quantization and (real := quantization.dequantized(values, tensor.type.shape)):
+            result["dequantized"] = list(map(format_scalar, real))
+        return result
 
     return await server.background.run(lambda _: read())
 

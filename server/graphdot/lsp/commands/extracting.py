@@ -2,10 +2,10 @@
 
 from graphdot.analysis.extract.cut import on_the_way
 from graphdot.analysis.extract.run import Extracted, extract_named, extract_selected
+from graphdot.analysis.extract.target import check_target
 from graphdot.cancel import CancelToken
 from graphdot.drawing.options import RenderOptions
 from graphdot.errors import InvalidOption, NodeNotFound
-from graphdot.formats.writing.write import check_target
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member

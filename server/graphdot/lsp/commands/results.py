@@ -1,7 +1,7 @@
 """What the commands answer. docs/protocol.md describes the fields."""
 
 import base64
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from lsprotocol import types
 
@@ -70,6 +70,8 @@ class TextResult(TypedDict):
 class ValuesResult(TypedDict):
     values: list[str]
     total: int | None
+    # Only for a quantized constant: the real number that each of `values` stands for.
+    dequantized: NotRequired[list[str]]
 
 
 class ExtractResult(TypedDict):

@@ -22,7 +22,7 @@ _KINDS = {
 
 async def completion(server: Server, params: types.CompletionParams) -> types.CompletionList | None:
     file, revision = server.files.opened(params.text_document.uri), server.revision(params.text_document.uri)
-    if not (file and (document := file.document)) or document.detection.kind == "json":
+    if not (file and (document := file.document)):
         return None
     mapper, facts = server.mapper(document.text), revision.facts if revision else None
     offset = mapper.offset(params.position)

@@ -8,10 +8,10 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from graphdot.errors import GraphDotError
-from graphdot.ide.edits import Edit
 from graphdot.ide.snapshot import Snapshot
 from graphdot.lsp.convert import Mapper
 from graphdot.lsp.server import Server
+from graphdot.text.edits import Edit
 from graphdot.text.span import Span
 
 

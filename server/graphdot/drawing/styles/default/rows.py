@@ -84,7 +84,7 @@ class Rows:
         if found.shape == () and value.producer.info.is_variable:
             return value.producer.name.rpartition("/")[2]
         shape = self.shape_text(self._style.visible(found))
-        return f"⟨{shape}⟩" if found.shape and len(found.shape) == 1 and shape else shape or "constant"
+        return f"‹{shape}›" if found.shape and len(found.shape) == 1 and shape else shape or "constant"
 
 
 def small_values(tensor: Tensor) -> str:

@@ -1,0 +1,65 @@
+"""Shape inference for a model of any dialect."""
+
+import threading
+from collections.abc import Sequence
+
+from graphdot.cancel import NEVER, CancelToken
+from graphdot.dialects.registry import dialect_of
+from graphdot.inference.batch import BatchSurvey
+from graphdot.inference.engine import Frameworks, Inference, ShapeEngine
+from graphdot.inference.inputs import resolve_pins
+from graphdot.inference.pins import NO_PINS, Pins
+from graphdot.ir.facts import Run
+from graphdot.ir.model import Model
+
+
+class Inferrer:
+    """Owns an engine for each dialect that it has met. Any thread may use it."""
+
+    def __init__(self, python: str | None = None, op_libraries: Sequence[str] = ()) -> None:
+        """`python` is the interpreter for TensorFlow, which loads the `op_libraries`."""
+        self._frameworks = Frameworks(python, tuple(map(str, op_libraries)))
+        self._engines: dict[str, ShapeEngine | None] = {}
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def applies_to(self, model: Model) -> bool:
+        return self._engine(model) is not None
+
+    def warm_up(self, model: Model) -> None:
+        """Starts the model's worker, without waiting for it."""
+        if engine := self._engine(model):
+            engine.warm_up()
+
+    def infer(self, model: Model, pins: Pins = NO_PINS, cancel: CancelToken = NEVER) -> Inference:
+        """Blocks. Raises only `InvalidOption` and `Cancelled`: a worker's failure becomes a note."""
+        cancel.check()
+        engine = self._engine(model)
+        shapes, dims = resolve_pins(model.main, engine, pins)
+        if engine is None or not any(len(graph) or graph.declared for graph in model.graphs):
+            return Inference()
+        engine.warm_up()
+        inference = engine.infer(model, shapes, dims, cancel)
+        if inference.types and None not in inference.types.batch.dims:
+            # An open batch hides sizes that costs need, as where a Reshape multiplies it.
+            one_shapes, one_dims = BatchSurvey(model, inference.types).pins()
+            at_one = one_shapes and engine.infer(model, shapes | one_shapes, dims | one_dims, cancel)
+            # A model that is made for larger batches may not take a batch of one.
+            if at_one and at_one.types and len(at_one.problems) <= len(inference.problems):
+                run = Run(model.main, at_one.types, at_one.calls)
+                inference.types.batch = inference.types.batch._replace(at_one=run)
+        return inference
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for engine in filter(None, self._engines.values()):
+                engine.close()
+
+    def _engine(self, model: Model) -> ShapeEngine | None:
+        with self._lock:
+            if model.dialect not in self._engines:
+                engine = self._engines[model.dialect] = dialect_of(model).shape_engine(self._frameworks)
+                if engine and self._closed:
+                    engine.close()
+            return self._engines[model.dialect]

@@ -1,0 +1,22 @@
+"""The values of stored tensors."""
+
+from graphdot.dialects.registry import dialect_of
+from graphdot.errors import UnreadableFile
+from graphdot.ir.attributes import Scalar, Tensor
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Member
+
+
+def first_values(graph: Graph, member: Member, tensor: Tensor, count: int) -> tuple[Scalar, ...]:
+    """Reads no more of a weight than that. `member` is the one that holds the tensor."""
+    values = tensor.values
+    if values is None and not tensor.sparse:
+        values = dialect_of(graph.model).tensor_data(graph, member, tensor).first(count)
+    if values is None:
+        raise UnreadableFile(f"the values of a {tensor.describe()} cannot be shown")
+    return values[: min(count, tensor.type.size or count)]
+
+
+def content_digest(graph: Graph, member: Member, tensor: Tensor) -> bytes:
+    """The same however a file stores the elements. Raises `UnreadableFile` if they are not to be had."""
+    return dialect_of(graph.model).tensor_data(graph, member, tensor).digest()

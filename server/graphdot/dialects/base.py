@@ -1,0 +1,140 @@
+"""What a dialect is asked. Only reading is a must; each other ability defaults to none."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from graphdot.cancel import CancelToken
+from graphdot.dialects.naming import Naming
+from graphdot.dialects.text_form import TextForm
+from graphdot.errors import UnreadableFile
+from graphdot.inference.engine import Frameworks, ShapeEngine
+from graphdot.ir.attributes import Tensor
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Member
+from graphdot.ir.model import Model
+from graphdot.ir.part import Part
+from graphdot.ir.problems import Problem
+from graphdot.ir.signature import OpSignature, OpText
+from graphdot.ir.tensor_data import TensorData
+from graphdot.storage.sources import Source
+from graphdot.storage.versions import FileVersion
+from graphdot.storage.writing import Transaction
+
+Check = Callable[[Model, CancelToken], Iterator[Problem]]
+
+
+class Checks(NamedTuple):
+    """A dialect's own rules, which run after those that all dialects share."""
+
+    of_members: Sequence[Check] = ()
+    # These judge by what a file lacks, so they wait until no syntax error can be hiding it.
+    of_whole_file: Sequence[Check] = ()
+
+
+class SpecialAttributes(NamedTuple):
+    """The attributes that say something about a node other than what it computes."""
+
+    # It repeats the shapes of the outputs.
+    stated_shapes: str = ""
+    # It holds the node's `mentions`.
+    mentions: str = ""
+    # They only repeat a name or a generated number, which a new export changes.
+    names: frozenset[str] = frozenset()
+
+
+@dataclass
+class Written:
+    """`inputs` and `outputs` are the names of tensors in the new model."""
+
+    inputs: list[str]
+    outputs: list[str]
+    nodes: int
+    notes: list[str] = field(default_factory=list)
+
+
+class Writer(ABC):
+    @abstractmethod
+    def check_target(self, model: Model, target: Path) -> None:
+        """Raises `InvalidOption` if a part of the model cannot be written under such a name."""
+
+    def takes_folder(self, model: Model, target: Path) -> bool:
+        """Whether a part may be written into this folder, which exists."""
+        return False
+
+    @abstractmethod
+    def write(self, part: Part, target: Path, writing: Transaction, cancel: CancelToken) -> Written:
+        """Stages the part as a model of its own."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """Each dialect's `dialect.py` has one, named `DIALECT`. What an op is, its nodes say themselves."""
+
+    # By the `form` of each of the manifest's text clues.
+    text_forms: Mapping[str, TextForm] = field(default_factory=dict)
+    naming: Naming = field(default_factory=Naming)
+    checks: Checks = field(default_factory=Checks)
+    special_attributes: SpecialAttributes = field(default_factory=SpecialAttributes)
+    writer: Writer | None = None
+
+    # Reading
+
+    def read_binary(self, source: Source, form: str) -> Model:
+        """`form` is that of the manifest's clue that fits. Raises `UnreadableFile`."""
+        raise UnreadableFile(f"{form} has no binary form")
+
+    def as_text(self, model: Model) -> str:
+        """Without its large tensors. It reads back as the same graph."""
+        raise UnreadableFile(f"a {model.format} file is text already")
+
+    def tensor_data(self, graph: Graph, member: Member, tensor: Tensor) -> TensorData:
+        """`member` is the one that holds the tensor."""
+        raise UnreadableFile("the file does not hold this tensor's values")
+
+    # The model's other files
+
+    def weight_files(self, model: Model, *, thorough: bool = False) -> list[Path]:
+        """Those that its tensors name, there or not. `thorough` also tries rare places, which is slow."""
+        return []
+
+    def state_files(self, model: Model) -> list[FileVersion]:
+        """Those with the values of its variables, which are compared as a whole."""
+        return []
+
+    def other_files(self, model: Model) -> list[Path]:
+        """Any further files or folders that are part of it."""
+        return []
+
+    def find_companion(self, model: Model, setting: str, read: Callable[[Path], Model]) -> Model | None:
+        """Another model that defines the weights which this text leaves out. `setting` may name its file."""
+        return None
+
+    def lacks_companion(self, model: Model) -> bool:
+        """Whether its weights were left out on purpose, and no file was found that has them."""
+        return False
+
+    def may_be_weight(self, member: Member, slot: int) -> bool:
+        """Whether this input could be a constant in a companion."""
+        return False
+
+    # Ops
+
+    def offered_ops(
+        self, graph: Graph | None, domain: str | None
+    ) -> Mapping[str, Callable[[], OpSignature | None]]:
+        """The ops that may be written, each made on demand. No `domain` means all that the graph imports."""
+        return {}
+
+    def attribute_choices(self, signature: OpSignature, name: str) -> Sequence[str]:
+        spec = signature.attributes.get(name)
+        return spec.allowed if spec else ()
+
+    def op_text(self, signature: OpSignature, frameworks: Frameworks) -> OpText:
+        return OpText()
+
+    def shape_engine(self, frameworks: Frameworks) -> ShapeEngine | None:
+        """A new one."""
+        return None

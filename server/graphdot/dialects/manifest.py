@@ -1,0 +1,63 @@
+"""What is known of a dialect without loading it: which files are its own."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import BinaryIO
+
+
+@dataclass(frozen=True)
+class Format:
+    """A row of the manual's table."""
+
+    # A model's `format`.
+    name: str
+    description: str
+    forms: str
+    # Which forms have lines to point to.
+    positions: str = ""
+
+
+@dataclass(frozen=True)
+class BinaryClue:
+    # What `Dialect.read_binary` is told. For protobuf it is the message's full name.
+    form: str
+    # From the open file and its size.
+    fits: Callable[[BinaryIO, int], bool]
+    # Whether it also fits other files, and so counts only after all else.
+    is_weak: bool = False
+    # Whether such a file is only ever appended to, and may still be growing.
+    is_log: bool = False
+
+
+@dataclass(frozen=True)
+class TextClue:
+    # A key of `Dialect.text_forms`.
+    form: str
+    # For a text that is not in protobuf's notation: how it starts.
+    start: re.Pattern[str] | None = None
+    # The paths of fields that only this form has. A path that opens a message ends in "{".
+    telling: Sequence[str] = ()
+    # With nothing telling, as in a file just begun: top-level fields of which it needs one, and
+    # others that it may have.
+    needed: Sequence[str] = ()
+    allowed: Sequence[str] = ()
+    # Whether an empty text is completed as this form.
+    is_default: bool = False
+
+
+@dataclass(frozen=True)
+class Manifest:
+    # For messages and the manual.
+    title: str
+    formats: Sequence[Format]
+    binary: Sequence[BinaryClue] = ()
+    text: Sequence[TextClue] = ()
+    # The files that make a folder a model, each of which holds its graph.
+    folder_files: Sequence[str] = ()
+    # Content decides how a file is read. These only tell an editor which files to offer GraphDot for.
+    binary_patterns: Sequence[str] = ()
+    text_patterns: Sequence[str] = ()
+
+
+PROTOBUF_TEXT_PATTERNS = ("*.pbtxt", "*.textproto", "*.txtpb", "*.prototxt")

@@ -1,0 +1,75 @@
+"""ONNX, as a dialect."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from graphdot.dialects.base import Checks, Dialect
+from graphdot.dialects.onnx import catalogue, checks, documentation
+from graphdot.dialects.onnx.external import external_files
+from graphdot.dialects.onnx.external_checks import check_external_data
+from graphdot.dialects.onnx.inference.engine import OnnxEngine
+from graphdot.dialects.onnx.naming import NAMING
+from graphdot.dialects.onnx.reader import READERS
+from graphdot.dialects.onnx.syntax.form import OnnxSyntax
+from graphdot.dialects.onnx.tensor_data import tensor_data
+from graphdot.dialects.onnx.text_forms import Json, ProtobufText
+from graphdot.dialects.onnx.writer import OnnxWriter
+from graphdot.inference.engine import Frameworks, ShapeEngine
+from graphdot.ir.attributes import Tensor
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Member
+from graphdot.ir.model import Model
+from graphdot.ir.signature import OpSignature, OpText
+from graphdot.ir.tensor_data import TensorData
+from graphdot.protobuf import binary, printing
+from graphdot.storage.sources import Source
+
+
+class Onnx(Dialect):
+    def read_binary(self, source: Source, form: str) -> Model:
+        return binary.read_message(source, form, READERS)
+
+    def as_text(self, model: Model) -> str:
+        return printing.as_text(model)
+
+    def tensor_data(self, graph: Graph, member: Member, tensor: Tensor) -> TensorData:
+        return tensor_data(graph, member, tensor)
+
+    def weight_files(self, model: Model, *, thorough: bool = False) -> list[Path]:
+        return external_files(model, in_any_op=thorough)
+
+    def offered_ops(
+        self, graph: Graph | None, domain: str | None
+    ) -> Mapping[str, Callable[[], OpSignature | None]]:
+        return catalogue.offered_ops(graph, domain) if graph else {}
+
+    def attribute_choices(self, signature: OpSignature, name: str) -> Sequence[str]:
+        return catalogue.attribute_choices(signature, name)
+
+    def op_text(self, signature: OpSignature, frameworks: Frameworks) -> OpText:
+        return documentation.op_text(signature)
+
+    def shape_engine(self, frameworks: Frameworks) -> ShapeEngine:
+        return OnnxEngine()
+
+
+DIALECT = Onnx(
+    text_forms={
+        "model": ProtobufText("onnx.ModelProto"),
+        "graph": ProtobufText("onnx.GraphProto"),
+        "syntax": OnnxSyntax(),
+        "json": Json(),
+    },
+    naming=NAMING,
+    checks=Checks(
+        of_members=[
+            check_external_data,
+            checks.check_members,
+            checks.check_removed_ops,
+            checks.check_node_names,
+            checks.check_recursion,
+        ],
+        of_whole_file=[checks.check_opsets, checks.check_scopes],
+    ),
+    writer=OnnxWriter(),
+)

@@ -1,0 +1,259 @@
+"""The ONNX worker's entry points, and its walk over graphs, subgraphs and functions."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import ChainMap, Counter
+from collections.abc import Mapping, MutableMapping
+from typing import Any, NamedTuple
+
+from onnx import AttributeProto
+
+from graphdot.dialects.onnx.inference import dims, protos
+from graphdot.dialects.onnx.inference.bodies import contradicted_input
+from graphdot.dialects.onnx.inference.control import CONTROL, unlike_branches
+from graphdot.dialects.onnx.inference.nodes import Op, infer_node, is_known, prepare, schema_of
+from graphdot.inference.facts import NOTHING, Fact, Facts, Fault, at, contradicts, inherit_staleness
+from graphdot.inference.messages import GraphSpec, InferenceReply
+from graphdot.inference.program import Loader, Plan
+from graphdot.inference.walks import MAY_RUN, NEVER_RUNS, RUNS, Call, Findings, Walk
+
+# Nested calls that each change a size can make every call differ. Real models stay far below this.
+_MOST_UNLIKE_CALLS = 4096
+_loader = Loader(prepare)
+
+
+def infer(specs: list[GraphSpec], pinned_dims: dict[str, int]) -> InferenceReply:
+    plans = _loader.load(specs)
+    inference = _Inference(plans, pinned_dims, with_defaults=True)
+    findings = inference.run()
+    if findings.faults and any(plan.defaults for plan in plans):
+        # A caller may replace the defaults, so only what fails without them is a fault.
+        inference = _Inference(plans, pinned_dims, with_defaults=False)
+        findings = inference.run()
+    ops = {item.prepared.key[:2] for plan in plans for item in plan.items if item.role == "node"}
+    known = [op for domain, op in ops if domain and is_known(domain, op)]
+    # A runtime infers both branches of an If when it loads the model, and refuses a fault in either.
+    reply = findings.reply(dims.shown, sure_from=MAY_RUN)
+    return reply._replace(known_ops=tuple(known), notes=tuple(inference.notes))
+
+
+class _Scope(NamedTuple):
+    """What a graph inherits from the place where it is entered."""
+
+    names: Mapping[str, Fact]
+    attributes: Mapping[str, AttributeProto]
+    # Sets the names that are invented here apart from those of another call.
+    salt: str
+    depth: int
+
+
+_TOP = _Scope({}, {}, "", 0)
+
+
+class _Inference:
+    def __init__(self, plans: list[Plan], pinned_dims: dict[str, int], *, with_defaults: bool) -> None:
+        self._with_defaults = with_defaults
+        self._plans = plans
+        self._pins = pinned_dims
+        self._findings = Findings(plans)
+        self._functions = {plan.signature[0]: plan for plan in reversed(plans) if plan.signature}
+        self._active: set[Plan] = set()
+        self._pinned = bool(pinned_dims) or any(plan.pins for plan in plans)
+        self._calls: dict[tuple[Op, Facts], Walk] = {}
+        self._unlike_calls: Counter[Plan] = Counter()
+
+    @property
+    def notes(self) -> list[str]:
+        if max(self._unlike_calls.values(), default=0) < _MOST_UNLIKE_CALLS:
+            return []
+        return [f"A function is called in {_MOST_UNLIKE_CALLS:,} ways, and further calls get no shapes."]
+
+    def run(self) -> Findings:
+        for plan in self._plans:
+            if plan.kind == "subgraph" or self._findings.facts[plan.index] is not None:
+                continue
+            if walk := self._enter(plan, (), _TOP._replace(salt=str(plan.index))):
+                # A runtime never looks into a function that nothing calls.
+                self._findings.add(Call(walk, NEVER_RUNS if plan.kind == "function" else RUNS))
+        return self._findings
+
+    def _enter(self, plan: Plan, arguments: Facts, scope: _Scope) -> Walk | None:
+        if plan in self._active or not self._findings.admit(plan, scope.depth):
+            return None
+        self._active.add(plan)
+        walk = self._walk(plan, arguments, scope._replace(depth=scope.depth + 1))
+        self._active.remove(plan)
+        return walk
+
+    def _walk(self, plan: Plan, arguments: Facts, scope: _Scope) -> Walk:
+        walk, items = Walk(plan), plan.items
+        own: dict[str, Fact] = {}
+        names: MutableMapping[str, Fact] = ChainMap(own, scope.names) if scope.names else own  # type: ignore[arg-type]
+        scope = scope._replace(names=names)
+        statements = self._declare(walk, arguments, own, scope.salt)
+        versions = tuple(sorted(plan.versions.items()))
+        for position in plan.order:
+            item = items[position]
+            op: Op = item.prepared.bound(scope.attributes) if item.prepared.generic else item.prepared
+            found = [names.get(ref[0]) if ref[0] else NOTHING for ref in item.refs]
+            sound = None not in found and position not in plan.cyclic
+            inputs = tuple(NOTHING if fact is None or position in plan.cyclic else fact for fact in found)
+            if position in plan.subgraphs or op.key in self._functions:
+                outputs, fault = self._call(walk, position, op, inputs, scope)
+                has_gaps = True
+            else:
+                outputs, fault, has_gaps = infer_node(op, inputs, versions)
+            if position in plan.external:
+                outputs = tuple(protos.with_contents(fact, plan.external[position]) for fact in outputs)
+            if fault and sound:
+                walk.faults.append((position, fault, inputs))
+            if statements and any(name in statements for name in item.defines):
+                outputs = tuple(
+                    self._annotate(walk, fact, statements.get(name, ()))
+                    for name, fact in zip(item.defines, outputs)
+                )
+                has_gaps = True
+            if has_gaps and any(map(dims.has_gaps, outputs)):
+                salt = _salt(scope.salt, *item.defines)
+                outputs = tuple(dims.named(fact, salt, port) for port, fact in enumerate(outputs))
+            walk.facts[position] = outputs
+            for name, fact in zip(item.defines, outputs):
+                own[name] = NOTHING if name in plan.ambiguous else fact
+        results = (items[position].refs for position in plan.outputs)
+        walk.results = tuple(names.get(refs[0][0], NOTHING) if refs else NOTHING for refs in results)
+        return walk
+
+    def _declare(
+        self, walk: Walk, arguments: Facts, names: dict[str, Fact], salt: str
+    ) -> dict[str, list[int]]:
+        """Defines inputs and initializers, and gives the positions of what is stated about each name."""
+        plan = walk.plan
+        statements: dict[str, list[int]] = {}
+        given = dict(zip(plan.inputs, arguments))
+        weights = {}
+        for position, item in enumerate(plan.items):
+            if item.role in ("annotation", "output") and any(item.type):
+                statements.setdefault(item.name, []).append(position)
+            elif item.role == "initializer":
+                fact = item.prepared or dims.stated_fact(item.type, {})
+                if position in plan.external:
+                    fact = protos.with_contents(fact, plan.external[position])
+                walk.facts[position] = (fact,)
+                weights[item.name] = fact
+        for position, item in enumerate(plan.items):
+            if item.role != "input":
+                continue
+            stated = dims.stated_fact(item.type, self._pins)
+            if position in plan.pins:
+                pin = dims.stated_fact((item.type[0], plan.pins[position], None), self._pins)
+                stated = pin._replace(stale=contradicts(item.type[1], pin.shape))
+            if position in plan.defaults:
+                fact = self._defaulted(stated, weights[item.name], is_pinned=position in plan.pins)
+            else:
+                fact = given.get(position) or weights.get(item.name, stated)
+            if contradicts(fact.shape, stated.shape):
+                fact = fact._replace(stale=True)
+            elif not fact.stale:
+                fact = dims.refined(fact, stated)
+            fact = dims.named(fact, _salt(salt, item.name), 0) if dims.has_gaps(fact) else fact
+            walk.facts[position], names[item.name] = (fact,), fact
+        names.update((name, fact) for name, fact in weights.items() if name not in names)
+        names.update(dict.fromkeys(plan.ambiguous, NOTHING))
+        return statements
+
+    def _defaulted(self, stated: Fact, default: Fact, *, is_pinned: bool) -> Fact:
+        """Some exporters list every initializer as an input. One with an open size is meant to be fed."""
+        if self._with_defaults and not is_pinned and stated.shape in (None, default.shape):
+            return default
+        return stated._replace(dtype=stated.dtype or default.dtype)
+
+    def _annotate(self, walk: Walk, fact: Fact, positions: Any) -> Fact:
+        """Fills gaps from what the file states, unless that is out of date."""
+        for position in positions:
+            stated = walk.plan.items[position].type
+            if (
+                fact.dtype
+                and stated[0]
+                and fact.dtype != stated[0]
+                and "optional" not in (fact.dtype, stated[0])
+            ):
+                walk.faults.append((position, Fault("stated-dtype"), (fact,)))
+                # Either side may be the wrong one, so neither is passed on.
+                return Fact(None, fact.shape, stale=fact.stale)
+            if fact.stale:
+                break
+            if contradicts(fact.shape, dims.stated_fact(stated, {}).shape):
+                walk.faults.append((position, Fault("stated-shape"), (fact,)))
+                return fact._replace(stale=True)
+            fact = dims.refined(fact, dims.stated_fact(stated, self._pins))
+        return fact
+
+    def _call(
+        self, walk: Walk, position: int, op: Op, inputs: Facts, scope: _Scope
+    ) -> tuple[Facts, Fault | None]:
+        plan, node = walk.plan, op.node
+        scope = scope._replace(salt=_salt(scope.salt, *plan.items[position].defines))
+        subgraphs = {name: self._plans[index] for name, index in plan.subgraphs.get(position, {}).items()}
+        opset, fault = plan.versions.get("", 0), None
+        results: Facts = ()
+        handed: dict[str, Facts] = {}
+
+        def enter(name: str, arguments: Facts) -> Walk | None:
+            if name not in subgraphs:
+                return None
+            fits = len(arguments) == len(subgraphs[name].inputs)
+            handed.setdefault(name, arguments if fits else ())
+            return self._enter(subgraphs[name], arguments if fits else (), scope)
+
+        if not node.domain and node.op_type in CONTROL:
+            results, calls = CONTROL[node.op_type](node, opset, inputs, enter)
+            if node.op_type == "If" and at(inputs, 0).dtype not in ("bool", None):
+                fault = Fault("dtype-choice", 0, ("bool",))
+            elif node.op_type == "If" and len(calls) == 2:
+                fault = unlike_branches(calls[0].walk.results, calls[1].walk.results)
+            elif "body" in handed:
+                body = subgraphs["body"]
+                fault = contradicted_input(node.op_type, inputs, body, handed["body"], pinned=self._pinned)
+        else:
+            calls = [Call(inner) for name in subgraphs if (inner := enter(name, ()))]
+            callee = self._functions.get(op.key)
+            if callee is None or schema_of(node.domain, node.op_type, plan.versions.get(node.domain, 0)):
+                results, fault, _ = infer_node(op, inputs, tuple(sorted(plan.versions.items())))
+            else:
+                results, called = self._call_function(callee, op, inputs, scope)
+                calls += called
+        walk.calls[position] = calls
+        return inherit_staleness(tuple(at(results, port) for port in range(len(node.output))), inputs), fault
+
+    def _call_function(self, callee: Plan, op: Op, inputs: Facts, scope: _Scope) -> tuple[Facts, list[Call]]:
+        """Calls that differ only in the names invented for their sizes share one walk."""
+        numbered: dict[str, str] = {}
+        if self._unlike_calls[callee] >= _MOST_UNLIKE_CALLS:
+            inputs = tuple(Fact(fact.dtype) for fact in inputs)
+        arguments = tuple(
+            dims.renamed(fact, lambda name: numbered.setdefault(name, f"_u0in{len(numbered)}"))
+            for fact in inputs
+        )
+        walk = self._calls.get((op, arguments))
+        if walk is None:
+            defaults = map(AttributeProto.FromString, callee.signature[1])
+            attributes = {a.name: a for a in (*defaults, *op.node.attribute)}
+            walk = self._enter(
+                callee, arguments, _Scope({}, attributes, _salt(callee.call_name), scope.depth)
+            )
+            if walk is None:
+                return (), []
+            self._calls[op, arguments] = walk
+            self._unlike_calls[callee] += 1
+        # The arguments' names go back to what they were. Those invented inside become this call's own.
+        outside = {inner: outer for outer, inner in numbered.items()}
+        results = (
+            dims.renamed(fact, lambda name: outside.get(name) or f"_u{_salt(scope.salt, name)}")
+            for fact in walk.results
+        )
+        return tuple(results), [Call(walk)]
+
+
+def _salt(*parts: str) -> str:
+    return hashlib.blake2s("\0".join(parts).encode(errors="replace"), digest_size=5).hexdigest()

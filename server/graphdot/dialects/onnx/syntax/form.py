@@ -1,0 +1,109 @@
+"""ONNX's textual syntax: how it is read, and how an editor adds to it."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from graphdot.dialects.onnx.reader import read_onnx_syntax
+from graphdot.dialects.onnx.schema import message_type
+from graphdot.dialects.onnx.syntax.formatter import format_onnx
+from graphdot.dialects.onnx.syntax.literals import TYPE_KEYWORDS
+from graphdot.dialects.onnx.syntax.node_count import count_nodes
+from graphdot.dialects.onnx.syntax.parser import parse_onnx_text
+from graphdot.dialects.onnx.text_forms import required_outputs
+from graphdot.dialects.text_form import Editable, Syntax, TextForm, required_inputs, with_text
+from graphdot.ir.attributes import item_kind
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Node
+from graphdot.ir.model import Model
+from graphdot.ir.signature import AttributeSpec, OpSignature
+from graphdot.protobuf.build import build_with_faults
+from graphdot.protobuf.completion import CompletionContext, Wanted
+from graphdot.protobuf.containers import Located
+from graphdot.protobuf.pages import PagedText
+from graphdot.protobuf.scanner import LOOKAHEAD_CHARACTERS
+from graphdot.protobuf.tokens import escape
+from graphdot.text.buffer import Buffer
+from graphdot.text.edits import Edit, after
+from graphdot.text.span import Span
+
+# What belongs after each of these starts of a line.
+_WANTED: list[tuple[Wanted, re.Pattern[str]]] = [
+    (
+        "attribute-value",
+        re.compile(r"=\s*[\w.]+\s*(?:\([^()]*\)\s*)?<(?:[^<>]*,)?\s*(?P<attribute>\w+)\s*=\s*$"),
+    ),
+    ("attribute", re.compile(r"=\s*[\w.]+\s*(?:\([^()]*\)\s*)?<(?:[^<>\[]*(?:\[[^\]]*\])?[^<>\[]*,)*\s*$")),
+    ("input", re.compile(r"(?:=\s*[\w.:]+|>)\s*(?<!=>)(?<!=> )\([^()]*$")),
+    ("op", re.compile(r"^[^<(]*=\s*(?:\w+\.)*$")),
+    ("field", re.compile(r"^\s*$")),
+]
+# For each kind of attribute, a value to start from.
+_VALUES = {"int": "1", "float": "0.0", "string": '""', "tensor": "float {0}", "graph": "body () => () {}"}
+
+
+class OnnxSyntax(TextForm):
+    def parse(self, text: str) -> Syntax:
+        return Syntax(*parse_onnx_text(text))
+
+    def read(self, text: Buffer, pages: PagedText | None, syntax: Callable[[], Syntax]) -> Model:
+        fields, faults = syntax()
+        message, faults = build_with_faults(str(text), fields, message_type("onnx.ModelProto"), faults)
+        return with_text(
+            read_onnx_syntax(Located(message, fields=fields)), text, lambda: [faults], lambda: message
+        )
+
+    def count_nodes(self, text: str) -> int:
+        return count_nodes(text)
+
+    def format(self, text: str, indent: str, newline: str) -> str:
+        return format_onnx(text, indent, newline)
+
+    def written(self, text: Buffer, span: Span, name: str) -> str:
+        if span.start and text.slice(span.start - 1, span.start) == '"':
+            return escape(name).replace("\\'", "'")
+        is_plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and name not in TYPE_KEYWORDS
+        return name if is_plain else f'"{escape(name)}"'
+
+    def context_at(self, text: Buffer, pages: PagedText | None, offset: int) -> CompletionContext | None:
+        line = re.split(r"[\r\n{]", text.slice(max(offset - LOOKAHEAD_CHARACTERS, 0), offset))[-1]
+        quoted = line.count('"') % 2 == 1
+        typed = line.rpartition('"')[2] if quoted else re.split(r"\W", line)[-1]
+        before = line[: len(line) - len(typed) - quoted]
+        if re.search(r"#|//", re.sub(r'"[^"]*"', "", before)):
+            return None
+        rest = re.match(r'[^"\n]*(?=")|' if quoted else r"\w*", after(text, offset))
+        span = Span(offset - len(typed), offset + (rest.end() if rest else 0))
+        anchor = offset - len(line.lstrip())
+        for kind, pattern in _WANTED:
+            if match := pattern.search(before):
+                bare, attribute = (
+                    not quoted and kind == "attribute-value",
+                    match.groupdict().get("attribute", ""),
+                )
+                return CompletionContext(kind, span, anchor, bare, node_field="", attribute=attribute)
+        return None
+
+    def attribute_text(
+        self, spec: AttributeSpec, known: Sequence[object] = (), editable: Editable = str
+    ) -> str:
+        value = editable(_VALUES.get(item_kind(spec.kind), _VALUES["int"]))
+        return f"{spec.name} = [{value}]" if spec.kind.startswith("list(") else f"{spec.name} = {value}"
+
+    def node_text(self, node_field: str, signature: OpSignature, editable: Editable) -> str:
+        outputs = ", ".join(map(editable, required_outputs(signature)))
+        op = ".".join(filter(None, (signature.domain, escape(signature.name))))
+        attributes = ", ".join(
+            self.attribute_text(spec, (), editable) for spec in signature.required_attributes
+        )
+        inputs = ", ".join(map(editable, required_inputs(signature)))
+        return f"{outputs} = {op} <{attributes}> ({inputs})" if attributes else f"{outputs} = {op} ({inputs})"
+
+    def attribute_insertion(self, text: Buffer, graph: Graph, node: Node, attributes: Sequence[str]) -> Edit:
+        first = next((mark.span.start for mark in node.marks if mark.role == "attribute"), None)
+        if first is not None:
+            return Edit(Span(first, first).shifted(graph.origin(node)), f"{', '.join(attributes)}, ")
+        op = graph.span(node, "op")
+        assert op
+        overload = re.match(r'"?(?::\w+)?', after(text, op.end))
+        end = op.end + (overload.end() if overload else 0)
+        return Edit(Span(end, end), f" <{', '.join(attributes)}>")

@@ -1,0 +1,83 @@
+"""TensorFlow, as a dialect."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from graphdot.dialects.base import Checks, Dialect, SpecialAttributes
+from graphdot.dialects.tensorflow import companion, documentation, saved_model
+from graphdot.dialects.tensorflow.checks import check_nodes, check_result_types
+from graphdot.dialects.tensorflow.events import read_logged_graph
+from graphdot.dialects.tensorflow.inference.engine import TensorflowEngine
+from graphdot.dialects.tensorflow.manifest import EVENTS
+from graphdot.dialects.tensorflow.naming import NAMING
+from graphdot.dialects.tensorflow.reader import READERS
+from graphdot.dialects.tensorflow.signatures import find_signature, op_names
+from graphdot.dialects.tensorflow.text_form import TensorflowText
+from graphdot.dialects.tensorflow.writer import TensorflowWriter
+from graphdot.inference.engine import Frameworks, ShapeEngine
+from graphdot.ir.attributes import Tensor
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Member
+from graphdot.ir.model import Model
+from graphdot.ir.signature import OpSignature, OpText
+from graphdot.ir.tensor_data import TensorData
+from graphdot.protobuf import binary, printing
+from graphdot.protobuf.tensor_data import MessageData
+from graphdot.storage.sources import Source
+from graphdot.storage.versions import FileVersion
+
+
+class Tensorflow(Dialect):
+    def read_binary(self, source: Source, form: str) -> Model:
+        if form == EVENTS:
+            return replace(binary.read_decoded(source, read_logged_graph, READERS), format="tf-events")
+        return binary.read_message(source, form, READERS)
+
+    def as_text(self, model: Model) -> str:
+        return printing.as_text(model)
+
+    def tensor_data(self, graph: Graph, member: Member, tensor: Tensor) -> TensorData:
+        return MessageData(tensor.type, tensor.stored, graph, member)
+
+    def state_files(self, model: Model) -> list[FileVersion]:
+        return saved_model.checkpoint_files(model)
+
+    def other_files(self, model: Model) -> list[Path]:
+        return saved_model.files_around(model)
+
+    def find_companion(self, model: Model, setting: str, read: Callable[[Path], Model]) -> Model | None:
+        return companion.find_companion(model, setting, read)
+
+    def lacks_companion(self, model: Model) -> bool:
+        return companion.lacks_companion(model)
+
+    def may_be_weight(self, member: Member, slot: int) -> bool:
+        return companion.may_be_weight(member, slot)
+
+    def offered_ops(
+        self, graph: Graph | None, domain: str | None
+    ) -> Mapping[str, Callable[[], OpSignature | None]]:
+        return {op: partial(find_signature, op) for op in op_names() if not op.startswith("_")}
+
+    def op_text(self, signature: OpSignature, frameworks: Frameworks) -> OpText:
+        return documentation.op_text(signature, frameworks.python)
+
+    def shape_engine(self, frameworks: Frameworks) -> ShapeEngine:
+        return TensorflowEngine(frameworks)
+
+
+DIALECT = Tensorflow(
+    text_forms={type_name: TensorflowText(type_name) for type_name in READERS},
+    naming=NAMING,
+    checks=Checks([check_nodes, check_result_types]),
+    special_attributes=SpecialAttributes(
+        stated_shapes="_output_shapes",
+        mentions="_class",
+        names=frozenset(
+            {"shared_name", "debug_name", "frame_name", "_user_specified_name", "_gradient_op_type"}
+        ),
+    ),
+    writer=TensorflowWriter(),
+)

@@ -1,0 +1,173 @@
+"""A way in which a dialect is written as text: how it is read, and how an editor adds to it."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from graphdot.cancel import CancelToken
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Node
+from graphdot.ir.model import Model
+from graphdot.ir.problems import Fix, Problem
+from graphdot.ir.signature import AttributeSpec, OpSignature
+from graphdot.protobuf.completion import CompletionContext, CompletionRules, context_at
+from graphdot.protobuf.containers import Container
+from graphdot.protobuf.faults import Fault
+from graphdot.protobuf.formatter import format_protobuf
+from graphdot.protobuf.layout import Place
+from graphdot.protobuf.node_count import count_in_protobuf_text
+from graphdot.protobuf.paged import Paged
+from graphdot.protobuf.pages import PagedText
+from graphdot.protobuf.parser import Parser
+from graphdot.protobuf.schema import Proto
+from graphdot.protobuf.tokens import escape
+from graphdot.protobuf.tree import Field
+from graphdot.text.buffer import Buffer
+from graphdot.text.edits import Edit, before, line_end
+from graphdot.text.span import Span
+from graphdot.text.wording import quoted
+
+# Wraps a piece of a snippet that the user is to replace.
+Editable = Callable[[str], str]
+
+
+class Syntax(NamedTuple):
+    fields: list[Field]
+    faults: list[Fault]
+
+
+class TextForm(ABC):
+    """The defaults are those of protobuf's notation."""
+
+    # Where scanning starts, for a form that is kept in pages. Any other is parsed whole after each edit.
+    root: Place | None = None
+    # False if its models are read like binaries, with no places in the text.
+    has_positions = True
+
+    @abstractmethod
+    def read(self, text: Buffer, pages: PagedText | None, syntax: Callable[[], Syntax]) -> Model:
+        """`syntax` gives what `parse` does. Raises `UnreadableFile` only if the text holds no graph."""
+
+    def parse(self, text: str) -> Syntax:
+        parser = Parser(text, [None], landmarks=("node",))
+        return Syntax(parser.parse_all(), parser.faults)
+
+    def count_nodes(self, text: str) -> int:
+        """Only as exact as the limit needs."""
+        return count_in_protobuf_text(text)
+
+    def format(self, text: str, indent: str, newline: str) -> str:
+        return format_protobuf(text, indent, newline)
+
+    def context_at(self, text: Buffer, pages: PagedText | None, offset: int) -> CompletionContext | None:
+        return None
+
+    def written(self, text: Buffer, span: Span, name: str) -> str:
+        """What puts `name` where a name stands at `span`."""
+        return escape(name)
+
+    def dtype_word(self, dtype: str) -> str:
+        """How it writes the dtype of this NumPy name."""
+        return dtype
+
+    def attribute_text(
+        self, spec: AttributeSpec, known: Sequence[object] = (), editable: Editable = str
+    ) -> str:
+        """The attribute with the `known` values, or else ones to start from. Empty if it has no form."""
+        return ""
+
+    def node_text(self, node_field: str, signature: OpSignature, editable: Editable) -> str:
+        """A whole node with its required inputs and attributes."""
+        return ""
+
+    def attribute_insertion(self, text: Buffer, graph: Graph, node: Node, attributes: Sequence[str]) -> Edit:
+        """Adds these results of `attribute_text` to the node."""
+        extent, op = graph.span(node), graph.span(node, "op")
+        assert extent and op
+        brace = extent.end - 1
+        margin = re.search(r"[\r\n]([ \t]*)\Z", before(text, brace))
+        if margin is None:
+            return Edit(Span(brace, brace), "".join(f"{attribute} " for attribute in attributes))
+        step = "\t" if "\t" in before(text, op.start).rpartition("\n")[2] else "  "
+        lines = [f"{step}{attribute}{line_end(text)}{margin[1]}" for attribute in attributes]
+        return Edit(Span(brace, brace), "".join(lines))
+
+
+class PagedForm(TextForm):
+    """Protobuf text with a schema, in which an edit costs what it touches."""
+
+    root: Place
+
+    def __init__(self, root: Place, reader: Callable[[Container], Model], rules: CompletionRules) -> None:
+        self.root = root
+        self._reader = reader
+        self._rules = rules
+
+    def read(self, text: Buffer, pages: PagedText | None, syntax: Callable[[], Syntax]) -> Model:
+        assert pages
+        root = Paged.root(pages)
+        return with_text(self._reader(root), text, root.faults, root.whole)
+
+    def context_at(self, text: Buffer, pages: PagedText | None, offset: int) -> CompletionContext | None:
+        return context_at(text, pages, offset, self._rules, self.root.types)
+
+
+@dataclass(frozen=True)
+class SchemalessForm(TextForm):
+    """Protobuf text of which only some fields are known, from `rules.fields`."""
+
+    reader: Callable[[Sequence[Field]], Model]
+    rules: CompletionRules
+
+    def read(self, text: Buffer, pages: PagedText | None, syntax: Callable[[], Syntax]) -> Model:
+        fields, faults = syntax()
+        return with_text(self.reader(fields), text, lambda: [faults, list(self.rules.fields.faults(fields))])
+
+    def count_nodes(self, text: str) -> int:
+        return count_in_protobuf_text(text, self.rules.node_fields[0])
+
+    def context_at(self, text: Buffer, pages: PagedText | None, offset: int) -> CompletionContext | None:
+        return context_at(text, None, offset, self.rules)
+
+
+def with_text(
+    model: Model,
+    text: Buffer,
+    faults: Callable[[], Iterable[Sequence[Fault]]],
+    build_proto: Callable[[], Proto] = lambda: None,
+) -> Model:
+    """`faults` gives them in batches, between which the search can be cancelled."""
+
+    def problems(cancel: CancelToken) -> list[Problem]:
+        found: list[Problem] = []
+        for batch in faults():
+            cancel.check()
+            found += map(syntax_problem, batch)
+        return found
+
+    return replace(model, text=text, find_syntax_problems=problems, build_proto=build_proto)
+
+
+def syntax_problem(fault: Fault) -> Problem:
+    fix = None
+    if fault.replacement is not None:
+        title = f"Change to {quoted(fault.replacement)}" if fault.replacement else "Remove it"
+        fix = Fix(title, fault.span, fault.replacement)
+    return Problem(fault.code, fault.severity, fault.message, fault.span, fix=fix)
+
+
+def required_inputs(signature: OpSignature) -> list[str]:
+    """A name for each input that a new node must have."""
+    names = []
+    for parameter in signature.inputs:
+        count = signature.attributes.get(parameter.count_attribute)
+        names += [] if parameter.optional else [parameter.name] * max((count and count.minimum) or 1, 1)
+    return names
+
+
+def node_block(node_field: str, lines: Iterable[str]) -> str:
+    return "".join([f"{node_field} {{\n", *(f"\t{line}\n" for line in lines), "}"])

@@ -1,1 +1,0 @@
-"""What the editor features need to know of how each dialect is written."""

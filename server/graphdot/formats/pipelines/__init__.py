@@ -1,1 +1,0 @@
-"""MediaPipe and Triton: steps joined by named streams, read without a schema."""

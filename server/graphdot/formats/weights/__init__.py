@@ -1,1 +1,0 @@
-"""The contents of the tensors that reading leaves on disk."""

@@ -1,1 +1,0 @@
-"""A model, or a part of one, as a file or as text."""

@@ -1,0 +1,130 @@
+"""A model as a worker sees it: what remote.py sends, decoded and put in order."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Callable, Collection
+from typing import Any
+
+from graphdot.inference.memo import Memo
+from graphdot.inference.messages import GraphSpec
+from graphdot.workers.steps import STEPS
+
+# Encoded size. It holds the whole of a 500,000-node graph, so that an edit decodes one segment.
+_CACHED_SEGMENT_BYTES = 64 << 20
+
+
+class Item:
+    """A node or a declared value."""
+
+    __slots__ = ("defines", "domain", "name", "op", "prepared", "refs", "role", "type", "uses")
+
+    role: str
+    name: str
+    defines: tuple[str, ...]
+    # Its data inputs, each as symbol, port and output name.
+    refs: tuple[tuple[str, int, str], ...]
+    uses: tuple[str, ...]
+    op: str
+    domain: str
+    # A declared value's dtype, shape and element type.
+    type: Any
+    # What the dialect's worker made of its protobuf message.
+    prepared: Any
+
+
+class Plan:
+    """One graph. `order` lists producers first; `cyclic` holds the items that lie on an illegal cycle."""
+
+    def __init__(self, index: int, spec: GraphSpec, items: list[Item], loop_ops: Collection[str]) -> None:
+        self.index = index
+        self.items = items
+        self.kind = spec.kind
+        self.call_name = spec.call_name
+        self.root = spec.root
+        self.companion = spec.companion
+        self.versions = spec.versions
+        self.signature = spec.signature
+        # These hold positions in `items`.
+        self.inputs = spec.inputs
+        self.outputs = spec.outputs
+        self.defaults = set(spec.defaults)
+        self.external = spec.external
+        self.pins = spec.pins
+        self.subgraphs = spec.subgraphs
+        self.producers: dict[str, int] = {}
+        # Which definition a repeated name means is anyone's guess, so nothing is concluded from it.
+        self.ambiguous: set[str] = set()
+        for position, item in enumerate(items):
+            for symbol in item.defines:
+                first = self.producers.setdefault(symbol, position)
+                if first != position and {item.role, items[first].role} != {"input", "initializer"}:
+                    self.ambiguous.add(symbol)
+        self.producers.pop("", None)
+        self.cyclic: set[int] = set()
+        self.order = self._sort(loop_ops)
+
+    def _sort(self, loop_ops: Collection[str]) -> list[int]:
+        items = self.items
+        producers = {symbol: at for symbol, at in self.producers.items() if items[at].op not in loop_ops}
+        # A node that is being visited has its depth here, and one that is placed has `done`.
+        done = len(items)
+        depths = [-1 if item.role == "node" else done for item in items]
+        order = []
+        for start, item in enumerate(items):
+            if depths[start] == done:
+                continue
+            depths[start] = 0
+            path, pending, lowest = [start], [iter(item.uses)], [done]
+            while path:
+                for symbol in pending[-1]:
+                    producer = producers.get(symbol)
+                    if producer is None:
+                        continue
+                    if depths[producer] < 0:
+                        depths[producer] = len(path)
+                        path.append(producer)
+                        pending.append(iter(items[producer].uses))
+                        lowest.append(done)
+                        break
+                    if depths[producer] < lowest[-1]:
+                        lowest[-1] = depths[producer]
+                else:
+                    position, reached = path.pop(), lowest.pop()
+                    pending.pop()
+                    if reached <= len(path):
+                        self.cyclic.add(position)
+                        if lowest:
+                            lowest[-1] = min(lowest[-1], reached)
+                    depths[position] = done
+                    order.append(position)
+        return order
+
+
+class Loader:
+    """Decodes requests, and remembers the segments that it has seen."""
+
+    def __init__(self, prepare: Callable[[Item, bytes], Any], loop_ops: Collection[str] = ()) -> None:
+        """The outputs of `loop_ops` are legal back edges."""
+        self._prepare = prepare
+        self._loop_ops = loop_ops
+        self._segments: Memo[list[Item]] = Memo(_CACHED_SEGMENT_BYTES)
+
+    def load(self, specs: list[GraphSpec]) -> list[Plan]:
+        return [
+            Plan(index, spec, [item for blob in spec.segments for item in self._items(blob)], self._loop_ops)
+            for index, spec in enumerate(specs)
+        ]
+
+    def _items(self, blob: bytes) -> list[Item]:
+        items = self._segments.get(blob, len(blob))
+        if items is None:
+            STEPS.checkpoint()
+            items = self._segments.put(blob, [self._item(*row) for row in pickle.loads(blob)], len(blob))
+        return items
+
+    def _item(self, message: bytes, *fields: Any) -> Item:
+        item = Item()
+        item.role, item.name, item.defines, item.refs, item.uses, item.op, item.domain, item.type = fields
+        item.prepared = self._prepare(item, message)
+        return item

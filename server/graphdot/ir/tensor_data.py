@@ -1,0 +1,57 @@
+"""The contents of a stored tensor, however its file keeps them."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from graphdot.ir import elements
+from graphdot.ir.attributes import Scalar
+from graphdot.ir.types import ValueType, dtype_bits
+from graphdot.storage.streams import Stream
+
+
+@dataclass(frozen=True)
+class TensorData(ABC):
+    """Its methods raise `UnreadableFile`, saying why, if the elements are not to be had."""
+
+    type: ValueType
+
+    @abstractmethod
+    def chunks(self) -> Iterator[bytes]:
+        """The little-endian elements. One that fills the whole tensor may come just once."""
+
+    @abstractmethod
+    def first(self, count: int) -> tuple[Scalar, ...] | None:
+        """At least so many elements, if it has them. None if they cannot be shown."""
+
+    @property
+    def element_bytes(self) -> int:
+        return max((dtype_bits(self.type.dtype) or 8) // 8, 1)
+
+    def digest(self) -> bytes:
+        """Equal where the elements are."""
+        return digest(self.chunks(), self.element_bytes)
+
+
+@dataclass(frozen=True)
+class RawData(TensorData):
+    """Elements that lie one after the other."""
+
+    stream: Stream
+
+    def chunks(self) -> Iterator[bytes]:
+        return self.stream.chunks()
+
+    def first(self, count: int) -> tuple[Scalar, ...] | None:
+        return elements.from_bytes(self.stream.read(count * self.element_bytes), self.type.dtype)
+
+
+def digest(chunks: Iterable[bytes], width: int = 1) -> bytes:
+    """That of one repeated element is the element, so that it need not be repeated to compare it."""
+    hashed, first, uniform = hashlib.sha256(), b"", True
+    for chunk in chunks:
+        first = first or chunk[:width]
+        uniform = uniform and chunk == first * (len(chunk) // width)
+        hashed.update(chunk)
+    return first if uniform else hashed.digest()

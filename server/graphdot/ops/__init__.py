@@ -1,1 +1,0 @@
-"""What is known about each op: signatures, documentation and traits."""

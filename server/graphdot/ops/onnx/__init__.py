@@ -1,1 +1,0 @@
-"""ONNX's ops and values."""

@@ -1,0 +1,45 @@
+"""Reads a model from binary protobuf."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import BinaryIO
+
+from google.protobuf.message import EncodeError
+
+from graphdot.errors import UnreadableFile
+from graphdot.ir.model import Model
+from graphdot.protobuf import wire
+from graphdot.protobuf.containers import Container, Decoded, Located
+from graphdot.protobuf.schema import Proto, message_type
+from graphdot.storage.sources import MemorySource, Source
+
+# A dialect's readers, by the full name of the message that each takes.
+Readers = Mapping[str, Callable[[Container], Model]]
+
+
+def read_message(source: Source, type_name: str, readers: Readers) -> Model:
+    of_type = message_type(type_name)
+    return read_decoded(source, lambda file, size: wire.read_without_weights(file, 0, size, of_type), readers)
+
+
+def read_decoded(source: Source, decode: Callable[[BinaryIO, int], Proto], readers: Readers) -> Model:
+    """`decode` takes the file and its size, and gives the message without its weights."""
+    with source.open() as file:
+        try:
+            message = decode(file, file.seek(0, 2))
+        except wire.Truncated as error:
+            raise UnreadableFile(f"the file is cut short ({error}); download or export it again") from None
+        except wire.Malformed as error:
+            raise UnreadableFile(f"the file is damaged ({error}); download or export it again") from None
+    model = readers[message.DESCRIPTOR.full_name](Decoded(Located(message)))
+    return replace(model, build_proto=lambda: message, source=source)
+
+
+def serialized(message: Proto) -> Source:
+    """For a message in memory, whose weights then stay in this one copy."""
+    try:
+        return MemorySource(message.SerializeToString())
+    except EncodeError as error:
+        raise UnreadableFile(
+            f"protobuf cannot write this message ({error}); save it and open the file"
+        ) from None

@@ -1,0 +1,160 @@
+"""The blocks of a protobuf text: the units that an edit replaces.
+
+A block is one field of a container, or a container's opening or closing brace, with the white space and
+comments before it. Containers are the messages that hold a graph's nodes, at whatever depth.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from graphdot.lazy import lazy
+from graphdot.protobuf.build import build_with_faults
+from graphdot.protobuf.faults import Fault
+from graphdot.protobuf.layout import Place, Record
+from graphdot.protobuf.parser import Parser
+from graphdot.protobuf.schema import MessageType, Proto
+from graphdot.protobuf.tree import Field
+from graphdot.text.span import Span
+
+
+class Block:
+    """Immutable but for its caches. Offsets count from the start of `text`."""
+
+    kind: Literal["field", "open", "close"] = "field"
+    # What a reader made of this block, kept here so that every version which has the block shares it.
+    derived: Any = None
+
+    def __init__(self, text: str, name: str, place: Place, after: Place) -> None:
+        self.text = text
+        self.name = name
+        self.place = place
+        self.after = after
+
+    @property
+    def fields(self) -> Sequence[Field]:
+        return ()
+
+    @property
+    def fragment(self) -> Proto:
+        """A message of the container's type that holds just this block."""
+        return self.place.type.new()
+
+    @property
+    def faults(self) -> Sequence[Fault]:
+        return ()
+
+
+class Brace(Block):
+    def __init__(
+        self, kind: Literal["open", "close"], text: str, name: str, place: Place, after: Place
+    ) -> None:
+        super().__init__(text, name, place, after)
+        self.kind = kind
+
+
+class Parsed(Block):
+    def __init__(self, text: str, place: Place, fields: Sequence[Field], faults: Sequence[Fault]) -> None:
+        super().__init__(text, fields[0].name if fields else "", place, place)
+        self._fields = fields
+        self.syntax_faults = faults
+
+    @property
+    def fields(self) -> Sequence[Field]:
+        return self._fields
+
+    @property
+    def fragment(self) -> Proto:
+        return self._built[0]
+
+    @property
+    def faults(self) -> Sequence[Fault]:
+        return self._built[1]
+
+    @lazy
+    def _built(self) -> tuple[Proto, list[Fault]]:
+        return build_with_faults(self.text, self._fields, self.place.type, self.syntax_faults)
+
+
+class Remainder:
+    """What follows a record's identifying fields. Layers repeat, so thousands of blocks share one."""
+
+    derived: Any = None
+
+    def __init__(self, of_type: MessageType, text: str) -> None:
+        parser = Parser(text, [of_type])
+        self.message, self.faults = build_with_faults(text, parser.parse_all(), of_type, parser.faults)
+
+
+class Matched(Block):
+    """A record that one regular expression took. Nothing more is done until it is asked for."""
+
+    def __init__(self, text: str, record: Record, place: Place) -> None:
+        self.text = text
+        self.name = record.name
+        self.place = self.after = place
+        self._record = record
+
+    @property
+    def identity(self) -> list[Any]:
+        """Its identifying fields, in the order of `Layout.records`."""
+        values: list[Any] = list(self._record.match_identity(self.text).groups(""))
+        for index in self._record.repeated:
+            values[index] = tuple(values[index].split('"')[1::2])
+        return values
+
+    @property
+    def _rest_start(self) -> int:
+        return int(self._record.match_identity(self.text).end())
+
+    @property
+    def extent(self) -> Span:
+        return Span(self.text.index(self.name), len(self.text))
+
+    @property
+    def rest(self) -> str:
+        return self.text[self._rest_start : -1]
+
+    @lazy
+    def remainder(self) -> Remainder:
+        return _remainder(self._record.type, self.rest)
+
+    @lazy
+    def field(self) -> Field:
+        return Parser(self.text, self.place.types).parse_one()[0]
+
+    @property
+    def fields(self) -> Sequence[Field]:
+        return [self.field]
+
+    @property
+    def message(self) -> Proto:
+        """The record itself."""
+        given = {
+            name: value for name, value in zip(self._record.identity, self.identity, strict=True) if value
+        }
+        message = self._record.type.new(**given)
+        message.MergeFrom(self.remainder.message)
+        return message
+
+    @property
+    def fragment(self) -> Proto:
+        return self.place.type.new(**{self.name: [self.message]})
+
+    @property
+    def faults(self) -> Sequence[Fault]:
+        faults = self.remainder.faults
+        return faults and [fault.shifted(self._rest_start) for fault in faults]
+
+
+def same(old: Block, new: Block) -> bool:
+    """Whether `old` can stand for `new`, and so keep its caches."""
+    alike = (
+        type(old) is type(new) and old.place is new.place and old.after is new.after and old.text == new.text
+    )
+    return alike and getattr(old, "syntax_faults", None) == getattr(new, "syntax_faults", None)
+
+
+_remainder = functools.lru_cache(maxsize=8192)(Remainder)

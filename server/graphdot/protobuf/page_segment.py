@@ -1,0 +1,57 @@
+"""The members of one page of text, made when they are first wanted."""
+
+from collections.abc import Sequence
+
+from graphdot.ir.body import Segment
+from graphdot.ir.members import Member
+from graphdot.lazy import lazy
+from graphdot.protobuf.blocks import Matched
+from graphdot.protobuf.containers import Located, MemberReader
+from graphdot.protobuf.pages import Page
+
+
+class PageSegment(Segment):
+    """The first hover in a large file then reads only the few pages that hold the names which it follows."""
+
+    def __init__(self, page: Page, reader: MemberReader) -> None:
+        # Not the page itself, which keeps this segment: a cycle would outlive the edit that replaces both.
+        self._blocks, self._starts, self._reader = page.blocks, page.starts, reader
+        self._searchable = not page.parsed
+        # The text, and what was found in it: one hover asks for each name several times.
+        self._search: tuple[str, dict[str, bool]] | None = None
+
+    @lazy
+    def members(self) -> Sequence[Member]:
+        return self._read[0]
+
+    @lazy
+    def origins(self) -> Sequence[int]:
+        return self._read[1]
+
+    def may_name(self, name: str) -> bool:
+        """A record's identifying fields have no escapes, so its names stand in the text as they are."""
+        if not self._searchable:
+            return True
+        text, answers = self._search = self._search or ("".join([block.text for block in self._blocks]), {})
+        if name not in answers:
+            answers[name] = name in text or ("\\" in text and self._reader.may_nest(text))
+        return answers[name]
+
+    def index(self) -> None:
+        super().index()
+        self._searchable, self._search = False, None
+
+    @lazy
+    def _read(self) -> tuple[list[Member], list[int]]:
+        members: list[Member] = []
+        origins: list[int] = []
+        for block, start in zip(self._blocks, self._starts, strict=True):
+            if block.derived is None:
+                if isinstance(block, Matched) and self._reader.from_record:
+                    block.derived = (self._reader.from_record(block),)
+                else:
+                    block.derived = self._reader.from_fragment(Located(block.fragment, fields=block.fields))
+            for member in block.derived:
+                members.append(member)
+                origins.append(start)
+        return members, origins

@@ -1,0 +1,164 @@
+"""The containers of a text that is kept in pages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from graphdot.ir.body import Segment
+from graphdot.protobuf.blocks import Block, Matched
+from graphdot.protobuf.build import repeated_fault
+from graphdot.protobuf.containers import Container, Decoded, Located, MemberReader, string_span
+from graphdot.protobuf.faults import CLOSES_NOTHING, Fault, unclosed
+from graphdot.protobuf.layout import Place
+from graphdot.protobuf.page_segment import PageSegment
+from graphdot.protobuf.pages import Page, PagedText
+from graphdot.protobuf.schema import Proto
+from graphdot.protobuf.tokens import TOKEN
+from graphdot.text.span import Span
+from graphdot.text.wording import quoted
+
+
+class Paged:
+    """A container in a `PagedText`. Making the tree of these costs one step per page."""
+
+    def __init__(self, place: Place, opening: Block | None = None, start: int = 0) -> None:
+        self.extent: Span | None = None
+        self._place = place
+        self._opening = opening
+        self._start = start
+        self._closed = opening is None
+        self._pages: list[tuple[Page, int]] = []
+        self._inner: dict[str, list[Paged]] = {}
+        self._strays: list[Fault] = []
+
+    @classmethod
+    def root(cls, text: PagedText) -> Paged:
+        stack = [root := cls(text.root)]
+        for page, start in zip(text.pages, text.starts, strict=False):
+            block = page.blocks[0]
+            while stack[-1]._place is not block.place:
+                if inner := stack[-1]._towards(block, start):
+                    stack.append(inner)
+                else:
+                    stack.pop()._end(start)
+            if block.kind == "field":
+                stack[-1]._pages.append((page, start))
+            elif block.kind == "open":
+                stack.append(cls(block.after, block, start))
+                stack[-2]._inner.setdefault(block.name, []).append(stack[-1])
+            else:
+                stack[-1]._closed = True
+                stack.pop()._end(start + page.length)
+        for container in stack:
+            container._end(text.starts[-1])
+        return root
+
+    def segments(self, reader: MemberReader) -> list[tuple[Segment, int]]:
+        for page, _ in self._pages:
+            page.derived = page.derived or PageSegment(page, reader)
+        return [(page.derived, start) for page, start in self._pages]
+
+    def children(self, name: str) -> Sequence[Container]:
+        # Written as a list, `function [{…}, {…}]`, containers are a single block and are decoded whole.
+        listed = [
+            child
+            for block, start in self._blocks(name)
+            for child in Decoded(Located(block.fragment, fields=block.fields), start).children(name)
+        ]
+        return sorted([*self._inner.get(name, ()), *listed], key=lambda child: child.extent or Span(0, 0))
+
+    def part(self, *names: str) -> Proto:
+        message = self._place.type.new()
+        for name in names:
+            for block, _ in self._blocks(name):
+                message.MergeFrom(block.fragment)
+        return message
+
+    def name_span(self, *path: str) -> Span | None:
+        spans = (string_span(block.fields, path, start) for block, start in self._blocks(path[0]))
+        return next(filter(None, spans), None)
+
+    def whole(self) -> Proto:
+        message = self._place.type.new()
+        for page, _ in self._pages:
+            for block in page.blocks:
+                if isinstance(block, Matched):
+                    getattr(message, block.name).append(block.message)
+                elif block.name not in self._inner:
+                    message.MergeFrom(block.fragment)
+        for name in self._inner:
+            for child in self.children(name):
+                target = getattr(message, name)
+                target = target.add() if name in self._place.type.repeated else target
+                target.SetInParent()
+                target.MergeFrom(child.whole())
+        return message
+
+    def faults(self) -> Iterator[list[Fault]]:
+        """A page's worth at a time, so that a caller can stop in between."""
+        if self._opening and not self._closed:
+            yield [unclosed(self._name_span(), self._opening.name)]
+        yield self._strays
+        severed = list(_severed_parts(self._pages))
+        message = "this brace closes its node too early"
+        yield [Fault(Span(part.start - 1, part.start), message, replacement="") for part in severed]
+
+        def counts(span: Span) -> bool:
+            return not any(part.start <= span.start < part.end for part in severed)
+
+        for page, start in self._pages:
+            yield [fault.shifted(start) for fault in page.faults if counts(fault.span.shifted(start))]
+        for name in self._place.type.fields:
+            if name not in self._place.type.repeated:
+                spans = [block.fields[0].name_span.shifted(start) for block, start in self._blocks(name)]
+                spans += [inner._name_span() for inner in self._inner.get(name, ()) if inner._opening]
+                yield [repeated_fault(name, span) for span in sorted(filter(counts, spans))[1:]]
+        for containers in self._inner.values():
+            for container in containers:
+                yield from container.faults()
+
+    def extents(self) -> Iterator[Span]:
+        """Of the containers within this one, each from its name on, outermost first."""
+        for container in (container for containers in self._inner.values() for container in containers):
+            yield Span(container._name_span().start, container.extent.end if container.extent else 0)
+            yield from container.extents()
+
+    def _towards(self, block: Block, start: int) -> Paged | None:
+        """The container to enter for a block that belongs further in: the last one closed, or a new one."""
+        for name, place in self._place.inner.items():
+            if place.types == block.place.types[: len(place.types)]:
+                entered = self._inner.setdefault(name, [])
+                entered += [] if entered else [Paged(place, start=start)]
+                if place is block.place:
+                    message = f"this {quoted(block.name)} stands outside any {quoted(name)}"
+                    span = block.fields[0].name_span.shifted(start)
+                    entered[-1]._strays.append(Fault(span, f"{message}: check the braces before it"))
+                return entered[-1]
+        return None
+
+    def _end(self, end: int) -> None:
+        self.extent = Span(self._start, end)
+
+    def _name_span(self) -> Span:
+        token = TOKEN.match(self._opening.text if self._opening else "")
+        assert token and token.lastindex
+        return Span(*token.span(token.lastindex)).shifted(self._start)
+
+    def _blocks(self, name: str) -> list[tuple[Block, int]]:
+        return [(block, start + at) for page, start in self._pages for block, at in page.parsed.get(name, ())]
+
+
+def _severed_parts(pages: Sequence[tuple[Page, int]]) -> Iterator[Span]:
+    """The ends of nodes that a brace too many has cut off: from after that brace to the node's true one."""
+    first, faulty = None, False
+    for page, start in pages:
+        if first is None and not page.parsed:
+            continue
+        for block, at in zip(page.blocks, page.starts, strict=True):
+            records = block.place.records
+            if first and faulty and any(CLOSES_NOTHING in fault.message for fault in block.faults):
+                yield Span(first, start + at + len(block.text))
+            if any(block.name in record.type.fields for record in records):
+                first, faulty = first or start + at, faulty or bool(block.faults)
+            else:
+                first, faulty = None, False

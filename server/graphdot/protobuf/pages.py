@@ -1,0 +1,171 @@
+"""A text as pages of blocks, kept up to date edit by edit."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, groupby, islice
+from typing import Any
+
+from graphdot.lazy import lazy
+from graphdot.limits import MAX_NODES, too_many_nodes
+from graphdot.protobuf.blocks import Block, Matched, same
+from graphdot.protobuf.faults import Fault
+from graphdot.protobuf.layout import Place
+from graphdot.protobuf.scanner import LOOKAHEAD_BLOCKS, LOOKAHEAD_CHARACTERS, scan
+from graphdot.text.buffer import Buffer
+
+# An edit rebuilds a page or two and a look-up visits every page, so this balances the two.
+PAGE_SIZE = 256
+
+
+class Page:
+    """Blocks of one container, or a single brace of one."""
+
+    # What a reader made of this page.
+    derived: Any = None
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self.blocks = blocks
+        self.starts = list(accumulate([len(block.text) for block in blocks], initial=0))
+        self.length = self.starts.pop()
+
+    @lazy
+    def parsed(self) -> dict[str, list[tuple[Block, int]]]:
+        """The blocks that are not matched records, each with its start, by field name."""
+        named: dict[str, list[tuple[Block, int]]] = {}
+        for block, start in zip(self.blocks, self.starts, strict=True):
+            if not isinstance(block, Matched):
+                named.setdefault(block.name, []).append((block, start))
+        return named
+
+    @lazy
+    def faults(self) -> list[Fault]:
+        placed = zip(self.blocks, self.starts, strict=True)
+        return [fault.shifted(start) for block, start in placed for fault in block.faults]
+
+
+class PagedText:
+    """Immutable. After any edits its blocks are those that a fresh scan would give."""
+
+    def __init__(self, root: Place, pages: Sequence[Page]) -> None:
+        self.root = root
+        self.pages = pages
+        self.starts = list(accumulate([page.length for page in pages], initial=0))
+
+    @classmethod
+    def parse(cls, text: str, root: Place) -> PagedText:
+        # Declared values are blocks too, and a graph may have several for each node.
+        blocks = list(islice(scan(text, root), 4 * MAX_NODES + 1))
+        if len(blocks) > 4 * MAX_NODES:
+            raise too_many_nodes()
+        return cls(root, list(_paginate(blocks)))
+
+    def edit(self, edited: Buffer, start: int, end: int, length: int) -> PagedText:
+        """`edited` is this text with `start`..`end` replaced by `length` characters."""
+        if not self.pages:
+            return PagedText.parse(str(edited), self.root)
+        page, index = self._first_affected(start)
+        restart = self.starts[page] + self.pages[page].starts[index]
+        before = self.pages[page if index else page - 1].blocks[index - 1]
+        place = before.after if page or index else self.root
+        margin = 4 * LOOKAHEAD_CHARACTERS
+        while True:
+            stop = min(start + length + margin, len(edited))
+            window = _Window(edited.slice(restart, stop), stop == len(edited), restart, place)
+            if found := window.rescan(self._blocks_from(page, index), end, length - (end - start)):
+                break
+            margin *= 8
+        blocks, replaced = found
+        # Whole pages are replaced, so the untouched blocks of the first and the last come along.
+        last, replaced = page, replaced + index
+        while replaced > len(self.pages[last].blocks):
+            replaced -= len(self.pages[last].blocks)
+            last += 1
+        blocks = [*self.pages[page].blocks[:index], *blocks, *self.pages[last].blocks[replaced:]]
+        # Rescanning begins well before the edit, often in a page that then turns out unchanged.
+        while page < last and blocks[: len(self.pages[page].blocks)] == self.pages[page].blocks:
+            del blocks[: len(self.pages[page].blocks)]
+            page += 1
+        return PagedText(self.root, [*self.pages[:page], *_paginate(blocks), *self.pages[last + 1 :]])
+
+    def blocks_between(self, start: int, end: int) -> Iterator[tuple[Block, int]]:
+        """The blocks that hold any of `start`..`end`, each with its start."""
+        if self.pages:
+            page, index = self._locate(max(start, 0))
+            position = self.starts[page] + self.pages[page].starts[index]
+            for block in self._blocks_from(page, index):
+                if position > end:
+                    return
+                yield block, position
+                position += len(block.text)
+
+    def _locate(self, offset: int) -> tuple[int, int]:
+        page = min(bisect_right(self.starts, offset), len(self.pages)) - 1
+        return page, bisect_right(self.pages[page].starts, offset - self.starts[page]) - 1
+
+    def _first_affected(self, offset: int) -> tuple[int, int]:
+        page, index = self._locate(max(offset - LOOKAHEAD_CHARACTERS, 0))
+        index -= LOOKAHEAD_BLOCKS
+        while index < 0 and page:
+            page -= 1
+            index += len(self.pages[page].blocks)
+        return page, max(index, 0)
+
+    def _blocks_from(self, page: int, index: int) -> Iterator[Block]:
+        yield from self.pages[page].blocks[index:]
+        for later in islice(self.pages, page + 1, None):
+            yield from later.blocks
+
+
+class _Window:
+    """The edited text from a block's start on, for as far as the edit is guessed to matter."""
+
+    def __init__(self, text: str, reaches_end: bool, start: int, place: Place) -> None:
+        self._text = text
+        self._reaches_end = reaches_end
+        self._start = start
+        self._place = place
+
+    def rescan(
+        self, old_blocks: Iterator[Block], edit_end: int, growth: int
+    ) -> tuple[list[Block], int] | None:
+        """The new blocks, and how many old ones they replace; None if the window is too short to tell."""
+        blocks: list[Block] = []
+        passed: list[Block] = []
+        new_end = old_end = self._start
+        fresh = scan(self._text, self._place)
+        for block in fresh:
+            blocks.append(block)
+            new_end += len(block.text)
+            while old_end + growth < new_end and (old := next(old_blocks, None)):
+                passed.append(old)
+                old_end += len(old.text)
+            # From a common boundary past the edit, in a common state, the rest must be the same.
+            if (
+                passed
+                and old_end >= edit_end
+                and old_end + growth == new_end
+                and passed[-1].after is block.after
+            ):
+                break
+        else:
+            passed += old_blocks
+        if not self._reaches_end:
+            far_enough = new_end + LOOKAHEAD_CHARACTERS < self._start + len(self._text)
+            if not far_enough or len(list(islice(fresh, LOOKAHEAD_BLOCKS))) < LOOKAHEAD_BLOCKS:
+                return None
+        unchanged = {old.text: old for old in passed}
+        for index, block in enumerate(blocks):
+            # An old block is used once: members are told apart by identity, even if their texts are equal.
+            if (old := unchanged.pop(block.text, None)) and same(old, block):
+                blocks[index] = old
+        return blocks, len(passed)
+
+
+def _paginate(blocks: Iterable[Block]) -> Iterator[Page]:
+    for _, group in groupby(blocks, lambda block: block.place if block.kind == "field" else block):
+        run = list(group)
+        count = max(round(len(run) / PAGE_SIZE), 1)
+        for index in range(count):
+            yield Page(run[len(run) * index // count : len(run) * (index + 1) // count])

@@ -1,1 +1,0 @@
-"""Shape inference, each dialect's in its own worker."""

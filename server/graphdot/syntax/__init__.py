@@ -1,1 +1,0 @@
-"""Error-tolerant parsers for text, and a wire reader that skips weights."""
