@@ -10,6 +10,7 @@ from graphdot.ir.model import Model
 
 # The folders. Where the clues of two fit a file, the earlier one has it.
 NAMES = (
+    "tflite",
     "onnx",
     "tensorflow",
     "mediapipe",

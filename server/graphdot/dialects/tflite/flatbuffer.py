@@ -1,0 +1,142 @@
+"""Reads a FlatBuffer by its schema, with every offset checked and without loading its weights."""
+
+from __future__ import annotations
+
+import struct
+from dataclasses import dataclass, field
+from typing import Any, BinaryIO, NamedTuple
+
+from graphdot.dialects.tflite.schema import ENUMS, SCALARS, TABLES, FieldSpec
+from graphdot.errors import UnreadableFile
+from graphdot.limits import MAX_NODES, MAX_STRUCTURE_BYTES, structure_too_large, too_many_nodes
+
+# These vectors may be as large as the weights, and stay in the file.
+_BULK_FIELDS = frozenset({"data", "custom_options", "values", "custom"})
+# Tables may share their parts, so a small file could unfold to any size. Real files share next to nothing.
+_MOST_UNFOLDING = 8
+_SPARE_BYTES = 1 << 16
+
+
+class Extent(NamedTuple):
+    """Bytes of the file."""
+
+    offset: int
+    length: int
+
+
+@dataclass
+class Table:
+    """A vector of scalars is its little-endian `bytes`, or an `Extent` if it stays in the file."""
+
+    type: str
+    fields: dict[str, Any] = field(default_factory=dict)
+    # Whether the file gives it a field, or a member of a union, that is newer than the schema.
+    has_unknown: bool = False
+
+    def __getitem__(self, name: str) -> Any:
+        """If absent, a scalar has its default, a vector or a string is empty, and a table is None."""
+        if name in self.fields:
+            return self.fields[name]
+        spec = TABLES[self.type][name]
+        if spec.type in SCALARS:
+            return bool(spec.default) if spec.type == "bool" else spec.default
+        return "" if spec.type == "string" else () if spec.type.startswith("[") else None
+
+    def numbers(self, name: str) -> tuple[Any, ...]:
+        """The items of a vector of scalars."""
+        code, data = SCALARS[TABLES[self.type][name].type.strip("[]")], self.fields.get(name, b"")
+        return struct.unpack(f"<{len(data) // struct.calcsize(code)}{code}", data)
+
+    def updated(self, **changes: object) -> Table:
+        """A copy. None removes a field, and a list of numbers is packed."""
+        fields = self.fields | changes
+        for name, value in changes.items():
+            item = TABLES[self.type][name].type.strip("[]")
+            if value is None:
+                del fields[name]
+            elif isinstance(value, list) and item in SCALARS:
+                fields[name] = struct.pack(f"<{len(value)}{SCALARS[item]}", *value)
+        return Table(self.type, fields, self.has_unknown)
+
+
+def damaged(cause: str) -> UnreadableFile:
+    return UnreadableFile(f"the file is damaged ({cause}); download or convert it again")
+
+
+class Reader:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._size = file.seek(0, 2)
+        self._read = 0
+
+    def root(self, type_name: str) -> Table:
+        return self._table(self._follow(0), type_name)
+
+    def extent(self, offset: int, length: int) -> Extent:
+        if offset < 0:
+            raise damaged("an offset leads to before its start")
+        if offset + length > self._size:
+            raise UnreadableFile(
+                f"the file is cut short or damaged (it has {self._size:,} bytes, and refers to byte"
+                f" {offset + length:,}); download or convert it again"
+            )
+        return Extent(offset, length)
+
+    def load(self, offset: int, length: int) -> bytes:
+        self.extent(offset, length)
+        self._read += length
+        if self._read > MAX_STRUCTURE_BYTES:
+            raise structure_too_large()
+        if self._read > _MOST_UNFOLDING * self._size + _SPARE_BYTES:
+            raise damaged("its tables refer to the same bytes over and over")
+        self._file.seek(offset)
+        return self._file.read(length).ljust(length, b"\0")
+
+    def _number(self, code: str, offset: int) -> Any:
+        return struct.unpack(f"<{code}", self.load(offset, struct.calcsize(code)))[0]
+
+    def _follow(self, offset: int) -> int:
+        return offset + int(self._number("I", offset))
+
+    def _table(self, start: int, type_name: str) -> Table:
+        # A table starts with the way to its vtable: two sizes, and then where each of its fields lies.
+        vtable = start - self._number("i", start)
+        count = self._number("H", vtable) // 2 - 2
+        if count < 0:
+            raise damaged(f"a {type_name} has no layout")
+        places = struct.unpack(f"<{count}H", self.load(vtable + 4, 2 * count))
+        specs = TABLES[type_name].values()
+        known = max((spec.slot for spec in specs), default=-1) + 1
+        table = Table(type_name, has_unknown=any(places[known:]))
+        for spec in specs:
+            if spec.slot < count and places[spec.slot]:
+                self._field(table, spec, start + places[spec.slot])
+        return table
+
+    def _field(self, table: Table, spec: FieldSpec, offset: int) -> None:
+        if spec.type in SCALARS:
+            table.fields[spec.name] = self._number(SCALARS[spec.type], offset)
+        elif spec.type == "string":
+            start = self._follow(offset)
+            table.fields[spec.name] = self.load(start + 4, self._number("I", start)).decode(
+                errors="backslashreplace"
+            )
+        elif spec.type.startswith("["):
+            table.fields[spec.name] = self._vector(self._follow(offset), spec)
+        elif not spec.type.startswith("union "):
+            table.fields[spec.name] = self._table(self._follow(offset), spec.type)
+        elif number := table[f"{spec.name}_type"]:
+            member = ENUMS[spec.type.removeprefix("union ")].get(number)
+            if member:
+                table.fields[spec.name] = self._table(self._follow(offset), member)
+            table.has_unknown |= member is None
+
+    def _vector(self, start: int, spec: FieldSpec) -> Extent | bytes | list[Table]:
+        item, count = spec.type.strip("[]"), self._number("I", start)
+        if item in SCALARS:
+            extent = self.extent(start + 4, count * struct.calcsize(SCALARS[item]))
+            return extent if spec.name in _BULK_FIELDS else self.load(*extent)
+        self.extent(start + 4, 4 * count)
+        if item == "Operator" and count > MAX_NODES:
+            raise too_many_nodes()
+        return [self._table(self._follow(start + 4 + 4 * index), item) for index in range(count)]

@@ -1,0 +1,144 @@
+"""What each TensorFlow Lite op is."""
+
+import math
+from dataclasses import replace
+
+from graphdot.dialects import formulas, kinds
+from graphdot.dialects.formulas import per_input, per_output
+from graphdot.dialects.kinds import Row, layer, op_table
+from graphdot.ir.cost_rule import Application, free
+from graphdot.ir.op_info import OpInfo
+
+_TELLING: dict[str, tuple[object, ...]] = {
+    **dict.fromkeys(("axis", "filter_height", "filter_width", "block_size", "mode", "name", "rank"), ()),
+    **dict.fromkeys(("stride_d", "stride_h", "stride_w", "alpha", "beta"), (1,)),
+    **dict.fromkeys(
+        ("dilation_d_factor", "dilation_h_factor", "dilation_w_factor", "depth_multiplier"), (0, 1)
+    ),
+    **dict.fromkeys(("adj_x", "adj_y"), (0,)),
+    "fused_activation_function": ("NONE",),
+    "padding": ("VALID",),
+}
+# The inputs of an LSTM that are multiplied at each step: the gates' weights, and the projection.
+_LSTM_PRODUCTS = (*range(1, 9), 16)
+_LSTM_POINTWISE = 9
+
+
+def _fully_connected(op: Application) -> int:
+    return 2 * math.prod(op.output()) * op.input(1)[-1]
+
+
+def _lstm(op: Application) -> int:
+    weights = sum(math.prod(op.input(slot)) for slot in _LSTM_PRODUCTS if op.has(slot))
+    return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, op.input(4)[0], _LSTM_POINTWISE)
+
+
+def _rnn(op: Application) -> int:
+    weights = math.prod(op.input(1)) + math.prod(op.input(2))
+    return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, op.input(1)[0], 1)
+
+
+def _svdf(op: Application) -> int:
+    return 2 * op.input()[0] * (math.prod(op.input(1)) + math.prod(op.input(2)))
+
+
+def _dot_general(op: Application) -> int:
+    depth = math.prod(op.input()[axis] for axis in op.attribute("lhs_contracting_dimensions"))
+    return int(2 * math.prod(op.output()) * depth)
+
+
+_POOLING = OpInfo("pooling", cost=formulas.pooling("filter_height", "filter_width"))
+_QUANTIZATION = replace(kinds.QUANTIZATION, settings=())
+_LOOP = replace(kinds.LOOP, conditions={"cond_subgraph_index": 1})
+
+_ROWS: list[Row] = [
+    # Layers
+    ("CONV_2D", layer(formulas.convolution(slice(1, None)))),
+    ("DEPTHWISE_CONV_2D", layer(formulas.convolution(slice(1, 3)))),
+    ("CONV_3D", layer(formulas.convolution(slice(None, -1)))),
+    (
+        "TRANSPOSE_CONV CONV_3D_TRANSPOSE",
+        layer(formulas.transposed_convolution(slice(None, -1), data_slot=2)),
+    ),
+    ("FULLY_CONNECTED", layer(_fully_connected)),
+    ("BATCH_MATMUL", layer(formulas.matrix_product("adj_x"))),
+    ("STABLEHLO_DOT_GENERAL", layer(_dot_general)),
+    ("LSTM UNIDIRECTIONAL_SEQUENCE_LSTM", layer(_lstm)),
+    ("RNN UNIDIRECTIONAL_SEQUENCE_RNN", layer(_rnn)),
+    ("SVDF", layer(_svdf)),
+    ("BIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_RNN STABLEHLO_CONVOLUTION", layer(None)),
+    # Activations and normalization
+    (
+        """RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1 LEAKY_RELU PRELU ELU GELU HARD_SWISH LOGISTIC TANH
+        STABLEHLO_LOGISTIC STABLEHLO_TANH STABLEHLO_CLAMP""",
+        kinds.ACTIVATION,
+    ),
+    ("SOFTMAX LOG_SOFTMAX", kinds.SOFTMAX),
+    ("L2_NORMALIZATION", OpInfo("normalization", cost=per_output(3))),
+    ("LOCAL_RESPONSE_NORMALIZATION", OpInfo("normalization")),
+    # Pooling and reductions
+    ("AVERAGE_POOL_2D MAX_POOL_2D L2_POOL_2D", _POOLING),
+    ("SUM REDUCE_PROD REDUCE_MAX REDUCE_MIN REDUCE_ALL REDUCE_ANY", kinds.REDUCTION),
+    ("MEAN", OpInfo("pooling", cost=per_input(1))),
+    ("ARG_MAX ARG_MIN", OpInfo("pooling", cost=formulas.reduction())),
+    ("REDUCE_WINDOW STABLEHLO_REDUCE STABLEHLO_REDUCE_WINDOW", OpInfo("pooling")),
+    ("TOPK_V2", kinds.TOP_K),
+    # Arithmetic
+    (
+        """ADD SUB MUL DIV FLOOR_DIV FLOOR_MOD POW NEG ABS SIGN SQRT SQUARE EXP LOG SIN COS ATAN2 FLOOR CEIL
+        ROUND MAXIMUM MINIMUM EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL LOGICAL_AND LOGICAL_OR
+        LOGICAL_NOT BITWISE_XOR RIGHT_SHIFT SELECT SELECT_V2 COMPLEX_ABS STABLEHLO_ADD STABLEHLO_SUBTRACT
+        STABLEHLO_MULTIPLY STABLEHLO_DIVIDE STABLEHLO_MAXIMUM STABLEHLO_MINIMUM STABLEHLO_ABS STABLEHLO_AND
+        STABLEHLO_OR STABLEHLO_COSINE STABLEHLO_EXPONENTIAL STABLEHLO_FLOOR STABLEHLO_LOG STABLEHLO_NEGATE
+        STABLEHLO_POWER STABLEHLO_REMAINDER STABLEHLO_SELECT STABLEHLO_COMPARE STABLEHLO_SHIFT_LEFT
+        STABLEHLO_CBRT""",
+        kinds.ARITHMETIC,
+    ),
+    ("RSQRT SQUARED_DIFFERENCE STABLEHLO_RSQRT", replace(kinds.ARITHMETIC, cost=per_output(2))),
+    ("ADD_N", replace(kinds.ARITHMETIC, cost=formulas.variadic())),
+    ("WHERE", replace(kinds.ARITHMETIC, is_elementwise=False, sizing="values")),
+    ("CUMSUM", OpInfo("arithmetic", cost=per_input(1))),
+    ("QUANTIZE DEQUANTIZE FAKE_QUANT", _QUANTIZATION),
+    # Shapes
+    ("SHAPE RANK", kinds.SHAPE_READER),
+    ("RESHAPE SQUEEZE EXPAND_DIMS TRANSPOSE STABLEHLO_RESHAPE STABLEHLO_TRANSPOSE", kinds.RESHAPE),
+    ("CONCATENATION SPLIT SPLIT_V TILE STABLEHLO_CONCATENATE", kinds.CONCATENATION),
+    (
+        "GATHER GATHER_ND SLICE STRIDED_SLICE STABLEHLO_GATHER STABLEHLO_SLICE STABLEHLO_DYNAMIC_SLICE",
+        kinds.SELECTION,
+    ),
+    ("EMBEDDING_LOOKUP", layer(free)),
+    (
+        """PACK UNPACK BROADCAST_TO BROADCAST_ARGS CAST BITCAST ZEROS_LIKE DENSIFY REAL IMAG
+        STABLEHLO_CONVERT STABLEHLO_BROADCAST_IN_DIM""",
+        kinds.REARRANGEMENT,
+    ),
+    ("RANGE", kinds.RANGE),
+    ("PAD PADV2 MIRROR_PAD STABLEHLO_PAD", kinds.PADDING),
+    (
+        """DEPTH_TO_SPACE SPACE_TO_DEPTH ONE_HOT RESIZE_NEAREST_NEIGHBOR REVERSE_V2 REVERSE_SEQUENCE
+        SCATTER_ND SPARSE_TO_DENSE MATRIX_DIAG MATRIX_SET_DIAG DYNAMIC_UPDATE_SLICE DILATE
+        STABLEHLO_DYNAMIC_UPDATE_SLICE""",
+        kinds.PLACEMENT,
+    ),
+    ("SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND", replace(kinds.PLACEMENT, sizing="values")),
+    ("RESIZE_BILINEAR", OpInfo("shape", cost=formulas.interpolation(2))),
+    ("UNIQUE NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5", kinds.SEARCH),
+    # Data
+    ("FILL RANDOM_UNIFORM RANDOM_STANDARD_NORMAL STABLEHLO_IOTA", kinds.GENERATOR),
+    ("VAR_HANDLE", OpInfo("data", cost=free, is_variable=True)),
+    ("READ_VARIABLE", replace(kinds.PASS_THROUGH, reads_variable=True)),
+    ("ASSIGN_VARIABLE", OpInfo("data", cost=free, assigns=True)),
+    ("HASHTABLE HASHTABLE_FIND HASHTABLE_IMPORT HASHTABLE_SIZE", OpInfo("data", cost=free, is_table=True)),
+    # Control
+    ("CALL STABLEHLO_COMPOSITE", kinds.CALL),
+    ("CALL_ONCE", OpInfo("control", cost=free)),
+    ("IF STABLEHLO_CASE", kinds.BRANCH),
+    ("WHILE STABLEHLO_WHILE", _LOOP),
+]
+_TABLE = op_table(_ROWS, _TELLING)
+_UNKNOWN = OpInfo(telling=_TELLING)
+
+
+def op_info(op: str) -> OpInfo:
+    return _TABLE.get(op, _UNKNOWN)

@@ -1,0 +1,181 @@
+"""An operator and a tensor as members of the IR, whether they were read from the binary or from its text."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from graphdot.dialects.tflite import flex
+from graphdot.dialects.tflite.info import op_info
+from graphdot.dialects.tflite.scopes import op_name
+from graphdot.dialects.tflite.signatures import find_signature, signatures
+from graphdot.ir.attributes import Attribute, Tensor, item_kind
+from graphdot.ir.body import GraphBody, Segment
+from graphdot.ir.graph import Graph
+from graphdot.ir.members import Declared, Mark, Member, Node
+from graphdot.ir.model import Model
+from graphdot.ir.op_info import UNKNOWN_OP, OpInfo
+from graphdot.ir.signature import OpSignature, Parameter
+from graphdot.ir.types import ValueType
+from graphdot.text.span import Span
+from graphdot.text.wording import numbered
+
+# A custom op may have a builtin's name, and is not that op. These are the ones that LiteRT registers.
+_KNOWN_CUSTOM_OPS = ("AudioSpectrogram", "Mfcc", "TFLite_Detection_PostProcess")
+
+
+@dataclass(eq=False, repr=False)
+class Operator(Node):
+    op: str
+    is_custom: bool
+    inputs: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()
+    output_types: tuple[ValueType, ...] = ()
+    options: Mapping[str, Attribute] = field(default_factory=dict)
+    # In a text.
+    span: Span | None = None
+    own_marks: Sequence[Mark] = ()
+    # `graph_body` gives it.
+    name: str = field(init=False, default="")
+
+    @property
+    def info(self) -> OpInfo:
+        if self.is_custom:
+            return flex.op_info(self.op) if flex.is_flex(self.op) else UNKNOWN_OP
+        return op_info(self.op)
+
+    @property
+    def attributes(self) -> Mapping[str, Attribute]:
+        return self.options
+
+    @property
+    def extent(self) -> Span | None:
+        return self.span
+
+    @property
+    def marks(self) -> Sequence[Mark]:
+        return self.own_marks
+
+    def stated_types(self, graph: Graph) -> tuple[ValueType, ...]:
+        return self.output_types
+
+    def declared_types(self, graph: Graph) -> Sequence[ValueType]:
+        return self.output_types
+
+    def signature(self, graph: Graph) -> OpSignature | None:
+        if self.is_custom and flex.is_flex(self.op):
+            return flex.find_signature(self.op)
+        return find_signature(self.op) if not self.is_custom or self.op in _KNOWN_CUSTOM_OPS else None
+
+    def is_checkable(self, graph: Graph) -> bool:
+        return not self.is_custom
+
+    def similar_ops(self, graph: Graph) -> Collection[str]:
+        return () if self.is_custom else signatures().keys()
+
+    def why_unknown(self, graph: Graph) -> str:
+        return "it is a custom op, so the runtime needs its kernel or its delegate" if self.is_custom else ""
+
+    def callees(self, graph: Graph) -> Sequence[tuple[str, Graph]]:
+        named = [(key, a) for key, a in self.options.items() if item_kind(a.kind) == "function"]
+        found = [(key, graph.function(value.name)) for key, attribute in named for value in attribute.items]
+        return [(key, function) for key, function in found if function]
+
+    def input_range(self, graph: Graph) -> tuple[int, int] | None:
+        signature = self.signature(graph)
+        return signature.input_range if signature else None
+
+    def input_names(self, graph: Graph) -> tuple[str, ...]:
+        signature = self.signature(graph)
+        return signature.input_names(len(self.inputs)) if signature else super().input_names(graph)
+
+
+class TensorValue(Declared):
+    """A subgraph's input or output, a constant, or a variable: state that an op keeps between invocations."""
+
+    def __init__(
+        self,
+        kind: Literal["input", "output", "constant", "variable"],
+        name: str,
+        of_type: ValueType,
+        *,
+        constant: Tensor | None = None,
+        aliases: tuple[str, ...] = (),
+        span: Span | None = None,
+        name_span: Span | None = None,
+    ) -> None:
+        self.kind = kind
+        self.role = "input" if kind == "input" else "output" if kind == "output" else "initializer"
+        self.name = name
+        self.aliases = aliases
+        self.defines = () if kind == "output" else (name,)
+        self.inputs = (name,) if kind == "output" else ()
+        self._type = of_type
+        self._constant = constant
+        self._span = span
+        self._marks = [Mark("input" if kind == "output" else "name", name_span)] if name_span else []
+
+    @property
+    def what(self) -> str:
+        return "variable" if self.kind == "variable" else self.role
+
+    @property
+    def type(self) -> ValueType:
+        return self._type
+
+    @property
+    def constant(self) -> Tensor | None:
+        return self._constant
+
+    @property
+    def extent(self) -> Span | None:
+        return self._span
+
+    @property
+    def marks(self) -> Sequence[Mark]:
+        return self._marks
+
+    def stated_types(self, graph: Graph) -> tuple[ValueType, ...]:
+        return (self._type,) * len(self.defines)
+
+
+@dataclass(frozen=True)
+class Subgraph:
+    # Unique in the model.
+    name: str
+    members: Sequence[Member]
+    # The keys of the signatures that start here.
+    signature_keys: tuple[str, ...] = ()
+    span: Span | None = None
+    name_span: Span | None = None
+
+
+def model_of(subgraphs: Sequence[Subgraph], header: Mapping[str, str]) -> Model:
+    """The first subgraph is the main graph. The others are functions, be they called or a signature's own."""
+    functions = [_body(subgraph, ()) for subgraph in subgraphs[1:]]
+    main = _body(subgraphs[0] if subgraphs else Subgraph("", []), functions, is_main=True)
+    metadata = {key.replace("_", " ").capitalize(): value for key, value in header.items() if value}
+    return Model("tflite", "tflite", [main], metadata=metadata, read_header=lambda: header)
+
+
+def _body(subgraph: Subgraph, functions: Sequence[GraphBody], *, is_main: bool = False) -> GraphBody:
+    operators = [member for member in subgraph.members if isinstance(member, Operator)]
+    names = [op_name(o.op, next(filter(None, o.defines), "")) or o.op.lower() for o in operators]
+    for operator, name in zip(operators, numbered(names), strict=True):
+        operator.name = name
+    inputs, outputs = (
+        tuple(
+            Parameter(m.name, m.dtype) for m in subgraph.members if isinstance(m, Declared) and m.role == role
+        )
+        for role in ("input", "output")
+    )
+    return GraphBody(
+        subgraph.name,
+        "main" if is_main else "function",
+        [(Segment(subgraph.members), 0)],
+        functions=functions,
+        call_name="" if is_main else subgraph.name,
+        build_signature=lambda: None if is_main else OpSignature(subgraph.name, inputs, outputs, {}),
+        signature_keys=subgraph.signature_keys,
+        extent=None if is_main else subgraph.span,
+        name_span=None if is_main else subgraph.name_span,
+    )

@@ -1,0 +1,453 @@
+"""The output shapes of TensorFlow Lite's builtin ops, as their kernels compute them.
+
+A rule raises `Mismatch` where the kernel would surely fail, and `Unknown` where it cannot tell.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from graphdot.ir.attributes import Attribute
+
+Size = int | None
+Sizes = tuple[Size, ...]
+
+
+class Mismatch(Exception):
+    """Its message says why the op cannot take its inputs."""
+
+
+class Unknown(Exception):
+    """A rank, a value or an option that the rule needs is not known."""
+
+
+class Known(NamedTuple):
+    """What is known of a tensor. `values` are the elements of a small one of integers, such as a shape."""
+
+    shape: Sizes | None = None
+    values: Sizes | None = None
+
+
+class Call(NamedTuple):
+    """An omitted input is None."""
+
+    inputs: Sequence[Known | None]
+    options: Mapping[str, Attribute]
+    output_count: int
+
+    def has(self, slot: int) -> bool:
+        return slot < len(self.inputs) and self.inputs[slot] is not None
+
+    def shape(self, slot: int = 0, rank: int | None = None) -> Sizes:
+        known = self.inputs[slot] if self.has(slot) else None
+        if known is None or known.shape is None:
+            raise Unknown
+        if rank is not None and len(known.shape) != rank:
+            raise Mismatch(f"it needs rank {rank} where it gets rank {len(known.shape)}")
+        return known.shape
+
+    def shapes(self) -> list[Sizes]:
+        return [self.shape(slot) for slot in range(len(self.inputs))]
+
+    def values(self, slot: int) -> Sizes:
+        """Some may be None. Of a vector whose values are not known at all, only the length is used."""
+        known = self.inputs[slot] if self.has(slot) else None
+        if known and known.values is not None:
+            return known.values
+        count = product(self.shape(slot))
+        if count is None or count > MOST_VALUES:
+            raise Unknown
+        return (None,) * count
+
+    def integers(self, slot: int) -> tuple[int, ...]:
+        values = self.values(slot)
+        if None in values:
+            raise Unknown
+        return tuple(value for value in values if value is not None)
+
+    def option(self, name: str, default: Any = None) -> Any:
+        if name not in self.options and default is None:
+            raise Unknown
+        return self.options[name].value if name in self.options else default
+
+
+MOST_VALUES = 64
+
+Rule = Callable[[Call], Sequence[Sizes]]
+
+
+def product(sizes: Sequence[Size]) -> Size:
+    return None if None in sizes else math.prod(size for size in sizes if size is not None)
+
+
+def _sum(sizes: Sequence[Size]) -> Size:
+    return None if None in sizes else sum(size for size in sizes if size is not None)
+
+
+def _divided(size: Size, by: Size) -> Size:
+    if size is None or by is None:
+        return None
+    if by <= 0 or size % by:
+        raise Mismatch(f"{size} cannot be divided by {by}")
+    return size // by
+
+
+def _equal(sizes: Sequence[Size]) -> Size:
+    known = list(dict.fromkeys(size for size in sizes if size is not None))
+    if len(known) > 1:
+        raise Mismatch(f"sizes {known[0]} and {known[1]} must be equal")
+    return known[0] if known else None
+
+
+def axis_of(axis: int, rank: int) -> int:
+    if not -rank <= axis < rank:
+        raise Mismatch(f"rank {rank} has no axis {axis}")
+    return axis % rank
+
+
+def _replaced(shape: Sizes, axis: int, *sizes: Size) -> Sizes:
+    return (*shape[:axis], *sizes, *shape[axis + 1 :])
+
+
+def _broadcast(shapes: Sequence[Sizes]) -> Sizes:
+    rank = max(map(len, shapes), default=0)
+    columns = zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True)
+    return tuple(_equal([size for size in column if size != 1] or [1]) for column in columns)
+
+
+def _window(call: Call, size: Size, window: Size, axis: str) -> Size:
+    stride, dilation = call.option(f"stride_{axis}"), call.option(f"dilation_{axis}_factor", 1)
+    if size is None or window is None or stride <= 0:
+        return None
+    reach = 1 if call.option("padding") == "SAME" else (window - 1) * dilation + 1
+    # A window that does not fit gives the kernel an empty result, or an error, by its version.
+    return (size - reach) // stride + 1 if size >= reach else None
+
+
+def _convolution(call: Call) -> list[Sizes]:
+    batch, height, width, channels = call.shape(0, rank=4)
+    filters, rows, columns, depth = call.shape(1, rank=4)
+    if channels is not None and depth and channels % depth:
+        raise Mismatch(f"the input has {channels} channels, and the filter takes {depth}")
+    return [(batch, _window(call, height, rows, "h"), _window(call, width, columns, "w"), filters)]
+
+
+def _depthwise_convolution(call: Call) -> list[Sizes]:
+    batch, height, width, channels = call.shape(0, rank=4)
+    _, rows, columns, filters = call.shape(1, rank=4)
+    if channels and filters is not None and filters % channels:
+        raise Mismatch(f"the input has {channels} channels, and the filter gives {filters}")
+    return [(batch, _window(call, height, rows, "h"), _window(call, width, columns, "w"), filters)]
+
+
+def _convolution_3d(call: Call) -> list[Sizes]:
+    batch, *volume, channels = call.shape(0, rank=5)
+    *window, depth, filters = call.shape(1, rank=5)
+    _equal([channels, depth])
+    sizes = [
+        _window(call, size, reach, axis) for size, reach, axis in zip(volume, window, "dhw", strict=True)
+    ]
+    return [(batch, *sizes, filters)]
+
+
+def _pooling(call: Call) -> list[Sizes]:
+    batch, height, width, channels = call.shape(0, rank=4)
+    rows = _window(call, height, call.option("filter_height"), "h")
+    return [(batch, rows, _window(call, width, call.option("filter_width"), "w"), channels)]
+
+
+def _fully_connected(call: Call) -> list[Sizes]:
+    shape = call.shape()
+    units, depth = call.shape(1, rank=2)
+    if call.option("keep_num_dims", False):
+        _equal([*shape[-1:], depth])
+        return [(*shape[:-1], units)]
+    return [(_divided(product(shape), depth), units)]
+
+
+def _batch_matmul(call: Call) -> list[Sizes]:
+    a, b = call.shape(0), call.shape(1)
+    if min(len(a), len(b)) < 2:
+        raise Mismatch("it needs rank 2 or more")
+    rows, depth = a[:-3:-1] if call.option("adj_x", False) else a[-2:]
+    other_depth, columns = b[:-3:-1] if call.option("adj_y", False) else b[-2:]
+    _equal([depth, other_depth])
+    return [(*_broadcast([a[:-2], b[:-2]]), rows, columns)]
+
+
+def _reshape(call: Call) -> list[Sizes]:
+    # The kernel takes its option where the second input is no vector.
+    wanted = (
+        call.values(1) if call.has(1) and len(call.shape(1)) == 1 else tuple(call.option("new_shape", ()))
+    )
+    given = call.inputs[0].shape if call.inputs[0] else None
+    count = None if given is None else product(given)
+    if wanted == (0,) and count != 0:
+        # Old converters wrote a scalar's shape so.
+        raise Unknown
+    rest = product([size for size in wanted if size != -1])
+    if -1 in wanted:
+        return [tuple(_divided(count, rest or None) if size == -1 else size for size in wanted)]
+    if None not in (count, rest) and count != rest:
+        raise Mismatch(f"{count} elements cannot become {rest}")
+    return [wanted]
+
+
+def _squeeze(call: Call) -> list[Sizes]:
+    shape = call.shape()
+    axes = [axis_of(axis, len(shape)) for axis in call.option("squeeze_dims", ())]
+    if not axes and None in shape:
+        raise Unknown
+    for axis in axes:
+        _equal([shape[axis], 1])
+    return [tuple(size for axis, size in enumerate(shape) if not (axis in axes if axes else size == 1))]
+
+
+def _expand_dims(call: Call) -> list[Sizes]:
+    shape = call.shape()
+    axis = axis_of(call.integers(1)[0], len(shape) + 1)
+    return [(*shape[:axis], 1, *shape[axis:])]
+
+
+def _transpose(call: Call) -> list[Sizes]:
+    order = call.integers(1)
+    shape = call.shape(0, rank=len(order))
+    return [tuple(shape[axis_of(axis, len(shape))] for axis in order)]
+
+
+def _concatenation(call: Call) -> list[Sizes]:
+    rank = len(call.shape())
+    axis = axis_of(call.option("axis", 0), rank)
+    columns = zip(*(call.shape(slot, rank) for slot in range(len(call.inputs))), strict=True)
+    return [tuple(_sum(column) if n == axis else _equal(column) for n, column in enumerate(columns))]
+
+
+def _pack(call: Call) -> list[Sizes]:
+    rank = len(call.shape())
+    columns = zip(*(call.shape(slot, rank) for slot in range(len(call.inputs))), strict=True)
+    shape, axis = tuple(map(_equal, columns)), axis_of(call.option("axis", 0), rank + 1)
+    return [(*shape[:axis], len(call.inputs), *shape[axis:])]
+
+
+def _unpack(call: Call) -> list[Sizes]:
+    shape = call.shape()
+    axis = axis_of(call.option("axis", 0), len(shape))
+    _equal([shape[axis], call.output_count])
+    return [_replaced(shape, axis)] * call.output_count
+
+
+def _split(call: Call) -> list[Sizes]:
+    shape = call.shape(1)
+    axis = axis_of(call.integers(0)[0], len(shape))
+    return [_replaced(shape, axis, _divided(shape[axis], call.output_count))] * call.output_count
+
+
+def _split_v(call: Call) -> list[Sizes]:
+    shape, sizes = call.shape(), call.integers(1)
+    axis = axis_of(call.integers(2)[0], len(shape))
+    whole, given = shape[axis], sum(size for size in sizes if size != -1)
+    if -1 not in sizes:
+        _equal([whole, given])
+    rest = None if whole is None else whole - given
+    return [_replaced(shape, axis, rest if size == -1 else size) for size in sizes]
+
+
+def _pad(call: Call) -> list[Sizes]:
+    amounts = call.values(1)
+    shape = call.shape(0, rank=len(amounts) // 2)
+    return [tuple(_sum([size, *amounts[2 * axis : 2 * axis + 2]]) for axis, size in enumerate(shape))]
+
+
+def _reduction(call: Call) -> list[Sizes]:
+    shape = call.shape()
+    axes = {axis_of(axis, len(shape)) for axis in call.integers(1)} if shape else set()
+    if call.option("keep_dims", False):
+        return [tuple(1 if axis in axes else size for axis, size in enumerate(shape))]
+    return [tuple(size for axis, size in enumerate(shape) if axis not in axes)]
+
+
+def _slice(call: Call) -> list[Sizes]:
+    starts, sizes = call.values(1), call.values(2)
+    shape = call.shape(0, rank=len(sizes))
+    rests = [
+        None if None in (whole, start) else _sum([whole, -(start or 0)])
+        for whole, start in zip(shape, starts, strict=True)
+    ]
+    return [tuple(rest if size == -1 else size for size, rest in zip(sizes, rests, strict=True))]
+
+
+def slice_of(call: Call, entry: int) -> slice | None:
+    """One entry of a STRIDED_SLICE's bounds; None if it is not known."""
+    begin, end, stride = (call.values(slot)[entry] for slot in (1, 2, 3))
+    if call.option("offset", False):
+        end = _sum([begin, end])
+    from_start, to_end = (call.option(f"{name}_mask", 0) >> entry & 1 for name in ("begin", "end"))
+    if not stride or (begin is None and not from_start) or (end is None and not to_end):
+        return None
+    return slice(None if from_start else begin, None if to_end else end, stride)
+
+
+def _strided_slice(call: Call) -> list[Sizes]:
+    remaining, entries = list(call.shape()), len(call.values(1))
+    ellipsis, added, dropped = (
+        call.option(f"{name}_mask", 0) for name in ("ellipsis", "new_axis", "shrink_axis")
+    )
+    result: list[Size] = []
+    for entry in range(entries):
+        if ellipsis >> entry & 1:
+            later = sum(not added >> other & 1 for other in range(entry + 1, entries))
+            skipped = max(len(remaining) - later, 0)
+            result += remaining[:skipped]
+            del remaining[:skipped]
+        elif added >> entry & 1:
+            result.append(1)
+        else:
+            size, bounds = remaining.pop(0), slice_of(call, entry)
+            if not dropped >> entry & 1:
+                result.append(None if size is None or bounds is None else len(range(size)[bounds]))
+    return [(*result, *remaining)]
+
+
+def _gather(call: Call) -> list[Sizes]:
+    shape, indices = call.shape(), call.shape(1)
+    batch_axes = call.option("batch_dims", 0)
+    return [_replaced(shape, axis_of(call.option("axis", 0), len(shape)), *indices[batch_axes:])]
+
+
+def _gather_nd(call: Call) -> list[Sizes]:
+    *leading, depth = call.shape(1)
+    if depth is None:
+        raise Unknown
+    return [(*leading, *call.shape()[depth:])]
+
+
+def _tile(call: Call) -> list[Sizes]:
+    multiples = call.values(1)
+    return [tuple(map(product, zip(call.shape(0, rank=len(multiples)), multiples, strict=True)))]
+
+
+def _resize(call: Call) -> list[Sizes]:
+    batch, _, _, channels = call.shape(0, rank=4)
+    return [(batch, *call.values(1), channels)]
+
+
+def _depth_to_space(call: Call) -> list[Sizes]:
+    (batch, height, width, channels), block = call.shape(0, rank=4), call.option("block_size")
+    return [(batch, product([height, block]), product([width, block]), _divided(channels, block * block))]
+
+
+def _space_to_depth(call: Call) -> list[Sizes]:
+    (batch, height, width, channels), block = call.shape(0, rank=4), call.option("block_size")
+    return [(batch, _divided(height, block), _divided(width, block), product([channels, block, block]))]
+
+
+def _space_to_batch(call: Call) -> list[Sizes]:
+    (batch, *shape), blocks, amounts = call.shape(), call.integers(1), call.values(2)
+    spatial = [
+        _divided(_sum([shape[n], *amounts[2 * n : 2 * n + 2]]), block) for n, block in enumerate(blocks)
+    ]
+    return [(product([batch, *blocks]), *spatial, *shape[len(blocks) :])]
+
+
+def _batch_to_space(call: Call) -> list[Sizes]:
+    (batch, *shape), blocks, crops = call.shape(), call.integers(1), call.integers(2)
+    spatial = [
+        _sum([product([shape[n], block]), -sum(crops[2 * n : 2 * n + 2])]) for n, block in enumerate(blocks)
+    ]
+    return [(_divided(batch, math.prod(blocks)), *spatial, *shape[len(blocks) :])]
+
+
+def _one_hot(call: Call) -> list[Sizes]:
+    shape = call.shape()
+    axis = axis_of(call.option("axis", 0), len(shape) + 1)
+    return [(*shape[:axis], call.values(1)[0], *shape[axis:])]
+
+
+def _range(call: Call) -> list[Sizes]:
+    start, limit, step = (call.values(slot)[0] for slot in range(3))
+    return [(None if start is None or limit is None or not step else len(range(start, limit, step)),)]
+
+
+def _rfft2d(call: Call) -> list[Sizes]:
+    rows, columns = call.integers(1)
+    return [(*call.shape()[:-2], rows, columns // 2 + 1)]
+
+
+def _arg_extreme(call: Call) -> list[Sizes]:
+    return [_replaced(call.shape(), axis_of(call.integers(1)[0], len(call.shape())))]
+
+
+def _segments(call: Call) -> list[Sizes]:
+    return [(call.values(2)[0], *call.shape()[len(call.shape(1)) :])]
+
+
+_ROWS: list[tuple[str, Rule]] = [
+    (
+        """ABS CAST CEIL COMPLEX_ABS COS CUMSUM DENSIFY DEQUANTIZE DYNAMIC_UPDATE_SLICE ELU EXP FAKE_QUANT
+        FLOOR GELU HARD_SWISH IMAG L2_NORMALIZATION LEAKY_RELU LOCAL_RESPONSE_NORMALIZATION LOG LOGICAL_NOT
+        LOGISTIC LOG_SOFTMAX MATRIX_SET_DIAG NEG QUANTIZE REAL RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1
+        REVERSE_SEQUENCE REVERSE_V2 ROUND RSQRT SIGN SIN SOFTMAX SQRT SQUARE TANH ZEROS_LIKE ADD_N""",
+        lambda call: [call.shape()],
+    ),
+    (
+        """ADD ATAN2 BITWISE_XOR DIV EQUAL FLOOR_DIV FLOOR_MOD GREATER GREATER_EQUAL LESS LESS_EQUAL
+        LOGICAL_AND LOGICAL_OR MAXIMUM MINIMUM MUL NOT_EQUAL POW PRELU RIGHT_SHIFT SELECT_V2
+        SQUARED_DIFFERENCE SUB""",
+        lambda call: [_broadcast(call.shapes())],
+    ),
+    ("SELECT", lambda call: [call.shape(1)]),
+    ("CONV_2D", _convolution),
+    ("DEPTHWISE_CONV_2D", _depthwise_convolution),
+    ("CONV_3D", _convolution_3d),
+    ("AVERAGE_POOL_2D MAX_POOL_2D L2_POOL_2D", _pooling),
+    ("FULLY_CONNECTED", _fully_connected),
+    ("BATCH_MATMUL", _batch_matmul),
+    ("RNN UNIDIRECTIONAL_SEQUENCE_RNN", lambda call: [(*call.shape()[:-1], call.shape(1)[0])]),
+    ("UNIDIRECTIONAL_SEQUENCE_LSTM", lambda call: [(*call.shape()[:-1], call.shape(8)[1])]),
+    ("SVDF", lambda call: [(call.shape()[0], _divided(call.shape(1)[0], call.option("rank")))]),
+    (
+        "TRANSPOSE_CONV CONV_3D_TRANSPOSE FILL RANDOM_UNIFORM RANDOM_STANDARD_NORMAL",
+        lambda call: [call.values(0)],
+    ),
+    ("BROADCAST_TO SPARSE_TO_DENSE", lambda call: [call.values(1)]),
+    ("SCATTER_ND", lambda call: [call.values(2)]),
+    ("RESHAPE", _reshape),
+    ("SQUEEZE", _squeeze),
+    ("EXPAND_DIMS", _expand_dims),
+    ("TRANSPOSE", _transpose),
+    ("CONCATENATION", _concatenation),
+    ("PACK", _pack),
+    ("UNPACK", _unpack),
+    ("SPLIT", _split),
+    ("SPLIT_V", _split_v),
+    ("PAD PADV2 MIRROR_PAD", _pad),
+    ("MEAN SUM REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PROD", _reduction),
+    ("ARG_MAX ARG_MIN", _arg_extreme),
+    ("SLICE", _slice),
+    ("STRIDED_SLICE", _strided_slice),
+    ("GATHER", _gather),
+    ("GATHER_ND", _gather_nd),
+    ("EMBEDDING_LOOKUP", lambda call: [(*call.shape(0, rank=1), *call.shape(1)[1:])]),
+    ("TILE", _tile),
+    ("RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR", _resize),
+    ("DEPTH_TO_SPACE", _depth_to_space),
+    ("SPACE_TO_DEPTH", _space_to_depth),
+    ("SPACE_TO_BATCH_ND", _space_to_batch),
+    ("BATCH_TO_SPACE_ND", _batch_to_space),
+    ("ONE_HOT", _one_hot),
+    ("RANGE", _range),
+    ("RFFT2D", _rfft2d),
+    ("UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_MIN UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_SUM", _segments),
+    ("TOPK_V2", lambda call: [(*call.shape()[:-1], call.values(1)[0])] * 2),
+    ("MATRIX_DIAG", lambda call: [(*call.shape(), call.shape()[-1])]),
+    ("BUCKETIZE", lambda call: [call.shape()]),
+    ("WHERE", lambda call: [(None, len(call.shape()))]),
+    ("SHAPE", lambda call: [(len(call.shape()),)]),
+    ("RANK", lambda call: [()]),
+    ("BROADCAST_ARGS", lambda call: [(max(len(call.values(0)), len(call.values(1))),)]),
+]
+RULES: Mapping[str, Rule] = {op: rule for names, rule in _ROWS for op in names.split()}
+
+
+def broadcast_arguments(call: Call) -> Sizes:
+    return _broadcast([call.values(0), call.values(1)])
