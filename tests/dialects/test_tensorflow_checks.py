@@ -118,6 +118,24 @@ def test_slips(name):
     assert is_misspelling(name, "transpose_b")
 
 
+@pytest.mark.parametrize(
+    ("op", "given", "meant", "says"),
+    [
+        *(("MatMul", name, "transpose_b", "") for name in ("transposeB", "transpose_B", "Transpose_b")),
+        ("MatMul", "transposeA", "transpose_a", ""),
+        ("BatchMatMulV2", "adjY", "adj_y", ""),
+        ("MatMul", "transpose", None, "'transpose_a' or 'transpose_b'?"),
+        ("MatMul", "transpose_a transpose", "transpose_b", ""),
+        ("MatMul", "transpose_b transposeB", None, "'transpose_b' is given too"),
+    ],
+)
+def test_the_best_match_is_suggested(op, given, meant, says):
+    flags = " ".join(f'attr {{ key: "{name}" value {{ b: true }} }}' for name in given.split())
+    (problem,) = check(read_text(const("x") + node("y", op, "x", "x", more=flags)))
+    assert (problem.fix and problem.fix.text) == meant
+    assert says in problem.message
+
+
 def test_an_attribute_would_pass_with_a_tensorflow_from_before_it():
     alike = {
         (name, other)

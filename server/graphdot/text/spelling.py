@@ -15,7 +15,13 @@ def closest(word: str, choices: Iterable[str]) -> str | None:
     # Swapped letters cost short words too much of their ratio.
     letters = sorted(lower)
     swapped = [c for c in folded if len(c) == len(lower) and sorted(c) == letters and _swaps_two(lower, c)]
-    return next((folded[match] for match in [*swapped, *matches]), None)
+    restyled = [match for match in matches if bare(match) == bare(lower)]
+    return next((folded[match] for match in [*restyled, *swapped, *matches]), None)
+
+
+def bare(name: str) -> str:
+    """What `transpose_b` and `transposeB` have in common."""
+    return name.replace("_", "").lower()
 
 
 def _swaps_two(a: str, b: str) -> bool:

@@ -86,7 +86,9 @@ def _check_attributes(node: Node, signature: OpSignature) -> Iterator[Finding]:
             if complaint := _complaint(attribute, specs[name]):
                 yield Finding(node, "bad-attr", f"'{name}' of {node.op} {complaint}", "attribute-value", name)
         elif not name.startswith("_") and (missing or signature.closed):
-            near = closest(name, [other for other in specs if other not in attributes])
+            near = closest(name, specs)
+            # If the best match is given too, the second best is another attribute, as transA is to transB.
+            near = closest(name, missing) if near in attributes else near
             if near in missing or signature.closed:
                 code = "missing-attr" if near in missing else "bad-attr"
                 missing = [other for other in missing if other != near]

@@ -16,6 +16,7 @@ from graphdot.ir.model import Model
 from graphdot.ir.problems import Finding, Problem, Severity
 from graphdot.ir.types import dtype_bits
 from graphdot.protobuf.tensor_sizes import amount_held
+from graphdot.text.spelling import bare
 from graphdot.text.wording import quoted
 
 # A leading underscore marks the nodes that TensorFlow adds itself, and its dumps are full of them.
@@ -141,12 +142,18 @@ def _check_spelling(node: Node) -> Iterator[Finding]:
             continue
         optional = [spec.name for spec in signature.attributes.values() if not spec.required]
         alike = [other for other in optional if is_misspelling(name, other)]
-        if alike:
-            # To suggest one that is given as well would put its key in the map twice.
-            meant = next((other for other in alike if other not in attributes), None)
-            message = f"{node.op} has no attribute {quoted(name)}, so TensorFlow ignores it"
-            message += "" if meant else f"; '{alike[0]}' is given too"
-            yield Finding(node, "bad-attr", message, "attribute", name, meant, "warning")
+        best = [other for other in alike if bare(other) == bare(name)] or alike
+        if not best:
+            continue
+        # To suggest one that is given as well would put its key in the map twice.
+        absent = [other for other in best if other not in attributes]
+        message = f"{node.op} has no attribute {quoted(name)}, so TensorFlow ignores it"
+        if not absent:
+            message += f"; '{best[0]}' is given too"
+        elif len(absent) > 1:
+            message += f"; did you mean {' or '.join(map(quoted, absent))}?"
+        meant = absent[0] if len(absent) == 1 else None
+        yield Finding(node, "bad-attr", message, "attribute", name, meant, "warning")
 
 
 def is_misspelling(name: str, known: str) -> bool:
@@ -154,7 +161,7 @@ def is_misspelling(name: str, known: str) -> bool:
     stem = _SIBLING_SUFFIX.sub("", name)
     if stem != name and stem == _SIBLING_SUFFIX.sub("", known):
         return False
-    a, b = (text.replace("_", "").lower() for text in (name, known))
+    a, b = bare(name), bare(known)
     if a == b or min(len(a), len(b)) < _SHORTEST_MISSPELT:
         return a == b
     while a[:1] == b[:1]:
