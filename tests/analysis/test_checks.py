@@ -107,7 +107,6 @@ CASES = [
     (onnx_text('y = Add (x, "⟦input-count|⟧")'), "'B' of Add is not optional"),
     (onnx_text("y, ⟦bad-port|z⟧ = Relu (x)"), "has 1 output"),
     (onnx_text("y = ⟦bad-port|TopK⟧ (x, x)"), "needs a name for its output 'Indices'"),
-    (onnx_text("y = mine.⟦unknown-op|Op⟧ (x)"), "opset_import lacks that domain"),
     (
         onnx_text(
             "y, z = If (c) <⟦bad-port|then_branch⟧ = t () => (r) { r = Neg (x) },"

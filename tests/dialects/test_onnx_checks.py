@@ -115,6 +115,28 @@ def test_an_error_is_what_both_refuse_and_a_warning_what_one_does(annotated, say
         assert verdicts(check(other_form)) == verdicts(problems)
 
 
+@pytest.mark.parametrize(
+    ("source", "severity"),
+    [
+        # With the op's library registered, ONNX Runtime supplies the domain.
+        (text("y = my.Foo (x)"), "warning"),
+        (text(CALL, function("f", "y = my.Foo (x)")), "error"),
+        (text("y = Neg (x)", function("f", "y = my.Foo (x)")), "error"),
+    ],
+)
+def test_an_unknown_op_needs_an_opset_too(source, severity):
+    found = {problem.code: problem.severity for problem in check(read_text(source))}
+    assert found == {"missing-opset": severity, "unknown-op": "warning"}
+    with pytest.raises(Exception, match=r"No opset \w+ for domain"):
+        run_onnx(onnx.parser.parse_model(source), FEEDS)
+
+
+@pytest.mark.parametrize(("given", "meant"), [("trans_b", "transB"), ("transB = 1, trans_b", None)])
+def test_only_the_best_match_of_an_attribute_is_suggested(given, meant):
+    (problem,) = check(read_text(text(f"y = Gemm <{given} = 1> (x, x)")))
+    assert (problem.code, problem.fix and problem.fix.text) == ("bad-attr", meant)
+
+
 def test_a_bare_graph_needs_no_opset():
     graph = "g (float[2] x) => (float[2] y) { y = Neg (x) }"
     assert check(read_text(graph)) == check(read_message(onnx.parser.parse_graph(graph))) == []
@@ -177,6 +199,15 @@ def test_data_that_does_not_fit_is_an_error_if_it_is_read(fields, says):
         for (problem,) in in_each_form(model):
             assert (problem.code, problem.severity) == ("bad-tensor", "error" if used else "warning")
             assert says in problem.message
+
+
+@pytest.mark.parametrize("dims", [[], [3], [1000], [0], [2, 0]])
+@pytest.mark.parametrize("used", [True, False])
+def test_only_text_may_leave_out_all_the_data(dims, used):
+    model = holding(TensorProto(name="w", data_type=TensorProto.FLOAT, dims=dims), used=used)
+    binary, written = in_each_form(model)
+    assert verdicts(binary) == [("bad-tensor", "error" if used else "warning")] * (0 not in dims)
+    assert ("error" in severities(binary), written) == (refusals(model)[1], [])
 
 
 @pytest.mark.parametrize("length", [None, "0", "8", "12", "16"])

@@ -108,15 +108,14 @@ def check_opsets(model: Model, cancel: CancelToken) -> Iterator[Problem]:
         scope = definition_around(graph)
         for (domain, _, _), nodes in summary.ops.items():
             node = nodes[0]
-            # An op that is not known has its own warning, which says the same.
-            if domain in scope.body.versions or (scope, domain) in reported or not node.signature(graph):
+            if domain in scope.body.versions or (scope, domain) in reported:
                 continue
             if scope is main and domain.startswith(ALWAYS_IMPORTED):
                 continue
             reported.add((scope, domain))
             owner = "the model" if scope is main else f"the function {quoted(scope.name)}"
             message = f"the opset_import of {owner} lacks the domain {quoted(domain or 'ai.onnx')}"
-            # ONNX Runtime supplies the domains that it knows, but only to the main graph.
+            # ONNX Runtime supplies its own domains and a custom op library's, but only to the main graph.
             severity = "warning" if scope is main and not node.function(graph) else "error"
             yield problem_at(graph, node, "missing-opset", message, "op", severity=severity)
 

@@ -18,17 +18,20 @@ _PACKED_BITS = (2, 4)
 
 
 def tensor_complaint(graph: Graph, member: Member, tensor: Tensor) -> str:
-    """What is wrong with a tensor of `member`, if anything. A weight stripped of all its data is sound."""
+    """What is wrong with a tensor of `member`, if anything. Only text may leave out a weight's data."""
     proto, dtype = tensor.stored, tensor.type.dtype
     if tensor.sparse:
         parts = (tensor_complaint(graph, member, read_tensor(part)) for part in (proto.values, proto.indices))
         return next(filter(None, parts), "")
     if any(size < 0 for size in proto.dims):
         return "a constant cannot have a negative dimension"
-    amount = _amount(graph, member, tensor)
-    if amount is None or dtype is None or proto.HasField("segment"):
+    if dtype is None or proto.HasField("segment"):
         return ""
     size, bits = math.prod(proto.dims), dtype_bits(dtype)
+    amount = _amount(graph, member, tensor)
+    if amount is None:
+        is_missing = size and not tensor.payload and graph.model.text is None
+        return f"a tensor of {tensor.type.describe()} has no data" if is_missing else ""
     own_field = data_field(proto.data_type)
     if amount.field != own_field and not (amount.is_raw and bits):
         return f"values of {dtype} belong in {own_field}, not in {amount.field}"
