@@ -2,6 +2,8 @@
 
 import pytest
 
+from graphdot.analysis.checks.run import check
+from graphdot.reading.read import read_text
 from tests.support.diagnostics import diagnosed
 from tests.support.samples import sample
 
@@ -64,6 +66,11 @@ ERRORS = [
 @pytest.mark.parametrize(("annotated", "says"), ERRORS, ids=[says for _, says in ERRORS])
 def test_what_triton_refuses(annotated, says):
     assert {problem.severity for problem in diagnosed(annotated, says)} == {"error"}
+
+
+def test_a_step_without_a_model_is_told_the_field():
+    (problem,) = check(read_text(changed('model_name: "resize"', "")))
+    assert (problem.code, problem.message) == ("missing-op", "this node has no 'model_name'")
 
 
 def test_a_dropped_entry_that_leaves_the_flow_whole_is_a_warning():

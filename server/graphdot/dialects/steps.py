@@ -39,6 +39,7 @@ class Step(Node):
     catalogued: bool = False
     maybe_subgraph: bool = False
     forbids_unread: bool = False
+    op_field: str = ""
 
     def __post_init__(self) -> None:
         self.inputs = tuple(stream.written for stream in self.reads)

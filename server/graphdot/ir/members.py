@@ -155,6 +155,8 @@ class Node(Member):
 
     op: str
     domain: str = ""
+    # The field that gives `op`, in a dialect whose users do not speak of op types.
+    op_field: str = ""
     # False where op types are the user's own, so that none is expected to have a signature.
     catalogued: bool = True
     # Whether its consumer refuses a graph with a value that nothing reads.

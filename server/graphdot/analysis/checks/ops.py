@@ -80,9 +80,9 @@ def _check_segment(graph: Graph, segment: Segment, context: Hashable, lenient: b
     sound: set[Hashable] = set()
     for node in segment.nodes:
         if not node.op:
-            checked.findings.append(
-                Finding(node, "missing-op", f"{quoted(node.label or 'this node')} has no op type")
-            )
+            subject = quoted(node.label) if node.label else "this node"
+            lacking = quoted(node.op_field) if node.op_field else "op type"
+            checked.findings.append(Finding(node, "missing-op", f"{subject} has no {lacking}"))
         elif not node.name and node.is_read_by_name:
             checked.findings.append(Finding(node, "syntax", f"this {node.op} node has no name", "op"))
         elif node.catalogued:

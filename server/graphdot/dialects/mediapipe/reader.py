@@ -80,6 +80,7 @@ def _step(node: Field) -> Step:
         read_options([field for field in fields if field.name not in _WIRING]),
         name_marks(fields, "name", op_field),
         maybe_subgraph="Calculator" not in scalar_text(fields, op_field),
+        op_field=op_field,
     )
 
 

@@ -73,6 +73,7 @@ def _step(step: Field) -> Step:
         options,
         name_marks(fields, "", "model_name"),
         forbids_unread=True,
+        op_field="model_name",
     )
 
 
