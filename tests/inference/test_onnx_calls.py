@@ -96,3 +96,35 @@ def test_unknown_sizes_of_two_calls_are_not_taken_for_equal(inferrer):
         unlike = Sub(sp, sq) y = ConstantOfShape(unlike) like = Sub(sp, sr) w = ConstantOfShape(like) }"""
     inferred = Inferred(inferrer, onnx_graph(text, functions=functions))
     assert (inferred["y"], inferred["w"]) == ("float32 ?", "float32 0")
+
+
+def nested_loops(levels, innermost):
+    """Each doubles the rows of its state."""
+    body = innermost
+    for n in range(levels):
+        start = "x" if n == levels - 1 else f"s{n + 1}"
+        body = f"""q{n + 1} = Loop(turns, "", {start}) <body = b (int64 i{n}, bool c{n}, s{n}) => (d{n}, r{n})
+            {{ d{n} = Identity(c{n}) {body} r{n} = Concat<axis=0>(q{n}, q{n}) }}>"""
+    return onnx_graph(f"(float[2,4] x, int64 turns) => (y) {{ {body} y = Neg(q{levels}) }}")
+
+
+def test_nested_loops_take_quadratic_work(inferrer):
+    assert Inferred(inferrer, nested_loops(24, "q0 = Relu(s0)"))["y"] == "float32 ?×4"
+
+
+def test_loops_whose_turns_all_differ_are_given_up_with_a_note(inferrer):
+    every_state = ", ".join(f"s{n}" for n in range(12))
+    model = read_message(nested_loops(12, f"q0 = Concat<axis=0>({every_state})"))
+    result = inferrer.infer(model)
+    assert result.notes == ["A loop is entered in 128 ways, and further ones get no shapes."]
+    assert result.types[model.main.nodes[0]][0].dtype == "float32"
+
+
+def test_an_inner_body_sees_each_change_of_what_it_captures(inferrer):
+    text = """(float[2,4] x, int64 n, bool go) => (y) {
+        y = Loop(n, "", x) <body = b (int64 i, bool c, s) => (d, r) { d = Identity(c)
+            r = If(go) <then_branch = t () => (u) { u = Concat<axis=0>(s, s) },
+                else_branch = e () => (v) { v = Concat<axis=0>(s, s) }> }> }"""
+    inferred = Inferred(inferrer, onnx_graph(text))
+    inner = [graph for graph in inferred.model.graphs if graph.name in ("t", "e")]
+    assert [inferred[f"{graph.id}|{graph.outputs[0].name}"] for graph in inner] == ["float32 ?×4"] * 2

@@ -20,6 +20,8 @@ from graphdot.inference.walks import MAY_RUN, NEVER_RUNS, RUNS, Call, Findings, 
 
 # Nested calls that each change a size can make every call differ. Real models stay far below this.
 _MOST_UNLIKE_CALLS = 4096
+# Nested loops that read each other's changing state double the ways in which a body is entered at each level.
+_MOST_UNLIKE_TURNS = 128
 _loader = Loader(prepare)
 
 
@@ -46,9 +48,8 @@ class _Scope(NamedTuple):
     # Sets the names that are invented here apart from those of another call.
     salt: str
     depth: int
-
-
-_TOP = _Scope({}, {}, "", 0)
+    # The walks of each subgraph in this call, by its arguments and the facts that it reads from outside.
+    walks: dict[Plan, dict[tuple[Facts, tuple[Fact | None, ...]], Walk | None]]
 
 
 class _Inference:
@@ -62,18 +63,14 @@ class _Inference:
         self._pinned = bool(pinned_dims) or any(plan.pins for plan in plans)
         self._calls: dict[tuple[Op, Facts], Walk] = {}
         self._unlike_calls: Counter[Plan] = Counter()
-
-    @property
-    def notes(self) -> list[str]:
-        if max(self._unlike_calls.values(), default=0) < _MOST_UNLIKE_CALLS:
-            return []
-        return [f"A function is called in {_MOST_UNLIKE_CALLS:,} ways, and further calls get no shapes."]
+        self._captures: dict[Plan, frozenset[str]] = {}
+        self.notes: list[str] = []
 
     def run(self) -> Findings:
         for plan in self._plans:
             if plan.kind == "subgraph" or self._findings.facts[plan.index] is not None:
                 continue
-            if walk := self._enter(plan, (), _TOP._replace(salt=str(plan.index))):
+            if walk := self._enter(plan, (), _Scope({}, {}, str(plan.index), 0, {})):
                 # A runtime never looks into a function that nothing calls.
                 self._findings.add(Call(walk, NEVER_RUNS if plan.kind == "function" else RUNS))
         return self._findings
@@ -85,6 +82,30 @@ class _Inference:
         walk = self._walk(plan, arguments, scope._replace(depth=scope.depth + 1))
         self._active.remove(plan)
         return walk
+
+    def _enter_subgraph(self, plan: Plan, arguments: Facts, scope: _Scope) -> Walk | None:
+        """Each pass over a loop's body meets the loops inside it again, mostly with facts seen before."""
+        walks = scope.walks.setdefault(plan, {})
+        outside = tuple(map(scope.names.get, self._captured(plan)))
+        if arguments and len(walks) >= _MOST_UNLIKE_TURNS and (arguments, outside) not in walks:
+            self._note(f"A loop is entered in {_MOST_UNLIKE_TURNS} ways, and further ones get no shapes.")
+            arguments = tuple(Fact(fact.dtype) for fact in arguments)
+        if (arguments, outside) not in walks:
+            walks[arguments, outside] = self._enter(plan, arguments, scope)
+        return walks[arguments, outside]
+
+    def _captured(self, plan: Plan) -> frozenset[str]:
+        """The names that a subgraph, or one inside it, reads from the graphs around it."""
+        if plan not in self._captures:
+            read = {ref[0] for item in plan.items for ref in item.refs}
+            for named in plan.subgraphs.values():
+                read.update(*(self._captured(self._plans[index]) for index in named.values()))
+            self._captures[plan] = frozenset(read.difference(*(item.defines for item in plan.items)))
+        return self._captures[plan]
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
 
     def _walk(self, plan: Plan, arguments: Facts, scope: _Scope) -> Walk:
         walk, items = Walk(plan), plan.items
@@ -204,7 +225,7 @@ class _Inference:
                 return None
             fits = len(arguments) == len(subgraphs[name].inputs)
             handed.setdefault(name, arguments if fits else ())
-            return self._enter(subgraphs[name], arguments if fits else (), scope)
+            return self._enter_subgraph(subgraphs[name], arguments if fits else (), scope)
 
         if not node.domain and node.op_type in CONTROL:
             results, calls = CONTROL[node.op_type](node, opset, inputs, enter)
@@ -230,6 +251,9 @@ class _Inference:
         """Calls that differ only in the names invented for their sizes share one walk."""
         numbered: dict[str, str] = {}
         if self._unlike_calls[callee] >= _MOST_UNLIKE_CALLS:
+            self._note(
+                f"A function is called in {_MOST_UNLIKE_CALLS:,} ways, and further calls get no shapes."
+            )
             inputs = tuple(Fact(fact.dtype) for fact in inputs)
         arguments = tuple(
             dims.renamed(fact, lambda name: numbered.setdefault(name, f"_u0in{len(numbered)}"))
@@ -240,7 +264,7 @@ class _Inference:
             defaults = map(AttributeProto.FromString, callee.signature[1])
             attributes = {a.name: a for a in (*defaults, *op.node.attribute)}
             walk = self._enter(
-                callee, arguments, _Scope({}, attributes, _salt(callee.call_name), scope.depth)
+                callee, arguments, _Scope({}, attributes, _salt(callee.call_name), scope.depth, {})
             )
             if walk is None:
                 return (), []
