@@ -55,6 +55,7 @@ CASES = [
     (f"{X}, float[L,8] g", "y, r = SimplifiedLayerNormalization<axis=1>(x, g)"),
     (f"{X}, float[8] g", "y, m, r, t = ms.SkipLayerNormalization(x, x, g, g)"),
     (f"{X}, float[L,8] k, float[8] g", 'y, "", "", t = ms.SkipSimplifiedLayerNormalization(x, k, g)'),
+    (f"{IMAGE}, float[16] g", "y = GroupNormalization<num_groups=16>(x, g, g)"),
     (X, "y = ms.BranchwiseRMSNorm<num_branches=2>(x)"),
     (f"{X}, float[4] g", "y = ms.GatedRMSNorm(x, g, x)"),
     (f"{X}, float[N,L,1] g", "y = ms.GatedAdd(x, x, g)"),

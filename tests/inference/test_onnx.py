@@ -214,3 +214,20 @@ def test_minilm_is_fully_known_and_agrees_with_onnxruntime(inferrer):
 
     assert [(t.dtype, evaluated(t.shape)) for t in types(Pins())] == actual
     assert [(t.dtype, t.shape) for t in types(Pins.parse({"input_ids": "3,11"}, {}))] == actual
+
+
+@pytest.mark.parametrize(
+    ("opset", "call", "described"),
+    [
+        (18, "GroupNormalization<num_groups=2>(x, g, g)", "float32 N×4×2"),
+        (13, "MeanVarianceNormalization<axes=[0]>(x)", "float32 N×4×2"),
+        (5, "Add<broadcast=1>(x, g)", "float32 N×4×2"),
+        (5, "Sum(x, x)", "float32 N×4×2"),
+        (5, "Dropout(x)", "float32 N×4×2"),
+        (3, "Concat<axis=1>(x, x)", "float32 N×8×2"),
+    ],
+)
+def test_a_version_of_an_op_without_a_shape_function(inferrer, opset, call, described):
+    model = onnx_graph(f"(float[N,4,2] x, float[2] g) => (y) {{ a = {call} y = Relu(a) }}", opset)
+    inferred = Inferred(inferrer, model)
+    assert (inferred["y"], inferred.problems) == (described, [])

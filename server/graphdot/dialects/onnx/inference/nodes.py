@@ -170,6 +170,9 @@ def _standard(
         if fault := _diagnose(schema, node, inputs, versions, error):
             return Outcome(_dtypes_only(schema, node, inputs), fault)
         own = ()
+    if not schema.has_type_and_shape_inference_function:
+        known = _borrowed(schema, node, inputs, versions) or _dtypes_only(schema, node, inputs)
+        own = tuple(dims.refined(at(own, port), at(known, port)) for port in range(len(node.output)))
     if not node.domain and (fault := rules.shape_fault(node, inputs, own)):
         return Outcome(tuple(Fact(fact.dtype) for fact in own), fault)
     outputs = _completed(node, inputs, versions, own)
@@ -211,6 +214,22 @@ def _native(schema: defs.OpSchema, node: onnx.NodeProto, inputs: Facts, versions
     imports = [helper.make_opsetid(domain, version) for domain, version in versions.items()]
     inferred = shape_inference.infer_node_outputs(schema, node, types, data, opset_imports=imports)
     return tuple(protos.from_type(inferred[name]) if name in inferred else NOTHING for name in node.output)
+
+
+def _borrowed(schema: defs.OpSchema, node: onnx.NodeProto, inputs: Facts, versions: dict[str, int]) -> Facts:
+    """Some old and some deprecated versions of an op have no shape function, so the nearest one's serves."""
+    other = _nearest_with_shapes(schema.domain, schema.name, schema.since_version)
+    try:
+        return _native(other, node, inputs, versions) if other and _fits(other, node) else ()
+    except _FAILURES:
+        return ()
+
+
+@functools.cache
+def _nearest_with_shapes(domain: str, op_type: str, version: int) -> defs.OpSchema | None:
+    later, earlier = range(version + 1, _LATEST + 1), range(version - 1, 0, -1)
+    schemas = filter(None, (schema_of(domain, op_type, other) for other in (*later, *earlier)))
+    return next((s for s in schemas if s.has_type_and_shape_inference_function), None)
 
 
 def _diagnose(

@@ -170,6 +170,8 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(_UNCHANGED.split(), like_first),
     **{f"com.microsoft.{op}": like_first for op in _UNCHANGED_IN_ITS_DOMAIN.split()},
     "DynamicSlice": _dynamic_slice,
+    # Opset 18's has no shape function, and a scale for each group, which that of opset 21 refuses.
+    "GroupNormalization": like_first,
     "LayerNormalization": _layer_normalization,
     "Range": _range_of_floats,
     "SimplifiedLayerNormalization": _layer_normalization,
