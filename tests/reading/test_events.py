@@ -1,5 +1,8 @@
 """Event files as TensorFlow writes them."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -55,6 +58,30 @@ def test_several_traced_functions_lie_side_by_side(tmp_path):
     assert {node.scope[0] for node in model.main.nodes} == {"graph_1", "graph_2"}
     assert model.main.node("graph_2/Neg").inputs == ("graph_2/x", "^graph_2/NoOp")
     assert graphdot.check(model) == []
+
+
+def test_inspect_lists_the_results_of_a_trace_and_no_dead_node(tmp_path):
+    def two_results(x):
+        tf.negative(x, name="dead")
+        return tf.reduce_sum(x, 0), tf.transpose(x)
+
+    command = [sys.executable, "-m", "graphdot", "inspect", traced(tmp_path, two_results)]
+    printed = subprocess.check_output(command, encoding="utf-8")
+    assert "Outputs\n  Identity    float32 4\n  Identity_1  float32 4×2\nCosts" in printed
+
+
+@pytest.mark.parametrize("use", [tf.matmul, tf.function(tf.matmul), lambda x, w: tf.gather(w, [0])])
+def test_a_traced_variable_of_unknown_shape_leaves_the_parameters_unknown(tmp_path, use):
+    variable = tf.Variable(WEIGHTS)
+    model = graphdot.load(traced(tmp_path, lambda x: use(x, variable) + WEIGHTS[0]))
+    total = graphdot.costs(model).total
+    assert (total.parameters, total.weight_bytes) == (None, None)
+
+
+def test_a_traced_table_is_no_variable(tmp_path):
+    table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer([1], [2]), 0)
+    model = graphdot.load(traced(tmp_path, lambda x: table.lookup(tf.cast(x @ WEIGHTS, tf.int32))))
+    assert graphdot.costs(model).total.parameters == WEIGHTS.size
 
 
 def test_a_logged_graph(tmp_path):

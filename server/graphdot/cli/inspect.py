@@ -96,7 +96,8 @@ def _totals(costs: Costs, graph: Graph) -> Iterator[str]:
 def _has_open_input(facts: Facts, graph: Graph) -> bool:
     types = [facts.declared_type(graph, member) for member in graph.inputs]
     types = types or [t for n in graph.nodes if n.info.is_input for t in facts.output_types(graph, n)]
-    return any(found.size is None for found in types)
+    # A pin cannot give the shape of the variable behind a handle.
+    return any(found.size is None and found.dtype != "resource" for found in types)
 
 
 def _op_figures(count: int, cost: OpCost | None) -> str:
@@ -118,7 +119,10 @@ def _scopes(costs: Costs, graph: Graph) -> Table:
 
 
 def _ends(facts: Facts, graph: Graph) -> tuple[Table, Table]:
-    """The declared inputs and outputs. A bare GraphDef has none, so its placeholders and sinks stand in."""
+    """The declared inputs and outputs.
+
+    A bare GraphDef has none. Its placeholders stand in, and what its result nodes read, or else its sinks.
+    """
 
     def computed(nodes: Sequence[Node]) -> Table:
         typed = ((node, facts.output_types(graph, node)) for node in nodes)
@@ -131,7 +135,12 @@ def _ends(facts: Facts, graph: Graph) -> tuple[Table, Table]:
     if inputs or outputs:
         return inputs, outputs
     placeholders = [node for node in graph.nodes if node.info.is_input]
-    return computed(placeholders), computed([node for node in graph.output_nodes() if node.inputs])
+    results = [
+        (node.inputs[0], facts.type_of(value).describe())
+        for node in graph.nodes
+        if node.info.is_output and node.inputs and (value := graph.resolve(node.ref(0)))
+    ]
+    return computed(placeholders), results or computed([node for node in graph.output_nodes() if node.inputs])
 
 
 def _table(title: str, rows: Table, limit: int | None = None) -> Iterator[str]:

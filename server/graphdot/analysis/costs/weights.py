@@ -124,7 +124,7 @@ class Weights:
         node = value.producer
         assert isinstance(node, Node)
         info = node.info
-        if info.is_stored:
+        if info.is_stored or (info.is_input and _is_fed_variable(value.graph, node)):
             return _Constant((Weight(value),), 1)
         if not info.is_foldable:
             return None
@@ -184,6 +184,14 @@ def _as_read(node: Node, slot: int, stored: Stored) -> Stored:
     if slot in info.quantized:
         return tuple(weight if weight.decoder else Weight(weight.value, node, slot) for weight in stored)
     return stored
+
+
+def _is_fed_variable(graph: Graph, node: Node) -> bool:
+    """A traced function takes its variables as handles. Nothing computes with a table's or an iterator's."""
+    if not any(stated.dtype == "resource" for stated in node.stated_types(graph)):
+        return False
+    readers = (user for user in graph.users(node.name) if isinstance(user, Node))
+    return any(reader.info.cost or reader.runs(graph) for reader in readers)
 
 
 def _is_setting(value: Value | None) -> bool:
