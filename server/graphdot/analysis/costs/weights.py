@@ -55,7 +55,8 @@ class Weights:
         self._facts = facts
         self._arguments_for = arguments_for
         self._constants: dict[Member, _Constant | None] = {}
-        self._sizes: dict[Weight, tuple[int, int] | None] = {}
+        # Of the weights that no op decodes, by their type and whether they are variables. Layers repeat.
+        self._sizes: dict[tuple[ValueType, bool], tuple[int, int] | None] = {}
 
     def read_by(self, graph: Graph, node: Node) -> Stored:
         """Empty for a node that only prepares a constant: its weights go to the node that uses that."""
@@ -72,6 +73,8 @@ class Weights:
         return tuple(found)
 
     def is_constant(self, graph: Graph, node: Node) -> bool:
+        if node in self._constants:
+            return self._constants[node] is not None
         return self.behind(Value(graph, node, 0)) is not None
 
     def behind(self, value: Value) -> Stored | None:
@@ -102,9 +105,7 @@ class Weights:
         """Parameters and their bytes, with each tensor counted once; None if a size is not known."""
         sizes: dict[Member, tuple[int, int]] = {}
         for weight in set(stored):
-            if weight not in self._sizes:
-                self._sizes[weight] = self._size(weight)
-            size, member = self._sizes[weight], weight.value.producer
+            size, member = self._size(weight), weight.value.producer
             if size is None:
                 return None
             sizes[member] = max(size, sizes[member]) if member in sizes else size
@@ -163,18 +164,25 @@ class Weights:
         constant = member.constant
         found: ValueType = constant.type if constant else self._facts.type_of(weight.value)
         is_variable = found.dtype == "resource" or member.info.is_variable
-        found = (found.element or UNKNOWN) if found.dtype == "resource" else found
-        # A lone number that is no variable is an epsilon or a scale.
-        if (found.dtype in _NOT_PARAMETERS and not weight.decoder) or (found.shape == () and not is_variable):
-            return 0, 0
-        size, bits = found.size, dtype_bits(found.dtype)
-        if size is None or bits is None:
-            return None
-        count: int | None = size
-        if decoder := weight.decoder:
-            rule = decoder.info.quantized[weight.slot]
-            count = evaluate(lambda op: rule(op, size, bits), Application(decoder.attributes, (), ()))
-        return None if count is None else (count, math.ceil(size * bits / 8))
+        if weight.decoder:
+            return _measured(weight, found, is_variable)
+        key = found, is_variable
+        return self._sizes.get(key) or self._sizes.setdefault(key, _measured(weight, found, is_variable))
+
+
+def _measured(weight: Weight, found: ValueType, is_variable: bool) -> tuple[int, int] | None:
+    found = (found.element or UNKNOWN) if found.dtype == "resource" else found
+    # A lone number that is no variable is an epsilon or a scale.
+    if (found.dtype in _NOT_PARAMETERS and not weight.decoder) or (found.shape == () and not is_variable):
+        return 0, 0
+    size, bits = found.size, dtype_bits(found.dtype)
+    if size is None or bits is None:
+        return None
+    count: int | None = size
+    if decoder := weight.decoder:
+        rule = decoder.info.quantized[weight.slot]
+        count = evaluate(lambda op: rule(op, size, bits), Application(decoder.attributes, (), ()))
+    return None if count is None else (count, math.ceil(size * bits / 8))
 
 
 def _as_read(node: Node, slot: int, stored: Stored) -> Stored:

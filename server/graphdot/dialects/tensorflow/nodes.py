@@ -60,10 +60,13 @@ class TensorflowNode(FromSource, Node):
         self.op = op
         self.inputs = inputs
         self.defines = (name,)
+        self._info: OpInfo | None = None
 
     @property
     def info(self) -> OpInfo:
-        return op_info(self.op)
+        if self._info is None:
+            self._info = op_info(self.op)
+        return self._info
 
     @property
     def refs(self) -> tuple[Ref, ...]:
@@ -247,8 +250,13 @@ class TensorflowNode(FromSource, Node):
         return given.value if given and given.kind == "int" and 0 <= given.value <= _MAX_OUTPUTS else None
 
     def _total(self, parameters: Sequence[Parameter], signature: OpSignature) -> int | None:
-        counts = [self._count(parameter, signature) for parameter in parameters]
-        return None if None in counts else sum(filter(None, counts))
+        total = 0
+        for parameter in parameters:
+            count = self._count(parameter, signature) if parameter.count_attribute else 1
+            if count is None:
+                return None
+            total += count
+        return total
 
 
 def _attribute_marks(name: str, entry: Field) -> list[Mark]:
