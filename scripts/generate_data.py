@@ -4,6 +4,7 @@ It lets the server read and check a model without importing any of them. Of thei
 Runtime's is copied: that lies in its compiled library, and loading the library starts its telemetry.
 """
 
+import inspect
 import json
 from collections.abc import Iterable
 from pathlib import Path
@@ -39,7 +40,9 @@ def tensorflow_ops() -> bytes:
         pywrap_tf_session.TF_GetBuffer(pywrap_tf_session.TF_GetAllOpList())
     )
     # TensorFlow's own test ops, `A` and `Foo3` among them, would only make for odd suggestions.
-    real = [op for op in registry.op if not hasattr(test_ops, op.name)]
+    # That module also imports names, and `typing.Any` has that of a real op.
+    own = {name for name, value in vars(test_ops).items() if inspect.getmodule(value) is test_ops}
+    real = [op for op in registry.op if op.name not in own]
     registry = op_def_pb2.OpList(op=real)
     for op in registry.op:
         op.ClearField("summary")

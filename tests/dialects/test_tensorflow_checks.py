@@ -136,6 +136,12 @@ def test_the_best_match_is_suggested(op, given, meant, says):
     assert says in problem.message
 
 
+def test_every_public_op_is_known_and_no_test_op():
+    public = {name for name in dir(tf.raw_ops) if name[0].isupper()}
+    assert public - set(op_names()) == set()
+    assert find_signature("Foo3") is None
+
+
 def test_an_attribute_would_pass_with_a_tensorflow_from_before_it():
     alike = {
         (name, other)
