@@ -81,7 +81,7 @@ def costs(
     from graphdot.inference.pins import Pins
 
     model, pins = _read(source), Pins.parse(input_shapes or {}, dims or {})
-    return costs_of(analyse(model, pins=pins), pins, lambda other: analyse(model, pins=other))
+    return costs_of(analyse(model, pins=pins))
 
 
 def extract(

@@ -39,7 +39,12 @@ def with_inference(checked: Facts, inference: Inference) -> Facts:
         problem for problem in inference.problems if problem.member is None or problem.member not in broken
     ]
     return Facts(
-        checked.model, inference.types, in_file_order(problems), notes=inference.notes, calls=inference.calls
+        checked.model,
+        inference.types,
+        in_file_order(problems),
+        notes=inference.notes,
+        calls=inference.calls,
+        batch=inference.batch,
     )
 
 

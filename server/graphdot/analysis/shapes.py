@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.dialects.registry import dialect_of
@@ -40,14 +41,14 @@ class Inferrer:
             return Inference()
         engine.warm_up()
         inference = engine.infer(model, shapes, dims, cancel)
-        if inference.types and None not in inference.types.batch.dims:
+        if inference.types and None not in inference.batch.dims:
             # An open batch hides sizes that costs need, as where a Reshape multiplies it.
             one_shapes, one_dims = BatchSurvey(model, inference.types).pins()
             at_one = one_shapes and engine.infer(model, shapes | one_shapes, dims | one_dims, cancel)
             # A model that is made for larger batches may not take a batch of one.
             if at_one and at_one.types and len(at_one.problems) <= len(inference.problems):
                 run = Run(model.main, at_one.types, at_one.calls)
-                inference.types.batch = inference.types.batch._replace(at_one=run)
+                return replace(inference, batch=inference.batch._replace(dims=at_one.batch.dims, at_one=run))
         return inference
 
     def close(self) -> None:

@@ -67,9 +67,7 @@ class Loader:
 
     def costs(self, path: str, facts: Facts) -> Costs:
         with progress(f"Counting the costs of {path}"):
-            return costs_of(
-                facts, self._pins, lambda pins: analyse(facts.model, pins=pins, inferrer=self._inferrer)
-            )
+            return costs_of(facts)
 
     def analyse(self, path: str, model: Model) -> Facts:
         with progress(f"Analysing {path}"):

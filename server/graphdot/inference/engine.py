@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from graphdot.cancel import CancelToken
-from graphdot.ir.facts import InferredTypes, Run
+from graphdot.ir.facts import Batch, Run
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
-from graphdot.ir.types import Shape
+from graphdot.ir.types import Shape, ValueType
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Frameworks:
 @dataclass(frozen=True)
 class Inference:
     # For the nodes and declared inputs of every graph.
-    types: InferredTypes = field(default_factory=InferredTypes)
+    types: Mapping[Member, tuple[ValueType, ...]] = field(default_factory=dict)
     problems: Sequence[Problem] = ()
     notes: Sequence[str] = ()
     # Whether there is no result because the dialect's framework is not installed.
@@ -33,6 +33,7 @@ class Inference:
     # The model's op types that the engine knows, such as those from an op library.
     known_ops: frozenset[str] = frozenset()
     calls: Mapping[Member, Sequence[Run]] = field(default_factory=dict)
+    batch: Batch = field(default_factory=Batch)
 
 
 class ShapeEngine(ABC):

@@ -13,7 +13,7 @@ from graphdot.inference.engine import Inference, ShapeEngine
 from graphdot.inference.explain import Found, explain
 from graphdot.inference.messages import GraphSpec, InferenceReply, PlainType
 from graphdot.ir.body import Segment
-from graphdot.ir.facts import InferredTypes, Run
+from graphdot.ir.facts import Run
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.model import Model
@@ -180,7 +180,7 @@ def _read_reply(graphs: Sequence[Graph], reply: InferenceReply, cancel: CancelTo
         cancel.check()
         return {member: rows[n] for member, n in zip(members[graph], numbers, strict=False) if n}
 
-    types = InferredTypes()
+    types: dict[Member, tuple[ValueType, ...]] = {}
     for graph, numbers in enumerate(reply.graphs):
         types.update(typed(graph, numbers))
     started: list[dict[Member, list[Run]]] = [{} for _ in reply.runs]
@@ -193,7 +193,7 @@ def _read_reply(graphs: Sequence[Graph], reply: InferenceReply, cancel: CancelTo
             calls[members[result.graph][position]] = [
                 runs[n] if repeats is None else replace(runs[n], times=repeats) for n, repeats in entered
             ]
-    types.batch = BatchSurvey(graphs[0].model, types).batch(calls_vary=_calls_vary(runs))
+    batch = BatchSurvey(graphs[0].model, types).batch(calls_vary=_calls_vary(runs))
     times = Counter(run.graph for run in runs)
     once = {node: inner for run in runs if times[run.graph] == 1 for node, inner in run.calls.items()}
     problems = explain(
@@ -211,7 +211,7 @@ def _read_reply(graphs: Sequence[Graph], reply: InferenceReply, cancel: CancelTo
     notes = list(reply.notes)
     if reply.exhausted:
         notes.append("Calls and loops are nested so heavily that some were not inferred.")
-    return Inference(types, problems, notes, known_ops=frozenset(reply.known_ops), calls=once)
+    return Inference(types, problems, notes, known_ops=frozenset(reply.known_ops), calls=once, batch=batch)
 
 
 def _calls_vary(runs: Sequence[Run]) -> bool:

@@ -33,14 +33,9 @@ class Batch(NamedTuple):
     dims: frozenset[Dim] = frozenset()
     # Whether any other open dimension may follow from the batch.
     may_derive: bool = True
-    # The main graph inferred once more with its batch as 1, where `dims` do not tell all.
+    # The main graph inferred once more with its batch as 1, where its own `dims` do not tell all.
+    # `dims` are then those of this run.
     at_one: Run | None = None
-
-
-class InferredTypes(dict[Member, tuple[ValueType, ...]]):
-    """The types that one inference found, and what they say about the batch."""
-
-    batch = Batch()
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +52,7 @@ class Facts:
     notes: Sequence[str] = ()
     # The runs that each node may start. A node that is itself run several times has none here; see `within`.
     calls: Mapping[Member, Sequence[Run]] = field(default_factory=dict)
-
-    @property
-    def batch(self) -> Batch:
-        return self.inferred.batch if isinstance(self.inferred, InferredTypes) else Batch()
+    batch: Batch = field(default_factory=Batch)
 
     def within(self, run: Run) -> "Facts":
         """`inferred` holds what is true of all calls to a function. This has what is true of one."""

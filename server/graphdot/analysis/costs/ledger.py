@@ -33,7 +33,6 @@ class Ledger:
         self.facts = facts
         pinned = facts.batch.at_one
         self._sized = replace(facts, inferred=pinned.inferred, calls=pinned.calls) if pinned else facts
-        self._batch = self._sized.batch._replace(may_derive=facts.batch.may_derive)
         self._weights = Weights(facts, self._arguments)
         self._workloads: dict[Graph, Workload] = {}
         self._calls: dict[Hashable, Tally] = {}
@@ -172,7 +171,7 @@ class Ledger:
             def outside(value: Value) -> Dims | None:
                 return sizes.get(value.producer) if value.graph is body else caller.sizes_of(value)
 
-            workload = Workload(body, facts, sized, self._batch, outside, given)
+            workload = Workload(body, facts, sized, self.facts.batch, outside, given)
             self._calls[key] = self._tally(workload, body.nodes, within)
         return self._calls[key]
 
@@ -180,7 +179,7 @@ class Ledger:
         """For all calls to a graph at once."""
         if graph not in self._workloads:
             workload = Workload(
-                graph, self.facts, self._sized, self._batch, lambda v: self._outside(graph, v)
+                graph, self.facts, self._sized, self.facts.batch, lambda v: self._outside(graph, v)
             )
             self._workloads.setdefault(graph, workload)
         return self._workloads[graph]

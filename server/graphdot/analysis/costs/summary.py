@@ -1,13 +1,11 @@
 """A whole model's costs: in total, by op type, by scope and by node."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from graphdot.analysis.costs.cost import Cost, cost_json
 from graphdot.analysis.costs.ledger import Ledger, ledger_of
 from graphdot.analysis.costs.wording import cost_notes
-from graphdot.inference.pins import Pins
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, NodeLike
 from graphdot.lazy import lazy
@@ -69,8 +67,7 @@ class Costs:
         return {"/".join(scope): self._ledger.cost(graph, found) for scope, found in inside.items()}
 
 
-def costs_of(facts: Facts, pins: Pins, infer: Callable[[Pins], Facts]) -> Costs:
-    """`facts` hold the sizes at a batch of one too, so neither `pins` nor `infer` is needed."""
+def costs_of(facts: Facts) -> Costs:
     return Costs(ledger_of(facts))
 
 

@@ -11,7 +11,7 @@ from graphdot.inference.batch import BatchSurvey
 from graphdot.inference.engine import Inference, ShapeEngine
 from graphdot.inference.explain import Found, explain
 from graphdot.inference.facts import contradicts
-from graphdot.ir.facts import InferredTypes, Run
+from graphdot.ir.facts import Run
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member
 from graphdot.ir.model import Model
@@ -34,7 +34,8 @@ class TfliteEngine(ShapeEngine):
         for function in model.main.functions:
             if not any(done.graph is function for done in passes.done.values()):
                 passes.over(function, [None] * len(function.inputs), depth=0)
-        types, problems, calls = InferredTypes(), list[Problem](), dict[Member, Sequence[Run]]()
+        types: dict[Member, tuple[ValueType, ...]] = {}
+        problems, calls = list[Problem](), dict[Member, Sequence[Run]]()
         kept = [done for done in passes.done.values() if done.is_final or done is main]
         for graph in model.graphs:
             own = [done for done in kept if done.graph is graph]
@@ -42,8 +43,8 @@ class TfliteEngine(ShapeEngine):
                 types.update(own[0].types)
                 calls.update(own[0].calls)
             problems += next((done.problems for done in own if done.problems), [])
-        types.batch = BatchSurvey(model, types).batch(calls_vary=len(model.graphs) > 1)
-        return Inference(types, problems, calls=calls)
+        batch = BatchSurvey(model, types).batch(calls_vary=len(model.graphs) > 1)
+        return Inference(types, problems, calls=calls, batch=batch)
 
 
 class _Passes:
