@@ -9,9 +9,9 @@ import venv
 import pytest
 
 from graphdot.analysis.shapes import Inferrer
+from graphdot.caching import Memo
 from graphdot.cancel import CancelToken
 from graphdot.errors import Cancelled
-from graphdot.inference.memo import Memo
 from graphdot.reading.document import TextDocument
 from graphdot.reading.read import read_path, read_text
 from tests.support.files import ROOT, case, corpus
@@ -139,8 +139,8 @@ def test_an_op_library_that_fails_to_load_is_a_note(tmp_path):
 
 def test_the_tensorflow_worker_keeps_to_the_syntax_of_older_interpreters():
     package = ROOT / "server" / "graphdot"
-    shared = ["workers.child", "workers.steps"]
-    shared += [f"inference.{name}" for name in ("counters", "facts", "memo", "messages", "program", "walks")]
+    shared = ["caching", "toposort", "workers.child", "workers.steps"]
+    shared += [f"inference.{name}" for name in ("counters", "facts", "messages", "program", "walks")]
     own_folder = (package / "dialects" / "tensorflow" / "inference").glob("*.py")
     paths = [path for path in own_folder if path.stem != "engine"]
     allowed = ("graphdot.dialects.tensorflow.inference", *(f"graphdot.{name}" for name in shared))

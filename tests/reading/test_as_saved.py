@@ -274,3 +274,10 @@ def test_names_resolve_through_enclosing_graphs_and_the_empty_name_is_nothing():
     assert graph.nodes[0].input_names(graph) == ("X", "roi", "scales")
     assert [n.op for n in graph.topological_order()] == ["Resize", "Dropout"]
     assert len(set(read_path(case("node_named_as_tensor.pbtxt")).main.keys.values())) == 5
+
+
+def test_a_bare_binary_onnx_graph_is_not_taken_for_a_graph_def(tmp_path):
+    graph = onnx.parser.parse_graph("g (float[2] X) => (float[2] Y) { Y = Relu(X) }")
+    (tmp_path / "graph.pb").write_bytes(graph.SerializeToString())
+    model = read_path(tmp_path / "graph.pb")
+    assert (model.format, [node.op for node in model.main.nodes]) == ("onnx", ["Relu"])

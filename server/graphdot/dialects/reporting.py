@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
+from graphdot.caching import kept_on
 from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 from graphdot.ir.problems import Finding, Problem
-from graphdot.lazy import kept_on
 from graphdot.limits import MAX_REPORTED_EACH
 
 

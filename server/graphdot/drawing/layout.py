@@ -3,8 +3,7 @@
 import hashlib
 import threading
 
-from cachetools import LRUCache, cached
-
+from graphdot.caching import Memo
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.workers.supervisor import Worker
 
@@ -13,18 +12,21 @@ _CACHE_BYTES = 32 << 20
 
 # Most layouts end sooner than a new process starts.
 _worker = Worker("Graphviz", "graphdot.drawing.layout_worker", patience=0.25)
-_cache: LRUCache[tuple[bytes, str], bytes] = LRUCache(_CACHE_BYTES, getsizeof=len)
+# A memo holds up to twice its limit.
+_pictures: Memo[bytes] = Memo(_CACHE_BYTES // 2, lambda key, picture: len(picture))
+_lock = threading.Lock()
 
 
-@cached(
-    _cache,
-    key=lambda dot, format, **_: (hashlib.sha256(dot.encode()).digest(), format),
-    lock=threading.Lock(),
-)
 def lay_out(dot: str, format: str, *, deadline: float, cancel: CancelToken = NEVER) -> bytes:
     """Raises `WorkerTimeout` after `deadline` seconds of layout."""
+    key = hashlib.sha256(dot.encode()).digest(), format
+    with _lock:
+        known = _pictures.get(key)
+    if known is not None:
+        return known
     picture: bytes = _worker.call("lay_out", dot, format, deadline=deadline, cancel=cancel)
-    return picture
+    with _lock:
+        return _pictures.put(key, picture)
 
 
 def warm_up() -> None:

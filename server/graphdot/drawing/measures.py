@@ -10,13 +10,13 @@ from typing import Any
 from graphdot.analysis.costs.cost import Cost
 from graphdot.analysis.costs.ledger import ledger_of
 from graphdot.analysis.costs.wording import flops_text, format_bytes, parameters_text
+from graphdot.caching import lazy
 from graphdot.drawing.edge import Edge
 from graphdot.errors import InvalidOption
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
 from graphdot.ir.types import UNKNOWN, ValueType, dtype_bits, format_shape
-from graphdot.lazy import lazy
 from graphdot.view.scene import Part
 
 

@@ -6,8 +6,9 @@ import pickle
 from collections.abc import Callable, Collection
 from typing import Any
 
-from graphdot.inference.memo import Memo
+from graphdot.caching import Memo
 from graphdot.inference.messages import GraphSpec
+from graphdot.toposort import Ordering, toposort
 from graphdot.workers.steps import STEPS
 
 # Encoded size. It holds the whole of a 500,000-node graph, so that an edit decodes one segment.
@@ -61,44 +62,17 @@ class Plan:
                 if first != position and {item.role, items[first].role} != {"input", "initializer"}:
                     self.ambiguous.add(symbol)
         self.producers.pop("", None)
-        self.cyclic: set[int] = set()
-        self.order = self._sort(loop_ops)
+        self.order, self.cyclic = self._sort(loop_ops)
 
-    def _sort(self, loop_ops: Collection[str]) -> list[int]:
+    def _sort(self, loop_ops: Collection[str]) -> Ordering:
         items = self.items
-        producers = {symbol: at for symbol, at in self.producers.items() if items[at].op not in loop_ops}
-        # A node that is being visited has its depth here, and one that is placed has `done`.
-        done = len(items)
-        depths = [-1 if item.role == "node" else done for item in items]
-        order = []
-        for start, item in enumerate(items):
-            if depths[start] == done:
-                continue
-            depths[start] = 0
-            path, pending, lowest = [start], [iter(item.uses)], [done]
-            while path:
-                for symbol in pending[-1]:
-                    producer = producers.get(symbol)
-                    if producer is None:
-                        continue
-                    if depths[producer] < 0:
-                        depths[producer] = len(path)
-                        path.append(producer)
-                        pending.append(iter(items[producer].uses))
-                        lowest.append(done)
-                        break
-                    if depths[producer] < lowest[-1]:
-                        lowest[-1] = depths[producer]
-                else:
-                    position, reached = path.pop(), lowest.pop()
-                    pending.pop()
-                    if reached <= len(path):
-                        self.cyclic.add(position)
-                        if lowest:
-                            lowest[-1] = min(lowest[-1], reached)
-                    depths[position] = done
-                    order.append(position)
-        return order
+        nodes = [at for at, item in enumerate(items) if item.role == "node"]
+        producers = {
+            symbol: at
+            for symbol, at in self.producers.items()
+            if items[at].role == "node" and items[at].op not in loop_ops
+        }
+        return toposort([[producers[s] for s in item.uses if s in producers] for item in items], nodes)
 
 
 class Loader:
@@ -108,7 +82,7 @@ class Loader:
         """The outputs of `loop_ops` are legal back edges."""
         self._prepare = prepare
         self._loop_ops = loop_ops
-        self._segments: Memo[list[Item]] = Memo(_CACHED_SEGMENT_BYTES)
+        self._segments: Memo[list[Item]] = Memo(_CACHED_SEGMENT_BYTES, lambda blob, items: len(blob))
 
     def load(self, specs: list[GraphSpec]) -> list[Plan]:
         return [
@@ -117,10 +91,10 @@ class Loader:
         ]
 
     def _items(self, blob: bytes) -> list[Item]:
-        items = self._segments.get(blob, len(blob))
+        items = self._segments.get(blob)
         if items is None:
             STEPS.checkpoint()
-            items = self._segments.put(blob, [self._item(*row) for row in pickle.loads(blob)], len(blob))
+            items = self._segments.put(blob, [self._item(*row) for row in pickle.loads(blob)])
         return items
 
     def _item(self, message: bytes, *fields: Any) -> Item:

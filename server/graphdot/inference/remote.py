@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
 from graphdot.inference.batch import BatchSurvey
 from graphdot.inference.engine import Inference, ShapeEngine
@@ -18,7 +19,6 @@ from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.model import Model
 from graphdot.ir.types import Shape, ValueType
-from graphdot.lazy import kept_on
 from graphdot.protobuf.members import FromSource
 from graphdot.workers.supervisor import Worker, WorkerError
 

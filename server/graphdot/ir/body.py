@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from graphdot.caching import lazy
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.signature import OpSignature
-from graphdot.lazy import lazy
 from graphdot.text.span import Span
 
 GraphKind = Literal["main", "function", "subgraph"]

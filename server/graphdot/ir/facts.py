@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import NamedTuple
 
+from graphdot.caching import lazy
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
 from graphdot.ir.types import UNKNOWN, Dim, ValueType
-from graphdot.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)

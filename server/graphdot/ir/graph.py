@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from graphdot.caching import lazy
 from graphdot.errors import NodeNotFound
 from graphdot.ir.body import GraphBody, GraphKind
 from graphdot.ir.members import Declared, Member, Node, Ref
-from graphdot.ir.places import Places
 from graphdot.ir.signature import OpSignature
+from graphdot.ir.spans import GraphSpans
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.ir.wiring import Wiring
-from graphdot.lazy import lazy
 from graphdot.text.wording import numbered
 
 if TYPE_CHECKING:
@@ -41,12 +41,14 @@ class Value(NamedTuple):
         return self.producer.defines[self.port if len(self.producer.defines) > 1 else 0]
 
 
-class Graph(Places):
+class Graph(GraphSpans):
     """A main graph, a function or a subgraph.
 
     `resolve`, `users` and `span` stay cheap on a version that was just edited. The queries, and anything
     that goes through `wiring`, look at the whole graph once per version.
     """
+
+    parent: Graph | None
 
     def __init__(
         self, model: Model, body: GraphBody, id: str, parent: Graph | None = None, owner: Node | None = None
@@ -177,7 +179,9 @@ class Graph(Places):
 
     @lazy
     def wiring(self) -> Wiring:
-        return Wiring(self)
+        # The nodes come first, so a node's position is its index in the graph.
+        members = [*self.nodes, *self.declared]
+        return Wiring(members, self.definitions, lambda producer, ref: producer.port(ref, self))
 
     # Names
 

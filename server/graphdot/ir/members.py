@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from graphdot.caching import lazy
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.op_info import UNKNOWN_OP, OpInfo
 from graphdot.ir.signature import OpSignature
 from graphdot.ir.types import UNKNOWN, ValueType
-from graphdot.lazy import lazy
 from graphdot.text.span import Span
 
 if TYPE_CHECKING:

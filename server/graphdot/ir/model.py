@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from graphdot.caching import lazy
 from graphdot.cancel import CancelToken
 from graphdot.errors import NodeNotFound
 from graphdot.ir.body import GraphBody
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Member, Ref
-from graphdot.ir.places import member_at
+from graphdot.ir.members import Member, Node, Ref
 from graphdot.ir.problems import Problem
-from graphdot.lazy import lazy
 from graphdot.storage.sources import Source
 from graphdot.storage.versions import FileVersions
 from graphdot.text.buffer import Buffer
@@ -100,6 +100,31 @@ class Model:
         for root in self.roots:
             for graph in (*root.functions, root):
                 extent = graph.body.extent
-                if (extent is None or extent.touches(offset)) and (found := member_at(graph, offset)):
+                if (extent is None or extent.touches(offset)) and (found := _member_at(graph, offset)):
                     return found
         return None
+
+
+def _member_at(graph: Graph, offset: int) -> tuple[Graph, Member] | None:
+    """The innermost member whose text holds `offset`."""
+    offset_in_body = offset - graph.base
+    nearest = 0
+    for segment, start in reversed(graph.body.segments):
+        local = offset_in_body - start
+        if start < nearest:
+            break
+        last = bisect_right(segment.origins, local) if local >= 0 else 0
+        if not last:
+            continue
+        nearest = start
+        # A cursor between two members touches both, so those of the origin before count too.
+        origin = segment.origins[last - 1]
+        first = bisect_left(segment.origins, origin)
+        for index in reversed(range(max(first - 1, 0), last)):
+            member = segment.members[index]
+            if member.extent and member.extent.touches(local - segment.origins[index]):
+                inner = graph.subgraphs_of(member) if isinstance(member, Node) else ()
+                return next(
+                    filter(None, (_member_at(subgraph, offset) for _, subgraph in inner)), (graph, member)
+                )
+    return None

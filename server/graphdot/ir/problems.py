@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from graphdot.ir.graph import Graph
 from graphdot.ir.members import MarkRole, Member
 from graphdot.text.span import Span
-
-if TYPE_CHECKING:
-    from graphdot.ir.graph import Graph
 
 Severity = Literal["error", "warning", "info", "hint"]
 

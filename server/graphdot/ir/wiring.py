@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+import graphlib
 import heapq
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple
 
+from graphdot.caching import lazy
 from graphdot.errors import InvalidGraph
 from graphdot.ir.members import Member, Node, Ref
-from graphdot.lazy import lazy
-
-if TYPE_CHECKING:
-    from graphdot.ir.graph import Graph, Value
+from graphdot.toposort import toposort
 
 # A `capture` leads to the node whose subgraph reads the value. A `back` edge closes a legal loop.
 EdgeKind = Literal["data", "control", "capture", "back"]
@@ -30,23 +29,23 @@ class Edge(NamedTuple):
 
 
 class Dangling(NamedTuple):
-    """An input that this graph does not define: it is `value` of an outer graph, or unknown."""
+    """An input that this graph does not define. An outer one may."""
 
     target: int
     slot: int
     ref: Ref
-    value: Value | None
 
 
 class Wiring:
-    def __init__(self, graph: Graph) -> None:
-        # The nodes come first, so a node's position is its index in the graph.
-        self.members: list[Member] = [*graph.nodes, *graph.declared]
+    def __init__(
+        self, members: Sequence[Member], definitions: Mapping[str, Member], port: Callable[[Member, Ref], int]
+    ) -> None:
+        """`port` tells which output of its producer an input means."""
+        self.members = members
         self.position = position = {member: index for index, member in enumerate(self.members)}
         self.incoming: list[list[Edge]] = [[] for _ in self.members]
         self.outgoing: list[list[Edge]] = [[] for _ in self.members]
         self.dangling: list[Dangling] = []
-        definitions, outer = graph.definitions, graph.outer
         for target, member in enumerate(self.members):
             if not isinstance(member, Node) and not member.inputs:
                 continue
@@ -58,35 +57,30 @@ class Wiring:
                 producer = definitions.get(ref.symbol)
                 if producer is None:
                     if ref.symbol:
-                        self.dangling.append(
-                            Dangling(target, slot, ref, outer.resolve(ref) if outer else None)
-                        )
+                        self.dangling.append(Dangling(target, slot, ref))
                     continue
                 kind: EdgeKind = "capture" if slot < 0 else "control" if ref.control else "data"
                 if isinstance(member, Node) and member.is_back_edge(slot, producer):
                     kind = "back"
-                edge = Edge(position[producer], producer.port(ref, graph), target, slot, kind)
+                edge = Edge(position[producer], port(producer, ref), target, slot, kind)
                 self.incoming[target].append(edge)
                 self.outgoing[edge.source].append(edge)
 
     @lazy
     def acyclic_order(self) -> list[int]:
-        """Producers first, ties in file order. What lies on or after an illegal cycle is left out."""
-        waiting = [sum(edge.kind != "back" for edge in edges) for edges in self.incoming]
-        # Declared values go first, so that nodes which are in order already stay so.
-        nodes = sum(isinstance(member, Node) for member in self.members)
-        ready = [(index < nodes, index) for index, count in enumerate(waiting) if not count]
-        heapq.heapify(ready)
-        order = []
-        while ready:
-            index = heapq.heappop(ready)[1]
-            order.append(index)
-            for edge in self.outgoing[index]:
-                if edge.kind != "back":
-                    waiting[edge.target] -= 1
-                    if not waiting[edge.target]:
-                        heapq.heappush(ready, (True, edge.target))
-        return order
+        """Producers first, and else in file order. What lies on or after an illegal cycle is left out."""
+        sources = self._sources()
+        # Declared values that read nothing go first, so that nodes which are in order already stay so.
+        leaves = [
+            at for at, member in enumerate(self.members) if not (isinstance(member, Node) or sources[at])
+        ]
+        order, stuck = toposort(sources, [*leaves, *range(len(sources))])
+        if not stuck:
+            return order
+        for at in order:
+            if not stuck.isdisjoint(sources[at]):
+                stuck.add(at)
+        return [at for at in order if at not in stuck]
 
     @lazy
     def order(self) -> list[int]:
@@ -95,9 +89,20 @@ class Wiring:
         return self.acyclic_order + [index for index in range(len(self.members)) if index not in placed]
 
     def strict_order(self) -> list[int]:
+        """What programs are given: of all that could come next, the first in the file."""
         if self.cycles:
             raise InvalidGraph(f"the graph has a cycle: {self.describe_cycle(self.cycles[0])}")
-        return self.acyclic_order
+        sorter = graphlib.TopologicalSorter(dict(enumerate(self._sources())))
+        sorter.prepare()
+        # Declared values go first, so that they hold no node back.
+        ready: list[tuple[bool, int]] = []
+        order = []
+        while sorter.is_active():
+            for at in sorter.get_ready():
+                heapq.heappush(ready, (isinstance(self.members[at], Node), at))
+            order.append(heapq.heappop(ready)[1])
+            sorter.done(order[-1])
+        return order
 
     @lazy
     def cycles(self) -> list[list[Edge]]:
@@ -136,3 +141,6 @@ class Wiring:
             found |= frontier
             depth = None if depth is None else depth - 1
         return found
+
+    def _sources(self) -> list[list[int]]:
+        return [[edge.source for edge in edges if edge.kind != "back"] for edges in self.incoming]

@@ -10,7 +10,7 @@ import functools
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from graphdot.lazy import lazy
+from graphdot.caching import lazy
 from graphdot.protobuf.build import build_with_faults
 from graphdot.protobuf.faults import Fault
 from graphdot.protobuf.layout import Place, Record

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from graphdot.lazy import lazy
+from graphdot.caching import lazy
 from graphdot.protobuf.parser import LANDMARKS
 from graphdot.protobuf.schema import MessageType
 from graphdot.protobuf.tokens import TRIVIA

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from graphdot.caching import lazy
 from graphdot.ir.attributes import Tensor
 from graphdot.ir.members import Declared, DeclaredRole, Mark, MarkRole, Member, Ref
 from graphdot.ir.types import UNKNOWN, ValueType
-from graphdot.lazy import lazy
 from graphdot.protobuf.containers import Source
 from graphdot.protobuf.tree import Field
 from graphdot.text.span import Span

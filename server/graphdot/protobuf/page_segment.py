@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from graphdot.caching import lazy
 from graphdot.ir.body import Segment
 from graphdot.ir.members import Member
-from graphdot.lazy import lazy
 from graphdot.protobuf.blocks import Matched
 from graphdot.protobuf.containers import Located, MemberReader
 from graphdot.protobuf.pages import Page

@@ -39,8 +39,8 @@ class FileVersion:
     def check(self) -> None:
         if not self.is_current():
             raise FileChanged(
-                f"{self.path.name} has changed since the model was loaded, and its earlier contents are gone;"
-                " load the model again, or load a copy that stays"
+                f"{self.path.name} has changed since the model was loaded, so its earlier contents may be"
+                " gone; load the model again, or load a copy that stays"
             )
 
     def open(self) -> BinaryIO:

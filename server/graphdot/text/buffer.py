@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate, islice
 from typing import Literal
 
-from graphdot.lazy import lazy
+from graphdot.caching import lazy
 
 Encoding = Literal["utf-8", "utf-16", "utf-32"]
 

@@ -1,7 +1,7 @@
 """Lifts the edges of graphs to arrows between the boxes that show their ends."""
 
 from graphdot.ir.graph import Value
-from graphdot.ir.wiring import Dangling, Edge
+from graphdot.ir.wiring import Edge
 from graphdot.view.folding import NOWHERE, Origin
 from graphdot.view.scene import Arrow, Box, Frame, Part, Scene
 
@@ -46,16 +46,16 @@ def lift_edges(scene: Scene) -> None:
                     for source in _sources(frame, edge.source, edge.port, edge.kind == "control"):
                         arrows.join(source, end, Part(graph, edge))
         for loose in graph.wiring.dangling:
-            if loose.value and loose.target in boxes and (plan.control_edges or not loose.ref.control):
-                for source in _captured(scene, arrows, frame, loose.value):
+            value = graph.resolve(loose.ref)
+            if value and loose.target in boxes and (plan.control_edges or not loose.ref.control):
+                for source in _captured(scene, arrows, frame, value):
                     for end in _targets(frame, loose.target, loose.slot, loose.ref.control):
-                        arrows.join(source, end, captured_part(frame, loose))
+                        arrows.join(source, end, captured_part(frame, value))
 
 
-def captured_part(frame: Frame, loose: Dangling) -> Part | None:
+def captured_part(frame: Frame, value: Value) -> Part | None:
     """The edge that leads a captured value to the node that owns the subgraph, if it is in the same model."""
-    assert loose.value
-    graph, value = frame.graph, loose.value
+    graph = frame.graph
     while graph.parent and graph.parent is not value.graph:
         graph = graph.parent
     if not graph.owner:

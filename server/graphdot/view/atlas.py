@@ -7,11 +7,11 @@ import re
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from graphdot.caching import kept_on
 from graphdot.errors import NodeNotFound
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
 from graphdot.ir.model import Model
-from graphdot.lazy import kept_on
 from graphdot.text.wording import first_few
 from graphdot.view.calls import Calls, Site
 from graphdot.view.folding import NOWHERE, Folding, Origin

@@ -4,11 +4,11 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from graphdot.caching import lazy
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 from graphdot.ir.model import Model
 from graphdot.ir.op_info import BodyPorts, OpInfo
-from graphdot.lazy import lazy
 
 # An exporter's function for one operator has about this many ops at most, with its special cases.
 _MAX_COMPACT_OPS = 32

@@ -93,9 +93,8 @@ class Folding:
         inherited: dict[int, list[Origin]] = {}
         for loose in wiring.dangling:
             if not loose.ref.control:
-                inherited.setdefault(loose.target, []).append(
-                    outer(loose.value) if loose.value else Origin.DATA
-                )
+                value = self.graph.resolve(loose.ref)
+                inherited.setdefault(loose.target, []).append(outer(value) if value else Origin.DATA)
         for position in wiring.acyclic_order:
             member = wiring.members[position]
             if not isinstance(member, Node):

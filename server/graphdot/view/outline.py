@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Hashable
 
+from graphdot.caching import lazy
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.types import ValueType
-from graphdot.lazy import lazy
 from graphdot.view.folding import NOWHERE, Folding
 from graphdot.view.groups import Group, scope_tree, tidy
 from graphdot.view.request import BOX_BUDGET, Plan

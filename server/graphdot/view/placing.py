@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from graphdot.view.order import flow_order
+from graphdot.toposort import flow_order
 from graphdot.view.partition import Partition
 from graphdot.view.scene import Arrow, Box, Scene
 

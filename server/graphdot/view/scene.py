@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from graphdot.caching import lazy
 from graphdot.ir.attributes import Attribute
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member
 from graphdot.ir.wiring import Edge
-from graphdot.lazy import lazy
 from graphdot.view.atlas import Atlas
 from graphdot.view.calls import Site
 from graphdot.view.groups import Group

@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 
 from graphdot.ir.members import Node
+from graphdot.toposort import flow_order
 from graphdot.view.folding import Folding
 from graphdot.view.groups import Group
-from graphdot.view.order import flow_order
 
 # More siblings than this are worth sorting into families, if their names allow it.
 _FAMILY_THRESHOLD = 16

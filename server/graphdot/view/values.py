@@ -52,13 +52,10 @@ class _Wirer:
                 port = -1 if edge.kind == "control" else edge.port
                 self._arrows.join(self._box(frame, edge.source, port), target, Part(graph, edge))
         for loose in graph.wiring.dangling:
-            if (
-                loose.value
-                and loose.target in frame.boxes
-                and not (loose.slot < 0 and loose.target in frame.inner)
-            ):
-                source = self._value_box(frame, loose.value)
-                self._arrows.join(source, frame.boxes[loose.target], captured_part(frame, loose))
+            value = graph.resolve(loose.ref)
+            if value and loose.target in frame.boxes and not (loose.slot < 0 and loose.target in frame.inner):
+                source = self._value_box(frame, value)
+                self._arrows.join(source, frame.boxes[loose.target], captured_part(frame, value))
 
     def add_owner(self, frame: Frame) -> None:
         outer, site = frame.parent, frame.site

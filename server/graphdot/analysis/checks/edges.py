@@ -1,8 +1,8 @@
 """Checks that each input names an output that exists, and that the edges form no illegal cycle."""
 
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
 
+from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
 from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
@@ -34,16 +34,13 @@ class _Edges:
         self.needs.discard("")
 
 
-_edges: WeakKeyDictionary[Segment, _Edges] = WeakKeyDictionary()
-
-
 def check_edges(graph: Graph, cancel: CancelToken) -> Iterator[Problem]:
     definitions = graph.definitions
     needed: set[str] = set()
     in_order = True
     for segment, _ in graph.body.segments:
         cancel.check()
-        edges = _edges.get(segment) or _edges.setdefault(segment, _Edges(segment))
+        edges = kept_on(segment, _Edges)
         producers = list(map(definitions.get, edges.symbols))
         verdict = edges.verdict
         if verdict is None or verdict[0] != producers:

@@ -5,8 +5,8 @@ import operator
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
-from weakref import WeakKeyDictionary
 
+from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
 from graphdot.dialects.registry import dialect_of
 from graphdot.ir.body import Segment
@@ -20,8 +20,6 @@ from graphdot.text.wording import counted, quoted
 # Looking for a similar name takes a pass over all names, so a flood of unknown ones gets only some hints.
 _SUGGESTIONS = 25
 _NAMES_COMPARED_IN_FULL = 500
-
-_colocated: WeakKeyDictionary[Segment, list[tuple[Node, str]]] = WeakKeyDictionary()
 
 
 def check_duplicates(graph: Graph) -> Iterator[Problem]:
@@ -80,12 +78,14 @@ def check_inputs(graph: Graph, *, weights_elsewhere: bool, cancel: CancelToken) 
 def check_colocation(graph: Graph) -> Iterator[Problem]:
     """TensorFlow refuses to import a main graph with a node that is placed with one that it lacks."""
     for segment, _ in graph.body.segments if graph.kind == "main" else ():
-        if segment not in _colocated:
-            _colocated[segment] = [(node, name) for node in segment.nodes for name in node.mentions]
-        for node, name in _colocated[segment]:
+        for node, name in kept_on(segment, _mentions):
             if name not in graph.definitions:
                 message = f"{quoted(node.label)} is placed with {quoted(name)}, which nothing defines"
                 yield problem_at(graph, node, "unknown-input", message, "mention", name)
+
+
+def _mentions(segment: Segment) -> list[tuple[Node, str]]:
+    return [(node, name) for node in segment.nodes for name in node.mentions]
 
 
 def check_results(graph: Graph) -> Iterator[Problem]:

@@ -3,9 +3,9 @@
 import functools
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from graphdot.analysis.checks.signatures import check_node
+from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
 from graphdot.ir.attributes import item_kind
 from graphdot.ir.body import Segment
@@ -30,7 +30,11 @@ class _Checked(NamedTuple):
     missing: list[tuple[Node, str]]
 
 
-_checked: WeakKeyDictionary[Segment, _Checked] = WeakKeyDictionary()
+class _Latest:
+    """A segment's last verdict, which holds for as long as its context does."""
+
+    def __init__(self, segment: Segment) -> None:
+        self.checked: _Checked | None = None
 
 
 def check_ops(graphs: Sequence[Graph], *, lenient: bool, cancel: CancelToken) -> Iterator[Problem]:
@@ -44,9 +48,10 @@ def check_ops(graphs: Sequence[Graph], *, lenient: bool, cancel: CancelToken) ->
         context = (lenient, functions[graph.root], _versions(graph))
         for segment, _ in graph.body.segments:
             cancel.check()
-            checked = _checked.get(segment)
+            latest = kept_on(segment, _Latest)
+            checked = latest.checked
             if checked is None or checked.context != context:
-                checked = _checked[segment] = _check_segment(graph, segment, context, lenient)
+                checked = latest.checked = _check_segment(graph, segment, context, lenient)
             calls = [
                 f
                 for node in checked.callers

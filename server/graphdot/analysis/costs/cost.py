@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypedDict
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,14 @@ class Cost:
         return bool(self.uncounted or self.unsized)
 
 
-def cost_json(cost: Cost) -> dict[str, Any]:
+class CostJson(TypedDict):
+    parameters: int | None
+    weightBytes: int | None
+    activationBytes: int | None
+    flops: int | None
+
+
+def cost_json(cost: Cost) -> CostJson:
     return {
         "parameters": cost.parameters,
         "weightBytes": cost.weight_bytes,

@@ -10,13 +10,13 @@ from graphdot.analysis.costs.cost import Cost
 from graphdot.analysis.costs.tally import Tally
 from graphdot.analysis.costs.weights import Stored, Weight, Weights
 from graphdot.analysis.costs.work import Workload, inputs_of
+from graphdot.caching import kept_on, lazy
 from graphdot.inference.batch import at_batch_one
 from graphdot.inference.walks import MAX_CALL_DEPTH
 from graphdot.ir.cost_rule import Dims
 from graphdot.ir.facts import Facts, Run
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
-from graphdot.lazy import kept_on, lazy
 
 # A loop's variable is followed back through so many ops that pass it on.
 _MAX_IDENTITIES = 4

@@ -6,9 +6,9 @@ from typing import Any
 from graphdot.analysis.costs.cost import Cost, cost_json
 from graphdot.analysis.costs.ledger import Ledger, ledger_of
 from graphdot.analysis.costs.wording import cost_notes
+from graphdot.caching import lazy
 from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, NodeLike
-from graphdot.lazy import lazy
 
 # Deeper scopes are summed into the one around them. No model nests so deep.
 _MAX_SCOPE_DEPTH = 24

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from graphdot.analysis.diff.traits import Contents, TraitReader, Traits
+from graphdot.caching import lazy
 from graphdot.cancel import CancelToken
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.model import Model
-from graphdot.lazy import lazy
 
 # In place of a slot, for the inputs whose order means nothing.
 CONTROL, CAPTURE = -1, -2
@@ -50,8 +50,8 @@ class Side:
         # The vertices that read something which another graph defines, or none does.
         self.loose = {dangling.target for dangling in wiring.dangling}
         for dangling in wiring.dangling:
-            if dangling.value and dangling.slot >= 0:
-                self._read_weight(reader, dangling.target, dangling.slot, dangling.value)
+            if dangling.slot >= 0 and (value := graph.resolve(dangling.ref)):
+                self._read_weight(reader, dangling.target, dangling.slot, value)
         kind, form, exact = ([0] * len(members) for _ in range(3))
         for at in self.order:
             member = members[at]

@@ -56,7 +56,7 @@ def between(facts: Facts, graph: Graph, inputs: Sequence[Value], outputs: Sequen
             raise InvalidOption(f"the outputs do not depend on the input {value.name!r}")
     for loose in wiring.dangling:
         if loose.target in kept and not loose.ref.control:
-            where = "is in the companion file" if loose.value else "is not defined"
+            where = "is in the companion file" if graph.resolve(loose.ref) else "is not defined"
             reader = wiring.members[loose.target].label
             raise InvalidGraph(f"{reader!r} reads {loose.ref.symbol!r}, which {where}")
     for cycle in wiring.cycles:

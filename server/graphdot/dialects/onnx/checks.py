@@ -4,8 +4,8 @@ import functools
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
-from weakref import WeakKeyDictionary
 
+from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
 from graphdot.dialects.onnx.nodes import ALWAYS_IMPORTED, OnnxNode
 from graphdot.dialects.onnx.reader import ModelBody
@@ -19,7 +19,6 @@ from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Node, Ref
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Finding, Problem, Severity, defined_again, problem_at
-from graphdot.lazy import kept_on
 from graphdot.protobuf.schema import Proto, as_text
 from graphdot.text.wording import quoted
 
@@ -38,7 +37,7 @@ _REPLACEMENTS = {
 class _Summary:
     """All that these checks need of one segment. It is kept across edits."""
 
-    def __init__(self, graph: Graph, segment: Segment) -> None:
+    def __init__(self, segment: Segment, graph: Graph) -> None:
         self.findings: list[Finding] = []
         # The nodes of each domain, op type and overload.
         self.ops: dict[tuple[str, str, str], list[Node]] = {}
@@ -61,9 +60,6 @@ class _Summary:
         for member in segment.declared:
             if member.constant and (complaint := tensor_complaint(graph, member, member.constant)):
                 self.findings.append(Finding(member, "bad-tensor", f"{quoted(member.name)}: {complaint}"))
-
-
-_summaries: WeakKeyDictionary[Segment, _Summary] = WeakKeyDictionary()
 
 
 def check_members(model: Model, cancel: CancelToken) -> Iterator[Problem]:
@@ -169,7 +165,7 @@ def check_recursion(model: Model, cancel: CancelToken) -> Iterator[Problem]:
 def _summarize(graph: Graph, cancel: CancelToken) -> Iterator[_Summary]:
     for segment, _ in graph.body.segments:
         cancel.check()
-        yield _summaries.get(segment) or _summaries.setdefault(segment, _Summary(graph, segment))
+        yield kept_on(segment, _Summary, graph)
 
 
 def _each_segment(model: Model, cancel: CancelToken) -> Iterator[tuple[Graph, _Summary]]:

@@ -1,15 +1,26 @@
 """Which files are ONNX's."""
 
 import re
+from contextlib import suppress
 from typing import BinaryIO
 
 from graphdot.dialects.manifest import PROTOBUF_TEXT_PATTERNS, BinaryClue, Format, Manifest, TextClue
 from graphdot.protobuf import wire
 from graphdot.protobuf.probe import first_fields, has_op_at, layout_of
 
+_GRAPH_OUTPUT = 12
 _COMMENTS = r"(?:[\s\ufeff]++|(?:\#|//)[^\r\n]*+)*+"
 _JSON = re.compile(rf'{_COMMENTS}\{{{_COMMENTS}["}}]')
 _TEXTUAL = re.compile(rf'{_COMMENTS}(?:<{_COMMENTS}\w++\s*+:|(?:\w++|"[^"\n]*+")\s*+\([^{{}}]*?\)\s*+=>)')
+
+
+def _is_bare_graph(file: BinaryIO, size: int) -> bool:
+    """Its nodes would pass for a GraphDef's, but no GraphDef has a field with the number of its outputs."""
+    if not has_op_at((1, 4))(file, size):
+        return False
+    with suppress(wire.Malformed):
+        return any(entry.number == _GRAPH_OUTPUT for entry in wire.entries(file, 0, size))
+    return False
 
 
 def _is_model_without_nodes(file: BinaryIO, size: int) -> bool:
@@ -33,6 +44,7 @@ MANIFEST = Manifest(
     ],
     binary=[
         BinaryClue("onnx.ModelProto", has_op_at((7, 1, 4), (25, 7, 4))),
+        BinaryClue("onnx.GraphProto", _is_bare_graph),
         BinaryClue("onnx.GraphProto", has_op_at((1, 4)), is_weak=True),
         BinaryClue("onnx.ModelProto", _is_model_without_nodes, is_weak=True),
     ],

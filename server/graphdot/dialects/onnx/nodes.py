@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 
+from graphdot.caching import lazy
 from graphdot.dialects.onnx.bodies import body_counts
 from graphdot.dialects.onnx.info import distinct_name, float_op, op_info
 from graphdot.dialects.onnx.signatures import (
@@ -23,7 +24,6 @@ from graphdot.ir.members import Declared, DeclaredRole, Mark, Node
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.signature import OpSignature
 from graphdot.ir.types import ValueType
-from graphdot.lazy import lazy
 from graphdot.protobuf.blocks import Matched
 from graphdot.protobuf.containers import Located, Source
 from graphdot.protobuf.members import FromSource, mark

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
 
+from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
 from graphdot.dialects.reporting import report
 from graphdot.dialects.tensorflow import devices
@@ -33,7 +33,7 @@ _SIBLING_SUFFIX = re.compile(r"_[a-z]$|[0-9]+$")
 class _Summary:
     """All that these checks need of one segment. It is kept across edits."""
 
-    def __init__(self, graph: Graph, segment: Segment) -> None:
+    def __init__(self, segment: Segment, graph: Graph) -> None:
         self.findings: list[Finding] = []
         # The nodes whose op some version of TensorFlow has removed.
         self.deprecated = [node for node in segment.nodes if removal(node.op)]
@@ -50,15 +50,12 @@ class _Summary:
                     sound.add(kind)
 
 
-_summaries: WeakKeyDictionary[Segment, _Summary] = WeakKeyDictionary()
-
-
 def check_nodes(model: Model, cancel: CancelToken) -> Iterator[Problem]:
     found = []
     for graph in model.graphs:
         for segment, _ in graph.body.segments:
             cancel.check()
-            summary = _summaries.get(segment) or _summaries.setdefault(segment, _Summary(graph, segment))
+            summary = kept_on(segment, _Summary, graph)
             removed = (finding for node in summary.deprecated for finding in _check_removal(graph, node))
             found += [(graph, finding) for finding in (*summary.findings, *removed)]
     return report(found)

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
+from graphdot.caching import lazy
 from graphdot.drawing.styles.base import Attributes, Style
 from graphdot.drawing.text import escape, lines
 from graphdot.drawing.themes import DEVICE_PALETTE, device_colors
 from graphdot.ir.members import Node
-from graphdot.lazy import lazy
 from graphdot.view.scene import Box
 
 

@@ -1,11 +1,11 @@
 """Every value as a box between the ops."""
 
+from graphdot.caching import lazy
 from graphdot.drawing.styles.base import Attributes, Style
 from graphdot.drawing.text import lines
 from graphdot.ir.attributes import Attribute, Tensor, format_scalar, item_kind
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Node
-from graphdot.lazy import lazy
 from graphdot.view.folding import stored_twin
 from graphdot.view.scene import Box
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from graphdot.analysis.diff.compare import Change, Comparison, compare
 from graphdot.analysis.diff.listing import DiffJson, diff_json
+from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
 from graphdot.drawing.diff import draw_diff
 from graphdot.errors import InvalidOption, UnreadableFile
 from graphdot.ide.details import Details, Row, Section, describe
 from graphdot.ir.facts import Facts
 from graphdot.ir.model import Model
-from graphdot.lazy import kept_on
 from graphdot.lsp.commands.arguments import (
     DescribeArgument,
     DescribeChangeArgument,

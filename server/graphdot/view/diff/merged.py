@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from graphdot.analysis.diff.compare import Change, Comparison
 from graphdot.analysis.diff.matching import NONE, Matching
 from graphdot.analysis.diff.sides import CONTROL, Side
+from graphdot.caching import kept_on, lazy
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
-from graphdot.lazy import kept_on, lazy
 from graphdot.view.folding import NOWHERE, Folding, Origin
 
 # Before the key of a member that only the old model has.

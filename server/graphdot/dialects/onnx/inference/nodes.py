@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 import onnx
 from onnx import AttributeProto, defs, helper, numpy_helper, shape_inference
 
+from graphdot.caching import Memo
 from graphdot.dialects.onnx.inference import dims, protos, rules, symbolic, values
 from graphdot.dialects.onnx.inference.kernels import infer as kernels
 from graphdot.dialects.onnx.signatures import find_signature
 from graphdot.inference.facts import NOTHING, Fact, Facts, Fault, Outcome, at, inherit_staleness
-from graphdot.inference.memo import Memo
 from graphdot.inference.program import Item
 from graphdot.ir.signature import OpSignature
 from graphdot.workers.steps import STEPS

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from graphdot.caching import Memo
 from graphdot.dialects.tensorflow.inference import lists, values
 from graphdot.dialects.tensorflow.inference.ops import LAST_LEGACY_PRODUCER, Scratch
 from graphdot.dialects.tensorflow.inference.signatures import (
@@ -18,7 +19,6 @@ from graphdot.dialects.tensorflow.inference.signatures import (
     registered,
 )
 from graphdot.inference.facts import Fact, Facts, Fault, Outcome, Shape, inherit_staleness
-from graphdot.inference.memo import Memo
 from graphdot.inference.program import Item
 from graphdot.workers.steps import STEPS
 

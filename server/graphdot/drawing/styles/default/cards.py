@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from graphdot.analysis.costs.local import MAX_NODES_AT_ONCE
 from graphdot.analysis.costs.wording import flops_text, parameters_text
+from graphdot.caching import lazy
 from graphdot.drawing.styles.base import Style
 from graphdot.drawing.styles.default.rows import SHAPE_CHARACTERS, Rows, small_values
 from graphdot.drawing.text import shorten
@@ -15,7 +16,6 @@ from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.problems import Problem
 from graphdot.ir.types import ValueType
-from graphdot.lazy import lazy
 from graphdot.text.wording import counted, cut, cut_start
 from graphdot.view.atlas import page_of
 from graphdot.view.folding import stored_twin

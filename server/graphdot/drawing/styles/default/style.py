@@ -3,6 +3,7 @@
 import textwrap
 from collections import Counter
 
+from graphdot.caching import lazy
 from graphdot.drawing import markup
 from graphdot.drawing.markup import SMALL, TITLE
 from graphdot.drawing.options import RenderOptions
@@ -14,7 +15,6 @@ from graphdot.drawing.themes import device_colors, mix
 from graphdot.ir.facts import Facts
 from graphdot.ir.members import Node
 from graphdot.ir.op_info import CATEGORIES
-from graphdot.lazy import lazy
 from graphdot.text.wording import counted
 from graphdot.view.groups import Group
 from graphdot.view.scene import Arrow, Box, Scene

@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
-from typing import TYPE_CHECKING
-
 from graphdot.errors import NodeNotFound
 from graphdot.ir.body import GraphBody
 from graphdot.ir.members import MarkRole, Member, Node
 from graphdot.text.span import Span
 
-if TYPE_CHECKING:
-    from graphdot.ir.graph import Graph
 
-
-class Places:
+class GraphSpans:
     """The part of `Graph` that turns a member's own offsets into the text's."""
 
     body: GraphBody
-    parent: Graph | None
+    parent: GraphSpans | None
     owner: Node | None
 
     @property
@@ -55,28 +49,3 @@ class Places:
         if span is None or before < 0 or span.end - span.start < len(written):
             return span
         return Span(span.start + before, span.end - (len(written) - before - len(symbol)))
-
-
-def member_at(graph: Graph, offset: int) -> tuple[Graph, Member] | None:
-    """The innermost member whose text holds `offset`."""
-    offset_in_body = offset - graph.base
-    nearest = 0
-    for segment, start in reversed(graph.body.segments):
-        local = offset_in_body - start
-        if start < nearest:
-            break
-        last = bisect_right(segment.origins, local) if local >= 0 else 0
-        if not last:
-            continue
-        nearest = start
-        # A cursor between two members touches both, so those of the origin before count too.
-        origin = segment.origins[last - 1]
-        first = bisect_left(segment.origins, origin)
-        for index in reversed(range(max(first - 1, 0), last)):
-            member = segment.members[index]
-            if member.extent and member.extent.touches(local - segment.origins[index]):
-                inner = graph.subgraphs_of(member) if isinstance(member, Node) else ()
-                return next(
-                    filter(None, (member_at(subgraph, offset) for _, subgraph in inner)), (graph, member)
-                )
-    return None
