@@ -12,7 +12,7 @@ from typing import Any
 import graphdot
 from benchmarks.workloads import onnx_model, workload
 from graphdot.analysis.analyse import analyse
-from graphdot.analysis.costs.ledger import Ledger
+from graphdot.analysis.costs.model import CostModel
 from graphdot.analysis.extract.run import extract_named
 from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.picture import draw
@@ -44,22 +44,22 @@ def _diff(nodes: int) -> None:
 
 
 def _costs() -> None:
-    facts = analyse(graphdot.load(workload("scoped_50k.pbtxt")))
-    graph = facts.model.main
-    _timed("a picture of 50,000 nodes, as DOT", lambda: draw(facts, RenderOptions()))
+    analysis = analyse(graphdot.load(workload("scoped_50k.pbtxt")))
+    graph = analysis.model.main
+    _timed("a picture of 50,000 nodes, as DOT", lambda: draw(analysis, RenderOptions()))
     everything = range(len(graph))
-    _timed("of which their parameters", lambda: Ledger(facts).parameters(graph, everything))
-    _timed("all their costs", lambda: Ledger(facts).cost(graph, everything))
+    _timed("of which their parameters", lambda: CostModel(analysis).parameters(graph, everything))
+    _timed("all their costs", lambda: CostModel(analysis).cost(graph, everything))
 
 
 def _weights() -> None:
     path = workload("weights_1500mb.onnx")
-    facts = analyse(graphdot.load(path))
-    outputs = [facts.model.main.outputs[0].name]
+    analysis = analyse(graphdot.load(path))
+    outputs = [analysis.model.main.outputs[0].name]
     with tempfile.TemporaryDirectory() as folder:
         tracemalloc.start()
         copy = Path(folder, "copy.onnx")
-        _timed("extract of 1.5 GB", lambda: extract_named(facts, [], outputs, copy))
+        _timed("extract of 1.5 GB", lambda: extract_named(analysis, [], outputs, copy))
         assert not _timed("diff of 1.5 GB", lambda: graphdot.diff(path, copy))
         print(f"most memory that Python held for both: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")
 

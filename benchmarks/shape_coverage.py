@@ -58,13 +58,13 @@ def agreement_with_runs(inferrer: Inferrer, folder: Path) -> Agreement:
     for name, expected in json.loads((folder / "expected.json").read_text(encoding="utf-8")).items():
         if expected["refusal"]:
             continue
-        facts = analyse(read_path(folder / name), inferrer=inferrer)
-        graph = facts.model.main
-        found.problems[name] = facts.problems
+        analysis = analyse(read_path(folder / name), inferrer=inferrer)
+        graph = analysis.model.main
+        found.problems[name] = analysis.problems
         shapes = {
             tensor: of_type.shape
             for node in graph.nodes
-            for tensor, of_type in zip(node.defines, facts.output_types(graph, node), strict=False)
+            for tensor, of_type in zip(node.defines, analysis.output_types(graph, node), strict=False)
         }
         for tensor, sizes in expected.get("shapes", {}).items():
             ours, real = shapes.get(tensor), tuple(sizes)

@@ -47,13 +47,13 @@ def render(source: object = None, **options: Any) -> Picture:
 
     docs/pictures.md lists the options. An unknown one, or a bad value, raises `InvalidOption`.
     """
-    from graphdot.drawing.facts import facts_for
+    from graphdot.drawing.analysis import analysis_for
     from graphdot.drawing.options import RenderOptions
     from graphdot.drawing.picture import draw
 
     checked = RenderOptions.from_python(**options)
     model = _read(_default_graph() if source is None else source)
-    drawing = draw(facts_for(model, checked), checked)
+    drawing = draw(analysis_for(model, checked), checked)
     return Picture(
         drawing,
         [model],

@@ -10,11 +10,11 @@ from onnx import helper
 import graphdot
 from benchmarks import workloads
 from graphdot.analysis.analyse import analyse
-from graphdot.analysis.costs.ledger import Ledger
 from graphdot.analysis.costs.local import own_cost
+from graphdot.analysis.costs.model import CostModel
 from graphdot.analysis.costs.weights import Weights
 from graphdot.ide.details import describe
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Value
 from graphdot.reading.read import read_text
 from graphdot.view.summary import held_cost
@@ -25,8 +25,8 @@ from tests.support.pictures import Parsed
 node = helper.make_node
 
 
-def shown(facts, graph, member):
-    sections = describe(facts, graph, member, 12).sections
+def shown(analysis, graph, member):
+    sections = describe(analysis, graph, member, 12).sections
     return {row.label: row.value for s in sections if s.title == "Cost" for row in s.rows}
 
 
@@ -68,9 +68,9 @@ def folded_batch(batch):
 
 @pytest.mark.parametrize("batch", ["N", None])
 def test_a_batch_that_a_reshape_multiplies(batch):
-    facts = analyse(model := graphdot.load(folded_batch(batch)))
-    assert shown(facts, model.main, model.main.node("dense"))["FLOPs"] == "1,048,576"
-    assert Parsed(facts, node_label="flops").lines("dense")[-1].startswith("1.05 M")
+    analysis = analyse(model := graphdot.load(folded_batch(batch)))
+    assert shown(analysis, model.main, model.main.node("dense"))["FLOPs"] == "1,048,576"
+    assert Parsed(analysis, node_label="flops").lines("dense")[-1].startswith("1.05 M")
     assert_agree(folded_batch(batch))
 
 
@@ -90,13 +90,13 @@ def test_without_inference_a_multiplied_batch_is_followed_through_the_stated_sha
     stated = [helper.make_tensor_value_info(name, 1, [None, 64]) for name in ("r", "y")]
     source.graph.value_info.extend(stated)
     model = graphdot.load(source)
-    assert own_cost(Facts(model), model.main, model.main.nodes[1]).flops == 1_048_576
+    assert own_cost(Analysis(model), model.main, model.main.nodes[1]).flops == 1_048_576
 
 
 def test_a_hover_after_an_edit_has_parameters_and_reads_little():
     model = graphdot.load(ROOT / "examples" / "convnet.onnx")
     conv = next(member for member in model.main.nodes if member.op == "Conv")
-    waiting = own_cost(Facts(model, pending=True), model.main, conv)
+    waiting = own_cost(Analysis(model, pending=True), model.main, conv)
     weights = [model.main.definition(name).shape for name in conv.inputs[1:]]
     assert (waiting.flops, waiting.parameters) == (None, sum(map(math.prod, weights)))
     assert "wiring" not in vars(model.main)
@@ -106,12 +106,12 @@ def test_a_hover_after_an_edit_has_parameters_and_reads_little():
     "text", [lambda: workloads.tensorflow_text(500), lambda: str(workloads.onnx_model(250))]
 )
 def test_a_hover_after_inference_looks_only_at_neighbours(text, monkeypatch):
-    facts = analyse(model := read_text(text()))
+    analysis = analyse(model := read_text(text()))
     last, asked = model.main.nodes[-1], set()
     data_inputs = type(last).data_inputs
     vars(model.main).pop("wiring", None)
     monkeypatch.setattr(type(last), "data_inputs", lambda n, graph: asked.add(n) or data_inputs(n, graph))
-    assert own_cost(facts, model.main, last).flops == 64
+    assert own_cost(analysis, model.main, last).flops == 64
     assert 0 < len(asked) < 5
 
 
@@ -123,7 +123,7 @@ def chain_of_identities(length):
 
 def test_a_request_that_arrives_while_another_traces_a_weight():
     model = chain_of_identities(2)
-    ledger, graph = Ledger(Facts(model)), model.main
+    cost_model, graph = CostModel(Analysis(model)), model.main
     identity, product = graph.nodes[1:]
     tracing, resume, answers = threading.Event(), threading.Event(), []
     data_inputs = identity.data_inputs
@@ -135,33 +135,33 @@ def test_a_request_that_arrives_while_another_traces_a_weight():
         return data_inputs(graph)
 
     identity.data_inputs = paused
-    first = threading.Thread(target=lambda: answers.append(ledger.parameters(graph, [2])))
+    first = threading.Thread(target=lambda: answers.append(cost_model.parameters(graph, [2])))
     first.start()
     assert tracing.wait(60)
     try:
-        answers.append(ledger.parameters(graph, [2]))
+        answers.append(cost_model.parameters(graph, [2]))
     finally:
         resume.set()
         first.join()
-    assert answers == [(16, 64)] * 2 and ledger.cost_of(graph, [product]).parameters == 16
+    assert answers == [(16, 64)] * 2 and cost_model.cost_of(graph, [product]).parameters == 16
 
 
 def test_what_is_constant_does_not_depend_on_the_order_of_the_questions():
     model = chain_of_identities(60)
     values = [Value(model.main, member, 0) for member in model.main.nodes]
-    alone = [Weights(Facts(model)).behind(value) for value in values]
+    alone = [Weights(Analysis(model)).behind(value) for value in values]
     assert alone[0] and alone[-2] is None
     for order in (range(61), range(60, -1, -1), np.random.default_rng(0).permutation(61)):
-        weights = Weights(Facts(model))
+        weights = Weights(Analysis(model))
         assert all(weights.behind(values[n]) == alone[n] for n in order)
 
 
 def test_a_constant_shows_the_parameters_that_its_reader_counts():
-    facts = analyse(model := graphdot.load(case("nbits.onnx")))
+    analysis = analyse(model := graphdot.load(case("nbits.onnx")))
     product = next(member for member in model.main.nodes if member.op == "MatMulNBits")
     _, weight, scales = (model.main.definition(name) for name in product.inputs[:3])
-    assert shown(facts, model.main, weight) == {"parameters": "2,048", "weights": "1 KiB"}
-    assert shown(facts, model.main, scales) == {}
+    assert shown(analysis, model.main, weight) == {"parameters": "2,048", "weights": "1 KiB"}
+    assert shown(analysis, model.main, scales) == {}
 
 
 def test_a_batch_is_followed_past_an_unknown_op_that_states_its_shape():

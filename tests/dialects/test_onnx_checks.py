@@ -248,7 +248,7 @@ def test_an_edit_changes_the_verdict_on_a_distant_node():
 def test_no_error_in_a_model_that_onnx_runtime_loads():
     folder = shared("onnxruntime")
     listed = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
-    paths = [folder / name for name, facts in listed.items() if facts["refusal"] is None]
+    paths = [folder / name for name, analysis in listed.items() if analysis["refusal"] is None]
     paths += shared("models/pytorch").glob("*.onnx")
     errors = [
         (path.name, p.message) for path in paths for p in check(read_path(path)) if p.severity == "error"

@@ -8,7 +8,7 @@ from graphdot.analysis.documentation import Documentation
 from graphdot.dialects.onnx.catalogue import offered_ops
 from graphdot.dialects.onnx.signatures import find_signature, removed_in
 from graphdot.ide.hover import hover
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.reading.read import read_text
 
 
@@ -52,7 +52,7 @@ def test_the_runtime_supplies_its_domains():
 )
 def test_help(op, wanted):
     text = model_text(f"y = {op}(x, s)")
-    markdown = hover(Facts(read_text(text)), text.index("(x, s)") - 1, Documentation()).markdown
+    markdown = hover(Analysis(read_text(text)), text.index("(x, s)") - 1, Documentation()).markdown
     assert [part for part in wanted if part not in markdown] == []
 
 

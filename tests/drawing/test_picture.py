@@ -15,7 +15,7 @@ from graphdot.drawing.picture import draw
 from graphdot.drawing.text import shorten
 from graphdot.drawing.themes import THEMES
 from graphdot.errors import Cancelled
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.reading.read import read_text
 from tests.support.files import case, corpus, graph_files
 from tests.support.pictures import EXAMPLES, checked, example
@@ -24,8 +24,8 @@ STYLES = ["default", "scopes", "devices", "tensors"]
 SVG = "{http://www.w3.org/2000/svg}"
 
 
-def svg_of(facts, **options):
-    drawing = draw(facts, RenderOptions.from_python(**options), "svg")
+def svg_of(analysis, **options):
+    drawing = draw(analysis, RenderOptions.from_python(**options), "svg")
     return ElementTree.fromstring(drawing.content), drawing.index()
 
 
@@ -35,7 +35,7 @@ def texts(svg, tag="text"):
 
 @pytest.fixture(scope="module")
 def large():
-    return Facts(read_text(tensorflow_text(1500)))
+    return Analysis(read_text(tensorflow_text(1500)))
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -82,17 +82,17 @@ def test_odd_names_show_as_written(style):
 )
 def test_text_stays_text(style, name):
     quoted = name.replace("\\", "\\\\")
-    facts = Facts(read_text(f'node {{ name: "{quoted}" op: "Relu" device: "{quoted}" }}'))
-    svg, _ = svg_of(facts, style=style)
+    analysis = Analysis(read_text(f'node {{ name: "{quoted}" op: "Relu" device: "{quoted}" }}'))
+    svg, _ = svg_of(analysis, style=style)
     assert name in texts(svg) or f"({name})" in texts(svg)
     assert name in [title.split("\n")[0] for title in texts(svg, "title")]
 
 
 @pytest.mark.parametrize("style", STYLES)
 def test_long_and_invisible_text_is_tamed(style):
-    hostile = Facts(read_text(f'node {{ name: "a\\000\\n\\033{"x/" * 20000}y" op: "{"<" * 20000}" }}'))
-    for facts in (hostile, checked(case("long_attribute.onnx"))):
-        svg, _ = svg_of(facts, style=style, collapse="none")
+    hostile = Analysis(read_text(f'node {{ name: "a\\000\\n\\033{"x/" * 20000}y" op: "{"<" * 20000}" }}'))
+    for analysis in (hostile, checked(case("long_attribute.onnx"))):
+        svg, _ = svg_of(analysis, style=style, collapse="none")
         assert max(map(len, texts(svg) + texts(svg, "title"))) < 1000
 
 
@@ -110,9 +110,9 @@ def test_a_cut_name_keeps_what_tells_it_from_its_siblings():
 
 
 def test_png_and_pdf():
-    facts = example("convnet.onnx")
-    assert draw(facts, RenderOptions(), "png").content.startswith(b"\x89PNG")
-    assert draw(facts, RenderOptions(), "pdf").content.startswith(b"%PDF")
+    analysis = example("convnet.onnx")
+    assert draw(analysis, RenderOptions(), "png").content.startswith(b"\x89PNG")
+    assert draw(analysis, RenderOptions(), "pdf").content.startswith(b"%PDF")
 
 
 def test_the_same_input_gives_the_same_bytes_in_any_process():
@@ -158,15 +158,15 @@ def test_a_cancelled_layout_ends_and_the_next_one_works():
 
 @pytest.mark.parametrize("name", graph_files())
 def test_the_corpus_is_laid_out_in_every_style_or_refused_with_advice(name):
-    facts = checked(corpus(name))
-    assert not draw(facts, RenderOptions(), "svg").notes
+    analysis = checked(corpus(name))
+    assert not draw(analysis, RenderOptions(), "svg").notes
     # A small graph must be drawn, however busy the machine. A large one may be refused.
-    is_large = len(facts.model.main) > 300
+    is_large = len(analysis.model.main) > 300
     for style in STYLES[1:]:
         try:
-            _, index = svg_of(facts, style=style, recursive=True, deadline=1 if is_large else 60)
+            _, index = svg_of(analysis, style=style, recursive=True, deadline=1 if is_large else 60)
         except LayoutTooSlow as refusal:
             assert "collapse" in str(refusal)
             assert is_large
         else:
-            assert index["boxes"] or not facts.model.main.nodes
+            assert index["boxes"] or not analysis.model.main.nodes

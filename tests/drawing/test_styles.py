@@ -6,7 +6,7 @@ import pytest
 from graphdot import InvalidOption
 from graphdot.analysis.analyse import analyse
 from graphdot.drawing.themes import DEVICE_PALETTE, THEMES
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.reading.read import read_text
 from tests.support.files import case
 from tests.support.pictures import EXAMPLES, Parsed, checked, example, graphdef, onnx_text
@@ -15,7 +15,7 @@ STYLES = ["default", "scopes", "devices", "tensors"]
 
 
 def drawn(lines, **options):
-    return Parsed(Facts(graphdef(lines)), **options)
+    return Parsed(Analysis(graphdef(lines)), **options)
 
 
 class TestDefault:
@@ -221,7 +221,7 @@ class TestTensors:
         }"""
 
     def picture(self, **options):
-        return Parsed(Facts(onnx_text(self.MODEL)), style="tensors", **options)
+        return Parsed(Analysis(onnx_text(self.MODEL)), style="tensors", **options)
 
     def test_defaults_and_overrides(self):
         names = ("orientation", "ranksep", "nodesep", "size", "pad", "rankdir")
@@ -295,5 +295,5 @@ class TestTensors:
 
 
 def test_a_calculator_does_not_take_the_colour_of_an_op_with_its_name():
-    picture = Parsed(Facts(read_text('input_stream: "x" node { calculator: "Merge" input_stream: "x" }')))
+    picture = Parsed(Analysis(read_text('input_stream: "x" node { calculator: "Merge" input_stream: "x" }')))
     assert [entry["label"] for entry in picture.index["legend"]] == ["other"]

@@ -67,14 +67,14 @@ def test_a_quick_fix_leaves_no_error(text, title, gives):
     fix = next(fix for fix in quick_fixes(snapshot, Span(0, len(text))) if fix.title.startswith(title))
     mended = applied(text, fix.edits)
     assert gives in mended
-    assert snapshot_of(mended, infer="_output_shapes" in text).facts.problems == []
+    assert snapshot_of(mended, infer="_output_shapes" in text).analysis.problems == []
 
 
 def refactored(text, title):
     snapshot, offset = with_cursor(text)
     (found,) = [refactoring for refactoring in refactorings(snapshot, offset) if title in refactoring.title]
     result = snapshot_of(applied(snapshot.text, found.edits()))
-    assert result.facts.problems == []
+    assert result.analysis.problems == []
     return result
 
 

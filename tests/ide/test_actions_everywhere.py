@@ -46,7 +46,7 @@ def last_nodes(graph):
 
 def errors(snapshot):
     """But for missing attributes, which show once a misspelt op is mended or an OpenCV graph has no layer."""
-    found = (problem for problem in snapshot.facts.problems if problem.severity == "error")
+    found = (problem for problem in snapshot.analysis.problems if problem.severity == "error")
     return [problem.message for problem in found if problem.code != "missing-attr"]
 
 

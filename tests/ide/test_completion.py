@@ -5,7 +5,7 @@ import pytest
 from graphdot.analysis.documentation import Documentation
 from graphdot.errors import UnreadableFile
 from graphdot.ide.completion import MOST_CHOICES, complete
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.reading.document import TextDocument
 from tests.support.editing import applied, snapshot_of
 from tests.support.samples import marked, node, placeholder, sample
@@ -18,10 +18,10 @@ def completed(text):
     text, offset = marked(text)
     document = TextDocument.parse(text)
     try:
-        facts = Facts(document.model)
+        analysis = Analysis(document.model)
     except UnreadableFile:
-        facts = None
-    return complete(document, facts, offset, DOCUMENTATION)
+        analysis = None
+    return complete(document, analysis, offset, DOCUMENTATION)
 
 
 def changed(name, old, new):
@@ -140,6 +140,6 @@ def test_a_node_snippet_lacks_nothing_but_its_inputs(text, ops):
         filled = re.sub(r"\$\{\d+:((?:\\.|[^}])*)\}", r"\1", snippet).replace("\\}", "}")
         snapshot = snapshot_of(text.replace("¦", filled))
         # A subgraph is the user's to write.
-        problems = [p for p in snapshot.facts.problems if not getattr(p.member, "bodies", ())]
+        problems = [p for p in snapshot.analysis.problems if not getattr(p.member, "bodies", ())]
         assert {problem.code for problem in problems} <= {"unknown-input", "duplicate-name"}, filled
         assert op in [n.op for graph in snapshot.model.graphs for n in graph.nodes]

@@ -2,7 +2,7 @@ import pytest
 
 from graphdot.analysis.documentation import Documentation
 from graphdot.ide.hover import hover
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.reading.read import read_path, read_text
 from tests.support.editing import at
 from tests.support.files import case
@@ -11,9 +11,9 @@ from tests.support.samples import marked, node, placeholder
 DOCUMENTATION = Documentation()
 
 
-def shown(text, **facts):
+def shown(text, **analysis):
     text, offset = marked(text)
-    found = hover(Facts(read_text(text), **facts), offset, DOCUMENTATION)
+    found = hover(Analysis(read_text(text), **analysis), offset, DOCUMENTATION)
     return found and found.markdown
 
 
@@ -99,7 +99,7 @@ def test_large_values_are_summarised():
     markdown = shown(f'node {{ name: "¦w" op: "Const" attr {{ key: "value" value {{ {tensor} }} }} }}')
     assert "value = `float32 9000 (9,000 values)`" in markdown
     model = read_text(str(read_path(case("long_attribute.onnx")).proto))
-    assert len(hover(Facts(model), str(model.text).index('output: "y') + 9, DOCUMENTATION).markdown) < 600
+    assert len(hover(Analysis(model), str(model.text).index('output: "y') + 9, DOCUMENTATION).markdown) < 600
 
 
 def test_a_name_stays_text():

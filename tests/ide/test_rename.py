@@ -158,7 +158,7 @@ def wiring(snapshot):
     return (
         edges,
         [len(g.wiring.dangling) for g in snapshot.model.graphs],
-        [p.code for p in snapshot.facts.problems],
+        [p.code for p in snapshot.analysis.problems],
     )
 
 

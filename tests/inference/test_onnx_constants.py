@@ -13,10 +13,10 @@ from tests.support.shapes import Inferred, onnx_graph
 
 
 def described(inferrer, path, *labels):
-    facts = analyse(read_path(path), inferrer=inferrer)
-    graph = facts.model.main
-    types = [facts.output_types(graph, graph.node(label))[0].describe() for label in labels]
-    return types, [problem.code for problem in facts.problems]
+    analysis = analyse(read_path(path), inferrer=inferrer)
+    graph = analysis.model.main
+    types = [analysis.output_types(graph, graph.node(label))[0].describe() for label in labels]
+    return types, [problem.code for problem in analysis.problems]
 
 
 def save_reshape(folder, sizes, constant="initializer"):

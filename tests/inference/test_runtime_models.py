@@ -47,10 +47,12 @@ def test_its_test_models(inferrer):
     ],
 )
 def test_cases(inferrer, name, pins, tensor, described):
-    facts = analyse(read_path(case(name)), pins=Pins.parse(pins, {}), inferrer=inferrer)
-    value = facts.model.main.resolve(facts.model.parse_ref(tensor))
-    assert facts.output_types(facts.model.main, value.producer)[value.port].describe().endswith(described)
-    assert list(facts.problems) == []
+    analysis = analyse(read_path(case(name)), pins=Pins.parse(pins, {}), inferrer=inferrer)
+    value = analysis.model.main.resolve(analysis.model.parse_ref(tensor))
+    assert (
+        analysis.output_types(analysis.model.main, value.producer)[value.port].describe().endswith(described)
+    )
+    assert list(analysis.problems) == []
 
 
 def network():

@@ -16,7 +16,7 @@ from graphdot.analysis.checks.run import check
 from graphdot.dialects.tensorflow.manifest import masked_crc32c
 from graphdot.errors import NotAGraph, UnreadableFile
 from graphdot.ide.details import describe
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.protobuf import wire
 from graphdot.reading.read import read_path, read_text
 from tests.support.files import ROOT, case
@@ -228,8 +228,10 @@ def test_damage_never_crashes_a_reader(name, tmp_path):
         except UnreadableFile as error:
             outcomes.add("\n" not in str(error) and "refused")
             continue
-        facts = Facts(model, problems=check(model))
-        titles = [describe(facts, graph, m, 5).title for graph in model.graphs for m in graph.wiring.members]
+        analysis = Analysis(model, problems=check(model))
+        titles = [
+            describe(analysis, graph, m, 5).title for graph in model.graphs for m in graph.wiring.members
+        ]
         outcomes.add(all(isinstance(title, str) for title in titles) and "read")
     assert outcomes == {"read", "refused"}
 

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.workloads import tensorflow_text
 from graphdot.analysis.documentation import Documentation
 from graphdot.ide.hover import hover
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.protobuf import pages, scanner
 from graphdot.reading.document import TextDocument
 from graphdot.reading.read import with_companion
@@ -88,12 +88,12 @@ def test_the_first_hover_reads_only_the_pages_that_hold_its_names():
     text = tensorflow_text(5000)
     model = with_companion(TextDocument.parse(text, Path("graph.pbtxt"))).model
     offset = text.index('Relu"\n  op:', len(text) // 2)
-    first = hover(Facts(model, pending=True), offset, Documentation())
+    first = hover(Analysis(model, pending=True), offset, Documentation())
     segments = [segment for segment, _ in model.main.body.segments]
     assert sum("members" in vars(segment) for segment in segments) <= 4 < len(segments) // 4
 
     assert len(model.main.wiring.members) > 5000
-    assert hover(Facts(model, pending=True), offset, Documentation()) == first
+    assert hover(Analysis(model, pending=True), offset, Documentation()) == first
 
 
 @pytest.mark.parametrize("written", ['"outer"', r'"\157uter"', '"out" "er"', "'out' 'er'"])

@@ -37,6 +37,6 @@ def expected():
 
 def graph_files(*prefixes):
     """Names of corpus files that hold a graph, for `parametrize`. Without the corpus, one skip."""
-    names = [name for name, facts in expected().items() if facts["format"]]
+    names = [name for name, analysis in expected().items() if analysis["format"]]
     absent = pytest.param("", marks=pytest.mark.skip(reason="the corpus is not at ../shared/corpus"))
     return [name for name in names if name.startswith(prefixes or "")] or [absent]

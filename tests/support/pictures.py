@@ -38,8 +38,8 @@ def checked(path):
 class Parsed:
     """A picture's DOT as Graphviz reads it, with boxes found by their real names."""
 
-    def __init__(self, facts, **options):
-        self.drawing = draw(facts, RenderOptions.from_python(**options))
+    def __init__(self, analysis, **options):
+        self.drawing = draw(analysis, RenderOptions.from_python(**options))
         self.index = self.drawing.index()
         self.graph = pygraphviz.AGraph(string=self.drawing.dot)
         self.boxes = {box["id"]: box for box in self.index["boxes"]}

@@ -4,7 +4,7 @@ import pytest
 
 from graphdot import NodeNotFound
 from graphdot.drawing.options import RenderOptions
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.view.locate import path_to
 from tests.support.files import corpus
 from tests.support.pictures import Parsed, checked, example, onnx_text
@@ -23,7 +23,7 @@ CALLER = """
 
 
 def test_a_call_opens_in_place_and_its_weight_folds_inside():
-    picture = Parsed(Facts(onnx_text(CALLER)))
+    picture = Parsed(Analysis(onnx_text(CALLER)))
     assert picture.inside("called") == {"product", "result"}
     assert {("before", "product"), ("result", "y")} <= set(picture.edges())
     assert "B 2×2" in picture.lines("product")
@@ -33,33 +33,33 @@ def test_an_open_call_shows_its_own_value_for_a_functions_attribute():
     text = """g (float[2, 3] x) => (z) { y = local.Normal <along = 0> (x)  z = local.Normal (y) }
         <domain: "local", opset_import: ["" : 18]>
         Normal <along: int = 1> (a) => (b) { b = Softmax <axis: int = @along> (a) }"""
-    facts = Facts(onnx_text(text))
-    values = re.findall(r">axis  </font></td><td[^>]*><font[^>]*>([^<]*)", Parsed(facts).drawing.dot)
+    analysis = Analysis(onnx_text(text))
+    values = re.findall(r">axis  </font></td><td[^>]*><font[^>]*>([^<]*)", Parsed(analysis).drawing.dot)
     assert values == ["0", "1"]
-    assert "axis @along" in Parsed(facts, graph="Normal").lines("b", "op")
+    assert "axis @along" in Parsed(analysis, graph="Normal").lines("b", "op")
 
 
 def test_a_closed_call_can_be_drilled_into():
-    facts = Facts(onnx_text(CALLER))
-    call = Parsed(facts, collapse="all").box("called")
+    analysis = Analysis(onnx_text(CALLER))
+    call = Parsed(analysis, collapse="all").box("called")
     assert (call["kind"], call["open"]) == ("op", False)
-    inside = Parsed(facts, graph=call["graphs"][0])
+    inside = Parsed(analysis, graph=call["graphs"][0])
     assert [crumb["label"] for crumb in inside.index["breadcrumbs"]] == ["main", "Dense"]
     assert inside.labels("input") == ["data"]
     with pytest.raises(NodeNotFound, match=r"'absent'.*Dense"):
-        Parsed(facts, graph="absent")
+        Parsed(analysis, graph="absent")
 
 
 def test_the_path_to_a_node_in_a_function_leads_through_its_call():
-    facts = Facts(onnx_text(CALLER))
-    main, function = facts.model.graphs
+    analysis = Analysis(onnx_text(CALLER))
+    main, function = analysis.model.graphs
     keys = [main.keys[main.node("called")], function.keys[function.node("product")]]
-    assert path_to(facts, RenderOptions(), function, function.node("product")) == keys
-    assert path_to(facts, RenderOptions(graph=function.id), function, function.node("product")) == keys[1:]
+    assert path_to(analysis, RenderOptions(), function, function.node("product")) == keys
+    assert path_to(analysis, RenderOptions(graph=function.id), function, function.node("product")) == keys[1:]
 
 
 def test_a_recursive_function_opens_once():
-    picture = Parsed(Facts(onnx_text(CALLER.replace("Sigmoid(product)", "local.Dense(product, weight)"))))
+    picture = Parsed(Analysis(onnx_text(CALLER.replace("Sigmoid(product)", "local.Dense(product, weight)"))))
     assert picture.box("result")["open"] is None
     assert picture.box("result")["graphs"] == picture.box("called")["graphs"]
 
@@ -71,18 +71,18 @@ def test_a_body_is_wired_by_its_owners_rule():
 
 
 def test_a_captured_value_leads_to_a_closed_owner_and_is_a_stub_inside():
-    facts = example("recurrent.onnx")
-    body = Parsed(facts, graph="recur.body", collapse="all")
+    analysis = example("recurrent.onnx")
+    body = Parsed(analysis, graph="recur.body", collapse="all")
     assert ("activate", "damp") in body.edges()
-    branch = Parsed(facts, graph="recur.body/damp.then_branch")
+    branch = Parsed(analysis, graph="recur.body/damp.then_branch")
     assert branch.box("activated", "stub")["key"] == body.box("activate")["key"]
     assert "B 0.5" in branch.lines("halve")
     assert len(branch.index["breadcrumbs"]) == 3
 
 
 def test_a_saved_model_opens_on_its_signature():
-    facts = checked(corpus("tf-saved/half_plus_two_tf2"))
-    picture = Parsed(facts)
+    analysis = checked(corpus("tf-saved/half_plus_two_tf2"))
+    picture = Parsed(analysis)
     assert picture.labels("input") == ["serving_default_x"]
     assert picture.box("not used by serving_default")["open"] is False
     assert ">Mul<" in picture.drawing.dot
@@ -90,7 +90,7 @@ def test_a_saved_model_opens_on_its_signature():
     signatures = {
         graph["label"]: graph["id"] for graph in picture.index["graphs"] if graph["kind"] == "signature"
     }
-    other = Parsed(facts, graph=signatures["regress_x2_to_y3"])
+    other = Parsed(analysis, graph=signatures["regress_x2_to_y3"])
     assert other.labels("input") == ["regress_x2_to_y3_inputs"]
     assert other.index["graph"] == signatures["regress_x2_to_y3"]
 
@@ -104,5 +104,5 @@ def test_a_large_model_keeps_a_wide_loop_closed(carried, is_open):
     steps = "\n".join(f"b{n} = MatMul(a{n}, a{n})" for n in range(carried))
     body = f"body (i, go, {listed('a')}) => (go, {listed('b')}) {{ {steps} }}"
     loop = f"[loop] {listed('y')} = Loop <body = {body}> (n, , {', '.join(['t250'] * carried)})"
-    picture = Parsed(Facts(onnx_text(f"g (float t0, int64 n) => (y0) {{ {chain}\n{loop} }}")))
+    picture = Parsed(Analysis(onnx_text(f"g (float t0, int64 n) => (y0) {{ {chain}\n{loop} }}")))
     assert {box["open"] for box in picture.boxes.values() if box["key"] == "|node|y0"} == {is_open}

@@ -1,5 +1,5 @@
 from graphdot.drawing.options import RenderOptions
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.problems import problem_at
 from graphdot.view.locate import path_to
 from tests.support.pictures import Parsed, example, graphdef, onnx_text
@@ -17,7 +17,7 @@ SHAPE_ARITHMETIC = """
 
 
 def shown(lines, **options):
-    return Parsed(Facts(graphdef(lines)), **options)
+    return Parsed(Analysis(graphdef(lines)), **options)
 
 
 def test_a_chain_of_constants_folds_into_its_consumer():
@@ -52,27 +52,27 @@ def test_a_layer_is_never_folded():
 
 def test_a_constant_that_is_an_output_has_a_box():
     model = onnx_text("g (float x) => (float y, float k) { k = Constant<value = float {2}>() y = Mul(x, k) }")
-    picture = Parsed(Facts(model))
+    picture = Parsed(Analysis(model))
     assert "value 2" in picture.lines("k", "constant")
 
 
 def test_shape_arithmetic_folds_unless_asked_not_to():
-    facts = Facts(onnx_text(SHAPE_ARITHMETIC))
-    assert Parsed(facts).labels("op") == ["flat", "y"]
-    assert "shape from shapes" in Parsed(facts).lines("flat")
-    assert Parsed(facts, fold_shapes=False).labels("op") == ["sizes", "first", "target", "flat", "y"]
+    analysis = Analysis(onnx_text(SHAPE_ARITHMETIC))
+    assert Parsed(analysis).labels("op") == ["flat", "y"]
+    assert "shape from shapes" in Parsed(analysis).lines("flat")
+    assert Parsed(analysis, fold_shapes=False).labels("op") == ["sizes", "first", "target", "flat", "y"]
 
 
 def test_a_folded_node_is_located_at_its_consumer_until_it_is_revealed():
-    facts = example("convnet.pbtxt")
-    graph = facts.model.main
+    analysis = example("convnet.pbtxt")
+    graph = analysis.model.main
     kernel = graph.node("block/conv1/kernel")
-    closed = Parsed(facts, collapse="all")
-    path = path_to(facts, RenderOptions(), graph, kernel)
+    closed = Parsed(analysis, collapse="all")
+    path = path_to(analysis, RenderOptions(), graph, kernel)
     assert path[0] == closed.box("block")["key"]
     assert path[2:] == [graph.keys[graph.node("block/conv1/Conv2D")]]
 
-    revealed = Parsed(facts, collapse="all", reveal=[graph.keys[kernel]])
+    revealed = Parsed(analysis, collapse="all", reveal=[graph.keys[kernel]])
     assert ("block/conv1/kernel", "block/conv1/kernel/read") in revealed.edges()
     assert ("block/conv1/kernel/read", "block/conv1/Conv2D") in revealed.edges()
     assert not [line for line in revealed.lines("block/conv1/Conv2D") if line.startswith("filter")]
@@ -84,7 +84,7 @@ def test_a_constant_with_an_error_gets_a_box_but_a_thousand_do_not():
         model = graphdef("\n".join(["x Placeholder", "c0 Const", *chain, f"sum Add x c{count}"]))
         faulty = [node for node in model.main.nodes if node.op == "Identity"]
         return Parsed(
-            Facts(model, problems=[problem_at(model.main, node, "bad-attr", "bad") for node in faulty])
+            Analysis(model, problems=[problem_at(model.main, node, "bad-attr", "bad") for node in faulty])
         )
 
     assert picture(1).lines("c1")[-1] == "bad"

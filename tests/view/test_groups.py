@@ -6,7 +6,7 @@ import pytest
 from benchmarks.workloads import onnx_model, tensorflow_text
 from graphdot import NodeNotFound
 from graphdot.drawing.options import RenderOptions
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.reading.read import read_message, read_text
 from graphdot.view.locate import find_group, path_to
 from tests.support.pictures import Parsed, example, graphdef
@@ -24,36 +24,41 @@ def test_a_small_model_is_fully_open():
 
 
 def test_lone_ops_and_only_children_make_no_group():
-    picture = Parsed(Facts(graphdef("x Placeholder\nlone/op Relu x\na/b/c/p Relu x\na/b/c/q Relu x")))
+    picture = Parsed(Analysis(graphdef("x Placeholder\nlone/op Relu x\na/b/c/p Relu x\na/b/c/q Relu x")))
     assert list(picture.clusters()) == ["a/b/c"]
 
 
 def test_a_closed_group_tells_its_size_and_keeps_its_key():
-    facts = example("convnet.onnx")
-    picture = Parsed(facts, collapse="all")
+    analysis = example("convnet.onnx")
+    picture = Parsed(analysis, collapse="all")
     # Two convolutions of 8×8×3×3 weights and 8 biases.
     assert picture.lines("block")[:2] == ["+ block", "5 ops · 1.17 K params"]
     assert ("/pool/MaxPool", "block") in picture.edges()
     key = picture.box("block")["key"]
-    assert Parsed(facts).box("block")["key"] == key
+    assert Parsed(analysis).box("block")["key"] == key
 
-    group = find_group(facts, RenderOptions(), key)
+    group = find_group(analysis, RenderOptions(), key)
     assert (group.label, group.path, group.cost.parameters) == ("block", [key], 2 * (8 * 8 * 3 * 3 + 8))
     assert len(group.members) == 5
     assert [value.name for value in group.outputs] == ["/block/Add_output_0"]
-    assert find_group(facts, RenderOptions(), "no such key") is None
+    assert find_group(analysis, RenderOptions(), "no such key") is None
 
 
 def test_open_and_closed_override_collapse():
-    facts = example("convnet.onnx")
-    key = Parsed(facts).box("block")["key"]
-    assert closed(Parsed(facts, closed=[key])) == ["block"]
-    assert closed(Parsed(facts, collapse="all", open=[key])) == ["stem", "block/conv1", "block/conv2", "head"]
-    assert closed(Parsed(facts, collapse=r"conv\d$")) == ["block/conv1", "block/conv2"]
+    analysis = example("convnet.onnx")
+    key = Parsed(analysis).box("block")["key"]
+    assert closed(Parsed(analysis, closed=[key])) == ["block"]
+    assert closed(Parsed(analysis, collapse="all", open=[key])) == [
+        "stem",
+        "block/conv1",
+        "block/conv2",
+        "head",
+    ]
+    assert closed(Parsed(analysis, collapse=r"conv\d$")) == ["block/conv1", "block/conv2"]
 
 
 def test_of_identical_siblings_only_the_first_opens():
-    picture = Parsed(Facts(read_text(tensorflow_text(2500))))
+    picture = Parsed(Analysis(read_text(tensorflow_text(2500))))
     assert set(picture.clusters()) == {"stage_0", "stage_0/block_0"}
     assert "like block_0" in picture.lines("stage_0/block_7")
     assert "filter" not in "".join(picture.lines("stage_1"))
@@ -69,9 +74,11 @@ def test_a_flat_graph_is_cut_where_it_is_narrow():
             f"c{n} Tanh b{n}",
             f"n{n}_out Add c{n} n{n - 1}_out",
         ]
-    facts = Facts(graphdef("\n".join(lines)))
-    sections = [box["key"] for box in Parsed(facts, collapse="all").boxes.values() if box["kind"] == "group"]
-    groups = [find_group(facts, RenderOptions(collapse="all"), key) for key in sections]
+    analysis = Analysis(graphdef("\n".join(lines)))
+    sections = [
+        box["key"] for box in Parsed(analysis, collapse="all").boxes.values() if box["kind"] == "group"
+    ]
+    groups = [find_group(analysis, RenderOptions(collapse="all"), key) for key in sections]
     assert len(groups) > 10
     assert sum(len(group.members) for group in groups) == 79 * 4
     assert {(group.members[0].op, group.members[-1].op) for group in groups} == {("MatMul", "Add")}
@@ -83,14 +90,14 @@ def test_siblings_whose_names_start_alike_are_grouped():
         f"{name}/Relu Relu {before}"
         for before, name in zip(["x", *(f"{n}/Relu" for n in names)], names, strict=False)
     ]
-    picture = Parsed(Facts(graphdef("x Placeholder\n" + "\n".join(lines))), collapse="all")
+    picture = Parsed(Analysis(graphdef("x Placeholder\n" + "\n".join(lines))), collapse="all")
     assert closed(picture) == [f"stage{stage}" for stage in range(12)]
 
 
 def test_keys_survive_an_edit_elsewhere():
     text = tensorflow_text(1500)
     keys = [
-        {box["key"] for box in Parsed(Facts(read_text(version))).boxes.values()}
+        {box["key"] for box in Parsed(Analysis(read_text(version))).boxes.values()}
         for version in (text, 'node { name: "new" op: "NoOp" }\n' + text)
     ]
     assert keys[0] < keys[1]
@@ -98,7 +105,7 @@ def test_keys_survive_an_edit_elsewhere():
 
 def test_a_hub_becomes_stubs():
     chain = [f"n{n + 1} Add n{n} mask" for n in range(14)]
-    picture = Parsed(Facts(graphdef("\n".join(["n0 Placeholder", "mask Placeholder", *chain]))))
+    picture = Parsed(Analysis(graphdef("\n".join(["n0 Placeholder", "mask Placeholder", *chain]))))
     stubs = [box for box in picture.boxes.values() if box["kind"] == "stub"]
     assert {stub["key"] for stub in stubs} == {picture.box("mask", "input")["key"]}
     assert {target for source, target in picture.edges() if source == "mask"} == {
@@ -107,7 +114,7 @@ def test_a_hub_becomes_stubs():
 
 
 def test_thousands_of_unconnected_nodes_make_a_compact_picture():
-    picture = Parsed(Facts(graphdef("\n".join(f"n{n} Placeholder" for n in range(2000)))))
+    picture = Parsed(Analysis(graphdef("\n".join(f"n{n} Placeholder" for n in range(2000)))))
     picture.graph.layout("dot")
     width, height = map(float, picture.graph.graph_attr["bb"].split(",")[2:])
     assert len(closed(picture)) == len(picture.boxes) < 40
@@ -115,7 +122,7 @@ def test_thousands_of_unconnected_nodes_make_a_compact_picture():
 
 
 def test_control_edges_are_dotted_and_do_not_rank():
-    edges = Parsed(Facts(graphdef("x Placeholder\na Relu x\nb Relu x ^a"))).edges()
+    edges = Parsed(Analysis(graphdef("x Placeholder\na Relu x\nb Relu x ^a"))).edges()
     assert (edges["a", "b"]["style"], edges["a", "b"]["constraint"]) == ("dotted", "false")
     assert not edges["x", "a"].get("constraint")
 
@@ -131,32 +138,37 @@ def test_control_edges_are_dotted_and_do_not_rank():
     ],
 )
 def test_focus(options, expected):
-    facts = Facts(graphdef("a Placeholder\nb Relu a\nc Relu b\nd Relu c\ne Relu d\naside Relu a"))
-    picture = Parsed(facts, focus="c", **options)
+    analysis = Analysis(graphdef("a Placeholder\nb Relu a\nc Relu b\nd Relu c\ne Relu d\naside Relu a"))
+    picture = Parsed(analysis, focus="c", **options)
     assert sorted(picture.labels()) == expected.split()
     assert picture.index["start"] == picture.box("c")["id"]
 
 
 def test_focus_takes_a_scope_or_a_key_and_names_what_it_cannot_find():
-    facts = example("convnet.onnx")
-    for focus in ("block/conv1", Parsed(facts).box("block/conv1")["key"]):
-        assert Parsed(facts, focus=focus, depth=0).labels("op") == ["/block/conv1/Conv", "/block/conv1/Relu"]
+    analysis = example("convnet.onnx")
+    for focus in ("block/conv1", Parsed(analysis).box("block/conv1")["key"]):
+        assert Parsed(analysis, focus=focus, depth=0).labels("op") == [
+            "/block/conv1/Conv",
+            "/block/conv1/Relu",
+        ]
     with pytest.raises(NodeNotFound, match="absent"):
-        Parsed(facts, focus="absent")
+        Parsed(analysis, focus="absent")
 
 
 def test_a_node_outside_the_focus_is_located_in_the_whole_picture():
-    facts = example("convnet.onnx")
-    graph = facts.model.main
-    whole = path_to(facts, RenderOptions(), graph, graph.node("/head/Gemm"))
+    analysis = example("convnet.onnx")
+    graph = analysis.model.main
+    whole = path_to(analysis, RenderOptions(), graph, graph.node("/head/Gemm"))
     assert len(whole) == 2
     for focus in ("stem", "since deleted"):
-        assert path_to(facts, RenderOptions(focus=focus, depth=0), graph, graph.node("/head/Gemm")) == whole
+        assert (
+            path_to(analysis, RenderOptions(focus=focus, depth=0), graph, graph.node("/head/Gemm")) == whole
+        )
 
 
 def test_what_is_cached_for_a_model_is_freed_with_it():
     model = read_message(onnx_model(20))
-    Parsed(Facts(model))
+    Parsed(Analysis(model))
     alive = weakref.ref(model)
     del model
     gc.collect()

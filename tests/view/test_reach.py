@@ -7,7 +7,7 @@ import pytest
 from benchmarks.workloads import onnx_model, tensorflow_text, workload
 from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.picture import draw
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.reading.read import read_message, read_path, read_text
 from graphdot.view.build import build_scene
 from graphdot.view.locate import path_to
@@ -35,48 +35,48 @@ LARGE = {
 }
 
 
-def keys_shown(facts, **options):
-    return {box.key for box in build_scene(facts, RenderOptions.from_python(**options)).boxes}
+def keys_shown(analysis, **options):
+    return {box.key for box in build_scene(analysis, RenderOptions.from_python(**options)).boxes}
 
 
-def assert_every_node_is_reached(facts, revealed=3):
+def assert_every_node_is_reached(analysis, revealed=3):
     """As the preview does it: open the node's path, in the graph on show if it leads there."""
-    first, options = keys_shown(facts), RenderOptions()
-    for graph in facts.model.graphs:
+    first, options = keys_shown(analysis), RenderOptions()
+    for graph in analysis.model.graphs:
         if not graph.nodes:
             continue
-        leads_there = path_to(facts, options, graph, graph.nodes[0])[0] in first
+        leads_there = path_to(analysis, options, graph, graph.nodes[0])[0] in first
         page = "" if leads_there else graph.id
-        there, start = RenderOptions(graph=page), keys_shown(facts, graph=page)
-        paths = [path_to(facts, there, graph, node) for node in graph.nodes]
+        there, start = RenderOptions(graph=page), keys_shown(analysis, graph=page)
+        paths = [path_to(analysis, there, graph, node) for node in graph.nodes]
         assert {path[0] for path in paths} <= start
-        opened = keys_shown(facts, graph=page, open={key for path in paths for key in path[:-1]})
+        opened = keys_shown(analysis, graph=page, open={key for path in paths for key in path[:-1]})
         assert {path[-1] for path in paths} <= opened
         keys = [graph.keys[node] for node in random.Random(0).choices(graph.nodes, k=revealed)]
-        assert set(keys) <= keys_shown(facts, graph=page, reveal=keys)
+        assert set(keys) <= keys_shown(analysis, graph=page, reveal=keys)
 
 
 @pytest.mark.parametrize("name", LARGE)
 def test_large_models(name):
     read, telling_op = LARGE[name]
-    facts = Facts(read())
-    drawing = draw(facts, RenderOptions(), "svg")
+    analysis = Analysis(read())
+    drawing = draw(analysis, RenderOptions(), "svg")
     assert 10 <= len(drawing.index()["boxes"]) <= 400
     assert not drawing.notes
     assert f">{telling_op}" in drawing.content
-    assert_every_node_is_reached(facts)
+    assert_every_node_is_reached(analysis)
 
 
 @pytest.mark.parametrize("name", graph_files())
 def test_corpus(name):
-    assert_every_node_is_reached(Facts(read_path(corpus(name))))
+    assert_every_node_is_reached(Analysis(read_path(corpus(name))))
 
 
 def test_calls_nested_deeper_than_can_open_in_place():
     header = '<domain: "local", opset_import: ["" : 18]>'
     functions = [f"{header} F{n} (a) => (c) {{ b = Relu(a) c = local.F{n + 1}(b) }}" for n in range(20)]
     model = onnx_text("\n".join(["g (float x) => (float y) { y = local.F0(x) }", *functions]))
-    assert_every_node_is_reached(Facts(model))
+    assert_every_node_is_reached(Analysis(model))
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -103,8 +103,8 @@ def test_random_graphs_with_cycles_and_clashing_names(seed):
         earlier = names if rng.random() < 0.05 else names[max(index - 9, 0) : index] or ["missing"]
         inputs = [rng.choice(["", "", "", "^"]) + rng.choice(earlier) for _ in range(rng.randrange(3))]
         lines.append(" ".join([name, rng.choice(ops), *inputs]))
-    facts = Facts(graphdef("\n".join(lines)))
-    assert_every_node_is_reached(facts, revealed=20)
+    analysis = Analysis(graphdef("\n".join(lines)))
+    assert_every_node_is_reached(analysis, revealed=20)
     for style in ("default", "scopes", "devices", "tensors"):
-        drawing = draw(facts, RenderOptions(style=style), "svg" if len(names) < 100 else "dot")
+        drawing = draw(analysis, RenderOptions(style=style), "svg" if len(names) < 100 else "dot")
         assert not drawing.notes

@@ -33,13 +33,13 @@ def test_an_exact_name_comes_first_and_the_total_counts_past_the_limit():
 
 
 def test_subgraphs_and_weights_are_searched():
-    facts = example("recurrent.onnx")
-    hits = search(facts, "hal", 100)["hits"]
+    analysis = example("recurrent.onnx")
+    hits = search(analysis, "hal", 100)["hits"]
     assert [(hit["label"], hit["graph"]) for hit in (hits[0], hits[-1])] == [
         ("halve", "recur.body/damp.then_branch"),
         ("half", ""),
     ]
-    assert all(facts.model.find(hit["key"])[1].label == hit["label"] for hit in hits)
+    assert all(analysis.model.find(hit["key"])[1].label == hit["label"] for hit in hits)
 
 
 def test_a_bad_pattern_is_named():

@@ -1,4 +1,4 @@
-"""Puts checks and inferred shapes together into the facts about a model."""
+"""Puts checks and inferred shapes together into the analysis of a model."""
 
 import functools
 from collections.abc import Collection
@@ -9,7 +9,7 @@ from graphdot.analysis.shapes import Inferrer
 from graphdot.errors import InvalidOption
 from graphdot.inference.engine import Inference
 from graphdot.inference.pins import NO_PINS, Pins
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.members import Node
 from graphdot.ir.model import Model
 from graphdot.ir.problems import SEVERITIES
@@ -17,16 +17,16 @@ from graphdot.ir.problems import SEVERITIES
 
 def analyse(
     model: Model, *, infer: bool = True, pins: Pins = NO_PINS, inferrer: Inferrer | None = None
-) -> Facts:
+) -> Analysis:
     """Waits for all of it. The language server takes the same steps one at a time."""
     if not infer:
-        return Facts(model, problems=check(model))
+        return Analysis(model, problems=check(model))
     inferrer = inferrer or _shared_inferrer()
     inferrer.warm_up(model)
-    return with_inference(Facts(model, problems=check(model)), inferrer.infer(model, pins))
+    return with_inference(Analysis(model, problems=check(model)), inferrer.infer(model, pins))
 
 
-def with_inference(checked: Facts, inference: Inference) -> Facts:
+def with_inference(checked: Analysis, inference: Inference) -> Analysis:
     broken = {problem.member for problem in checked.problems if problem.severity == "error"}
     problems = [
         problem
@@ -38,7 +38,7 @@ def with_inference(checked: Facts, inference: Inference) -> Facts:
     problems += [
         problem for problem in inference.problems if problem.member is None or problem.member not in broken
     ]
-    return Facts(
+    return Analysis(
         checked.model,
         inference.types,
         in_file_order(problems),
@@ -48,8 +48,12 @@ def with_inference(checked: Facts, inference: Inference) -> Facts:
     )
 
 
-def silenced(facts: Facts, codes: Collection[str]) -> Facts:
-    return replace(facts, problems=[p for p in facts.problems if p.code not in codes]) if codes else facts
+def silenced(analysis: Analysis, codes: Collection[str]) -> Analysis:
+    return (
+        replace(analysis, problems=[p for p in analysis.problems if p.code not in codes])
+        if codes
+        else analysis
+    )
 
 
 def validate_codes(codes: Collection[str]) -> frozenset[str]:

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 from graphdot.analysis.costs.cost import cost_json
 from graphdot.analysis.costs.summary import Costs, costs_json
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Node
 from graphdot.ir.problems import Problem
@@ -45,9 +45,9 @@ def problem_json(text: Buffer | None, problem: Problem) -> ProblemJson:
     }
 
 
-def model_json(facts: Facts, costs: Costs) -> dict[str, Any]:
-    model = facts.model
-    graphs = [_graph(facts, costs, graph) for graph in model.graphs]
+def model_json(analysis: Analysis, costs: Costs) -> dict[str, Any]:
+    model = analysis.model
+    graphs = [_graph(analysis, costs, graph) for graph in model.graphs]
     return {
         "format": model.format,
         "parameters": costs.total.parameters,
@@ -58,9 +58,9 @@ def model_json(facts: Facts, costs: Costs) -> dict[str, Any]:
     }
 
 
-def _graph(facts: Facts, costs: Costs, graph: Graph) -> dict[str, Any]:
+def _graph(analysis: Analysis, costs: Costs, graph: Graph) -> dict[str, Any]:
     def declared(members: tuple[Declared, ...]) -> list[dict[str, Any]]:
-        return [_declared(facts, graph, member) for member in members]
+        return [_declared(analysis, graph, member) for member in members]
 
     return {
         "name": graph.name,
@@ -70,18 +70,18 @@ def _graph(facts: Facts, costs: Costs, graph: Graph) -> dict[str, Any]:
         "outputs": declared(graph.outputs),
         "initializers": declared(graph.initializers),
         "signatures": [*graph.signatures, *graph.body.signature_keys],
-        "nodes": [_node(facts, graph, node) | cost_json(costs.node(node, graph)) for node in graph.nodes],
+        "nodes": [_node(analysis, graph, node) | cost_json(costs.node(node, graph)) for node in graph.nodes],
         "scopes": {path: cost_json(cost) for path, cost in costs.scopes(graph).items()},
     }
 
 
-def _declared(facts: Facts, graph: Graph, member: Declared) -> dict[str, Any]:
+def _declared(analysis: Analysis, graph: Graph, member: Declared) -> dict[str, Any]:
     aliases = {"aliases": list(member.aliases)} if member.aliases else {}
-    return _value(member.name, facts.declared_type(graph, member)) | aliases
+    return _value(member.name, analysis.declared_type(graph, member)) | aliases
 
 
-def _node(facts: Facts, graph: Graph, node: Node) -> dict[str, Any]:
-    outputs = [_value(node.output_name(port), t) for port, t in enumerate(facts.output_types(graph, node))]
+def _node(analysis: Analysis, graph: Graph, node: Node) -> dict[str, Any]:
+    outputs = [_value(node.output_name(port), t) for port, t in enumerate(analysis.output_types(graph, node))]
     extras = {name: value for name, value in (("domain", node.domain), ("device", node.device)) if value}
     return {"name": node.name, "op": node.op, "inputs": list(node.inputs), "outputs": outputs, **extras}
 

@@ -10,7 +10,7 @@ from graphdot.inference.batch import BatchSurvey
 from graphdot.inference.engine import Frameworks, Inference, ShapeEngine
 from graphdot.inference.inputs import resolve_pins
 from graphdot.inference.pins import NO_PINS, Pins
-from graphdot.ir.facts import Run
+from graphdot.ir.analysis import Run
 from graphdot.ir.model import Model
 
 

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     ignored = validate_codes([code.strip() for listed in arguments.ignore for code in listed.split(",")])
-    loader = loading.Loader.of(arguments)
+    loader = loading.ModelLoader.of(arguments)
     failing = {"error", "warning"} if arguments.strict else {"error"}
 
     def check_file(path: str) -> int:
@@ -40,14 +40,14 @@ def run(arguments: argparse.Namespace) -> int:
     return loading.for_each_file(arguments, check_file)
 
 
-def _diagnostics(loader: loading.Loader, path: str) -> list[ProblemJson]:
+def _diagnostics(loader: loading.ModelLoader, path: str) -> list[ProblemJson]:
     try:
-        facts = loader.load(path)
+        analysis = loader.load(path)
     except NotAGraph:
         return []
     except MalformedText as error:
         return [problem_json(error.text, error.problem)]
-    return [problem_json(facts.model.text, problem) for problem in facts.problems]
+    return [problem_json(analysis.model.text, problem) for problem in analysis.problems]
 
 
 def _line(path: str, found: ProblemJson) -> str:

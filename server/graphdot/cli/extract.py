@@ -22,13 +22,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    loader = loading.Loader.of(arguments)
+    loader = loading.ModelLoader.of(arguments)
     model, target = loader.read(arguments.file), Path(arguments.output)
     # Before inference, so that a refusal comes at once.
     check_target(model, target, force=arguments.force)
-    facts = loader.analyse(arguments.file, model)
+    analysis = loader.analyse(arguments.file, model)
     with progress(f"Writing {target}"):
-        written = extract_named(facts, arguments.inputs, arguments.outputs, target, force=arguments.force)
+        written = extract_named(analysis, arguments.inputs, arguments.outputs, target, force=arguments.force)
     for note in written.notes:
         report_note(target, note)
     print(printable(f"{target}: {counted(written.nodes, 'node')}"))

@@ -11,7 +11,7 @@ from graphdot.analysis.costs.wording import cost_rows, flops_text, format_count,
 from graphdot.analysis.report import model_json
 from graphdot.cli import loading
 from graphdot.cli.terminal import coloured
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 from graphdot.text.wording import printable
@@ -20,7 +20,7 @@ _LISTED_ENDS = 20
 _LISTED_SCOPES = 12
 _FIGURES = ("parameters", "weights", "activations", "FLOPs")
 
-Table = Sequence[tuple[str, str]]
+Rows = Sequence[tuple[str, str]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,23 +31,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    loader = loading.Loader.of(arguments)
+    loader = loading.ModelLoader.of(arguments)
 
     def inspect_file(path: str) -> int:
-        facts = loader.load(path)
-        costs = loader.costs(path, facts)
+        analysis = loader.load(path)
+        costs = loader.costs(path, analysis)
         print(
-            json.dumps({"path": path, **model_json(facts, costs)})
+            json.dumps({"path": path, **model_json(analysis, costs)})
             if arguments.json
-            else "\n".join(_summary(path, facts, costs))
+            else "\n".join(_summary(path, analysis, costs))
         )
         return 0
 
     return loading.for_each_file(arguments, inspect_file)
 
 
-def _summary(path: str, facts: Facts, costs: Costs) -> Iterator[str]:
-    model = facts.model
+def _summary(path: str, analysis: Analysis, costs: Costs) -> Iterator[str]:
+    model = analysis.model
     ops = Counter(node.distinct_op for graph in model.graphs for node in graph.nodes)
     kinds = Counter[str](graph.kind for graph in model.graphs)
     counts = [
@@ -56,7 +56,7 @@ def _summary(path: str, facts: Facts, costs: Costs) -> Iterator[str]:
         if kinds[kind]
     ]
     signatures = [("Signatures", ", ".join(model.main.signatures))] if model.main.signatures else []
-    severities = Counter(problem.severity for problem in facts.problems)
+    severities = Counter(problem.severity for problem in analysis.problems)
     problems = [
         (
             "Problems",
@@ -71,11 +71,11 @@ def _summary(path: str, facts: Facts, costs: Costs) -> Iterator[str]:
         *signatures,
     ]
     yield from _table(path, overview + problems * bool(severities))
-    inputs, outputs = _ends(facts, model.main)
+    inputs, outputs = _ends(analysis, model.main)
     yield from _table("Inputs", inputs, _LISTED_ENDS)
     yield from _table("Outputs", outputs, _LISTED_ENDS)
     yield from _totals(costs, model.main)
-    if costs.total.unsized and _has_open_input(facts, model.main):
+    if costs.total.unsized and _has_open_input(analysis, model.main):
         yield "  To count these, pin the inputs' sizes with --input-shape or --dim."
     yield from _table(
         "Ops in the file, with the FLOPs counted above",
@@ -93,9 +93,9 @@ def _totals(costs: Costs, graph: Graph) -> Iterator[str]:
     yield from (f"  {printable(note)}" for note in costs.notes)
 
 
-def _has_open_input(facts: Facts, graph: Graph) -> bool:
-    types = [facts.declared_type(graph, member) for member in graph.inputs]
-    types = types or [t for n in graph.nodes if n.info.is_input for t in facts.output_types(graph, n)]
+def _has_open_input(analysis: Analysis, graph: Graph) -> bool:
+    types = [analysis.declared_type(graph, member) for member in graph.inputs]
+    types = types or [t for n in graph.nodes if n.info.is_input for t in analysis.output_types(graph, n)]
     # A pin cannot give the shape of the variable behind a handle.
     return any(found.size is None and found.dtype != "resource" for found in types)
 
@@ -107,7 +107,7 @@ def _op_figures(count: int, cost: OpCost | None) -> str:
     return f"{count:<7,}  " + ("not counted" if flops is None else f"{format_count(flops)} FLOPs")
 
 
-def _scopes(costs: Costs, graph: Graph) -> Table:
+def _scopes(costs: Costs, graph: Graph) -> Rows:
     """Dearest first, at the outermost depth that has more than one."""
     levels: dict[int, list[tuple[str, Cost]]] = {}
     for path, cost in costs.scopes(graph).items():
@@ -118,32 +118,32 @@ def _scopes(costs: Costs, graph: Graph) -> Table:
     return [(path, f"{parameters_text(cost):14}  {flops_text(cost)}") for path, cost in shown]
 
 
-def _ends(facts: Facts, graph: Graph) -> tuple[Table, Table]:
+def _ends(analysis: Analysis, graph: Graph) -> tuple[Rows, Rows]:
     """The declared inputs and outputs.
 
     A bare GraphDef has none. Its placeholders stand in, and what its result nodes read, or else its sinks.
     """
 
-    def computed(nodes: Sequence[Node]) -> Table:
-        typed = ((node, facts.output_types(graph, node)) for node in nodes)
+    def computed(nodes: Sequence[Node]) -> Rows:
+        typed = ((node, analysis.output_types(graph, node)) for node in nodes)
         return [(node.label, types[0].describe()) for node, types in typed if types]
 
     inputs, outputs = (
-        [(m.name, facts.declared_type(graph, m).describe()) for m in side]
+        [(m.name, analysis.declared_type(graph, m).describe()) for m in side]
         for side in (graph.inputs, graph.outputs)
     )
     if inputs or outputs:
         return inputs, outputs
     placeholders = [node for node in graph.nodes if node.info.is_input]
     results = [
-        (node.inputs[0], facts.type_of(value).describe())
+        (node.inputs[0], analysis.type_of(value).describe())
         for node in graph.nodes
         if node.info.is_output and node.inputs and (value := graph.resolve(node.ref(0)))
     ]
     return computed(placeholders), results or computed([node for node in graph.output_nodes() if node.inputs])
 
 
-def _table(title: str, rows: Table, limit: int | None = None) -> Iterator[str]:
+def _table(title: str, rows: Rows, limit: int | None = None) -> Iterator[str]:
     shown = [(printable(name), printable(value)) for name, value in rows[:limit]]
     if shown:
         yield coloured(printable(title), "bold")

@@ -12,7 +12,7 @@ from graphdot.analysis.shapes import Inferrer
 from graphdot.cli.terminal import FAILED, progress, report_failure, report_note
 from graphdot.errors import GraphDotError, InvalidOption
 from graphdot.inference.pins import Pins
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.model import Model
 from graphdot.reading.read import read_path
 
@@ -40,7 +40,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-class Loader:
+class ModelLoader:
     """Keeps the workers, and the notes already shown, from one file to the next."""
 
     def __init__(self, arguments: argparse.Namespace, *, infer: bool, pins: Pins) -> None:
@@ -58,25 +58,25 @@ class Loader:
         pins = Pins.parse(pairs(arguments.input_shape, "--input-shape"), pairs(arguments.dim, "--dim"))
         return cls(arguments, infer=arguments.shapes == "wait", pins=pins)
 
-    def load(self, path: str) -> Facts:
+    def load(self, path: str) -> Analysis:
         return self.analyse(path, self.read(path))
 
     def read(self, path: str) -> Model:
         with progress(f"Reading {path}"):
             return read_path(path, self._companion)
 
-    def costs(self, path: str, facts: Facts) -> Costs:
+    def costs(self, path: str, analysis: Analysis) -> Costs:
         with progress(f"Counting the costs of {path}"):
-            return costs_of(facts)
+            return costs_of(analysis)
 
-    def analyse(self, path: str, model: Model) -> Facts:
+    def analyse(self, path: str, model: Model) -> Analysis:
         with progress(f"Analysing {path}"):
-            facts = analyse(model, infer=self._infer, pins=self._pins, inferrer=self._inferrer)
-        for note in facts.notes:
+            analysis = analyse(model, infer=self._infer, pins=self._pins, inferrer=self._inferrer)
+        for note in analysis.notes:
             if note not in self._noted:
                 self._noted.add(note)
                 report_note(path, note)
-        return facts
+        return analysis
 
 
 def for_each_file(arguments: argparse.Namespace, handle: Callable[[str], int]) -> int:

@@ -3,10 +3,10 @@
 import argparse
 from typing import Any
 
-from graphdot.cli.loading import Loader, add_reading_arguments, pairs
+from graphdot.cli.loading import ModelLoader, add_reading_arguments, pairs
 from graphdot.cli.pictures import Destination, add_picture_arguments
 from graphdot.cli.terminal import progress, report_note
-from graphdot.drawing.facts import needs_inference
+from graphdot.drawing.analysis import needs_inference
 from graphdot.drawing.layout import warm_up
 from graphdot.drawing.options import OPTIONS, RenderOptions, flag
 from graphdot.drawing.picture import draw
@@ -42,14 +42,14 @@ def run(arguments: argparse.Namespace) -> int:
     destination = Destination(arguments)
     if destination.format != "dot":
         warm_up()
-    loader = Loader(arguments, infer=needs_inference(options), pins=options.pins)
+    loader = ModelLoader(arguments, infer=needs_inference(options), pins=options.pins)
     model = loader.read(arguments.file)
     destination.check(model)
-    facts = loader.analyse(arguments.file, model)
+    analysis = loader.analyse(arguments.file, model)
     with progress(f"Drawing {arguments.file}"):
-        drawing = draw(facts, options, destination.format)
+        drawing = draw(analysis, options, destination.format)
     for note in drawing.notes:
-        if note not in facts.notes:
+        if note not in analysis.notes:
             report_note(arguments.file, note)
     destination.write(drawing)
     return 0

@@ -8,7 +8,7 @@ from graphdot.ir.cost_rule import CostRule, ParameterRule, free
 from graphdot.ir.op_info import OpInfo
 
 # The op types, with white space between them, and what each of them is.
-Row = tuple[str, OpInfo]
+OpRow = tuple[str, OpInfo]
 
 # For each element.
 LAYER_NORMALIZATION_FLOPS = 7
@@ -53,7 +53,7 @@ def layer(
     return OpInfo("layer", cost=cost, settings=settings, quantized=quantized or {})
 
 
-def op_table(rows: Iterable[Row], telling: Mapping[str, tuple[object, ...]]) -> dict[str, OpInfo]:
+def op_table(rows: Iterable[OpRow], telling: Mapping[str, tuple[object, ...]]) -> dict[str, OpInfo]:
     """By op type. `telling` are the dialect's attributes that pictures show; see `OpInfo.telling`."""
     table: dict[str, OpInfo] = {}
     for names, kind in rows:

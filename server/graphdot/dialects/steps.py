@@ -15,7 +15,7 @@ _ATTRIBUTE_CHARACTERS = 400
 
 
 @dataclass(frozen=True)
-class Stream:
+class StreamEnd:
     """One end of a stream, as a step names it."""
 
     written: str
@@ -32,8 +32,8 @@ class Step(Node):
     name: str
     op: str
     syntax: Span
-    reads: Sequence[Stream]
-    writes: Sequence[Stream]
+    reads: Sequence[StreamEnd]
+    writes: Sequence[StreamEnd]
     options: Mapping[str, Attribute]
     own_marks: list[Mark] = field(default_factory=list)
     catalogued: bool = False

@@ -16,7 +16,7 @@ from graphdot.ir.problems import Fix, Problem
 from graphdot.ir.signature import AttributeSpec, OpSignature
 from graphdot.protobuf.completion import CompletionContext, CompletionRules, context_at
 from graphdot.protobuf.containers import Container
-from graphdot.protobuf.faults import Fault
+from graphdot.protobuf.faults import SyntaxFault
 from graphdot.protobuf.formatter import format_protobuf
 from graphdot.protobuf.layout import Place
 from graphdot.protobuf.node_count import count_in_protobuf_text
@@ -37,7 +37,7 @@ Editable = Callable[[str], str]
 
 class Syntax(NamedTuple):
     fields: list[Field]
-    faults: list[Fault]
+    faults: list[SyntaxFault]
 
 
 class TextForm(ABC):
@@ -137,7 +137,7 @@ class SchemalessForm(TextForm):
 def with_text(
     model: Model,
     text: Buffer,
-    faults: Callable[[], Iterable[Sequence[Fault]]],
+    faults: Callable[[], Iterable[Sequence[SyntaxFault]]],
     build_proto: Callable[[], Proto] = lambda: None,
 ) -> Model:
     """`faults` gives them in batches, between which the search can be cancelled."""
@@ -152,7 +152,7 @@ def with_text(
     return replace(model, text=text, find_syntax_problems=problems, build_proto=build_proto)
 
 
-def syntax_problem(fault: Fault) -> Problem:
+def syntax_problem(fault: SyntaxFault) -> Problem:
     fix = None
     if fault.replacement is not None:
         title = f"Change to {quoted(fault.replacement)}" if fault.replacement else "Remove it"

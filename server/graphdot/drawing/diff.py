@@ -19,7 +19,7 @@ from graphdot.drawing.text import lines, tooltip
 from graphdot.drawing.themes import THEMES, mix
 from graphdot.ir.members import Node
 from graphdot.text.wording import counted, cut, cut_start, first_few
-from graphdot.view.diff.merged import Item, merged_graphs
+from graphdot.view.diff.merged import MergedMember, merged_graphs
 from graphdot.view.diff.regions import Unit, arrange
 from graphdot.workers.supervisor import WorkerTimeout
 
@@ -140,7 +140,7 @@ class _Painter:
             "notes": list(self._comparison.notes),
         }
 
-    def _item(self, item: Item) -> Attributes:
+    def _item(self, item: MergedMember) -> Attributes:
         theme, status, member = self._theme, item.status, item.member
         color = self._colors.get(status)
         title = f"{SIGNS[status]} {op_of(member)}".replace("- ", "− ") if status else op_of(member)
@@ -200,7 +200,7 @@ def _label(unit: Unit) -> str:
     return unit.title or counted(len(unit.items), noun)
 
 
-def _reasons(item: Item) -> Iterator[str]:
+def _reasons(item: MergedMember) -> Iterator[str]:
     for aspect, text in item.own.reasons if item.own else ():
         # The arrows show where from, and two long names would only be cut.
         is_long_input = aspect == "input" and len(text) > _REASON_CHARACTERS and " → " in text

@@ -87,7 +87,7 @@ def _describe(style: Style, arrow: Arrow) -> list[str]:
         if edge.kind == "control":
             values[f"after {member.label}"] = None
         else:
-            types = style.facts.output_types(graph, member)
+            types = style.analysis.output_types(graph, member)
             found = style.visible(types[edge.port]).describe() if 0 <= edge.port < len(types) else ""
             values[f"{member.output_name(edge.port) or member.label}  {found}".strip()] = None
     more = ["…"] * (len(arrow.parts) > _TOOLTIP_VALUES)

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from graphdot.analysis.costs.cost import Cost
-from graphdot.analysis.costs.ledger import ledger_of
+from graphdot.analysis.costs.model import cost_model_of
 from graphdot.analysis.costs.wording import flops_text, format_bytes, parameters_text
 from graphdot.caching import lazy
 from graphdot.drawing.edge import Edge
 from graphdot.errors import InvalidOption
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
 from graphdot.ir.types import UNKNOWN, ValueType, dtype_bits, format_shape
-from graphdot.view.scene import Part
+from graphdot.view.scene import ArrowEdge
 
 
 def _bytes(types: Iterable[ValueType]) -> int | None:
@@ -42,42 +42,42 @@ def _shapes(types: Iterable[ValueType]) -> str:
     return ", ".join(filter(None, (format_shape(found.shape) for found in types)))
 
 
-def _cost(facts: Facts, graph: Graph, member: Member) -> Cost:
+def _cost(analysis: Analysis, graph: Graph, member: Member) -> Cost:
     """While inference is running, the shapes that the file states may be out of date."""
-    cost = ledger_of(facts).cost(graph, [graph.wiring.position[member]])
-    return replace(cost, flops=None) if facts.pending else cost
+    cost = cost_model_of(analysis).cost(graph, [graph.wiring.position[member]])
+    return replace(cost, flops=None) if analysis.pending else cost
 
 
-def _carried(facts: Facts, graph: Graph, edge: Edge) -> Cost:
-    parameters, size = ledger_of(facts).carried(Value(graph, edge.source, edge.port)) or (None, None)
+def _carried(analysis: Analysis, graph: Graph, edge: Edge) -> Cost:
+    parameters, size = cost_model_of(analysis).carried(Value(graph, edge.source, edge.port)) or (None, None)
     return Cost(parameters, size, None, None)
 
 
 # The built-ins. An edge has the FLOPs of the op that it leaves, and the parameters that it carries.
 # Adding a row adds the choice everywhere.
-NODE_COSTS: Mapping[str, Callable[[Facts, Graph, Node], float | None]] = {
-    "shape": lambda facts, graph, node: _elements(facts.output_types(graph, node)),
-    "bytes": lambda facts, graph, node: _bytes(facts.output_types(graph, node)),
-    "flops": lambda facts, graph, node: _cost(facts, graph, node).flops,
-    "parameters": lambda facts, graph, node: _cost(facts, graph, node).parameters,
+NODE_COSTS: Mapping[str, Callable[[Analysis, Graph, Node], float | None]] = {
+    "shape": lambda analysis, graph, node: _elements(analysis.output_types(graph, node)),
+    "bytes": lambda analysis, graph, node: _bytes(analysis.output_types(graph, node)),
+    "flops": lambda analysis, graph, node: _cost(analysis, graph, node).flops,
+    "parameters": lambda analysis, graph, node: _cost(analysis, graph, node).parameters,
 }
-NODE_LABELS: Mapping[str, Callable[[Facts, Graph, Node], str]] = {
-    "shape": lambda facts, graph, node: _shapes(facts.output_types(graph, node)),
-    "bytes": lambda facts, graph, node: format_bytes(_bytes(facts.output_types(graph, node))),
-    "flops": lambda facts, graph, node: flops_text(_cost(facts, graph, node)),
-    "parameters": lambda facts, graph, node: parameters_text(_cost(facts, graph, node)),
+NODE_LABELS: Mapping[str, Callable[[Analysis, Graph, Node], str]] = {
+    "shape": lambda analysis, graph, node: _shapes(analysis.output_types(graph, node)),
+    "bytes": lambda analysis, graph, node: format_bytes(_bytes(analysis.output_types(graph, node))),
+    "flops": lambda analysis, graph, node: flops_text(_cost(analysis, graph, node)),
+    "parameters": lambda analysis, graph, node: parameters_text(_cost(analysis, graph, node)),
 }
-EDGE_COSTS: Mapping[str, Callable[[Facts, Graph, Edge], float | None]] = {
-    "shape": lambda facts, graph, edge: _elements([edge.type]),
-    "bytes": lambda facts, graph, edge: _bytes([edge.type]),
-    "flops": lambda facts, graph, edge: _cost(facts, graph, edge.source).flops,
-    "parameters": lambda facts, graph, edge: _carried(facts, graph, edge).parameters,
+EDGE_COSTS: Mapping[str, Callable[[Analysis, Graph, Edge], float | None]] = {
+    "shape": lambda analysis, graph, edge: _elements([edge.type]),
+    "bytes": lambda analysis, graph, edge: _bytes([edge.type]),
+    "flops": lambda analysis, graph, edge: _cost(analysis, graph, edge.source).flops,
+    "parameters": lambda analysis, graph, edge: _carried(analysis, graph, edge).parameters,
 }
-EDGE_LABELS: Mapping[str, Callable[[Facts, Graph, Edge], str]] = {
-    "shape": lambda facts, graph, edge: _shapes([edge.type]),
-    "bytes": lambda facts, graph, edge: format_bytes(_bytes([edge.type])),
-    "flops": lambda facts, graph, edge: flops_text(_cost(facts, graph, edge.source)),
-    "parameters": lambda facts, graph, edge: parameters_text(_carried(facts, graph, edge)),
+EDGE_LABELS: Mapping[str, Callable[[Analysis, Graph, Edge], str]] = {
+    "shape": lambda analysis, graph, edge: _shapes([edge.type]),
+    "bytes": lambda analysis, graph, edge: format_bytes(_bytes([edge.type])),
+    "flops": lambda analysis, graph, edge: flops_text(_cost(analysis, graph, edge.source)),
+    "parameters": lambda analysis, graph, edge: parameters_text(_carried(analysis, graph, edge)),
 }
 
 
@@ -85,9 +85,16 @@ class Measures:
     """The four options, each a built-in's name or a callable, applied to one picture of `graph`."""
 
     def __init__(
-        self, facts: Facts, graph: Graph, *, node_label: Any, edge_label: Any, node_cost: Any, edge_cost: Any
+        self,
+        analysis: Analysis,
+        graph: Graph,
+        *,
+        node_label: Any,
+        edge_label: Any,
+        node_cost: Any,
+        edge_cost: Any,
     ) -> None:
-        self._facts, self._graph = facts, graph
+        self._analysis, self._graph = analysis, graph
         if isinstance(node_cost, str) and node_cost not in NODE_COSTS:
             table = _read_costs(Path(node_cost))
             node_cost = lambda node: table.get(node.label)  # noqa: E731
@@ -97,13 +104,13 @@ class Measures:
     def node_label(self, graph: Graph, member: Member | None) -> str:
         if not self._node_label or not isinstance(member, Node):
             return ""
-        label = self._node_label(self._facts, graph, member)
+        label = self._node_label(self._analysis, graph, member)
         return "" if label is None else str(label)
 
-    def edge_label(self, parts: list[Part]) -> str:
+    def edge_label(self, parts: list[ArrowEdge]) -> str:
         if not self._edge_label:
             return ""
-        labels = (self._edge_label(self._facts, part.graph, self._edge(part)) for part in parts)
+        labels = (self._edge_label(self._analysis, part.graph, self._edge(part)) for part in parts)
         return "\n".join(dict.fromkeys(str(label) for label in labels if label not in (None, "")))
 
     def node_size(self, graph: Graph, member: Member | None) -> dict[str, str]:
@@ -112,7 +119,7 @@ class Measures:
         ratio = abs(self._cost_of_node(graph, member) / self._mean_node_cost)
         return {"fontsize": str(8 + int(4 * min(math.sqrt(ratio), 8))), "width": "0", "height": "0"}
 
-    def edge_size(self, parts: list[Part]) -> dict[str, str]:
+    def edge_size(self, parts: list[ArrowEdge]) -> dict[str, str]:
         if not parts or not self._mean_edge_cost:
             return {}
         ratio = abs(sum(map(self._cost_of_edge, parts)) / self._mean_edge_cost)
@@ -133,29 +140,31 @@ class Measures:
         wiring = self._graph.wiring
         readers = [*self._graph.nodes, *self._graph.outputs]
         edges = [edge for member in readers for edge in wiring.incoming[wiring.position[member]]]
-        costs = [self._cost_of_edge(Part(self._graph, edge)) for edge in edges]
+        costs = [self._cost_of_edge(ArrowEdge(self._graph, edge)) for edge in edges]
         return sum(costs) / len(costs) if max(costs, default=0) > 0 else 0
 
     def _cost_of_node(self, graph: Graph, node: Node) -> float:
         assert self._node_cost
-        return _number(self._node_cost(self._facts, graph, node), "node_cost", node.label)
+        return _number(self._node_cost(self._analysis, graph, node), "node_cost", node.label)
 
-    def _cost_of_edge(self, part: Part) -> float:
+    def _cost_of_edge(self, part: ArrowEdge) -> float:
         assert self._edge_cost
         edge = self._edge(part)
-        return _number(self._edge_cost(self._facts, part.graph, edge), "edge_cost", edge.name)
+        return _number(self._edge_cost(self._analysis, part.graph, edge), "edge_cost", edge.name)
 
-    def _edge(self, part: Part) -> Edge:
+    def _edge(self, part: ArrowEdge) -> Edge:
         members, edge = part.graph.wiring.members, part.edge
         value, control = Value(part.graph, members[edge.source], edge.port), edge.kind == "control"
-        name, found = (value.producer.label, UNKNOWN) if control else (value.name, self._facts.type_of(value))
+        name, found = (
+            (value.producer.label, UNKNOWN) if control else (value.name, self._analysis.type_of(value))
+        )
         return Edge(value.producer, members[edge.target], edge.port, edge.slot, control, name, found)
 
 
-def _bound(choice: Any, built_ins: Mapping[str, Any]) -> Callable[[Facts, Graph, Any], Any] | None:
+def _bound(choice: Any, built_ins: Mapping[str, Any]) -> Callable[[Analysis, Graph, Any], Any] | None:
     if choice is None:
         return None
-    return built_ins[choice] if isinstance(choice, str) else lambda facts, graph, subject: choice(subject)
+    return built_ins[choice] if isinstance(choice, str) else lambda analysis, graph, subject: choice(subject)
 
 
 def _number(cost: Any, option: str, name: str) -> float:

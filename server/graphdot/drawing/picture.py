@@ -12,9 +12,9 @@ from graphdot.drawing.styles.default.style import DefaultStyle
 from graphdot.drawing.styles.devices import DevicesStyle
 from graphdot.drawing.styles.scopes import ScopesStyle
 from graphdot.drawing.styles.tensors import TensorsStyle
-from graphdot.ir.facts import Facts
-from graphdot.view.atlas import pages
+from graphdot.ir.analysis import Analysis
 from graphdot.view.build import build_scene
+from graphdot.view.model_view import pages
 from graphdot.view.request import BOX_BUDGET
 from graphdot.view.scene import Box, Scene
 from graphdot.workers.supervisor import WorkerError, WorkerTimeout, WorkerUnavailable
@@ -37,7 +37,7 @@ class GraphDrawing(Drawing):
     style: Style
 
     def _laid_out_in_time(self, format: str, cancel: CancelToken) -> "GraphDrawing":
-        facts, options, scene = self.style.facts, self.style.options, self.style.scene
+        analysis, options, scene = self.style.analysis, self.style.options, self.style.scene
         cause = f"Laying out {len(scene.boxes):,} boxes takes more than {options.deadline:g} s"
         try:
             if len(scene.boxes) <= _MAX_BOXES_PER_SECOND * max(options.deadline, 1):
@@ -46,8 +46,8 @@ class GraphDrawing(Drawing):
             raise
         except WorkerError as error:
             cause = cause if isinstance(error, WorkerTimeout) else str(error)
-        for budget in _COARSER_BUDGETS if scene.atlas.plan.readable else ():
-            coarser = _compose(facts, replace(options, collapse="auto", open=()), cancel, budget)
+        for budget in _COARSER_BUDGETS if scene.model_view.plan.readable else ():
+            coarser = _compose(analysis, replace(options, collapse="auto", open=()), cancel, budget)
             try:
                 drawing = coarser._laid_out(format, max(options.deadline / 2, _COARSER_SECONDS), cancel)
             except WorkerError:
@@ -58,13 +58,13 @@ class GraphDrawing(Drawing):
 
     def index(self) -> PictureIndex:
         scene = self.style.scene
-        atlas = scene.atlas
+        model_view = scene.model_view
         return {
-            "graph": atlas.page.id,
+            "graph": model_view.page.id,
             "graphs": [
-                {"id": page.id, "label": page.label, "kind": page.kind} for page in pages(atlas.model)
+                {"id": page.id, "label": page.label, "kind": page.kind} for page in pages(model_view.model)
             ],
-            "breadcrumbs": [{"id": page.id, "label": page.label} for page in atlas.breadcrumbs()],
+            "breadcrumbs": [{"id": page.id, "label": page.label} for page in model_view.breadcrumbs()],
             "boxes": [_describe(box) for box in scene.boxes],
             "edges": [{"id": a.id, "from": a.source.id, "to": a.target.id} for a in scene.arrows],
             "start": _start(scene),
@@ -74,23 +74,23 @@ class GraphDrawing(Drawing):
 
 
 def draw(
-    facts: Facts, options: RenderOptions, format: str = "dot", cancel: CancelToken = NEVER
+    analysis: Analysis, options: RenderOptions, format: str = "dot", cancel: CancelToken = NEVER
 ) -> GraphDrawing:
     """Any thread may call this. DOT needs no layout, and so has no limit."""
-    return _compose(facts, options, cancel).converted(format, cancel)
+    return _compose(analysis, options, cancel).converted(format, cancel)
 
 
 def _compose(
-    facts: Facts, options: RenderOptions, cancel: CancelToken, budget: int = BOX_BUDGET
+    analysis: Analysis, options: RenderOptions, cancel: CancelToken, budget: int = BOX_BUDGET
 ) -> GraphDrawing:
     prefix = options.prefix if options.style == "tensors" else ""
-    scene = build_scene(facts, options, budget=budget, prefix=prefix, cancel=cancel)
-    style = _STYLES[options.style](facts, options, scene)
+    scene = build_scene(analysis, options, budget=budget, prefix=prefix, cancel=cancel)
+    style = _STYLES[options.style](analysis, options, scene)
     dot = write_dot(style, hasty=budget == _COARSER_BUDGETS[-1])
-    notes = list(facts.notes)
+    notes = list(analysis.notes)
     if not scene.boxes:
         notes.append(
-            "No node passes the filter." if len(scene.atlas.page.graph) else "This graph has no nodes."
+            "No node passes the filter." if len(scene.model_view.page.graph) else "This graph has no nodes."
         )
     return GraphDrawing(dot, dot, tuple(notes), style)
 
@@ -109,7 +109,7 @@ def _describe(box: Box) -> BoxEntry:
 
 def _start(scene: Scene) -> str | None:
     """The focus, else an input that feeds something, else whatever the flow begins with."""
-    if scene.atlas.centre is not None and (centre := scene.frames[0].boxes.get(scene.atlas.centre)):
+    if scene.model_view.centre is not None and (centre := scene.frames[0].boxes.get(scene.model_view.centre)):
         return centre.id
     feeding = {arrow.source for arrow in scene.arrows}
     fed = {arrow.target for arrow in scene.arrows}

@@ -93,7 +93,7 @@ def _is_last(graph: Graph, node: Node) -> bool:
 
 
 def _check_same_type(snapshot: Snapshot, graph: Graph, node: Node, source: Value) -> None:
-    was, now = snapshot.facts.type_of(Value(graph, node, 0)), snapshot.facts.type_of(source)
+    was, now = snapshot.analysis.type_of(Value(graph, node, 0)), snapshot.analysis.type_of(source)
     if (was.dtype and now.dtype and was.dtype != now.dtype) or contradicts(was.shape, now.shape):
         raise Refused(f"an output of the graph would change from {was.describe()} to {now.describe()}")
 

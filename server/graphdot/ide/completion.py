@@ -13,7 +13,7 @@ from graphdot.dialects.text_form import TextForm
 from graphdot.ide.op_help import attribute_markdown, call_form, op_markdown
 from graphdot.ide.snippets import node_snippet
 from graphdot.ide.targets import graph_at
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 from graphdot.ir.signature import OpSignature, OpText
@@ -45,9 +45,9 @@ class Completions(NamedTuple):
 
 
 def complete(
-    document: TextDocument, facts: Facts | None, offset: int, documentation: Documentation
+    document: TextDocument, analysis: Analysis | None, offset: int, documentation: Documentation
 ) -> Completions | None:
-    """`facts` is None while the text holds no graph yet."""
+    """`analysis` is None while the text holds no graph yet."""
     dialect, form = (document.detection.dialect, document.form) if document.form else default_form()
     context = form.context_at(document.text, document.pages, offset)
     if context is None:
@@ -55,7 +55,7 @@ def complete(
     typed = document.text.slice(context.span.start, offset)
     control = context.kind == "input" and typed.startswith("^")
     span = Span(context.span.start + control, context.span.end)
-    completer = _Completer(document.text, dialect, form, facts, context, typed[control:], documentation)
+    completer = _Completer(document.text, dialect, form, analysis, context, typed[control:], documentation)
     return Completions(span, list(completer.choices(control))[:MOST_CHOICES])
 
 
@@ -76,7 +76,7 @@ class _Completer:
         text: Buffer,
         dialect: str,
         form: TextForm,
-        facts: Facts | None,
+        analysis: Analysis | None,
         context: CompletionContext,
         typed: str,
         documentation: Documentation,
@@ -85,17 +85,17 @@ class _Completer:
         self._dialect_name = dialect
         self._dialect = load(dialect)
         self._form = form
-        self._facts = facts
+        self._analysis = analysis
         self._context = context
         self._typed = typed
         self._documentation = documentation
         self._graph: Graph | None = None
         self._node: Node | None = None
-        if facts and context.kind != "field" and (found := facts.model.member_at(context.anchor)):
+        if analysis and context.kind != "field" and (found := analysis.model.member_at(context.anchor)):
             self._graph, member = found
             self._node = member if isinstance(member, Node) else None
-        elif facts:
-            self._graph = graph_at(facts.model, context.anchor)
+        elif analysis:
+            self._graph = graph_at(analysis.model, context.anchor)
         self._signature = self._node.signature(self._graph) if self._node and self._graph else None
 
     def choices(self, control: bool) -> Iterator[Choice]:
@@ -165,7 +165,7 @@ class _Completer:
                 )
 
     def _inputs(self, control: bool) -> Iterator[Choice]:
-        if self._facts is None:
+        if self._analysis is None:
             return
         scopes = _visible(self._graph)
         own = self._node.defines if self._node else ()
@@ -179,7 +179,7 @@ class _Completer:
             if control:
                 yield Choice(symbol, "value", self._string(symbol), producer.what)
                 continue
-            for port, of_type in enumerate(self._facts.output_types(scope, producer)[:MOST_CHOICES]):
+            for port, of_type in enumerate(self._analysis.output_types(scope, producer)[:MOST_CHOICES]):
                 if len(producer.defines) == 1 or producer.defines[port] == symbol:
                     name, detail = producer.reference(port, scope), f"{of_type.describe()} · {producer.what}"
                     yield Choice(name, "value", self._string(name), detail.strip(" ·"))

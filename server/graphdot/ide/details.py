@@ -6,8 +6,8 @@ from itertools import islice
 
 from graphdot.analysis.costs.local import constant_cost, own_cost
 from graphdot.analysis.costs.wording import cost_rows
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.attributes import Tensor
-from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.types import ValueType
@@ -42,16 +42,16 @@ class Details:
     sections: Sequence[Section]
 
 
-def describe(facts: Facts, graph: Graph, member: Member, limit: int) -> Details:
+def describe(analysis: Analysis, graph: Graph, member: Member, limit: int) -> Details:
     """Each section has at most `limit` rows. While inference is pending, it never reads the whole graph."""
     if isinstance(member, Node):
         subtitle = f"{member.domain}.{member.op}" if member.domain else member.op or "no op type"
         parts = {
-            "Outputs": _outputs(facts, graph, member),
-            "Inputs": _inputs(facts, graph, member),
-            "Quantization": _quantization(facts, graph, member),
+            "Outputs": _outputs(analysis, graph, member),
+            "Inputs": _inputs(analysis, graph, member),
+            "Quantization": _quantization(analysis, graph, member),
             "Attributes": _attributes(graph, member),
-            "Cost": _cost(facts, graph, member),
+            "Cost": _cost(analysis, graph, member),
             "Graphs": _graphs(graph, member),
             "Device": iter([Row("", printable(member.device))] if member.device else ()),
             "Consumers": _consumers(graph, member),
@@ -63,14 +63,14 @@ def describe(facts: Facts, graph: Graph, member: Member, limit: int) -> Details:
             f" of {member.signature}" if member.signature else ""
         )
         constant = member.constant
-        of_type = constant.type if constant else facts.declared_type(graph, member)
+        of_type = constant.type if constant else analysis.declared_type(graph, member)
         summary = constant.describe() if constant else _type_text(of_type)
         parts = {
             "Type": iter([Row("", summary)]),
             "Quantization": _stored_quantization(of_type, constant),
             "Also called": (Row("", printable(alias)) for alias in member.aliases),
-            "Cost": _cost(facts, graph, member),
-            "Refers to": _inputs(facts, graph, member),
+            "Cost": _cost(analysis, graph, member),
+            "Refers to": _inputs(analysis, graph, member),
             "Consumers": _consumers(graph, member),
         }
     return Details(printable(member.label), printable(subtitle), sections(parts, limit))
@@ -88,20 +88,20 @@ def _type_text(of_type: ValueType) -> str:
     return text
 
 
-def _outputs(facts: Facts, graph: Graph, node: Node) -> Iterator[Row]:
-    for port, of_type in enumerate(facts.output_types(graph, node)):
+def _outputs(analysis: Analysis, graph: Graph, node: Node) -> Iterator[Row]:
+    for port, of_type in enumerate(analysis.output_types(graph, node)):
         if name := node.output_name(port):
             yield Row("", printable(name), _type_text(of_type))
 
 
-def _inputs(facts: Facts, graph: Graph, member: Member) -> Iterator[Row]:
+def _inputs(analysis: Analysis, graph: Graph, member: Member) -> Iterator[Row]:
     formals = member.input_names(graph) if isinstance(member, Node) else ("",) * len(member.inputs)
     for formal, written, ref in zip(formals, member.inputs, member.refs, strict=True):
         value = graph.resolve(ref)
         if value is None:
             yield Row(printable(formal), printable(written), "not defined" if written else "omitted")
         else:
-            detail = "control" if ref.control else _value_text(facts, value)
+            detail = "control" if ref.control else _value_text(analysis, value)
             if value.graph.model is not graph.model and value.graph.model.path:
                 yield Row(
                     printable(formal), printable(written), f"{detail}, in {value.graph.model.path.name}"
@@ -110,21 +110,21 @@ def _inputs(facts: Facts, graph: Graph, member: Member) -> Iterator[Row]:
                 yield Row(printable(formal), printable(written), detail, value.graph, value.producer)
 
 
-def _value_text(facts: Facts, value: Value) -> str:
+def _value_text(analysis: Analysis, value: Value) -> str:
     constant = value.producer.constant
     if constant and constant.values is not None and len(constant.values) <= 8:
         return constant.describe()
-    return printable(facts.type_of(value).describe())
+    return printable(analysis.type_of(value).describe())
 
 
-def _quantization(facts: Facts, graph: Graph, node: Node) -> Iterator[Row]:
-    for port, of_type in enumerate(facts.output_types(graph, node)):
+def _quantization(analysis: Analysis, graph: Graph, node: Node) -> Iterator[Row]:
+    for port, of_type in enumerate(analysis.output_types(graph, node)):
         if of_type.quantization:
             yield Row(
                 "output" if len(node.defines) == 1 else f"output {port}", of_type.quantization.describe()
             )
     for slot, (formal, ref) in enumerate(zip(node.input_names(graph), node.refs, strict=True)):
-        if quantization := facts.type_of(graph.resolve(ref)).quantization:
+        if quantization := analysis.type_of(graph.resolve(ref)).quantization:
             yield Row(printable(formal) or f"input {slot}", quantization.describe())
 
 
@@ -145,15 +145,15 @@ def _attributes(graph: Graph, node: Node) -> Iterator[Row]:
             yield Row(printable(name), attribute.describe())
 
 
-def _cost(facts: Facts, graph: Graph, member: Member) -> Iterator[Row]:
+def _cost(analysis: Analysis, graph: Graph, member: Member) -> Iterator[Row]:
     """A figure that is zero or not known has no row."""
     if not member.defines:
         return
-    held = constant_cost(facts, graph, member)
+    held = constant_cost(analysis, graph, member)
     if held.parameters:
         parameters, weights = (Row(label, figure) for label, figure in cost_rows(held))
         yield from (parameters, replace(weights, detail="counted for the ops that read it"))
-    cost = own_cost(facts, graph, member)
+    cost = own_cost(analysis, graph, member)
     rows = [Row(label, figure) for label, figure in cost_rows(cost) if figure not in ("0", "0 B")]
     if cost.batch_assumed and rows and rows[-1].label in ("FLOPs", "activations"):
         rows[-1] = replace(rows[-1], detail="with the unknown first (batch) size as 1")

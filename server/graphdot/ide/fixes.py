@@ -22,7 +22,7 @@ class QuickFix(NamedTuple):
 
 
 def quick_fixes(snapshot: Snapshot, span: Span) -> Iterator[QuickFix]:
-    for problem in snapshot.facts.problems:
+    for problem in snapshot.analysis.problems:
         if problem.span and problem.span.start <= span.end and span.start <= problem.span.end:
             yield from (QuickFix(title, edits, problem) for title, edits in _fixes(snapshot, problem))
 
@@ -38,7 +38,7 @@ def _fixes(snapshot: Snapshot, problem: Problem) -> Iterator[tuple[str, Sequence
         yield fix.title, [Edit(fix.span, text)]
         alike = [
             p.fix
-            for p in snapshot.facts.problems
+            for p in snapshot.analysis.problems
             if p.fix and (p.code, p.message) == ("syntax", problem.message)
         ]
         if len(alike) > 1:
@@ -62,7 +62,7 @@ def _stale_shape_fixes(snapshot: Snapshot, graph: Graph, node: Node) -> Iterator
     entry = _attribute_extent(snapshot, graph, node, name)
     if entry is None:
         return
-    if shapes := [of_type.shape for of_type in snapshot.facts.inferred.get(node, ())]:
+    if shapes := [of_type.shape for of_type in snapshot.analysis.inferred.get(node, ())]:
         spec = AttributeSpec(name, "list(shape)", required=False)
         yield "Write the inferred shapes", [Edit(entry, snapshot.form.attribute_text(spec, shapes))]
     yield f"Remove {name}", deletions(snapshot.text, [entry])
@@ -83,7 +83,7 @@ def _implied(
     refs = [ref for formal, ref in named if formal.partition("[")[0] == parameter.name]
     if spec.kind == "int":
         return [len(refs)]
-    dtypes: list[object] = [snapshot.facts.type_of(graph.resolve(ref)).dtype for ref in refs]
+    dtypes: list[object] = [snapshot.analysis.type_of(graph.resolve(ref)).dtype for ref in refs]
     if None in dtypes:
         return []
     return dtypes if "list" in spec.kind else dtypes[:1]

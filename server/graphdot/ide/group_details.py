@@ -4,13 +4,13 @@ from collections import Counter
 
 from graphdot.analysis.costs.wording import cost_notes, cost_rows
 from graphdot.ide.details import Details, Row, sections
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.members import Node
 from graphdot.text.wording import printable
 from graphdot.view.locate import GroupInfo
 
 
-def describe_group(facts: Facts, group: GroupInfo, limit: int) -> Details:
+def describe_group(analysis: Analysis, group: GroupInfo, limit: int) -> Details:
     ops = Counter(member.distinct_op for member in group.members if isinstance(member, Node))
     totals = [("nodes", f"{ops.total():,}"), *cost_rows(group.cost)]
     totals += [("", printable(note)) for note in cost_notes(group.cost)]
@@ -19,7 +19,7 @@ def describe_group(facts: Facts, group: GroupInfo, limit: int) -> Details:
             Row(
                 "",
                 printable(value.name),
-                printable(facts.type_of(value).describe()),
+                printable(analysis.type_of(value).describe()),
                 value.graph,
                 value.producer,
             )

@@ -43,7 +43,7 @@ def _hints(snapshot: Snapshot, graph: Graph, node: Node, origin: int) -> Iterato
         if formal and node.inputs[slot] and (span := spans.get(("input", slot))):
             yield Hint(span.start - quote_at(span.start - 1), f"{printable(formal)}:", False)
     described: dict[Span, list[str]] = {}
-    for port, of_type in enumerate(snapshot.facts.output_types(graph, node)):
+    for port, of_type in enumerate(snapshot.analysis.output_types(graph, node)):
         if node.output_name(port) and (span := spans.get(node.defining_mark(port))):
             described.setdefault(span, []).append(printable(of_type.describe()))
     for span, types in described.items():

@@ -7,7 +7,7 @@ from graphdot.ide.details import Row, Section, describe
 from graphdot.ide.markdown import code, plain
 from graphdot.ide.op_help import attribute_markdown, op_markdown
 from graphdot.ide.targets import Target, function_at, target_at
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Node
 from graphdot.ir.signature import OpText
@@ -24,30 +24,30 @@ class Hover(NamedTuple):
     span: Span
 
 
-def hover(facts: Facts, offset: int, documentation: Documentation) -> Hover | None:
-    target = target_at(facts.model, offset)
+def hover(analysis: Analysis, offset: int, documentation: Documentation) -> Hover | None:
+    target = target_at(analysis.model, offset)
     if target and target.span:
-        markdown = _explain(facts, target, documentation)
+        markdown = _explain(analysis, target, documentation)
         return Hover(markdown, target.span) if markdown else None
-    function = function_at(facts.model, offset)
+    function = function_at(analysis.model, offset)
     return (
         Hover(_function(function), function.body.name_span) if function and function.body.name_span else None
     )
 
 
-def _explain(facts: Facts, target: Target, documentation: Documentation) -> str:
+def _explain(analysis: Analysis, target: Target, documentation: Documentation) -> str:
     graph, member, mark = target.graph, target.member, target.mark
     assert mark
     if value := target.value:
         heading = ""
-        if mark.role == "input" and len(facts.output_types(value.graph, value.producer)) > 1:
+        if mark.role == "input" and len(analysis.output_types(value.graph, value.producer)) > 1:
             control = isinstance(mark.key, int) and member.refs[mark.key].control
             heading = (
                 ""
                 if control or value.port < 0
-                else f"{code(value.name)} {plain(facts.type_of(value).describe())}\n\n"
+                else f"{code(value.name)} {plain(analysis.type_of(value).describe())}\n\n"
             )
-        return heading + _member(facts, value.graph, value.producer)
+        return heading + _member(analysis, value.graph, value.producer)
     if mark.role == "function":
         function = graph.function(str(mark.key))
         return _function(function) if function else ""
@@ -64,15 +64,15 @@ def _explain(facts: Facts, target: Target, documentation: Documentation) -> str:
     if mark.role in ("attribute", "attribute-value") and isinstance(member, Node):
         attribute = member.attributes.get(str(mark.key))
         return f"{code(str(mark.key))} = {code(attribute.describe())}" if attribute else ""
-    return _member(facts, graph, member) if mark.role in ("name", "op") else ""
+    return _member(analysis, graph, member) if mark.role in ("name", "op") else ""
 
 
-def _member(facts: Facts, graph: Graph, member: Member) -> str:
-    details = describe(facts, graph, member, _ROWS)
+def _member(analysis: Analysis, graph: Graph, member: Member) -> str:
+    details = describe(analysis, graph, member, _ROWS)
     blocks = [f"**{plain(details.subtitle)}** {code(details.title)}", *map(_section, details.sections)]
-    if graph.model is not facts.model and graph.model.path:
+    if graph.model is not analysis.model and graph.model.path:
         blocks.append(f"Defined in {code(graph.model.path.name)}")
-    if facts.pending:
+    if analysis.pending:
         blocks.append("*Shape inference is running; these are the shapes that the file states.*")
     return "\n\n".join(blocks)
 

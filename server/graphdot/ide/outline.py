@@ -18,16 +18,16 @@ EntryKind = Literal["scope", "function", "node", "constant", "value"]
 
 
 @dataclass
-class Entry:
+class OutlineEntry:
     name: str
     kind: EntryKind
     extent: Span
     name_span: Span
     detail: str = ""
-    children: list["Entry"] = field(default_factory=list)
+    children: list["OutlineEntry"] = field(default_factory=list)
 
 
-def outline(snapshot: Snapshot) -> list[Entry]:
+def outline(snapshot: Snapshot) -> list[OutlineEntry]:
     model = snapshot.model
     leaves = (
         sum(len(segment.members) for graph in model.graphs for segment, _ in graph.body.segments)
@@ -41,13 +41,13 @@ def outline(snapshot: Snapshot) -> list[Entry]:
         return listed[0]
     roots = zip(model.roots, listed, strict=True)
     return [
-        Entry(_shown(root.name or root.id), "scope", at, at, "meta graph", inside)
+        OutlineEntry(_shown(root.name or root.id), "scope", at, at, "meta graph", inside)
         for root, inside in roots
         if (at := root.body.extent)
     ]
 
 
-def find_symbols(snapshot: Snapshot, query: str, limit: int) -> Iterator[Entry]:
+def find_symbols(snapshot: Snapshot, query: str, limit: int) -> Iterator[OutlineEntry]:
     """Flat entries with full names; `detail` is the function that holds each."""
     named: dict[str, list[tuple[Graph, Member | None]]] = {}
     for graph in snapshot.model.graphs:
@@ -64,20 +64,20 @@ def find_symbols(snapshot: Snapshot, query: str, limit: int) -> Iterator[Entry]:
                 else ("name", 0)
             )
             if span := graph.span(found, *mark) if found else graph.body.name_span:
-                yield Entry(
+                yield OutlineEntry(
                     _shown(name), _kind(found) if found else "function", span, span, graph.id if found else ""
                 )
 
 
-def _graph_entry(graph: Graph, name: str, leaves: bool) -> Entry:
+def _graph_entry(graph: Graph, name: str, leaves: bool) -> OutlineEntry:
     extent = (graph.body.extent or Span(0, 0)).shifted(graph.base)
     name_span = graph.body.name_span or Span(extent.start, extent.start)
-    return Entry(_shown(name), "function", extent, name_span, graph.kind, _entries(graph, leaves))
+    return OutlineEntry(_shown(name), "function", extent, name_span, graph.kind, _entries(graph, leaves))
 
 
-def _entries(graph: Graph, leaves: bool) -> list[Entry]:
-    top: list[Entry] = []
-    scopes: dict[tuple[str, ...], Entry] = {}
+def _entries(graph: Graph, leaves: bool) -> list[OutlineEntry]:
+    top: list[OutlineEntry] = []
+    scopes: dict[tuple[str, ...], OutlineEntry] = {}
     base = graph.base
     for segment, start in graph.body.segments:
         for member, origin in zip(segment.members, segment.origins, strict=True):
@@ -93,7 +93,7 @@ def _entries(graph: Graph, leaves: bool) -> list[Entry]:
             for depth in range(1, len(path) + 1):
                 scope = scopes.get(path[:depth])
                 if scope is None:
-                    scope = scopes[path[:depth]] = Entry(
+                    scope = scopes[path[:depth]] = OutlineEntry(
                         _shown(path[depth - 1]), "scope", extent, Span(extent.start, extent.start)
                     )
                     siblings.append(scope)
@@ -104,11 +104,11 @@ def _entries(graph: Graph, leaves: bool) -> list[Entry]:
     return top if leaves else _pruned(top)
 
 
-def _leaf(graph: Graph, member: Member, extent: Span, scoped: bool) -> Entry:
+def _leaf(graph: Graph, member: Member, extent: Span, scoped: bool) -> OutlineEntry:
     name = member.label.rpartition("/")[2] if scoped else member.label
     inner = graph.subgraphs_of(member) if isinstance(member, Node) else ()
     children = [_graph_entry(subgraph, label, True) for label, subgraph in inner]
-    return Entry(
+    return OutlineEntry(
         _shown(name),
         _kind(member),
         extent,
@@ -118,7 +118,7 @@ def _leaf(graph: Graph, member: Member, extent: Span, scoped: bool) -> Entry:
     )
 
 
-def _pruned(top: list[Entry]) -> list[Entry]:
+def _pruned(top: list[OutlineEntry]) -> list[OutlineEntry]:
     """As many whole levels of scopes as fit."""
     level, count = top[:_MOST_LEAVES], len(top)
     while deeper := [child for entry in level for child in entry.children]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from graphdot.dialects.naming import Naming
 from graphdot.dialects.registry import dialect_of
 from graphdot.dialects.text_form import TextForm
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.model import Model
 from graphdot.reading.document import TextDocument
 from graphdot.text.buffer import Buffer
@@ -18,11 +18,11 @@ class Snapshot:
     """One version of an open text that holds a graph."""
 
     document: TextDocument
-    facts: Facts
+    analysis: Analysis
 
     @property
     def model(self) -> Model:
-        return self.facts.model
+        return self.analysis.model
 
     @property
     def text(self) -> Buffer:

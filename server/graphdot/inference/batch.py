@@ -5,8 +5,8 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
+from graphdot.ir.analysis import Batch
 from graphdot.ir.cost_rule import Dims
-from graphdot.ir.facts import Batch
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Node
 from graphdot.ir.model import Model

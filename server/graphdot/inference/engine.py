@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from graphdot.cancel import CancelToken
-from graphdot.ir.facts import Batch, Run
+from graphdot.ir.analysis import Batch, Run
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
 from graphdot.ir.model import Model

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-Shape = tuple[Any, ...]
+FactShape = tuple[Any, ...]
 
 
 class Fact(NamedTuple):
     """Equal facts give equal results, so they are the keys under which results are remembered."""
 
     dtype: str | None = None
-    shape: Shape | None = None
+    shape: FactShape | None = None
     # The elements of a small tensor, flattened. Some may be None or symbolic, as in a shape vector.
     value: tuple[Any, ...] | None = None
     # What a resource, a list or another container holds.
@@ -36,10 +36,10 @@ class Fact(NamedTuple):
 
 
 NOTHING = Fact()
-Facts = tuple[Fact, ...]
+FactTuple = tuple[Fact, ...]
 
 
-class Fault(NamedTuple):
+class ShapeFault(NamedTuple):
     """`kind` selects the wording in explain.py, and says what `key` and `detail` hold."""
 
     kind: str
@@ -49,8 +49,8 @@ class Fault(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    outputs: Facts
-    fault: Fault | None = None
+    outputs: FactTuple
+    fault: ShapeFault | None = None
 
 
 def join(a: Fact, b: Fact) -> Fact:
@@ -69,21 +69,21 @@ def join(a: Fact, b: Fact) -> Fact:
     )
 
 
-def join_all(a: Facts, b: Facts) -> Facts:
+def join_all(a: FactTuple, b: FactTuple) -> FactTuple:
     return tuple(join(at(a, index), at(b, index)) for index in range(max(len(a), len(b))))
 
 
-def at(facts: Facts, index: int) -> Fact:
+def at(facts: FactTuple, index: int) -> Fact:
     return facts[index] if 0 <= index < len(facts) else NOTHING
 
 
-def contradicts(a: Shape | None, b: Shape | None) -> bool:
+def contradicts(a: FactShape | None, b: FactShape | None) -> bool:
     if a is None or b is None:
         return False
     return len(a) != len(b) or any(isinstance(x, int) and isinstance(y, int) and x != y for x, y in zip(a, b))
 
 
-def inherit_staleness(outputs: Facts, inputs: Facts) -> Facts:
+def inherit_staleness(outputs: FactTuple, inputs: FactTuple) -> FactTuple:
     if any(fact.stale for fact in inputs):
         return tuple(fact._replace(stale=True) for fact in outputs)
     return outputs

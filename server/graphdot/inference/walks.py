@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from graphdot.inference.facts import Fact, Facts, Fault, join_all
+from graphdot.inference.facts import Fact, FactTuple, ShapeFault, join_all
 from graphdot.inference.messages import FaultResult, InferenceReply, RunResult
 from graphdot.inference.program import Plan
 from graphdot.workers.steps import STEPS
@@ -27,10 +27,10 @@ class Walk:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.facts: list[Facts] = [()] * len(plan.items)
-        self.results: Facts = ()
+        self.facts: list[FactTuple] = [()] * len(plan.items)
+        self.results: FactTuple = ()
         # Each with its item's position, and the facts that it is about.
-        self.faults: list[tuple[int, Fault, Facts]] = []
+        self.faults: list[tuple[int, ShapeFault, FactTuple]] = []
         # By the position of the node that makes them.
         self.calls: dict[int, list[Call]] = {}
 
@@ -48,7 +48,7 @@ class Call(NamedTuple):
         return not self.trial and self.certainty != NEVER_RUNS
 
 
-def settle(initial: Facts, widen: Callable[[Facts], Facts]) -> Facts:
+def settle(initial: FactTuple, widen: Callable[[FactTuple], FactTuple]) -> FactTuple:
     """What holds of a loop's variables on every turn. `widen` forgets whatever one more turn changes."""
     state = initial
     for _ in range(2):
@@ -65,9 +65,9 @@ class Findings:
     """Gathers walks. A graph that is entered with several sets of arguments shows what holds for all."""
 
     def __init__(self, plans: list[Plan]) -> None:
-        self.facts: list[list[Facts] | None] = [None] * len(plans)
+        self.facts: list[list[FactTuple] | None] = [None] * len(plans)
         # By graph and item: the fault's certainty, the fault, and the facts that it is about.
-        self.faults: dict[tuple[int, int], tuple[int, Fault, Facts]] = {}
+        self.faults: dict[tuple[int, int], tuple[int, ShapeFault, FactTuple]] = {}
         self.exhausted = False
         self._visits = _SPARE_VISITS + _VISITS_PER_ITEM * sum(len(plan.items) for plan in plans)
         self._seen: set[Call] = set()
@@ -103,7 +103,7 @@ class Findings:
 
     def reply(self, show: Callable[[Fact], Any], *, sure_from: int) -> InferenceReply:
         """`show` gives a fact's dtype, shape and element. A fault of a lower certainty is not `sure`."""
-        rows: dict[Facts, int] = {(): 0}
+        rows: dict[FactTuple, int] = {(): 0}
         graphs = [[rows.setdefault(facts, len(rows)) for facts in graph or ()] for graph in self.facts]
         faults = [
             FaultResult(graph, position, *fault, tuple(map(show, facts)), certainty >= sure_from)
@@ -114,7 +114,7 @@ class Findings:
         types = [tuple(map(show, facts)) for facts in rows]
         return InferenceReply(types, graphs, runs, faults, self.exhausted)
 
-    def _runs(self, rows: dict[Facts, int]) -> list[RunResult]:
+    def _runs(self, rows: dict[FactTuple, int]) -> list[RunResult]:
         numbers = {walk: number for number, walk in enumerate(self._walks)}
         return [
             RunResult(
@@ -131,5 +131,5 @@ class Findings:
         ]
 
 
-def _join(a: Facts, b: Facts) -> Facts:
+def _join(a: FactTuple, b: FactTuple) -> FactTuple:
     return a if a == b else join_all(a, b)

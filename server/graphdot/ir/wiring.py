@@ -18,7 +18,7 @@ EdgeKind = Literal["data", "control", "capture", "back"]
 _NAMED_ON_CYCLE = 12
 
 
-class Edge(NamedTuple):
+class WiredEdge(NamedTuple):
     """`source` and `target` are positions in `Wiring.members`. A capture's `slot` is -1."""
 
     source: int
@@ -43,8 +43,8 @@ class Wiring:
         """`port` tells which output of its producer an input means."""
         self.members = members
         self.position = position = {member: index for index, member in enumerate(self.members)}
-        self.incoming: list[list[Edge]] = [[] for _ in self.members]
-        self.outgoing: list[list[Edge]] = [[] for _ in self.members]
+        self.incoming: list[list[WiredEdge]] = [[] for _ in self.members]
+        self.outgoing: list[list[WiredEdge]] = [[] for _ in self.members]
         self.dangling: list[Dangling] = []
         for target, member in enumerate(self.members):
             if not isinstance(member, Node) and not member.inputs:
@@ -62,7 +62,7 @@ class Wiring:
                 kind: EdgeKind = "capture" if slot < 0 else "control" if ref.control else "data"
                 if isinstance(member, Node) and member.is_back_edge(slot, producer):
                     kind = "back"
-                edge = Edge(position[producer], port(producer, ref), target, slot, kind)
+                edge = WiredEdge(position[producer], port(producer, ref), target, slot, kind)
                 self.incoming[target].append(edge)
                 self.outgoing[edge.source].append(edge)
 
@@ -105,14 +105,14 @@ class Wiring:
         return order
 
     @lazy
-    def cycles(self) -> list[list[Edge]]:
+    def cycles(self) -> list[list[WiredEdge]]:
         """Illegal cycles that share no node, each as its edges in the direction of flow."""
         stuck = set(self.order[len(self.acyclic_order) :])
         seen: set[int] = set()
         cycles = []
         for start in sorted(stuck):
             # Each stuck member has a stuck producer, so walking upstream must come round.
-            path: dict[int, Edge] = {}
+            path: dict[int, WiredEdge] = {}
             index = start
             while index not in seen:
                 seen.add(index)
@@ -122,7 +122,7 @@ class Wiring:
                 cycles.append(list(path.values())[list(path).index(index) :][::-1])
         return cycles
 
-    def describe_cycle(self, cycle: list[Edge]) -> str:
+    def describe_cycle(self, cycle: list[WiredEdge]) -> str:
         names = [self.members[edge.source].label for edge in cycle[:_NAMED_ON_CYCLE]]
         more = [f"… ({len(cycle):,} nodes)"] if len(cycle) > _NAMED_ON_CYCLE else []
         return " → ".join([*names, *more, names[0]])

@@ -14,7 +14,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from graphdot.errors import GraphDotError, NotAGraph, UnreadableFile
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.problems import Problem
 from graphdot.lsp.capabilities import Capabilities
 from graphdot.lsp.collector import Collector
@@ -23,7 +23,7 @@ from graphdot.lsp.protocol import Protocol, tolerant_converter
 from graphdot.reading.document import MalformedText
 from graphdot.text.buffer import Buffer
 from graphdot.workspace.background import Background
-from graphdot.workspace.file import File, Reason
+from graphdot.workspace.file import ChangeReason, File
 from graphdot.workspace.revision import Revision
 from graphdot.workspace.workspace import Workspace
 
@@ -74,7 +74,7 @@ class Server(LanguageServer):
                 return file.buffered()
         return None
 
-    def changed(self, file: File, reason: Reason) -> None:
+    def changed(self, file: File, reason: ChangeReason) -> None:
         for uri in sorted({*file.drawn_as, *filter(None, [file.uri])}):
             self.protocol.notify("graphdot/graphChanged", {"uri": uri, "reason": reason})
         if reason == "shapes":
@@ -85,7 +85,7 @@ class Server(LanguageServer):
     def released(self, file: File) -> None:
         self.collector.sweep_soon()
 
-    def diagnosed(self, file: File, outcome: Facts | UnreadableFile) -> None:
+    def diagnosed(self, file: File, outcome: Analysis | UnreadableFile) -> None:
         if file.uri and file.document:
             mapper = self.mapper(file.document.text)
             diagnostics = [self.diagnostic(mapper, problem, file.uri) for problem in _problems(outcome)]
@@ -93,10 +93,10 @@ class Server(LanguageServer):
                 types.PublishDiagnosticsParams(file.uri, diagnostics, file.version)
             )
 
-    async def infer(self, file: File, revision: Revision) -> Facts:
+    async def infer(self, file: File, revision: Revision) -> Analysis:
         progress = asyncio.create_task(self._show_progress(file.path.name if file.path else ""))
         try:
-            facts = await revision.inferred()
+            analysis = await revision.inferred()
         finally:
             progress.cancel()
         if revision.tensorflow_missing and not self._told_of_tensorflow:
@@ -107,7 +107,7 @@ class Server(LanguageServer):
                 )
             else:
                 self.window_show_message(types.ShowMessageParams(types.MessageType.Info, _TENSORFLOW_ADVICE))
-        return facts
+        return analysis
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         """A request's failure is in its reply already. Anything else is logged, never shown as a pop-up."""
@@ -134,8 +134,8 @@ class Server(LanguageServer):
                 self.progress(types.ProgressParams(token, types.WorkDoneProgressEnd()))
 
 
-def _problems(outcome: Facts | UnreadableFile) -> list[Problem]:
-    if isinstance(outcome, Facts):
+def _problems(outcome: Analysis | UnreadableFile) -> list[Problem]:
+    if isinstance(outcome, Analysis):
         return list(outcome.problems)
     if isinstance(outcome, MalformedText):
         return [outcome.problem]

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from graphdot.caching import lazy
 from graphdot.protobuf.build import build_with_faults
-from graphdot.protobuf.faults import Fault
+from graphdot.protobuf.faults import SyntaxFault
 from graphdot.protobuf.layout import Place, Record
 from graphdot.protobuf.parser import Parser
 from graphdot.protobuf.schema import MessageType, Proto
@@ -43,7 +43,7 @@ class Block:
         return self.place.type.new()
 
     @property
-    def faults(self) -> Sequence[Fault]:
+    def faults(self) -> Sequence[SyntaxFault]:
         return ()
 
 
@@ -56,7 +56,9 @@ class Brace(Block):
 
 
 class Parsed(Block):
-    def __init__(self, text: str, place: Place, fields: Sequence[Field], faults: Sequence[Fault]) -> None:
+    def __init__(
+        self, text: str, place: Place, fields: Sequence[Field], faults: Sequence[SyntaxFault]
+    ) -> None:
         super().__init__(text, fields[0].name if fields else "", place, place)
         self._fields = fields
         self.syntax_faults = faults
@@ -70,11 +72,11 @@ class Parsed(Block):
         return self._built[0]
 
     @property
-    def faults(self) -> Sequence[Fault]:
+    def faults(self) -> Sequence[SyntaxFault]:
         return self._built[1]
 
     @lazy
-    def _built(self) -> tuple[Proto, list[Fault]]:
+    def _built(self) -> tuple[Proto, list[SyntaxFault]]:
         return build_with_faults(self.text, self._fields, self.place.type, self.syntax_faults)
 
 
@@ -144,7 +146,7 @@ class Matched(Block):
         return self.place.type.new(**{self.name: [self.message]})
 
     @property
-    def faults(self) -> Sequence[Fault]:
+    def faults(self) -> Sequence[SyntaxFault]:
         faults = self.remainder.faults
         return faults and [fault.shifted(self._rest_start) for fault in faults]
 

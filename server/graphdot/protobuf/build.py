@@ -7,7 +7,7 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 
 from graphdot.protobuf import tokens
-from graphdot.protobuf.faults import NEVER_CLOSED, Fault
+from graphdot.protobuf.faults import NEVER_CLOSED, SyntaxFault
 from graphdot.protobuf.schema import MessageType, Proto, message_type
 from graphdot.protobuf.tree import Field
 from graphdot.text.span import Span
@@ -32,7 +32,7 @@ _INTEGER_RANGES = {
 }
 
 
-def build(fields: Sequence[Field], of_type: MessageType, faults: list[Fault]) -> Proto:
+def build(fields: Sequence[Field], of_type: MessageType, faults: list[SyntaxFault]) -> Proto:
     """The message, with all that fits the schema. What does not is added to `faults`.
 
     Every `message` value of a repeated message field, and every `string` value of a repeated string field,
@@ -48,26 +48,26 @@ def string_value(field: Field) -> str:
     return _bytes(field, []).decode(errors="replace") if field.kind == "string" else field.text
 
 
-def repeated_fault(name: str, span: Span) -> Fault:
-    return Fault(span, f"{quoted(name)} is given twice, but takes one value")
+def repeated_fault(name: str, span: Span) -> SyntaxFault:
+    return SyntaxFault(span, f"{quoted(name)} is given twice, but takes one value")
 
 
-def unknown_word(span: Span, word: str, choices: Iterable[str], what: str) -> Fault:
+def unknown_word(span: Span, word: str, choices: Iterable[str], what: str) -> SyntaxFault:
     """For a field or an enum value that is not among `choices`. Only a likely misspelling is an error."""
     choices = list(choices)
     # A known name with more words around it is how schemas grow, and is no slip of the fingers.
     near = closest(word, [c for c in choices if not (word.startswith(f"{c}_") or word.endswith(f"_{c}"))])
     if near:
-        return Fault(
+        return SyntaxFault(
             span, f"{quoted(word)} is not {what}; did you mean '{near}'?", "unknown-field", "error", near
         )
     message = (
         f"{quoted(word)} is not {what} that GraphDot knows, and is ignored; it may come from a newer version"
     )
-    return Fault(span, message, "unknown-field", "warning")
+    return SyntaxFault(span, message, "unknown-field", "warning")
 
 
-def _fill(message: Proto, fields: Sequence[Field], of_type: MessageType, faults: list[Fault]) -> None:
+def _fill(message: Proto, fields: Sequence[Field], of_type: MessageType, faults: list[SyntaxFault]) -> None:
     given: dict[str, str] = {}
     for field in fields:
         descriptor = of_type.fields.get(field.name)
@@ -97,24 +97,26 @@ def _fill(message: Proto, fields: Sequence[Field], of_type: MessageType, faults:
                 setattr(message, field.name, value)
 
 
-def _note_given(field: Field, descriptor: Any, given: dict[str, str], faults: list[Fault]) -> None:
+def _note_given(field: Field, descriptor: Any, given: dict[str, str], faults: list[SyntaxFault]) -> None:
     slot = descriptor.containing_oneof.name + "()" if descriptor.containing_oneof else field.name
     if field.listed:
-        faults.append(Fault(field.name_span, f"{quoted(field.name)} takes one value, not a list"))
+        faults.append(SyntaxFault(field.name_span, f"{quoted(field.name)} takes one value, not a list"))
     elif given.get(slot) == field.name:
         faults.append(repeated_fault(field.name, field.name_span))
     elif slot in given:
         faults.append(
-            Fault(field.name_span, f"{quoted(field.name)} cannot be given along with {quoted(given[slot])}")
+            SyntaxFault(
+                field.name_span, f"{quoted(field.name)} cannot be given along with {quoted(given[slot])}"
+            )
         )
     given[slot] = field.name
 
 
 def _fill_child(
-    message: Proto, field: Field, of_type: MessageType, repeated: bool, faults: list[Fault]
+    message: Proto, field: Field, of_type: MessageType, repeated: bool, faults: list[SyntaxFault]
 ) -> None:
     if field.kind != "message":
-        faults.append(Fault(field.span, f"{quoted(field.name)} takes a message in braces"))
+        faults.append(SyntaxFault(field.span, f"{quoted(field.name)} takes a message in braces"))
         return
     target = getattr(message, field.name)
     if of_type.is_map_entry:
@@ -130,7 +132,7 @@ def _fill_child(
     _fill(target, field.children, of_type, faults)
 
 
-def _fill_any(message: Proto, field: Field, faults: list[Fault]) -> None:
+def _fill_any(message: Proto, field: Field, faults: list[SyntaxFault]) -> None:
     message.type_url = field.name[1:-1].encode(errors="replace")
     # Any type may stand here, so one that the pool lacks is no fault.
     with contextlib.suppress(KeyError):
@@ -138,7 +140,7 @@ def _fill_any(message: Proto, field: Field, faults: list[Fault]) -> None:
         message.value = build(field.children, packed_type, faults).SerializeToString()
 
 
-def _scalar(field: Field, descriptor: Any, faults: list[Fault]) -> Any:
+def _scalar(field: Field, descriptor: Any, faults: list[SyntaxFault]) -> Any:
     kind = descriptor.cpp_type
     value: Any = None
     if kind == FieldDescriptor.CPPTYPE_STRING:
@@ -166,28 +168,30 @@ def _scalar(field: Field, descriptor: Any, faults: list[Fault]) -> Any:
     replacement = (
         f'"{field.text}"' if kind == FieldDescriptor.CPPTYPE_STRING and field.kind == "word" else None
     )
-    faults.append(Fault(field.span, f"{quoted(field.name)} takes {expected}", replacement=replacement))
+    faults.append(SyntaxFault(field.span, f"{quoted(field.name)} takes {expected}", replacement=replacement))
     return None
 
 
-def _bytes(field: Field, faults: list[Fault]) -> bytes:
+def _bytes(field: Field, faults: list[SyntaxFault]) -> bytes:
     try:
         return tokens.unescape(field.text)
     except ValueError as error:
-        faults.append(Fault(field.span, str(error)))
+        faults.append(SyntaxFault(field.span, str(error)))
         return field.text.encode(errors="replace")
 
 
-def _text(field: Field, faults: list[Fault]) -> str:
+def _text(field: Field, faults: list[SyntaxFault]) -> str:
     data = _bytes(field, faults)
     try:
         return data.decode()
     except UnicodeDecodeError:
-        faults.append(Fault(field.span, f"the escapes in this {quoted(field.name)} do not spell UTF-8 text"))
+        faults.append(
+            SyntaxFault(field.span, f"the escapes in this {quoted(field.name)} do not spell UTF-8 text")
+        )
         return data.decode(errors="replace")
 
 
-def _enum(field: Field, enum: Any, faults: list[Fault]) -> int | None:
+def _enum(field: Field, enum: Any, faults: list[SyntaxFault]) -> int | None:
     if field.text in enum.values_by_name:
         return int(enum.values_by_name[field.text].number)
     number = tokens.parse_integer(field.text)
@@ -200,10 +204,10 @@ def _enum(field: Field, enum: Any, faults: list[Fault]) -> int | None:
 
 
 def build_with_faults(
-    text: str, fields: Sequence[Field], of_type: MessageType, syntax_faults: Sequence[Fault]
-) -> tuple[Proto, list[Fault]]:
+    text: str, fields: Sequence[Field], of_type: MessageType, syntax_faults: Sequence[SyntaxFault]
+) -> tuple[Proto, list[SyntaxFault]]:
     """The message and all faults. On a line with a syntax error, what else does not fit is noise."""
-    misfits: list[Fault] = []
+    misfits: list[SyntaxFault] = []
     message = build(fields, of_type, misfits)
     if syntax_faults and misfits:
         lines = {text.rfind("\n", 0, fault.span.start) for fault in syntax_faults}

@@ -64,7 +64,7 @@ class Located:
         return next(reversed(select(self.fields, name, kind)), None)
 
 
-Source = Located | Matched
+MessageSource = Located | Matched
 
 
 @dataclass(frozen=True)

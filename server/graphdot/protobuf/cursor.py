@@ -8,7 +8,7 @@ from graphdot.text.span import Span
 
 
 @dataclass
-class Frame:
+class OpenMessage:
     """An open message, and the strings given in it so far."""
 
     name: str
@@ -18,7 +18,7 @@ class Frame:
 
 @dataclass
 class Cursor:
-    frames: list[Frame]
+    frames: list[OpenMessage]
     # How many messages that were open at the start of the text have been closed.
     closed: int
     # The field whose value belongs here; empty where a field's name does.
@@ -59,7 +59,7 @@ def cursor_in(text: str, offset: int) -> Cursor | None:
         elif token == "]":
             cursor.field = lists[-1] = ""
         elif token in "{<":
-            cursor.frames.append(Frame(lists[-1] or name, start))
+            cursor.frames.append(OpenMessage(lists[-1] or name, start))
             cursor.field = ""
             lists.append("")
         elif token in "}>" and cursor.frames:

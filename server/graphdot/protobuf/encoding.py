@@ -12,7 +12,7 @@ from graphdot.protobuf.pieces import Piece
 from graphdot.protobuf.schema import OMITTED_NUMBER, MessageType, Proto, message_type
 from graphdot.storage.streams import Stream
 
-Run = bytes | Stream
+ByteRun = bytes | Stream
 
 # Protobuf's parsers refuse a larger message.
 MAX_MESSAGE_BYTES = (1 << 31) - 1
@@ -22,7 +22,7 @@ class Encoder:
     # Bytes without one of these hold no tensor that lies elsewhere. The first is the tag of `omitted`.
     markers: tuple[bytes, ...] = (wire.delimiter(OMITTED_NUMBER, 0)[:-1],)
 
-    def binary(self, piece: Piece) -> list[Run]:
+    def binary(self, piece: Piece) -> list[ByteRun]:
         runs = self._own(piece)
         for name, child in piece.children:
             inner = self.binary(child)
@@ -50,7 +50,7 @@ class Encoder:
         message = _decoded(piece, self.binary(piece))
         yield json_format.MessageToJson(message, preserving_proto_field_name=True).encode()
 
-    def tensor(self, piece: Piece, tensor: Proto, of_type: MessageType) -> list[Run]:
+    def tensor(self, piece: Piece, tensor: Proto, of_type: MessageType) -> list[ByteRun]:
         """The message with its elements. It may change `tensor`."""
         model = piece.graph.model
         if not tensor.HasField("omitted"):
@@ -62,17 +62,17 @@ class Encoder:
         tag = b"" if name == wire.TAGGED else wire.delimiter(of_type.fields[name].number, stream.length)
         return [tensor.SerializeToString() + tag, stream]
 
-    def _own(self, piece: Piece) -> list[Run]:
+    def _own(self, piece: Piece) -> list[ByteRun]:
         of_type = message_type(piece.message.DESCRIPTOR.full_name)
         return self._restored(piece, piece.message.SerializeToString(deterministic=True), of_type)
 
-    def _restored(self, piece: Piece, data: bytes, of_type: MessageType) -> list[Run]:
+    def _restored(self, piece: Piece, data: bytes, of_type: MessageType) -> list[ByteRun]:
         """The parsers have limited how deep this goes."""
         if not any(marker in data for marker in self.markers):
             return [data]
         if of_type.payload:
             return self.tensor(piece, of_type.new.FromString(data), of_type)
-        runs: list[Run] = []
+        runs: list[ByteRun] = []
         for entry in wire.entries(io.BytesIO(data), 0, len(data)):
             field = of_type.numbered.get(entry.number)
             if field and entry.wire_type == wire.DELIMITED and (child := of_type.child(field.name)):
@@ -83,20 +83,20 @@ class Encoder:
         return runs
 
 
-def length(runs: list[Run]) -> int:
+def length(runs: list[ByteRun]) -> int:
     return sum(len(run) if isinstance(run, bytes) else run.length for run in runs)
 
 
-def chunks(runs: list[Run]) -> Iterator[bytes]:
+def chunks(runs: list[ByteRun]) -> Iterator[bytes]:
     for run in runs:
         yield from (run,) if isinstance(run, bytes) else run.chunks()
 
 
-def check_size(runs: list[Run]) -> None:
+def check_size(runs: list[ByteRun]) -> None:
     if length(runs) > MAX_MESSAGE_BYTES:
         raise InvalidOption("the part would be over 2 GB, which protobuf cannot load; extract a smaller one")
 
 
-def _decoded(piece: Piece, runs: list[Run]) -> Proto:
+def _decoded(piece: Piece, runs: list[ByteRun]) -> Proto:
     check_size(runs)
     return type(piece.message).FromString(b"".join(chunks(runs)))

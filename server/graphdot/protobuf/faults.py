@@ -11,7 +11,7 @@ CLOSES_NOTHING = "closes nothing"
 TYPOGRAPHIC_QUOTES = 'typographic quotes do not make a string; use straight quotes (")'
 
 
-class Fault(NamedTuple):
+class SyntaxFault(NamedTuple):
     span: Span
     message: str
     code: str = "syntax"
@@ -19,9 +19,9 @@ class Fault(NamedTuple):
     # Text that would mend it, in place of `span`.
     replacement: str | None = None
 
-    def shifted(self, by: int) -> "Fault":
+    def shifted(self, by: int) -> "SyntaxFault":
         return self._replace(span=self.span.shifted(by))
 
 
-def unclosed(span: Span, name: str, closer: str = "}") -> Fault:
-    return Fault(span, f"this {quoted(name)} {NEVER_CLOSED}: a '{closer}' is missing")
+def unclosed(span: Span, name: str, closer: str = "}") -> SyntaxFault:
+    return SyntaxFault(span, f"this {quoted(name)} {NEVER_CLOSED}: a '{closer}' is missing")

@@ -7,7 +7,7 @@ from graphdot.caching import lazy
 from graphdot.ir.attributes import Tensor
 from graphdot.ir.members import Declared, DeclaredRole, Mark, MarkRole, Member, Ref
 from graphdot.ir.types import UNKNOWN, ValueType
-from graphdot.protobuf.containers import Source
+from graphdot.protobuf.containers import MessageSource
 from graphdot.protobuf.tree import Field
 from graphdot.text.span import Span
 
@@ -15,7 +15,7 @@ from graphdot.text.span import Span
 class FromSource(Member):
     """A member that is one message of the file."""
 
-    source: Source
+    source: MessageSource
 
     @property
     def extent(self) -> Span | None:

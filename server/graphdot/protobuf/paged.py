@@ -8,7 +8,7 @@ from graphdot.ir.body import Segment
 from graphdot.protobuf.blocks import Block, Matched
 from graphdot.protobuf.build import repeated_fault
 from graphdot.protobuf.containers import Container, Decoded, Located, MemberReader, string_span
-from graphdot.protobuf.faults import CLOSES_NOTHING, Fault, unclosed
+from graphdot.protobuf.faults import CLOSES_NOTHING, SyntaxFault, unclosed
 from graphdot.protobuf.layout import Place
 from graphdot.protobuf.page_segment import PageSegment
 from graphdot.protobuf.pages import Page, PagedText
@@ -29,7 +29,7 @@ class Paged:
         self._closed = opening is None
         self._pages: list[tuple[Page, int]] = []
         self._inner: dict[str, list[Paged]] = {}
-        self._strays: list[Fault] = []
+        self._strays: list[SyntaxFault] = []
 
     @classmethod
     def root(cls, text: PagedText) -> Paged:
@@ -94,14 +94,14 @@ class Paged:
                 target.MergeFrom(child.whole())
         return message
 
-    def faults(self) -> Iterator[list[Fault]]:
+    def faults(self) -> Iterator[list[SyntaxFault]]:
         """A page's worth at a time, so that a caller can stop in between."""
         if self._opening and not self._closed:
             yield [unclosed(self._name_span(), self._opening.name)]
         yield self._strays
         severed = list(_severed_parts(self._pages))
         message = "this brace closes its node too early"
-        yield [Fault(Span(part.start - 1, part.start), message, replacement="") for part in severed]
+        yield [SyntaxFault(Span(part.start - 1, part.start), message, replacement="") for part in severed]
 
         def counts(span: Span) -> bool:
             return not any(part.start <= span.start < part.end for part in severed)
@@ -132,7 +132,7 @@ class Paged:
                 if place is block.place:
                     message = f"this {quoted(block.name)} stands outside any {quoted(name)}"
                     span = block.fields[0].name_span.shifted(start)
-                    entered[-1]._strays.append(Fault(span, f"{message}: check the braces before it"))
+                    entered[-1]._strays.append(SyntaxFault(span, f"{message}: check the braces before it"))
                 return entered[-1]
         return None
 

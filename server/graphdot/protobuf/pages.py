@@ -10,7 +10,7 @@ from typing import Any
 from graphdot.caching import lazy
 from graphdot.limits import MAX_NODES, too_many_nodes
 from graphdot.protobuf.blocks import Block, Matched, same
-from graphdot.protobuf.faults import Fault
+from graphdot.protobuf.faults import SyntaxFault
 from graphdot.protobuf.layout import Place
 from graphdot.protobuf.scanner import LOOKAHEAD_BLOCKS, LOOKAHEAD_CHARACTERS, scan
 from graphdot.text.buffer import Buffer
@@ -40,7 +40,7 @@ class Page:
         return named
 
     @lazy
-    def faults(self) -> list[Fault]:
+    def faults(self) -> list[SyntaxFault]:
         placed = zip(self.blocks, self.starts, strict=True)
         return [fault.shifted(start) for block, start in placed for fault in block.faults]
 
@@ -72,7 +72,7 @@ class PagedText:
         margin = 4 * LOOKAHEAD_CHARACTERS
         while True:
             stop = min(start + length + margin, len(edited))
-            window = _Window(edited.slice(restart, stop), stop == len(edited), restart, place)
+            window = _RescanWindow(edited.slice(restart, stop), stop == len(edited), restart, place)
             if found := window.rescan(self._blocks_from(page, index), end, length - (end - start)):
                 break
             margin *= 8
@@ -118,7 +118,7 @@ class PagedText:
             yield from later.blocks
 
 
-class _Window:
+class _RescanWindow:
     """The edited text from a block's start on, for as far as the edit is guessed to matter."""
 
     def __init__(self, text: str, reaches_end: bool, start: int, place: Place) -> None:

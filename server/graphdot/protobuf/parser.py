@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from graphdot.limits import MAX_NESTING, too_deep
 from graphdot.protobuf import tokens
-from graphdot.protobuf.faults import CLOSES_NOTHING, TYPOGRAPHIC_QUOTES, Fault, unclosed
+from graphdot.protobuf.faults import CLOSES_NOTHING, TYPOGRAPHIC_QUOTES, SyntaxFault, unclosed
 from graphdot.protobuf.schema import MessageType
 from graphdot.protobuf.tokens import (
     CLOSERS,
@@ -62,16 +62,16 @@ class Parser:
         self._types = list(enclosing)
         self._landmarks = landmarks
         self._in_extension = 0
-        self._faults: list[Fault] = []
+        self._faults: list[SyntaxFault] = []
         # The end of the last token that was taken.
         self.end = start
         self._kind, self._token, self._start, self._stop = END, "", start, start
         self._advance()
 
     @property
-    def faults(self) -> list[Fault]:
+    def faults(self) -> list[SyntaxFault]:
         """One to a line, since the rest tend to follow from the first."""
-        kept: list[Fault] = []
+        kept: list[SyntaxFault] = []
         previous = 0
         for fault in sorted(self._faults, key=lambda fault: fault.span.start):
             between = (self._origin + previous, self._origin + fault.span.start)
@@ -143,10 +143,10 @@ class Parser:
             message = (
                 f"{quoted(name)} has no value" if colon else f"expected ':' or '{{' after {quoted(name)}"
             )
-            self._faults.append(Fault(name_span, message))
+            self._faults.append(SyntaxFault(name_span, message))
             fields.append(Field(name, name_span, "missing", self._span(self.end, self.end)))
         if not colon and fields[first].kind not in ("message", "missing"):
-            self._faults.append(Fault(name_span, f"expected ':' after {quoted(name)}"))
+            self._faults.append(SyntaxFault(name_span, f"expected ':' after {quoted(name)}"))
 
     def _list(self, name: str, name_span: Span, fields: list[Field]) -> None:
         bracket, first = self._span(self._start, self._stop), len(fields)
@@ -157,14 +157,14 @@ class Parser:
                 self._advance()
                 if self._at("]"):
                     self._faults.append(
-                        Fault(self._span(self.end - 1, self.end), "a list cannot end with ','")
+                        SyntaxFault(self._span(self.end - 1, self.end), "a list cannot end with ','")
                     )
             elif not self._at("]}>") and self._kind not in (WORD, END):
                 self._fault("expected ',' between the items of a list")
         if self._at("]"):
             self._advance()
         else:
-            self._faults.append(Fault(bracket, f"the '[' of {quoted(name)} is never closed"))
+            self._faults.append(SyntaxFault(bracket, f"the '[' of {quoted(name)} is never closed"))
         if len(fields) == first:
             fields.append(Field(name, name_span, "missing", Span(bracket.start, self.end - self._origin)))
         for field in fields[first:]:
@@ -294,7 +294,9 @@ class Parser:
         self._advance()
 
     def _fault(self, message: str, replacement: str | None = None) -> None:
-        self._faults.append(Fault(self._span(self._start, self._stop), message, replacement=replacement))
+        self._faults.append(
+            SyntaxFault(self._span(self._start, self._stop), message, replacement=replacement)
+        )
 
 
 @functools.cache

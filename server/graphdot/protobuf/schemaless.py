@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from graphdot.protobuf.build import string_value, unknown_word
-from graphdot.protobuf.faults import Fault
+from graphdot.protobuf.faults import SyntaxFault
 from graphdot.protobuf.tree import Field
 
 
@@ -15,13 +15,13 @@ class FieldList:
     # The fields that take a string.
     strings: frozenset[str] = frozenset()
     # More that may be wrong with a field's value.
-    check_value: Callable[[Field], Iterable[Fault]] = lambda field: ()
+    check_value: Callable[[Field], Iterable[SyntaxFault]] = lambda field: ()
 
     def of(self, owner: str) -> dict[str, bool]:
         """Each field of the message in `owner`, and whether it is a message. Empty if they are not listed."""
         return {name.rstrip("{"): name.endswith("{") for name in self.names.get(owner, "").split()}
 
-    def faults(self, fields: Sequence[Field]) -> Iterator[Fault]:
+    def faults(self, fields: Sequence[Field]) -> Iterator[SyntaxFault]:
         listed = {owner: self.of(owner) for owner in self.names}
         pending = [("", fields)]
         while pending:
@@ -39,10 +39,12 @@ class FieldList:
                 elif field.name in known and "$" not in field.text:
                     yield from self._value_faults(field)
 
-    def _value_faults(self, field: Field) -> Iterable[Fault]:
+    def _value_faults(self, field: Field) -> Iterable[SyntaxFault]:
         if field.name in self.strings and field.kind == "word":
             return [
-                Fault(field.span, f"'{field.name}' takes a string in quotes", replacement=f'"{field.text}"')
+                SyntaxFault(
+                    field.span, f"'{field.name}' takes a string in quotes", replacement=f'"{field.text}"'
+                )
             ]
         return self.check_value(field)
 

@@ -1,9 +1,9 @@
 """Lifts the edges of graphs to arrows between the boxes that show their ends."""
 
 from graphdot.ir.graph import Value
-from graphdot.ir.wiring import Edge
+from graphdot.ir.wiring import WiredEdge
 from graphdot.view.folding import NOWHERE, Origin
-from graphdot.view.scene import Arrow, Box, Frame, Part, Scene
+from graphdot.view.scene import Arrow, ArrowEdge, Box, Frame, Scene
 
 
 class Arrows:
@@ -14,7 +14,7 @@ class Arrows:
         self._between: dict[tuple[Box, Box], Arrow] = {}
         self._outer: dict[Value, Box] = {}
 
-    def join(self, source: Box | None, target: Box | None, part: Part | None = None) -> None:
+    def join(self, source: Box | None, target: Box | None, part: ArrowEdge | None = None) -> None:
         if source is None or target is None or source is target:
             return
         arrow = self._between.get((source, target))
@@ -34,7 +34,7 @@ class Arrows:
 
 
 def lift_edges(scene: Scene) -> None:
-    arrows, plan = Arrows(scene), scene.atlas.plan
+    arrows, plan = Arrows(scene), scene.model_view.plan
     for frame in scene.frames:
         graph, boxes = frame.graph, frame.boxes
         incoming = graph.wiring.incoming
@@ -44,7 +44,7 @@ def lift_edges(scene: Scene) -> None:
                     continue
                 for end in _targets(frame, position, edge.slot, edge.kind == "control"):
                     for source in _sources(frame, edge.source, edge.port, edge.kind == "control"):
-                        arrows.join(source, end, Part(graph, edge))
+                        arrows.join(source, end, ArrowEdge(graph, edge))
         for loose in graph.wiring.dangling:
             value = graph.resolve(loose.ref)
             if value and loose.target in boxes and (plan.control_edges or not loose.ref.control):
@@ -53,7 +53,7 @@ def lift_edges(scene: Scene) -> None:
                         arrows.join(source, end, captured_part(frame, value))
 
 
-def captured_part(frame: Frame, value: Value) -> Part | None:
+def captured_part(frame: Frame, value: Value) -> ArrowEdge | None:
     """The edge that leads a captured value to the node that owns the subgraph, if it is in the same model."""
     graph = frame.graph
     while graph.parent and graph.parent is not value.graph:
@@ -61,7 +61,9 @@ def captured_part(frame: Frame, value: Value) -> Part | None:
     if not graph.owner:
         return None
     position = value.graph.wiring.position
-    return Part(value.graph, Edge(position[value.producer], value.port, position[graph.owner], -1, "capture"))
+    return ArrowEdge(
+        value.graph, WiredEdge(position[value.producer], value.port, position[graph.owner], -1, "capture")
+    )
 
 
 def argument(frame: Frame, position: int) -> Value | None:
@@ -111,6 +113,6 @@ def _sources(start: Frame, position: int, port: int, control: bool) -> list[Box]
 def _captured(scene: Scene, arrows: Arrows, frame: Frame, value: Value) -> list[Box]:
     if outer := frame.around(value.graph):
         return _sources(outer, value.graph.wiring.position[value.producer], value.port, False)
-    if scene.atlas.plan.readable and scene.atlas.origin(value) != Origin.DATA:
+    if scene.model_view.plan.readable and scene.model_view.origin(value) != Origin.DATA:
         return []
     return [arrows.outer_box(value)]

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 
 from graphdot.cancel import NEVER, CancelToken
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.view.arrows import lift_edges
-from graphdot.view.atlas import Atlas, page_of
 from graphdot.view.calls import Site
 from graphdot.view.folding import NOWHERE, stored_twin
 from graphdot.view.groups import Group
 from graphdot.view.locate import groups_around
-from graphdot.view.opening import Item, Opening, is_bypassed
+from graphdot.view.model_view import ModelView, page_of
+from graphdot.view.opening import OpenCandidate, Opening, is_bypassed
 from graphdot.view.placing import place
 from graphdot.view.request import BOX_BUDGET, ViewOptions
 from graphdot.view.scene import Box, BoxKind, Frame, Scene
@@ -24,7 +24,7 @@ _MAX_UNFOLDED_CHAIN = 12
 
 
 def build_scene(
-    facts: Facts,
+    analysis: Analysis,
     options: ViewOptions,
     *,
     budget: int = BOX_BUDGET,
@@ -32,15 +32,15 @@ def build_scene(
     cancel: CancelToken = NEVER,
 ) -> Scene:
     """`budget` is how many boxes `collapse: auto` aims for, and `prefix` starts every id."""
-    atlas = Atlas(facts.model, options)
-    atlas.outline(atlas.page.graph)
+    model_view = ModelView(analysis.model, options)
+    model_view.outline(model_view.page.graph)
     cancel.check()
-    scene = _Builder(facts, atlas, budget).build(cancel)
-    if atlas.plan.tensors:
+    scene = _Builder(analysis, model_view, budget).build(cancel)
+    if model_view.plan.tensors:
         wire_values(scene)
     else:
         lift_edges(scene)
-    if atlas.plan.readable:
+    if model_view.plan.readable:
         place(scene)
     for number, box in enumerate(scene.boxes):
         box.id = f"{prefix}{'g' if box.open else 'n'}{number}"
@@ -50,32 +50,32 @@ def build_scene(
 
 
 class _Builder:
-    def __init__(self, facts: Facts, atlas: Atlas, budget: int) -> None:
-        self._atlas = atlas
+    def __init__(self, analysis: Analysis, model_view: ModelView, budget: int) -> None:
+        self._model_view = model_view
         self._unfolded: dict[Graph, set[int]] = {}
         self._frames: list[Frame] = []
-        self._pending: list[tuple[Item, Frame, Box]] = []
-        wanted = list(filter(None, map(facts.model.find, atlas.options.reveal)))
-        if atlas.centre is not None:
-            wanted.append((atlas.page.graph, atlas.page.graph.wiring.members[atlas.centre]))
-        needed = {key for graph, member in wanted for key in groups_around(atlas, graph, member)}
+        self._pending: list[tuple[OpenCandidate, Frame, Box]] = []
+        wanted = list(filter(None, map(analysis.model.find, model_view.options.reveal)))
+        if model_view.centre is not None:
+            wanted.append((model_view.page.graph, model_view.page.graph.wiring.members[model_view.centre]))
+        needed = {key for graph, member in wanted for key in groups_around(model_view, graph, member)}
         # An error is never folded away, though its group may stay closed.
         faulty = [
-            (p.graph, p.member) for p in facts.problems if p.graph and p.member and p.severity == "error"
+            (p.graph, p.member) for p in analysis.problems if p.graph and p.member and p.severity == "error"
         ]
         faulty = [
             (graph, member)
             for graph, member in dict.fromkeys(faulty)
             if member in graph.wiring.position
-            and atlas.folding(graph).is_folded(graph.wiring.position[member])
+            and model_view.folding(graph).is_folded(graph.wiring.position[member])
         ]
         for graph, member in [*wanted, *faulty[:_MAX_FAULTY]]:
             self._unfold(graph, member)
-        self._opening = Opening(atlas, needed, budget)
+        self._opening = Opening(model_view, needed, budget)
 
     def build(self, cancel: CancelToken) -> Scene:
-        graph = self._atlas.page.graph
-        frame = Frame(self._atlas.outline(graph))
+        graph = self._model_view.page.graph
+        frame = Frame(self._model_view.outline(graph))
         root = Box("group", "", "", frame, None, open=True)
         self._enter(frame, root, (graph,))
         while self._pending:
@@ -92,11 +92,11 @@ class _Builder:
                 # Graphviz draws no empty cluster.
                 box.open = None
                 box.frame.inner.pop(box.position, None)  # type: ignore[arg-type]
-        return Scene(self._atlas, root, self._frames)
+        return Scene(self._model_view, root, self._frames)
 
     def _unfold(self, graph: Graph, member: Member) -> None:
         """The way from it to its box is unfolded too, so that its arrow has somewhere to go."""
-        toward, unfolded = self._atlas.folding(graph).toward, self._unfolded.setdefault(graph, set())
+        toward, unfolded = self._model_view.folding(graph).toward, self._unfolded.setdefault(graph, set())
         position = graph.wiring.position.get(member, NOWHERE)
         if isinstance(member, Declared) and position != NOWHERE and not _is_value(graph, member):
             position = toward[position]
@@ -119,11 +119,11 @@ class _Builder:
         unfolded = self._unfolded.get(frame.graph, ())
         guests = sorted(at for at in unfolded if outline.folding.is_folded(at) and outline.home(at) is group)
         children: Iterable[Group | int] = reversed([*guests, *group.children])
-        self._pending += [(Item(outline, child, graphs), frame, parent) for child in children]
+        self._pending += [(OpenCandidate(outline, child, graphs), frame, parent) for child in children]
 
-    def _add_group(self, item: Item, group: Group, frame: Frame, parent: Box) -> None:
+    def _add_group(self, item: OpenCandidate, group: Group, frame: Frame, parent: Box) -> None:
         is_open = self._opening.is_open(item)
-        if is_open and self._atlas.plan.tensors:
+        if is_open and self._model_view.plan.tensors:
             self._queue(group, frame, parent, item.graphs)
             return
         label = group.label if group.kind in ("section", "aside") else group.path
@@ -133,13 +133,13 @@ class _Builder:
         else:
             frame.boxes.update(dict.fromkeys(group.leaves(), box))
 
-    def _add_member(self, item: Item, position: int, frame: Frame, parent: Box) -> None:
-        atlas, member = self._atlas, frame.outline.members[position]
+    def _add_member(self, item: OpenCandidate, position: int, frame: Frame, parent: Box) -> None:
+        model_view, member = self._model_view, frame.outline.members[position]
         box = Box(_kind(frame.graph, member), item.key, member.label, frame, parent, position)
         frame.boxes[position] = box
-        sites = atlas.calls.sites(frame.graph).get(position, [])
+        sites = model_view.calls.sites(frame.graph).get(position, [])
         box.graphs = list(dict.fromkeys(site.body for site in sites))
-        if atlas.plan.tensors and atlas.options.recursive:
+        if model_view.plan.tensors and model_view.options.recursive:
             for site in sites:
                 if site.body.kind == "subgraph" or (not site.is_call and site.body not in item.graphs):
                     self._add_body(site, item, frame, self._body_cluster(site, frame, parent))
@@ -150,8 +150,8 @@ class _Builder:
                     site, item, frame, box if len(bodies) == 1 else self._body_cluster(site, frame, box)
                 )
 
-    def _add_body(self, site: Site, item: Item, frame: Frame, cluster: Box) -> None:
-        inner = Frame(self._atlas.outline(site.body), frame, site)
+    def _add_body(self, site: Site, item: OpenCandidate, frame: Frame, cluster: Box) -> None:
+        inner = Frame(self._model_view.outline(site.body), frame, site)
         frame.inner.setdefault(site.position, []).append(inner)
         self._enter(inner, cluster, (*item.graphs, site.body))
 

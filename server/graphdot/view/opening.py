@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared
-from graphdot.view.atlas import Atlas
 from graphdot.view.calls import Site
 from graphdot.view.groups import Group
+from graphdot.view.model_view import ModelView
 from graphdot.view.outline import Outline
 from graphdot.view.request import MAX_CALL_DEPTH
 
@@ -23,7 +23,7 @@ _FOLLOW_BUDGET = 48
 _MAX_LOOP_INPUTS = 12
 
 
-class Item(NamedTuple):
+class OpenCandidate(NamedTuple):
     """A group or a member, in the last of `graphs`, which were entered in this order."""
 
     outline: Outline
@@ -36,35 +36,37 @@ class Item(NamedTuple):
 
 
 class Opening:
-    def __init__(self, atlas: Atlas, needed: set[str], budget: int) -> None:
+    def __init__(self, model_view: ModelView, needed: set[str], budget: int) -> None:
         """`needed` are the keys on the way to revealed nodes."""
-        self._atlas = atlas
-        self._opened = {*atlas.options.open, *needed}
-        self._asked = set(atlas.options.open)
-        self._closed = set(atlas.options.closed)
-        self._pattern = None if atlas.collapse in ("auto", "all", "none") else re.compile(atlas.collapse)
-        graph = atlas.page.graph
-        top = atlas.outline(graph)
+        self._model_view = model_view
+        self._opened = {*model_view.options.open, *needed}
+        self._asked = set(model_view.options.open)
+        self._closed = set(model_view.options.closed)
+        self._pattern = (
+            None if model_view.collapse in ("auto", "all", "none") else re.compile(model_view.collapse)
+        )
+        graph = model_view.page.graph
+        top = model_view.outline(graph)
         self._chosen: set[str] = set()
-        if atlas.collapse == "auto" or (atlas.plan.readable and atlas.calls.sites(graph)):
-            self._choose(Item(top, top.root, (graph,)), budget)
+        if model_view.collapse == "auto" or (model_view.plan.readable and model_view.calls.sites(graph)):
+            self._choose(OpenCandidate(top, top.root, (graph,)), budget)
 
-    def bodies(self, item: Item) -> list[Site]:
+    def bodies(self, item: OpenCandidate) -> list[Site]:
         """What opening a node in place would show; empty if it cannot be opened."""
         if (
-            not self._atlas.plan.readable
+            not self._model_view.plan.readable
             or isinstance(item.child, Group)
             or len(item.graphs) > MAX_CALL_DEPTH
         ):
             return []
-        sites = self._atlas.calls.sites(item.outline.graph).get(item.child, [])
+        sites = self._model_view.calls.sites(item.outline.graph).get(item.child, [])
         if any(site.body in item.graphs or (site.is_call and not len(site.body)) for site in sites):
             return []
         return sites
 
-    def is_open(self, item: Item) -> bool:
+    def is_open(self, item: OpenCandidate) -> bool:
         """To be asked of a group before its children."""
-        key, collapse = item.key, self._atlas.collapse
+        key, collapse = item.key, self._model_view.collapse
         if key in self._closed:
             return False
         if key in self._opened:
@@ -80,14 +82,14 @@ class Opening:
             return False
         return isinstance(item.child, Group) or key in self._chosen
 
-    def _choose(self, top: Item, budget: int) -> None:
+    def _choose(self, top: OpenCandidate, budget: int) -> None:
         everything = self._everything(top, int(budget * _SMALL_SHARE))
         if everything is not None and (everything or len(self._inside(top)) > 1):
             self._chosen = everything
             return
         # Level by level, so that the whole model is seen in outline before any part in detail.
         inside = self._inside(top)
-        count, pending, passed_over = len(inside), deque(inside), deque[Item]()
+        count, pending, passed_over = len(inside), deque(inside), deque[OpenCandidate]()
         while pending or (passed_over and count < _MIN_BOXES):
             insist = not pending
             item = (passed_over if insist else pending).popleft()
@@ -103,7 +105,7 @@ class Opening:
                 count += len(inside)
                 pending += inside
 
-    def _everything(self, top: Item, budget: int) -> set[str] | None:
+    def _everything(self, top: OpenCandidate, budget: int) -> set[str] | None:
         """The keys of all inside `top` but upkeep, or None if that is more than `budget` boxes."""
         keys, pending = set(), self._inside(top)
         count = len(pending)
@@ -116,17 +118,17 @@ class Opening:
                 pending += inside
         return keys if count <= budget else None
 
-    def _can_open(self, item: Item) -> bool:
+    def _can_open(self, item: OpenCandidate) -> bool:
         return isinstance(item.child, Group) or bool(self.bodies(item))
 
-    def _is_telling(self, item: Item) -> bool:
+    def _is_telling(self, item: OpenCandidate) -> bool:
         """Whether it holds more of the model: no repeat, lone layer, library function or wide loop."""
         for _ in range(MAX_CALL_DEPTH):
             if isinstance(item.child, Group):
                 group = item.child
                 return not (group.like or group.upkeep or group.training or group.compact or group.parallel)
             sites = self.bodies(item)
-            if not sites or any(map(self._is_shared, sites)) or self._atlas.calls.is_compact(sites):
+            if not sites or any(map(self._is_shared, sites)) or self._model_view.calls.is_compact(sites):
                 return False
             if sum(len(site.body.inputs) for site in sites if not site.is_call) > _MAX_LOOP_INPUTS:
                 return False
@@ -138,18 +140,19 @@ class Opening:
 
     def _is_shared(self, site: Site) -> bool:
         """Callers that the picture cannot lead to, such as a SavedModel's other traces, do not count."""
-        calls, start = self._atlas.calls, self._atlas.page.graph
+        calls, start = self._model_view.calls, self._model_view.page.graph
         others = (other for other in calls.callers(site.body) if other != site)
         return any(calls.route(start, other.caller) is not None for other in others)
 
-    def _inside(self, item: Item) -> list[Item]:
+    def _inside(self, item: OpenCandidate) -> list[OpenCandidate]:
         if isinstance(item.child, Group):
-            return [Item(item.outline, child, item.graphs) for child in item.child.children]
+            return [OpenCandidate(item.outline, child, item.graphs) for child in item.child.children]
         items = []
         for site in self.bodies(item):
-            outline = self._atlas.outline(site.body)
+            outline = self._model_view.outline(site.body)
             items += [
-                Item(outline, child, (*item.graphs, site.body)) for child in top_children(outline, site)
+                OpenCandidate(outline, child, (*item.graphs, site.body))
+                for child in top_children(outline, site)
             ]
         return items
 

@@ -10,7 +10,7 @@ from graphdot.ir.op_info import OpInfo
 from graphdot.ir.types import ValueType
 from graphdot.view.folding import NOWHERE, Folding
 from graphdot.view.groups import Group, scope_tree, tidy
-from graphdot.view.request import BOX_BUDGET, Plan
+from graphdot.view.request import BOX_BUDGET, StylePlan
 from graphdot.view.sections import subdivide
 
 # Reading a weight's shape parses its node. Past this many, that would delay the first picture.
@@ -25,7 +25,13 @@ _MAX_COMPACT_OPS = 12
 
 class Outline:
     def __init__(
-        self, folding: Folding, plan: Plan, kept: Collection[int] | None, signature: str, *, sections: bool
+        self,
+        folding: Folding,
+        plan: StylePlan,
+        kept: Collection[int] | None,
+        signature: str,
+        *,
+        sections: bool,
     ) -> None:
         """`kept`, if given, are the only positions to show."""
         self.folding = folding

@@ -44,7 +44,7 @@ class ViewOptions(Protocol):
 
 
 @dataclass(frozen=True)
-class Plan:
+class StylePlan:
     """What a style shows."""
 
     # `readable` tidies the scopes and adds sections; `scopes` takes them as they are; `top` the outermost.
@@ -61,8 +61,8 @@ class Plan:
 
 
 PLANS = {
-    "default": Plan("readable", "auto"),
-    "scopes": Plan("scopes", "none", control_edges=False),
-    "devices": Plan("top", "all"),
-    "tensors": Plan("scopes", "none", tensors=True),
+    "default": StylePlan("readable", "auto"),
+    "scopes": StylePlan("scopes", "none", control_edges=False),
+    "devices": StylePlan("top", "all"),
+    "tensors": StylePlan("scopes", "none", tensors=True),
 }

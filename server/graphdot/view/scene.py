@@ -10,10 +10,10 @@ from graphdot.caching import lazy
 from graphdot.ir.attributes import Attribute
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member
-from graphdot.ir.wiring import Edge
-from graphdot.view.atlas import Atlas
+from graphdot.ir.wiring import WiredEdge
 from graphdot.view.calls import Site
 from graphdot.view.groups import Group
+from graphdot.view.model_view import ModelView
 from graphdot.view.outline import Outline
 
 BoxKind = Literal["op", "input", "output", "constant", "tensor", "stub", "group"]
@@ -123,11 +123,11 @@ class Box:
             pending += reversed(box.children)
 
 
-class Part(NamedTuple):
+class ArrowEdge(NamedTuple):
     """An edge of a graph that an arrow stands for."""
 
     graph: Graph
-    edge: Edge
+    edge: WiredEdge
 
 
 @dataclass(eq=False, slots=True)
@@ -136,7 +136,7 @@ class Arrow:
 
     source: Box
     target: Box
-    parts: list[Part] = field(default_factory=list)
+    parts: list[ArrowEdge] = field(default_factory=list)
     # Whether it is what holds one of its ends in place, even if it is a control edge.
     ties: bool = False
     # Whether it joins neighbouring rows, and so should be kept upright before longer arrows.
@@ -165,7 +165,7 @@ class Arrow:
 
 @dataclass(eq=False)
 class Scene:
-    atlas: Atlas
+    model_view: ModelView
     # A cluster that is not drawn.
     root: Box
     frames: list[Frame]

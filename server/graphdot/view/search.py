@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypedDict
 
 from graphdot.errors import InvalidOption
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.types import ValueType, format_shape
@@ -29,12 +29,12 @@ class SearchResult(TypedDict):
     hits: list[Hit]
 
 
-def search(facts: Facts, query: str, limit: int = 100) -> SearchResult:
+def search(analysis: Analysis, query: str, limit: int = 100) -> SearchResult:
     """What passes every term of `query`: exact names first, then exact op types, and constants last."""
     terms = sorted(_TERM.finditer(query), key=lambda term: term[0].startswith(("attr:", "shape:")))
-    tests = [_test(facts, term["pattern"], term["word"]) for term in terms]
+    tests = [_test(analysis, term["pattern"], term["word"]) for term in terms]
     found: list[tuple[Graph, Member]] = []
-    for graph in facts.model.graphs if tests else ():
+    for graph in analysis.model.graphs if tests else ():
         members = [*graph.inputs, *graph.nodes, *graph.initializers]
         members += [member for member in graph.declared if member.role == "output"]
         for test in tests:
@@ -48,10 +48,10 @@ def search(facts: Facts, query: str, limit: int = 100) -> SearchResult:
         return (member.label.casefold() != exact, member.what.casefold() != exact, constant)
 
     found.sort(key=rank)
-    return {"total": len(found), "hits": [_hit(facts, graph, member) for graph, member in found[:limit]]}
+    return {"total": len(found), "hits": [_hit(analysis, graph, member) for graph, member in found[:limit]]}
 
 
-def _test(facts: Facts, pattern: str | None, word: str | None) -> _Test:
+def _test(analysis: Analysis, pattern: str | None, word: str | None) -> _Test:
     if word is None:
         try:
             find = re.compile(pattern or "", re.IGNORECASE).search
@@ -67,7 +67,7 @@ def _test(facts: Facts, pattern: str | None, word: str | None) -> _Test:
         return lambda _, member: isinstance(member, Node) and _has_attribute(member, name, value)
     if kind == "shape" and rest:
         dims = [] if rest == "scalar" else _DIM_SEPARATOR.split(rest.strip("[]()"))
-        return lambda graph, member: any(_has_shape(found, dims) for found in _types(facts, graph, member))
+        return lambda graph, member: any(_has_shape(found, dims) for found in _types(analysis, graph, member))
     return lambda _, member: word in "\n".join(_names(member)).casefold()
 
 
@@ -93,8 +93,8 @@ def _has_shape(found: ValueType, dims: list[str]) -> bool:
     )
 
 
-def _hit(facts: Facts, graph: Graph, member: Member) -> Hit:
-    shape = next((format_shape(found.shape) for found in _types(facts, graph, member)), "")
+def _hit(analysis: Analysis, graph: Graph, member: Member) -> Hit:
+    shape = next((format_shape(found.shape) for found in _types(analysis, graph, member)), "")
     detail = [member.what, shape, f"in {graph.name or graph.id}" if graph.id else ""]
     return {
         "key": graph.keys[member],
@@ -104,10 +104,10 @@ def _hit(facts: Facts, graph: Graph, member: Member) -> Hit:
     }
 
 
-def _types(facts: Facts, graph: Graph, member: Member) -> tuple[ValueType, ...]:
+def _types(analysis: Analysis, graph: Graph, member: Member) -> tuple[ValueType, ...]:
     if isinstance(member, Declared):
-        return (facts.declared_type(graph, member),)
-    return facts.output_types(graph, member)
+        return (analysis.declared_type(graph, member),)
+    return analysis.output_types(graph, member)
 
 
 def _names(member: Member) -> tuple[str, ...]:

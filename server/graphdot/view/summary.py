@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from graphdot.analysis.costs.cost import Cost
-from graphdot.analysis.costs.ledger import ledger_of
-from graphdot.ir.facts import Facts
+from graphdot.analysis.costs.model import cost_model_of
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Node
 from graphdot.ir.types import ValueType
-from graphdot.view.atlas import Atlas
 from graphdot.view.calls import OpType, count_ops
+from graphdot.view.model_view import ModelView
 from graphdot.view.outline import MAX_WEIGHTS_READ, Outline
 from graphdot.view.scene import Box
 
@@ -18,9 +18,9 @@ from graphdot.view.scene import Box
 _MAX_CALLER_DEPTH = 16
 
 
-def op_counts(atlas: Atlas, outline: Outline, positions: Iterable[int]) -> Counter[OpType]:
+def op_counts(model_view: ModelView, outline: Outline, positions: Iterable[int]) -> Counter[OpType]:
     """A call counts as the ops that it runs."""
-    sites, counts, plain = atlas.calls.sites(outline.graph), Counter[OpType](), list[Node]()
+    sites, counts, plain = model_view.calls.sites(outline.graph), Counter[OpType](), list[Node]()
     for position in positions:
         member = outline.members[position]
         if position in sites:
@@ -28,43 +28,43 @@ def op_counts(atlas: Atlas, outline: Outline, positions: Iterable[int]) -> Count
             counts.update(count_ops(plain))
             plain.clear()
             for site in sites[position]:
-                counts.update(atlas.calls.ops(site.body))
+                counts.update(model_view.calls.ops(site.body))
         if isinstance(member, Node) and not (position in sites and sites[position][0].is_call):
             plain.append(member)
     return counts + count_ops(plain)
 
 
-def held_cost(facts: Facts, graph: Graph, positions: Sequence[int], *, work: bool = True) -> Cost:
+def held_cost(analysis: Analysis, graph: Graph, positions: Sequence[int], *, work: bool = True) -> Cost:
     """Only as much as can be told at once, and from no shape that inference has yet to confirm.
 
     Without `work`, it has parameters but neither FLOPs nor activations.
     """
-    ledger = ledger_of(facts)
-    if facts.inferred and work:
-        return ledger.cost(graph, positions)
-    is_quick = ledger.applies and (facts.inferred or ledger.stored_count <= MAX_WEIGHTS_READ)
-    stored = ledger.parameters(graph, positions) if is_quick else None
+    cost_model = cost_model_of(analysis)
+    if analysis.inferred and work:
+        return cost_model.cost(graph, positions)
+    is_quick = cost_model.applies and (analysis.inferred or cost_model.stored_count <= MAX_WEIGHTS_READ)
+    stored = cost_model.parameters(graph, positions) if is_quick else None
     parameters, weight_bytes = stored or (None, None)
     return Cost(parameters, weight_bytes, None, None)
 
 
-def box_cost(facts: Facts, box: Box, *, work: bool = True) -> Cost:
+def box_cost(analysis: Analysis, box: Box, *, work: bool = True) -> Cost:
     """Of a closed group, or of an op with all that it runs."""
     outline = box.frame.outline
     if not box.group:
-        return held_cost(facts, outline.graph, [box.position or 0], work=work)
+        return held_cost(analysis, outline.graph, [box.position or 0], work=work)
     # Folded ops do some work, but their weights count for the boxes that show them.
     return held_cost(
-        facts, outline.graph, outline.inside(box.group) if work else box.group.leaves(), work=work
+        analysis, outline.graph, outline.inside(box.group) if work else box.group.leaves(), work=work
     )
 
 
-def stored_type(facts: Facts, atlas: Atlas, value: Value) -> ValueType:
+def stored_type(analysis: Analysis, model_view: ModelView, value: Value) -> ValueType:
     """The type of a constant or of what a variable holds. A function's only caller knows its arguments'."""
     for _ in range(_MAX_CALLER_DEPTH):
-        found = facts.type_of(value)
+        found = analysis.type_of(value)
         found = (found.element or ValueType()) if found.dtype == "resource" else found
-        if found.shape is not None or not (passed := _only_argument(atlas, value)):
+        if found.shape is not None or not (passed := _only_argument(model_view, value)):
             break
         value = passed
     return found
@@ -87,9 +87,9 @@ def _in_training(outline: Outline, position: int) -> bool:
     return home is not None and any(group.training for group in home.lineage())
 
 
-def _only_argument(atlas: Atlas, value: Value) -> Value | None:
+def _only_argument(model_view: ModelView, value: Value) -> Value | None:
     graph: Graph = value.graph
-    sites = atlas.calls.callers(graph)
+    sites = model_view.calls.callers(graph)
     if len(sites) != 1 or not sites[0].is_call or value.producer not in graph.inputs:
         return None
     slot = sites[0].ports.inputs[graph.inputs.index(value.producer)]

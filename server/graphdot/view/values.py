@@ -3,7 +3,7 @@
 from graphdot.ir.graph import Value
 from graphdot.ir.members import Node
 from graphdot.view.arrows import Arrows, captured_part
-from graphdot.view.scene import Box, Frame, Part, Scene
+from graphdot.view.scene import ArrowEdge, Box, Frame, Scene
 
 
 def wire_values(scene: Scene) -> None:
@@ -50,7 +50,7 @@ class _Wirer:
                 if frame.boxes.get(edge.source) is target or (edge.slot < 0 and position in frame.inner):
                     continue
                 port = -1 if edge.kind == "control" else edge.port
-                self._arrows.join(self._box(frame, edge.source, port), target, Part(graph, edge))
+                self._arrows.join(self._box(frame, edge.source, port), target, ArrowEdge(graph, edge))
         for loose in graph.wiring.dangling:
             value = graph.resolve(loose.ref)
             if value and loose.target in frame.boxes and not (loose.slot < 0 and loose.target in frame.inner):

@@ -11,7 +11,7 @@ from typing import Literal, Protocol
 from graphdot.dialects.registry import dialect_of
 from graphdot.errors import UnreadableFile
 from graphdot.inference.pins import NO_PINS, Pins
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.model import Model
 from graphdot.reading.document import TextDocument
 from graphdot.reading.read import read_path, with_companion
@@ -22,7 +22,7 @@ from graphdot.workspace.watcher import Watcher
 
 logger = logging.getLogger(__name__)
 
-Reason = Literal["edited", "saved", "disk", "shapes"]
+ChangeReason = Literal["edited", "saved", "disk", "shapes"]
 
 # Analysis waits this long after an edit, so that a burst of keys, and the hover after it, come first.
 _TYPING_PAUSE_SECONDS = 0.03
@@ -31,13 +31,13 @@ _RELOAD_SECONDS = 3.0
 
 
 class Listener(Protocol):
-    def changed(self, file: "File", reason: Reason) -> None: ...
+    def changed(self, file: "File", reason: ChangeReason) -> None: ...
 
     def released(self, file: "File") -> None: ...
 
-    def diagnosed(self, file: "File", outcome: Facts | UnreadableFile) -> None: ...
+    def diagnosed(self, file: "File", outcome: Analysis | UnreadableFile) -> None: ...
 
-    async def infer(self, file: "File", revision: Revision) -> Facts:
+    async def infer(self, file: "File", revision: Revision) -> Analysis:
         """Awaits `revision.inferred()`, showing progress meanwhile."""
 
 
@@ -164,10 +164,10 @@ class File:
         try:
             revision = await self._latest()
             self._analyser.inferrer.warm_up(revision.model)
-            facts = await revision.checked()
-            self._listener.diagnosed(self, facts)
+            analysis = await revision.checked()
+            self._listener.diagnosed(self, analysis)
             self._watch(await self._analyser.checking.run(lambda _: _companions(revision.model)))
-            if facts.pending:
+            if analysis.pending:
                 self._listener.diagnosed(self, await self._listener.infer(self, revision))
                 self._listener.changed(self, "shapes")
         except UnreadableFile as error:

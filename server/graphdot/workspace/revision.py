@@ -9,7 +9,7 @@ from graphdot.dialects.registry import NAMES
 from graphdot.errors import InvalidOption
 from graphdot.inference.engine import Inference
 from graphdot.inference.pins import NO_PINS, Pins
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.model import Model
 from graphdot.workspace.background import Background, Shared
 from graphdot.workspace.settings import Settings
@@ -41,29 +41,31 @@ class Revision:
         self.version = version
         self.pins = pins
         # What is known so far. Nothing carries over from an earlier revision, so nothing here is stale.
-        self.facts = Facts(model, pending=analyser.inferrer.applies_to(model))
+        self.analysis = Analysis(model, pending=analyser.inferrer.applies_to(model))
         self.tensorflow_missing = False
         self._analyser = analyser
         self._checks = Shared(self._check)
         self._shapes = Shared(self._infer)
 
-    async def checked(self) -> Facts:
+    async def checked(self) -> Analysis:
         """With every problem that needs no inference, and with shapes if they happen to be ready."""
         await self._checks.result()
-        return self.facts
+        return self.analysis
 
-    async def inferred(self, pins: Pins | None = None) -> Facts:
+    async def inferred(self, pins: Pins | None = None) -> Analysis:
         """`pins` stand in for the file's own, for this answer only."""
         if pins and pins != self.pins:
             return self._merged(await self._checks.result(), await self._inference(pins))
         return await self._shapes.result()
 
-    async def _check(self) -> Facts:
+    async def _check(self) -> Analysis:
         problems = await self._analyser.checking.run(lambda cancel: check(self.model, cancel))
-        self.facts = silenced(replace(self.facts, problems=problems), self._analyser.settings.ignored_codes)
-        return replace(self.facts, problems=problems)
+        self.analysis = silenced(
+            replace(self.analysis, problems=problems), self._analyser.settings.ignored_codes
+        )
+        return replace(self.analysis, problems=problems)
 
-    async def _infer(self) -> Facts:
+    async def _infer(self) -> Analysis:
         checked = await self._checks.result()
         try:
             inference = await self._inference(self.pins)
@@ -74,15 +76,15 @@ class Revision:
                 inference, notes=[f"The pinned shapes are ignored: {error}.", *inference.notes]
             )
         self.tensorflow_missing = inference.framework_missing
-        self.facts = self._merged(checked, inference)
-        return self.facts
+        self.analysis = self._merged(checked, inference)
+        return self.analysis
 
     async def _inference(self, pins: Pins) -> Inference:
         inferrer = self._analyser.inferrer
         threads = self._analyser.inferring[self.model.dialect]
         return await threads.run(lambda cancel: inferrer.infer(self.model, pins, cancel))
 
-    def _merged(self, checked: Facts, inference: Inference) -> Facts:
+    def _merged(self, checked: Analysis, inference: Inference) -> Analysis:
         # That TensorFlow is missing is said once, not with every picture.
         inference = replace(inference, notes=()) if inference.framework_missing else inference
         return silenced(with_inference(checked, inference), self._analyser.settings.ignored_codes)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from graphdot.analysis.costs.cost import Cost, cost_json
-from graphdot.analysis.costs.ledger import Ledger, ledger_of
+from graphdot.analysis.costs.model import CostModel, cost_model_of
 from graphdot.analysis.costs.wording import cost_notes
 from graphdot.caching import lazy
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph, NodeLike
 
 # Deeper scopes are summed into the one around them. No model nests so deep.
@@ -25,9 +25,9 @@ class OpCost:
 class Costs:
     """What `graphdot.costs` gives."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._main = ledger.facts.model.main
+    def __init__(self, cost_model: CostModel) -> None:
+        self._cost_model = cost_model
+        self._main = cost_model.analysis.model.main
 
     def __repr__(self) -> str:
         return f"<Costs: {self.total.parameters} parameters, {self.total.flops} FLOPs>"
@@ -35,12 +35,12 @@ class Costs:
     @lazy
     def total(self) -> Cost:
         """Of one run: a SavedModel's first signature, or else the whole main graph."""
-        return self._ledger.cost(self._main, self._ledger.running(self._main))
+        return self._cost_model.cost(self._main, self._cost_model.running(self._main))
 
     @lazy
     def ops(self) -> dict[str, OpCost]:
         """Dearest first. A function's ops count once for each call."""
-        tally = self._ledger.tally(self._main, self._ledger.running(self._main))
+        tally = self._cost_model.tally(self._main, self._cost_model.running(self._main))
         return {
             op: OpCost(count, None if op in tally.uncounted or op in tally.unsized else tally.flops[op])
             for op, count in sorted(tally.nodes.items(), key=lambda item: (-tally.flops[item[0]], -item[1]))
@@ -54,7 +54,7 @@ class Costs:
     def node(self, node: NodeLike, graph: Graph | None = None) -> Cost:
         """With the weights that it reads and the graphs that it runs."""
         graph = graph or self._main
-        return self._ledger.cost(graph, [graph.index(node)])
+        return self._cost_model.cost(graph, [graph.index(node)])
 
     def scopes(self, graph: Graph | None = None) -> dict[str, Cost]:
         """By path, each with the scopes inside it."""
@@ -64,11 +64,11 @@ class Costs:
             scope = node.scope[:_MAX_SCOPE_DEPTH]
             for depth in range(1, len(scope) + 1):
                 inside.setdefault(scope[:depth], []).append(position)
-        return {"/".join(scope): self._ledger.cost(graph, found) for scope, found in inside.items()}
+        return {"/".join(scope): self._cost_model.cost(graph, found) for scope, found in inside.items()}
 
 
-def costs_of(facts: Facts) -> Costs:
-    return Costs(ledger_of(facts))
+def costs_of(analysis: Analysis) -> Costs:
+    return Costs(cost_model_of(analysis))
 
 
 def costs_json(costs: Costs) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from graphdot.analysis.costs.work import inputs_of
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.cost_rule import Application, evaluate
-from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.op_info import OpInfo
@@ -34,11 +34,11 @@ class Weight(NamedTuple):
     slot: int = 0
 
 
-Stored = tuple[Weight, ...]
+HeldWeights = tuple[Weight, ...]
 
 
 class _Constant(NamedTuple):
-    stored: Stored
+    stored: HeldWeights
     # The length of the longest way from one of them.
     steps: int
 
@@ -49,16 +49,16 @@ class _TooFar(Exception):
 
 class Weights:
     def __init__(
-        self, facts: Facts, arguments_for: Callable[[Value], Sequence[Value | None]] = lambda value: ()
+        self, analysis: Analysis, arguments_for: Callable[[Value], Sequence[Value | None]] = lambda value: ()
     ) -> None:
         """`arguments_for` gives what callers pass for a graph's input."""
-        self._facts = facts
+        self._analysis = analysis
         self._arguments_for = arguments_for
         self._constants: dict[Member, _Constant | None] = {}
         # Of the weights that no op decodes, by their type and whether they are variables. Layers repeat.
         self._sizes: dict[tuple[ValueType, bool], tuple[int, int] | None] = {}
 
-    def read_by(self, graph: Graph, node: Node) -> Stored:
+    def read_by(self, graph: Graph, node: Node) -> HeldWeights:
         """Empty for a node that only prepares a constant: its weights go to the node that uses that."""
         info = node.info
         if info.is_stored or _is_upkeep(info) or (info.is_foldable and self.is_constant(graph, node)):
@@ -77,7 +77,7 @@ class Weights:
             return self._constants[node] is not None
         return self.behind(Value(graph, node, 0)) is not None
 
-    def behind(self, value: Value) -> Stored | None:
+    def behind(self, value: Value) -> HeldWeights | None:
         """The stored tensors that a constant value is made from; None if it depends on data."""
         if value.producer not in self._constants:
             try:
@@ -162,7 +162,7 @@ class Weights:
     def _size(self, weight: Weight) -> tuple[int, int] | None:
         member = weight.value.producer
         constant = member.constant
-        found: ValueType = constant.type if constant else self._facts.type_of(weight.value)
+        found: ValueType = constant.type if constant else self._analysis.type_of(weight.value)
         is_variable = found.dtype == "resource" or member.info.is_variable
         if weight.decoder:
             return _measured(weight, found, is_variable)
@@ -185,7 +185,7 @@ def _measured(weight: Weight, found: ValueType, is_variable: bool) -> tuple[int,
     return None if count is None else (count, math.ceil(size * bits / 8))
 
 
-def _as_read(node: Node, slot: int, stored: Stored) -> Stored:
+def _as_read(node: Node, slot: int, stored: HeldWeights) -> HeldWeights:
     info = node.info
     if slot in info.settings:
         return ()

@@ -9,9 +9,9 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from graphdot.inference.batch import derived, filled, open_axes
+from graphdot.ir.analysis import Analysis, Batch
 from graphdot.ir.attributes import Attribute
 from graphdot.ir.cost_rule import Application, Dims, evaluate, free
-from graphdot.ir.facts import Batch, Facts
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
 from graphdot.ir.types import ValueType, dtype_bits
@@ -48,18 +48,18 @@ class Workload:
     def __init__(
         self,
         graph: Graph,
-        facts: Facts,
-        sized: Facts,
+        analysis: Analysis,
+        sized: Analysis,
         batch: Batch,
         outside: Callable[[Value], Dims | None],
         given: Mapping[str, Attribute] | None = None,
     ) -> None:
-        """`sized` are the facts at a batch of one where those were inferred, and else `facts` again.
+        """`sized` is the analysis at a batch of one where that was inferred, and else `analysis` again.
 
         `outside` gives the sizes of the graph's inputs, and of values that other graphs define.
         `given` are the attributes of the one call that this is for, if any.
         """
-        self.graph, self.facts, self.sized, self.given = graph, facts, sized, given
+        self.graph, self.analysis, self.sized, self.given = graph, analysis, sized, given
         self._batch, self._outside = batch, outside
         self._tensors: dict[Member, tuple[_Tensor, ...]] = {}
         self._of_types: dict[Hashable, tuple[_Tensor, ...] | None] = {}
@@ -91,7 +91,7 @@ class Workload:
 
     def _tensor(self, value: Value) -> _Tensor:
         if value.graph is not self.graph:
-            found = self.facts.type_of(value)
+            found = self.analysis.type_of(value)
             dims = self._outside(value)
             return _Tensor(found.dtype, dims, dims is not None and found.size is None)
         tensors = self._tensors.get(value.producer) or self._outputs(value.producer)
@@ -109,8 +109,8 @@ class Workload:
 
     def _direct(self, member: Member) -> tuple[_Tensor, ...] | None:
         """None if a size can only be derived from those of its inputs."""
-        types = self._types(self.facts, member)
-        sized = types if self.sized is self.facts else self._types(self.sized, member)
+        types = self._types(self.analysis, member)
+        sized = types if self.sized is self.analysis else self._types(self.sized, member)
         if not isinstance(member, Node) and sized and self._evident(sized[0]) is None:
             return _tensors(types, sized, [self._outside(Value(self.graph, member, 0))])
         key = types if sized is types else (types, sized)
@@ -151,8 +151,8 @@ class Workload:
         return [value for slot, value in values if not (value and node.is_back_edge(slot, value.producer))]
 
     def _derived(self, node: Node, sources: Sequence[Value | None]) -> tuple[_Tensor, ...]:
-        inputs = [(self.facts.type_of(value).shape, value and self._if_ready(value)) for value in sources]
-        types, sized = self._types(self.facts, node), self._types(self.sized, node)
+        inputs = [(self.analysis.type_of(value).shape, value and self._if_ready(value)) for value in sources]
+        types, sized = self._types(self.analysis, node), self._types(self.sized, node)
         sizes = list(map(self._evident, sized))
         for port, found in enumerate(types[: len(sizes)]):
             if sizes[port] is None and found.shape:
@@ -165,12 +165,12 @@ class Workload:
             self.sizes_of(value) if value.graph is not self.graph or value.producer in self._tensors else None
         )
 
-    def _types(self, facts: Facts, member: Member) -> tuple[ValueType, ...]:
-        inferred = facts.inferred.get(member)
+    def _types(self, analysis: Analysis, member: Member) -> tuple[ValueType, ...]:
+        inferred = analysis.inferred.get(member)
         # Reading what the file states is slow, and adds nothing to a type that has a rank.
         if inferred and inferred[0].shape is not None:
             return inferred
-        return facts.output_types(self.graph, member) if member.defines else ()
+        return analysis.output_types(self.graph, member) if member.defines else ()
 
 
 def _tensors(

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from graphdot.analysis.diff.labelled import LabelledGraph
 from graphdot.analysis.diff.matching import NONE, Matching
-from graphdot.analysis.diff.sides import Side
 from graphdot.cancel import CancelToken
 
 # Each guess at an inserted op matches the whole graph again, so a large graph gets only a few.
@@ -11,7 +11,7 @@ _GUESSED_VERTICES = 20_000
 _MIN_GUESSES, _MAX_GUESSES = 2, 24
 
 
-def match(old: Side, new: Side, cancel: CancelToken) -> Matching:
+def match(old: LabelledGraph, new: LabelledGraph, cancel: CancelToken) -> Matching:
     named = Matching(old, new, cancel)
     named.pair_unique(lambda side, at: (side.names[at], side.kind.own[at]))
     named.pair_unique(lambda side, at: (side.members[at].defines[:1] or id(side), side.kind.own[at]))
@@ -26,7 +26,7 @@ def match(old: Side, new: Side, cancel: CancelToken) -> Matching:
     return structural if structural.faults() < faults else named
 
 
-def _by_structure(old: Side, new: Side, cancel: CancelToken) -> Matching:
+def _by_structure(old: LabelledGraph, new: LabelledGraph, cancel: CancelToken) -> Matching:
     matching = Matching(old, new, cancel)
     matching.complete()
     return matching
@@ -54,7 +54,7 @@ def _by_guessing(found: Matching, cancel: CancelToken) -> Matching | None:
     return None
 
 
-def _near_faults(matching: Matching, side: Side) -> list[int]:
+def _near_faults(matching: Matching, side: LabelledGraph) -> list[int]:
     """The vertices of one side at a difference, then those one and two steps away."""
     if side is matching.old:
         near = [a for a in side.order if matching.forward[a] == NONE or matching.is_rewired(a)]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from graphdot.analysis.diff.header import HeaderChange, header_changes
+from graphdot.analysis.diff.labelled import LabelledGraph, label_graphs
 from graphdot.analysis.diff.matching import NONE, Matching
 from graphdot.analysis.diff.pairing import pair_graphs
 from graphdot.analysis.diff.reasons import Explainer, Reason, op_of
-from graphdot.analysis.diff.sides import Side, read_sides
 from graphdot.analysis.diff.traits import TraitReader
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.dialects.registry import dialect_of
@@ -52,8 +52,8 @@ class Comparison:
     notes: Sequence[str]
     # Each pair of graphs, and the graphs that only one model has.
     matchings: Sequence[Matching]
-    removed_graphs: Sequence[Side]
-    added_graphs: Sequence[Side]
+    removed_graphs: Sequence[LabelledGraph]
+    added_graphs: Sequence[LabelledGraph]
 
     @property
     def differs(self) -> bool:
@@ -74,7 +74,7 @@ def compare(old: Model, new: Model, cancel: CancelToken = NEVER) -> Comparison:
         raise InvalidOption(f"{old.format} cannot be compared with {new.format}: their ops differ")
     special = dialect_of(old).special_attributes
     readers = TraitReader(special), TraitReader(special)
-    sides = read_sides(old, readers[0], cancel), read_sides(new, readers[1], cancel)
+    sides = label_graphs(old, readers[0], cancel), label_graphs(new, readers[1], cancel)
     matchings = pair_graphs(old, new, sides, cancel)
     by_graph = {matching.old.graph: matching for matching in matchings}
     paired = {matching.new.graph for matching in matchings}

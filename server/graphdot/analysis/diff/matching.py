@@ -11,12 +11,12 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import product
 
-from graphdot.analysis.diff.sides import Link, Side
+from graphdot.analysis.diff.labelled import LabelledGraph, Neighbour
 from graphdot.cancel import CancelToken
 
 NONE = -1
 
-Key = Callable[[Side, int], Hashable]
+Key = Callable[[LabelledGraph, int], Hashable]
 Tie = Iterator[tuple[int, int]]
 
 # Mending a pair looks at all its neighbours, which for a hub would be most of the graph each time.
@@ -27,7 +27,7 @@ _MAX_BRIDGED_LINKS = 8
 
 
 class Matching:
-    def __init__(self, old: Side, new: Side, cancel: CancelToken) -> None:
+    def __init__(self, old: LabelledGraph, new: LabelledGraph, cancel: CancelToken) -> None:
         self.old, self.new, self._cancel = old, new, cancel
         # Each vertex's counterpart, or NONE.
         self.forward = [NONE] * len(old.members)
@@ -151,7 +151,7 @@ class Matching:
                     return True
         return False
 
-    def _pair_links(self, olds: Sequence[Link], news: Sequence[Link], likeness: Key) -> None:
+    def _pair_links(self, olds: Sequence[Neighbour], news: Sequence[Neighbour], likeness: Key) -> None:
         groups: dict[Hashable, tuple[list[int], list[int]]] = {}
         for slot, port, a in olds:
             if self.forward[a] == NONE:
@@ -176,7 +176,7 @@ class Matching:
                     if self.forward[a] == NONE and (b := next(free, NONE)) != NONE:
                         yield a, b
 
-    def _position(self, side: Side, at: int) -> Hashable:
+    def _position(self, side: LabelledGraph, at: int) -> Hashable:
         """Equal for a node that was replaced by one of another type."""
         sources = [link for link in side.sources[at] if side.sources[link.other] or link.slot == 0]
         around = [
@@ -186,7 +186,7 @@ class Matching:
         is_placed = around[0] and all(other != NONE for links in around for _, other in links)
         return (*around, at < len(side.graph.nodes)) if is_placed else id(side)
 
-    def _identity(self, side: Side, at: int) -> int:
+    def _identity(self, side: LabelledGraph, at: int) -> int:
         """The old vertex of the pair that this one is in, or NONE."""
         if side is self.new:
             return self.backward[at]
@@ -210,7 +210,7 @@ class Matching:
                         break
                     partners[near], partners[free], others[far] = far, NONE, near
 
-    def _faults_around(self, side: Side, paired: int, free: int) -> int:
+    def _faults_around(self, side: LabelledGraph, paired: int, free: int) -> int:
         a = self._identity(side, paired)
         readers = [*side.targets[paired][:_MAX_MENDED_LINKS], *side.targets[free][:_MAX_MENDED_LINKS]]
         affected = {a, *(self._identity(side, link.other) for link in readers)}
@@ -218,7 +218,9 @@ class Matching:
         return sum(map(self.is_rewired, affected - {NONE}))
 
 
-def _free_layers(links: Sequence[Sequence[Link]], start: int, partners: Sequence[int]) -> list[list[int]]:
+def _free_layers(
+    links: Sequence[Sequence[Neighbour]], start: int, partners: Sequence[int]
+) -> list[list[int]]:
     """The free vertices one step from `start`, those two steps from it, and so on."""
     layers, seen, layer = list[list[int]](), {start}, [start]
     for _ in range(_MAX_BRIDGED + 1):
@@ -245,7 +247,7 @@ def _along(strength: str, way: str) -> Key:
     """With nothing that way, a hash says too little of where a vertex is, unless it holds weights."""
     hashes = _hash(strength, way)
 
-    def key(side: Side, at: int) -> Hashable:
+    def key(side: LabelledGraph, at: int) -> Hashable:
         links = side.sources[at] if way == "upstream" else side.targets[at]
         is_weight = way == "upstream" and strength == "exact" and side.traits[at].tensors
         return hashes(side, at) if links or is_weight else id(side)

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Callable, Hashable, Mapping
 
 from graphdot.analysis.diff.attempts import match
+from graphdot.analysis.diff.labelled import LabelledGraph
 from graphdot.analysis.diff.matching import Matching
-from graphdot.analysis.diff.sides import Side
 from graphdot.cancel import CancelToken
 from graphdot.ir.graph import Graph
 from graphdot.ir.model import Model
@@ -15,7 +15,10 @@ _NUMBERS = re.compile(r"_?\d+")
 
 
 def pair_graphs(
-    old: Model, new: Model, sides: tuple[Mapping[Graph, Side], Mapping[Graph, Side]], cancel: CancelToken
+    old: Model,
+    new: Model,
+    sides: tuple[Mapping[Graph, LabelledGraph], Mapping[Graph, LabelledGraph]],
+    cancel: CancelToken,
 ) -> list[Matching]:
     """Each graph comes after the one around it."""
     matchings: list[Matching] = []
@@ -28,7 +31,7 @@ def pair_graphs(
             taken[1].add(b)
             pending.append((a, b))
 
-    def pair_functions(key: Callable[[Side], Hashable]) -> None:
+    def pair_functions(key: Callable[[LabelledGraph], Hashable]) -> None:
         for a, b in zip(old.roots, new.roots, strict=False):
             waiting: dict[Hashable, deque[Graph]] = {}
             for function in sorted(set(a.functions) - taken[0], key=lambda graph: graph.id):

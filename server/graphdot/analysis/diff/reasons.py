@@ -4,9 +4,9 @@ from collections.abc import Hashable, Iterator, Mapping
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
+from graphdot.analysis.diff.labelled import CAPTURE, CONTROL, LabelledGraph
 from graphdot.analysis.diff.matching import NONE, Matching
-from graphdot.analysis.diff.sides import CAPTURE, CONTROL, Side
-from graphdot.analysis.diff.traits import Contents, without_names
+from graphdot.analysis.diff.traits import TensorDigest, without_names
 from graphdot.dialects.base import SpecialAttributes
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
@@ -43,7 +43,7 @@ class Explainer:
     def __init__(
         self,
         matchings: Mapping[Graph, Matching],
-        sides: tuple[Mapping[Graph, Side], ...],
+        sides: tuple[Mapping[Graph, LabelledGraph], ...],
         special: SpecialAttributes,
     ) -> None:
         """`matchings` are by old graph."""
@@ -146,7 +146,7 @@ def op_of(member: Member) -> str:
     return f"{member.domain}.{member.op}" if isinstance(member, Node) and member.domain else member.what
 
 
-def _traits(old: Side, a: int, new: Side, b: int) -> Iterator[Reason]:
+def _traits(old: LabelledGraph, a: int, new: LabelledGraph, b: int) -> Iterator[Reason]:
     was, now, before, after = old.traits[a], new.traits[b], old.members[a], new.members[b]
     if was.op != now.op:
         yield Reason("op", f"op: {op_of(before)} → {op_of(after)}")
@@ -175,7 +175,7 @@ def _shown(member: Member, name: str, meaning: object = None) -> str:
     return "not set" if meaning in (None, "") else str(meaning)
 
 
-def _contents(name: str, was: Contents, now: Contents) -> Iterator[Reason]:
+def _contents(name: str, was: TensorDigest, now: TensorDigest) -> Iterator[Reason]:
     if was.type != now.type and was.type.describe() == now.type.describe():
         yield Reason("weights", f"{name}: {_quantization_change(was.type, now.type)}")
     elif was.type != now.type:

@@ -14,7 +14,7 @@ from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.types import ValueType
 
 
-class Contents(NamedTuple):
+class TensorDigest(NamedTuple):
     """A stored tensor. The digest is None where its values cannot be read."""
 
     type: ValueType
@@ -25,7 +25,7 @@ class Traits(NamedTuple):
     op: str
     # Each in a form that is equal where the meaning is, and that leaves out the values of tensors.
     attributes: Mapping[str, Hashable]
-    tensors: Mapping[str, tuple[Contents, ...]]
+    tensors: Mapping[str, tuple[TensorDigest, ...]]
     # Hashes of all but the tensors' values, and of everything.
     form: int
     exact: int
@@ -42,7 +42,7 @@ class TraitReader:
         self._passed_over = {special.stated_shapes, special.mentions, *special.names}
         # How many tensors could not be read, by cause.
         self.unread: Counter[str] = Counter()
-        self._weights: dict[Member, Contents] = {}
+        self._weights: dict[Member, TensorDigest] = {}
         self._alike: dict[Hashable, tuple[object, Traits]] = {}
 
     def of(self, graph: Graph, member: Member, place: int) -> Traits:
@@ -57,7 +57,7 @@ class TraitReader:
             self._alike[key] = attributes, self._node(graph, member)
         return self._alike[key][1]
 
-    def weight(self, graph: Graph, member: Member, tensor: Tensor) -> Contents:
+    def weight(self, graph: Graph, member: Member, tensor: Tensor) -> TensorDigest:
         if member not in self._weights:
             self._weights[member] = self._contents(graph, member, tensor)
         return self._weights[member]
@@ -87,15 +87,15 @@ class TraitReader:
         op = "" if node.function(graph) else f"{node.domain}.{node.op}".lstrip(".")
         return _traits(op, attributes, tensors)._replace(is_input=node.info.is_input, float_op=node.float_op)
 
-    def _contents(self, graph: Graph, member: Member, tensor: Tensor) -> Contents:
+    def _contents(self, graph: Graph, member: Member, tensor: Tensor) -> TensorDigest:
         try:
-            return Contents(tensor.type, content_digest(graph, member, tensor))
+            return TensorDigest(tensor.type, content_digest(graph, member, tensor))
         except FileChanged:
             # Passing over these values could hide the very difference that is asked about.
             raise
         except UnreadableFile as error:
             self.unread[str(error)] += 1
-            return Contents(tensor.type, None)
+            return TensorDigest(tensor.type, None)
 
 
 def without_names(found: ValueType) -> ValueType:
@@ -104,7 +104,7 @@ def without_names(found: ValueType) -> ValueType:
     return ValueType(found.dtype, shape, found.element and without_names(found.element), found.quantization)
 
 
-def _traits(op: str, attributes: dict[str, Hashable], tensors: dict[str, tuple[Contents, ...]]) -> Traits:
+def _traits(op: str, attributes: dict[str, Hashable], tensors: dict[str, tuple[TensorDigest, ...]]) -> Traits:
     types = frozenset((name, tuple(each.type for each in listed)) for name, listed in tensors.items())
     form = hash((op, frozenset(attributes.items()), types))
     return Traits(op, attributes, tensors, form, hash((form, frozenset(tensors.items()))))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from graphdot.errors import InvalidGraph, InvalidOption, NodeNotFound
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node, Ref
 from graphdot.ir.op_info import OpInfo
@@ -43,7 +43,7 @@ def inside_error(graph: Graph, name: str) -> InvalidOption:
     return InvalidOption(f"{name!r} is inside {where}; only the main graph can be cut, around its calls")
 
 
-def between(facts: Facts, graph: Graph, inputs: Sequence[Value], outputs: Sequence[Value]) -> Part:
+def between(analysis: Analysis, graph: Graph, inputs: Sequence[Value], outputs: Sequence[Value]) -> Part:
     """The graph's own inputs stay as far as the outputs need them."""
     wiring = graph.wiring
     cut = {(wiring.position[value.producer], value.port) for value in inputs}
@@ -65,8 +65,8 @@ def between(facts: Facts, graph: Graph, inputs: Sequence[Value], outputs: Sequen
     return Part(
         graph,
         [wiring.members[at] for at in wiring.order if at in kept],
-        {value: facts.type_of(value) for value in inputs},
-        {value: facts.type_of(value) for value in outputs},
+        {value: analysis.type_of(value) for value in inputs},
+        {value: analysis.type_of(value) for value in outputs},
     )
 
 

@@ -8,7 +8,7 @@ from graphdot.analysis.extract.cut import between, boundary, find_values, inside
 from graphdot.analysis.extract.target import check_target, write_part
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.errors import InvalidGraph, InvalidOption
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member
 
@@ -25,7 +25,7 @@ class Extracted:
 
 
 def extract_named(
-    facts: Facts,
+    analysis: Analysis,
     inputs: Sequence[str],
     outputs: Sequence[str],
     target: Path,
@@ -33,14 +33,14 @@ def extract_named(
     force: bool = False,
     cancel: CancelToken = NEVER,
 ) -> Extracted:
-    check_target(facts.model, target, force=force)
-    graph = facts.model.main
+    check_target(analysis.model, target, force=force)
+    graph = analysis.model.main
     cuts, ends = ([v for name in names for v in find_values(graph, name)] for names in (inputs, outputs))
-    return _extract(facts, graph, cuts, ends, target, force, cancel)
+    return _extract(analysis, graph, cuts, ends, target, force, cancel)
 
 
 def extract_selected(
-    facts: Facts,
+    analysis: Analysis,
     graph: Graph,
     members: Collection[Member],
     target: Path,
@@ -48,14 +48,14 @@ def extract_selected(
     force: bool = False,
     cancel: CancelToken = NEVER,
 ) -> Extracted:
-    check_target(facts.model, target, force=force)
+    check_target(analysis.model, target, force=force)
     if graph.parent and members:
         raise inside_error(graph, next(iter(members)).label)
-    return _extract(facts, graph, *boundary(graph, members), target, force, cancel)
+    return _extract(analysis, graph, *boundary(graph, members), target, force, cancel)
 
 
 def _extract(
-    facts: Facts,
+    analysis: Analysis,
     graph: Graph,
     inputs: Sequence[Value],
     outputs: Sequence[Value],
@@ -65,11 +65,11 @@ def _extract(
 ) -> Extracted:
     if not outputs:
         raise InvalidOption("the part has no output; choose at least one node that computes a value")
-    for problem in facts.model.find_syntax_problems(cancel):
+    for problem in analysis.model.find_syntax_problems(cancel):
         # What was not understood would be lost without a word.
         if problem.severity == "error":
             raise InvalidGraph(f"its text has an error ({problem.message}); see `graphdot check`")
-    part = between(facts, graph, inputs, outputs)
+    part = between(analysis, graph, inputs, outputs)
     draft = write_part(part, target, force=force, cancel=cancel)
     notes = list(draft.notes)
     if inputs and (others := draft.inputs[len(part.cuts) :]):
@@ -78,6 +78,6 @@ def _extract(
         value.name for value, found in part.cuts.items() if not found.element and found.shape is None
     ]:
         notes.append(f"No shape is known for the input {', '.join(map(repr, rankless))}.")
-    if any(problem.code == "unknown-field" for problem in facts.problems):
+    if any(problem.code == "unknown-field" for problem in analysis.problems):
         notes.append("Fields that GraphDot does not know are left out.")
     return Extracted(target, draft.inputs, draft.outputs, draft.nodes, notes)

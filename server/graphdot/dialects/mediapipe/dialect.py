@@ -9,7 +9,7 @@ from graphdot.dialects.naming import NameRule, Naming
 from graphdot.dialects.text_form import SchemalessForm
 from graphdot.protobuf.build import string_value
 from graphdot.protobuf.completion import BOOLEANS, CompletionRules
-from graphdot.protobuf.faults import Fault
+from graphdot.protobuf.faults import SyntaxFault
 from graphdot.protobuf.schemaless import FieldList
 from graphdot.protobuf.tree import Field
 from graphdot.text.wording import quoted
@@ -19,11 +19,11 @@ _HANDLERS = "input_stream_handler{ output_stream_handler{ profiler_config{"
 _STREAM = re.compile(r"(?:[A-Z_][A-Z0-9_]*:|(?:[A-Z_][A-Z0-9_]*)?:[0-9]+:)?[a-z_][a-z0-9_]*")
 
 
-def _check_stream(field: Field) -> Iterator[Fault]:
+def _check_stream(field: Field) -> Iterator[SyntaxFault]:
     is_stream = field.name in _STREAMS.split() and field.kind == "string" and field.closed
     if is_stream and not _STREAM.fullmatch(written := string_value(field)):
         forms = "name, TAG:name or TAG:index:name, with the tag in upper case and the name in lower case"
-        yield Fault(field.content, f"{quoted(written)} must be written {forms}")
+        yield SyntaxFault(field.content, f"{quoted(written)} must be written {forms}")
 
 
 _FIELDS = FieldList(

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from graphdot.dialects.steps import Step, Stream, name_marks, read_options
+from graphdot.dialects.steps import Step, StreamEnd, name_marks, read_options
 from graphdot.ir.body import GraphBody, Segment
 from graphdot.ir.members import Mark, Member, Ref
 from graphdot.ir.model import Model
@@ -84,7 +84,7 @@ def _step(node: Field) -> Step:
     )
 
 
-def _streams(fields: Sequence[Field], *names: str) -> list[tuple[Field, Stream]]:
+def _streams(fields: Sequence[Field], *names: str) -> list[tuple[Field, StreamEnd]]:
     """Each is written `name`, `TAG:name` or `TAG:index:name`."""
     streams = []
     for string in (string for name in names for string in select(fields, name, "string")):
@@ -92,7 +92,7 @@ def _streams(fields: Sequence[Field], *names: str) -> list[tuple[Field, Stream]]
         formal, _, name = written.rpartition(":")
         symbol = name if string.name.endswith("_stream") or not name else SIDE_PACKET + name
         span = Span(string.content.start + string.text.rfind(":") + 1, string.content.end)
-        streams.append((string, Stream(written, symbol, name, formal, span)))
+        streams.append((string, StreamEnd(written, symbol, name, formal, span)))
     return streams
 
 

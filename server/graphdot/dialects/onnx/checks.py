@@ -34,7 +34,7 @@ _REPLACEMENTS = {
 }
 
 
-class _Summary:
+class _OnnxSummary:
     """All that these checks need of one segment. It is kept across edits."""
 
     def __init__(self, segment: Segment, graph: Graph) -> None:
@@ -162,13 +162,13 @@ def check_recursion(model: Model, cancel: CancelToken) -> Iterator[Problem]:
             del calls[caller][callee]
 
 
-def _summarize(graph: Graph, cancel: CancelToken) -> Iterator[_Summary]:
+def _summarize(graph: Graph, cancel: CancelToken) -> Iterator[_OnnxSummary]:
     for segment, _ in graph.body.segments:
         cancel.check()
-        yield kept_on(segment, _Summary, graph)
+        yield kept_on(segment, _OnnxSummary, graph)
 
 
-def _each_segment(model: Model, cancel: CancelToken) -> Iterator[tuple[Graph, _Summary]]:
+def _each_segment(model: Model, cancel: CancelToken) -> Iterator[tuple[Graph, _OnnxSummary]]:
     return ((graph, summary) for graph in model.graphs for summary in _summarize(graph, cancel))
 
 

@@ -10,7 +10,7 @@ from graphdot.ir.members import Node
 from graphdot.text.wording import quoted
 
 
-class _Naming(Naming):
+class _OnnxNaming(Naming):
     def is_built_in(self, function: Graph, name: str) -> bool:
         is_in_default_domain = function.body.call_name == function.name
         return is_in_default_domain and first_opset("", name) is not None
@@ -28,6 +28,6 @@ class _Naming(Naming):
             raise Refused(f"a {graph.kind} must compute its output, and cannot pass on {quoted(value.name)}")
 
 
-NAMING = _Naming(
+NAMING = _OnnxNaming(
     value_places={("quantization_annotation", "tensor_name"), ("quant_parameter_tensor_names", "value")}
 )

@@ -25,7 +25,7 @@ from graphdot.ir.op_info import OpInfo
 from graphdot.ir.signature import OpSignature
 from graphdot.ir.types import ValueType
 from graphdot.protobuf.blocks import Matched
-from graphdot.protobuf.containers import Located, Source
+from graphdot.protobuf.containers import Located, MessageSource
 from graphdot.protobuf.members import FromSource, mark
 from graphdot.protobuf.schema import as_text
 
@@ -43,7 +43,7 @@ def call_name(domain: str, name: str, overload: str) -> str:
 class OnnxNode(FromSource, Node):
     def __init__(
         self,
-        source: Source,
+        source: MessageSource,
         bodies: Sequence[tuple[str, GraphBody]],
         inputs: tuple[str, ...],
         outputs: tuple[str, ...],
@@ -184,7 +184,7 @@ class OnnxNode(FromSource, Node):
 class OnnxValue(FromSource, Declared):
     """A ValueInfoProto: a graph's input or output, or a note on the type of another value."""
 
-    def __init__(self, source: Source, role: DeclaredRole, name: str) -> None:
+    def __init__(self, source: MessageSource, role: DeclaredRole, name: str) -> None:
         self.source = source
         self.role = role
         self.name = name

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from graphdot.dialects import formulas, kinds
 from graphdot.dialects.formulas import one_each, per_output
-from graphdot.dialects.kinds import Row, layer
+from graphdot.dialects.kinds import OpRow, layer
 from graphdot.dialects.onnx import attention
 from graphdot.dialects.onnx import standard_ops as standard
 from graphdot.dialects.onnx.standard_ops import QLINEAR_SETTINGS
@@ -72,12 +72,12 @@ _EXPERT_WEIGHTS = {
 }
 _SKIP_NORMALIZATION = OpInfo("normalization", cost=per_output(kinds.LAYER_NORMALIZATION_FLOPS + 1))
 
-IN_DEFAULT_DOMAIN: list[Row] = [
+IN_DEFAULT_DOMAIN: list[OpRow] = [
     ("SimplifiedLayerNormalization", kinds.RMS_NORMALIZATION),
     ("MemcpyFromHost MemcpyToHost", kinds.MOVE),
 ]
 
-_MICROSOFT: list[Row] = [
+_MICROSOFT: list[OpRow] = [
     # Convolutions and products
     ("FusedConv NhwcConv NhwcFusedConv", layer(_fused(_CONVOLUTION, addend_slot=3))),
     ("CausalConvWithState", standard.CONVOLUTION),
@@ -151,7 +151,7 @@ _MICROSOFT: list[Row] = [
 ]
 
 # The channels of these ops' tensors lie in blocks.
-_NCHWC: list[Row] = [
+_NCHWC: list[OpRow] = [
     ("Conv", layer(_fused(_CONVOLUTION, addend_slot=3))),
     ("MaxPool AveragePool", standard.POOLING),
     ("GlobalAveragePool", standard.MEAN),

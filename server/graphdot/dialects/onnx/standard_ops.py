@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from graphdot.dialects import formulas, kinds
 from graphdot.dialects.formulas import one_each, per_input, per_output
-from graphdot.dialects.kinds import Row, layer
+from graphdot.dialects.kinds import OpRow, layer
 from graphdot.dialects.onnx import attention
 from graphdot.ir.cost_rule import Application, CostRule, free
 from graphdot.ir.op_info import OpInfo
@@ -51,7 +51,7 @@ def recurrent(pointwise: int, hidden_axis: int = 2) -> CostRule:
     return rule
 
 
-ROWS: list[Row] = [
+ROWS: list[OpRow] = [
     # Layers
     ("Conv DeformConv CausalConvWithState", CONVOLUTION),
     ("ConvInteger", replace(CONVOLUTION, settings=(2, 3))),

@@ -48,11 +48,11 @@ class _Encoder(encoding.Encoder):
     markers = (*encoding.Encoder.markers, b"location")
 
     def __init__(self, data_name: str = "") -> None:
-        self.data: list[encoding.Run] = []
+        self.data: list[encoding.ByteRun] = []
         self._data_name = data_name
         self._data_length = 0
 
-    def tensor(self, piece: Piece, tensor: Proto, of_type: MessageType) -> list[encoding.Run]:
+    def tensor(self, piece: Piece, tensor: Proto, of_type: MessageType) -> list[encoding.ByteRun]:
         payload = read_tensor(tensor).payload
         if not (payload and payload.location):
             return super().tensor(piece, tensor, of_type)

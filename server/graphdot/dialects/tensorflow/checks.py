@@ -30,7 +30,7 @@ _SHORTEST_MISSPELT = 4
 _SIBLING_SUFFIX = re.compile(r"_[a-z]$|[0-9]+$")
 
 
-class _Summary:
+class _TensorflowSummary:
     """All that these checks need of one segment. It is kept across edits."""
 
     def __init__(self, segment: Segment, graph: Graph) -> None:
@@ -55,7 +55,7 @@ def check_nodes(model: Model, cancel: CancelToken) -> Iterator[Problem]:
     for graph in model.graphs:
         for segment, _ in graph.body.segments:
             cancel.check()
-            summary = kept_on(segment, _Summary, graph)
+            summary = kept_on(segment, _TensorflowSummary, graph)
             removed = (finding for node in summary.deprecated for finding in _check_removal(graph, node))
             found += [(graph, finding) for finding in (*summary.findings, *removed)]
     return report(found)

@@ -32,7 +32,7 @@ _SHORTEST_GRAPH_SUMMARY = 128
 _ADVICE = "log one with tf.summary.graph, or with tf.summary.trace_on and trace_export"
 
 
-class _Contents(NamedTuple):
+class _LogContents(NamedTuple):
     # The last of each of `_GRAPH_FIELDS`.
     graphs: dict[int, wire.Entry]
     summaries: list[wire.Entry]
@@ -65,7 +65,7 @@ def read_logged_graph(file: BinaryIO, size: int) -> Proto:
     raise UnreadableFile(f"this event file holds no graph; {_ADVICE}")
 
 
-def _list_contents(file: BinaryIO, size: int) -> _Contents:
+def _list_contents(file: BinaryIO, size: int) -> _LogContents:
     graphs, summaries = {}, []
     position = 0
     with suppress(wire.Malformed):
@@ -80,7 +80,7 @@ def _list_contents(file: BinaryIO, size: int) -> _Contents:
                 elif entry.number == _SUMMARY and entry.end - entry.start >= _SHORTEST_GRAPH_SUMMARY:
                     summaries.append(entry)
             position = end + _TRAILER_SIZE
-    return _Contents(graphs, summaries, complete=position >= size)
+    return _LogContents(graphs, summaries, complete=position >= size)
 
 
 def _delimited_fields(file: BinaryIO, start: int, end: int) -> Iterator[wire.Entry]:

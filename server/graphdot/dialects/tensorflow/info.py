@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from graphdot.dialects import formulas, kinds
 from graphdot.dialects.formulas import per_input, per_output
-from graphdot.dialects.kinds import Row, layer, op_table
+from graphdot.dialects.kinds import OpRow, layer, op_table
 from graphdot.dialects.tensorflow.signatures import op_names
 from graphdot.ir.cost_rule import Application, free
 from graphdot.ir.op_info import OpInfo
@@ -39,7 +39,7 @@ def _resize_area(op: Application) -> int:
     return 2 * max(math.prod(op.input()), math.prod(op.output()))
 
 
-_ROWS: list[Row] = [
+_ROWS: list[OpRow] = [
     # Layers
     ("Conv Conv2D Conv3D _FusedConv2D", layer(formulas.convolution(_FILTER_AXES))),
     ("DepthwiseConv2dNative", layer(formulas.convolution(_DEPTHWISE_AXES))),

@@ -12,7 +12,7 @@ from graphdot.text.wording import quoted
 _FUNCTION_ATTRIBUTES = ("forward_function_name", "backward_function_name")
 
 
-class _Naming(Naming):
+class _TensorflowNaming(Naming):
     def is_built_in(self, function: Graph, name: str) -> bool:
         return name in op_names()
 
@@ -36,7 +36,7 @@ class _Naming(Naming):
         }
 
 
-NAMING = _Naming(
+NAMING = _TensorflowNaming(
     rules={
         "value": NameRule(
             r"[A-Za-z0-9.][A-Za-z0-9_./>-]*", "ASCII letters, digits and _ . / > -, with no _ / > - first"

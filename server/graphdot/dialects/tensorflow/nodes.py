@@ -13,7 +13,7 @@ from graphdot.ir.op_info import OpInfo
 from graphdot.ir.signature import OpSignature, Parameter
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.protobuf.build import string_value
-from graphdot.protobuf.containers import Source, entries_by_key
+from graphdot.protobuf.containers import MessageSource, entries_by_key
 from graphdot.protobuf.members import FromSource
 from graphdot.protobuf.tree import Field, walk
 from graphdot.text.span import Span
@@ -54,7 +54,7 @@ def _symbol(text: str) -> str:
 class TensorflowNode(FromSource, Node):
     is_read_by_name = True
 
-    def __init__(self, source: Source, name: str, op: str, inputs: tuple[str, ...]) -> None:
+    def __init__(self, source: MessageSource, name: str, op: str, inputs: tuple[str, ...]) -> None:
         self.source = source
         self.name = name
         self.op = op

@@ -11,7 +11,7 @@ from graphdot.inference.batch import BatchSurvey
 from graphdot.inference.engine import Inference, ShapeEngine
 from graphdot.inference.explain import Found, explain
 from graphdot.inference.facts import contradicts
-from graphdot.ir.facts import Run
+from graphdot.ir.analysis import Run
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member
 from graphdot.ir.model import Model

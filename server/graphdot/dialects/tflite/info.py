@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from graphdot.dialects import formulas, kinds
 from graphdot.dialects.formulas import per_input, per_output
-from graphdot.dialects.kinds import Row, layer, op_table
+from graphdot.dialects.kinds import OpRow, layer, op_table
 from graphdot.ir.cost_rule import Application, free
 from graphdot.ir.op_info import OpInfo
 
@@ -51,7 +51,7 @@ _POOLING = OpInfo("pooling", cost=formulas.pooling("filter_height", "filter_widt
 _QUANTIZATION = replace(kinds.QUANTIZATION, settings=())
 _LOOP = replace(kinds.LOOP, conditions={"cond_subgraph_index": 1})
 
-_ROWS: list[Row] = [
+_ROWS: list[OpRow] = [
     # Layers
     ("CONV_2D", layer(formulas.convolution(slice(1, None)))),
     ("DEPTHWISE_CONV_2D", layer(formulas.convolution(slice(1, 3)))),

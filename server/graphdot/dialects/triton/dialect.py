@@ -8,7 +8,7 @@ from graphdot.dialects.triton.checks import check_configuration
 from graphdot.dialects.triton.reader import read_triton
 from graphdot.protobuf.build import unknown_word
 from graphdot.protobuf.completion import BOOLEANS, CompletionRules, Word
-from graphdot.protobuf.faults import Fault
+from graphdot.protobuf.faults import SyntaxFault
 from graphdot.protobuf.schemaless import FieldList
 from graphdot.protobuf.tree import Field
 
@@ -17,11 +17,11 @@ _TYPES = tuple(f"TYPE_{name}" for name in _TYPE_NAMES.split())
 _TENSOR = "name data_type dims reshape{ is_shape_tensor is_non_linear_format_io"
 
 
-def _check_data_type(field: Field) -> Iterator[Fault]:
+def _check_data_type(field: Field) -> Iterator[SyntaxFault]:
     if field.name != "data_type":
         return
     if field.kind == "string":
-        yield Fault(field.span, "'data_type' takes a name without quotes", replacement=field.text)
+        yield SyntaxFault(field.span, "'data_type' takes a name without quotes", replacement=field.text)
     elif field.text.isidentifier() and field.text not in (*_TYPES, "TYPE_INVALID"):
         # NumPy's word for it is the usual slip, and looks more like the integer types than the right one.
         meant = field.text.replace("FLOAT", "FP")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from graphdot.dialects.steps import Step, Stream, name_marks, read_options
+from graphdot.dialects.steps import Step, StreamEnd, name_marks, read_options
 from graphdot.ir.body import GraphBody, Segment
 from graphdot.ir.members import Mark, Member, Ref
 from graphdot.ir.model import Model
@@ -55,7 +55,7 @@ def read_triton(fields: Sequence[Field]) -> Model:
 
 
 def _step(step: Field) -> Step:
-    def mapped(name: str) -> list[Stream]:
+    def mapped(name: str) -> list[StreamEnd]:
         pairs = (
             (scalar_text(entry.children, "key"), scalar(entry.children, "value")) for entry in step.all(name)
         )
@@ -77,7 +77,7 @@ def _step(step: Field) -> Step:
     )
 
 
-def _single_model(fields: Sequence[Field], reads: list[Stream], writes: list[Stream]) -> Step:
+def _single_model(fields: Sequence[Field], reads: list[StreamEnd], writes: list[StreamEnd]) -> Step:
     op_field = "platform" if scalar(fields, "platform") else "backend"
     options = read_options(
         [field for field in fields if field.name not in ("name", op_field, "input", "output")]
@@ -89,14 +89,14 @@ def _single_model(fields: Sequence[Field], reads: list[Stream], writes: list[Str
     )
 
 
-def _tensors(fields: Sequence[Field], name: str) -> list[tuple[Field, Stream]]:
+def _tensors(fields: Sequence[Field], name: str) -> list[tuple[Field, StreamEnd]]:
     named = ((tensor, scalar(tensor.children, "name")) for tensor in select(fields, name))
     return [(tensor, _stream(string, "")) for tensor, string in named if string]
 
 
-def _stream(string: Field, formal: str) -> Stream:
+def _stream(string: Field, formal: str) -> StreamEnd:
     name = string_value(string)
-    return Stream(name, name, name, formal, string.content)
+    return StreamEnd(name, name, name, formal, string.content)
 
 
 def _type(tensor: Field, batched: bool) -> ValueType:

@@ -6,7 +6,7 @@ from graphdot.drawing.measures import Measures
 from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.text import lines
 from graphdot.drawing.themes import THEMES
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.members import Declared, Node
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.text.wording import counted
@@ -23,12 +23,12 @@ class Style(ABC):
 
     rankdir = "TB"
 
-    def __init__(self, facts: Facts, options: RenderOptions, scene: Scene) -> None:
-        self.facts, self.options, self.scene = facts, options, scene
+    def __init__(self, analysis: Analysis, options: RenderOptions, scene: Scene) -> None:
+        self.analysis, self.options, self.scene = analysis, options, scene
         self.theme = THEMES[options.theme]
         self.measures = Measures(
-            facts,
-            scene.atlas.page.graph,
+            analysis,
+            scene.model_view.page.graph,
             node_label=options.node_label,
             edge_label=options.edge_label,
             node_cost=options.node_cost,
@@ -71,18 +71,18 @@ class Style(ABC):
         member, types = box.member, [found.describe() for found in self.types(box)]
         if not isinstance(member, Node) or box.kind == "tensor":
             return [box.label, *types]
-        problems = [f"{problem.severity}: {problem.message}" for problem in self.facts.problems_of(member)]
+        problems = [f"{problem.severity}: {problem.message}" for problem in self.analysis.problems_of(member)]
         return [box.label, member.op, *types, member.device, *problems]
 
     def types(self, box: Box) -> tuple[ValueType, ...]:
         """Of the values that a box gives or stands for. With shapes off, only their dtypes."""
         member, graph = box.member, box.frame.graph
         if box.outer or box.kind == "tensor":
-            types = (self.facts.type_of(box.outer or box.frame.value(box.position or 0, box.port)),)
+            types = (self.analysis.type_of(box.outer or box.frame.value(box.position or 0, box.port)),)
             return tuple(map(self.visible, types))
         if isinstance(member, Declared):
-            return (self.visible(self.facts.declared_type(graph, member)),)
-        return tuple(map(self.visible, self.facts.output_types(graph, member))) if member else ()
+            return (self.visible(self.analysis.declared_type(graph, member)),)
+        return tuple(map(self.visible, self.analysis.output_types(graph, member))) if member else ()
 
     def visible(self, found: ValueType) -> ValueType:
         if self.options.shapes != "off":

@@ -31,7 +31,7 @@ class DevicesStyle(Style):
         return self._colors
 
     def legend_node(self) -> Attributes:
-        rows = [f'<tr><td colspan="2">op_nodes: {len(self.scene.atlas.page.graph)}</td></tr>']
+        rows = [f'<tr><td colspan="2">op_nodes: {len(self.scene.model_view.page.graph)}</td></tr>']
         for number, (device, color) in enumerate(self._colors.items()):
             swatch = f'<td bgcolor="{color}"><font color="white">{number}</font></td>'
             rows.append(f'<tr>{swatch}<td align="left">{escape(device, markup=True)}</td></tr>')
@@ -40,7 +40,7 @@ class DevicesStyle(Style):
 
     @lazy
     def _colors(self) -> dict[str, str]:
-        return device_colors([self.scene.atlas.page.graph])
+        return device_colors([self.scene.model_view.page.graph])
 
     def _majority(self, box: Box) -> str:
         assert box.group

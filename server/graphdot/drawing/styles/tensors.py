@@ -91,7 +91,7 @@ class TensorsStyle(Style):
     def _counters(self) -> dict[Node, int]:
         """Unnamed ops are numbered by type through the whole model, so no two read the same."""
         counters, counts = {}, dict[str, int]()
-        for graph in self.facts.model.graphs:
+        for graph in self.analysis.model.graphs:
             for node in graph.nodes:
                 if not node.name:
                     counters[node] = counts[node.op] = counts.get(node.op, -1) + 1
@@ -114,7 +114,9 @@ class TensorsStyle(Style):
             return False
         # Two unknown sizes may differ by broadcasting, which takes a second input.
         is_certain = own.shape is not None and (None not in own.shape or len(set(reader.uses)) == 1)
-        return is_certain and own.dtype is not None and self.facts.output_types(graph, reader)[:1] == (own,)
+        return (
+            is_certain and own.dtype is not None and self.analysis.output_types(graph, reader)[:1] == (own,)
+        )
 
 
 def _attribute_lines(node: Node) -> list[str]:

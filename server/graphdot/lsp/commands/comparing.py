@@ -10,7 +10,7 @@ from graphdot.cancel import CancelToken
 from graphdot.drawing.diff import draw_diff
 from graphdot.errors import InvalidOption, UnreadableFile
 from graphdot.ide.details import Details, Row, Section, describe
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.model import Model
 from graphdot.lsp.commands.arguments import (
     DescribeArgument,
@@ -29,7 +29,7 @@ from graphdot.lsp.commands.results import (
     section_json,
 )
 from graphdot.lsp.server import Server
-from graphdot.view.diff.merged import REMOVED_PREFIX, Item, merged_graphs
+from graphdot.view.diff.merged import REMOVED_PREFIX, MergedMember, merged_graphs
 from graphdot.workspace.history import head_commit, read_committed
 
 
@@ -105,7 +105,7 @@ def _compare(old: Model | str, new: Model, cancel: CancelToken) -> Comparison:
         return compare(read_committed(new, old, Path(folder)), new, cancel)
 
 
-def _item(comparison: Comparison, model: Model, key: str) -> Item | None:
+def _item(comparison: Comparison, model: Model, key: str) -> MergedMember | None:
     if found := model.find(key):
         graph, member = found
         return next((m.item_of.get(member) for m in merged_graphs(comparison) if graph in m.graphs), None)
@@ -116,13 +116,13 @@ def _describe_removed(comparison: Comparison, key: str) -> Description | None:
     item = _item(comparison, comparison.old, key.removeprefix(REMOVED_PREFIX))
     if item is None:
         return None
-    old = describe(Facts(comparison.old, pending=True), item.graph, item.member, ROWS)
+    old = describe(Analysis(comparison.old, pending=True), item.graph, item.member, ROWS)
     # Its rows must not link: the preview would look their keys up in the new model.
     plain = [Section(s.title, [Row(r.label, r.value, r.detail) for r in s.rows], s.cut) for s in old.sections]
     return description_json(key, "", [key], Details(old.title, old.subtitle, [*_sections(item), *plain]))
 
 
-def _sections(item: Item) -> list[Section]:
+def _sections(item: MergedMember) -> list[Section]:
     rows = _rows(item.own, "") if item.own else []
     rows += [row for change in item.folded for row in _rows(change, change.name)]
     return [Section("Changes", rows[:ROWS], len(rows) > ROWS)] if rows else []

@@ -10,7 +10,7 @@ from graphdot.drawing.picture import draw
 from graphdot.drawing.saving import check_destination, save_picture
 from graphdot.errors import GraphDotError
 from graphdot.inference.pins import Pins
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
 from graphdot.lsp.commands.arguments import FileArgument, NoArgument, PinArgument, RenderArgument
@@ -28,9 +28,9 @@ async def render_graph(server: Server, argument: RenderArgument) -> RenderResult
         # The watch starts even if this fails: the next change may mend the file.
         file.drawn_as.add(argument.uri)
         revision = await file.current()
-        facts = await _facts_for(revision, options)
+        analysis = await _facts_for(revision, options)
         try:
-            result = await server.background.run(lambda cancel: _render(facts, argument, cancel))
+            result = await server.background.run(lambda cancel: _render(analysis, argument, cancel))
         finally:
             # Only now, so that starting a worker does not slow the first picture down.
             if options.shapes != "off":
@@ -65,7 +65,7 @@ async def graph_text(server: Server, argument: FileArgument) -> TextResult:
     return {"content": await server.background.run(lambda _: as_text(revision.model))}
 
 
-async def _facts_for(revision: Revision, options: RenderOptions) -> Facts:
+async def _facts_for(revision: Revision, options: RenderOptions) -> Analysis:
     pins = options.pins
     if options.shapes == "wait" or (pins and options.shapes != "off"):
         return await revision.inferred(pins)
@@ -94,13 +94,13 @@ def supersede(server: Server, preview: str) -> None:
         )
 
 
-def _render(facts: Facts, argument: RenderArgument, cancel: CancelToken) -> RenderResult:
-    drawing = draw(facts, argument.options, argument.format, cancel)
-    save_if_asked(argument, drawing, facts.model)
+def _render(analysis: Analysis, argument: RenderArgument, cancel: CancelToken) -> RenderResult:
+    drawing = draw(analysis, argument.options, argument.format, cancel)
+    save_if_asked(argument, drawing, analysis.model)
     result = render_result(drawing, argument.format)
-    result["notes"] = list(dict.fromkeys([*drawing.notes, *facts.notes]))
-    result["problems"] = [_keyed(facts.model, problem) for problem in facts.problems]
-    result["shapesPending"] = facts.pending and argument.options.shapes != "off"
+    result["notes"] = list(dict.fromkeys([*drawing.notes, *analysis.notes]))
+    result["problems"] = [_keyed(analysis.model, problem) for problem in analysis.problems]
+    result["shapesPending"] = analysis.pending and argument.options.shapes != "off"
     return result
 
 

@@ -7,8 +7,8 @@ from graphdot.drawing.options import RenderOptions
 from graphdot.errors import InvalidOption, NodeNotFound
 from graphdot.ide.details import describe
 from graphdot.ide.group_details import describe_group
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.attributes import format_scalar
-from graphdot.ir.facts import Facts
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Node
 from graphdot.lsp.commands.arguments import DescribeArgument, SearchArgument, ValuesArgument
@@ -24,22 +24,24 @@ async def describe_node(server: Server, argument: DescribeArgument) -> Descripti
     options, key, position = argument.options, argument.key, argument.position
     with server.file(argument.uri) as file:
         revision = await file.current()
-        facts = await revision.checked()
+        analysis = await revision.checked()
     if position is None:
         if key is None:
             raise InvalidOption("'key' must be a string")
-        return await server.background.run(lambda _: _describe_key(server, facts, options, key))
-    if facts.model.text is None:
+        return await server.background.run(lambda _: _describe_key(server, analysis, options, key))
+    if analysis.model.text is None:
         return None
     place = types.Position(max(position.line, 0), max(position.character, 0))
-    found = facts.model.member_at(server.mapper(facts.model.text).offset(place))
-    return await server.background.run(lambda _: found and _describe_member(server, facts, options, *found))
+    found = analysis.model.member_at(server.mapper(analysis.model.text).offset(place))
+    return await server.background.run(
+        lambda _: found and _describe_member(server, analysis, options, *found)
+    )
 
 
 async def search_graph(server: Server, argument: SearchArgument) -> SearchResult:
     with server.file(argument.uri) as file:
         revision = await file.current()
-    return await server.background.run(lambda _: search(revision.facts, argument.query, argument.limit))
+    return await server.background.run(lambda _: search(revision.analysis, argument.query, argument.limit))
 
 
 async def read_values(server: Server, argument: ValuesArgument) -> ValuesResult:
@@ -63,24 +65,24 @@ async def read_values(server: Server, argument: ValuesArgument) -> ValuesResult:
     return await server.background.run(lambda _: read())
 
 
-def _describe_key(server: Server, facts: Facts, options: RenderOptions, key: str) -> Description | None:
-    if found := facts.model.find(key):
-        return _describe_member(server, facts, options, *found)
-    group = find_group(facts, options, key)
-    return group and description_json(key, group.graph.id, group.path, describe_group(facts, group, ROWS))
+def _describe_key(server: Server, analysis: Analysis, options: RenderOptions, key: str) -> Description | None:
+    if found := analysis.model.find(key):
+        return _describe_member(server, analysis, options, *found)
+    group = find_group(analysis, options, key)
+    return group and description_json(key, group.graph.id, group.path, describe_group(analysis, group, ROWS))
 
 
 def _describe_member(
-    server: Server, facts: Facts, options: RenderOptions, graph: Graph, member: Member
+    server: Server, analysis: Analysis, options: RenderOptions, graph: Graph, member: Member
 ) -> Description:
-    span, text, tensor = graph.span(member, "name"), facts.model.text, member.constant
+    span, text, tensor = graph.span(member, "name"), analysis.model.text, member.constant
     signature = member.signature(graph) if isinstance(member, Node) else None
-    documentation = signature and server.files.documentation.of(facts.model.dialect, signature).summary
-    path, details = path_to(facts, options, graph, member), describe(facts, graph, member, ROWS)
+    documentation = signature and server.files.documentation.of(analysis.model.dialect, signature).summary
+    path, details = path_to(analysis, options, graph, member), describe(analysis, graph, member, ROWS)
     description = description_json(graph.keys[member], graph.id, path, details)
     description["range"] = server.mapper(text).range(span) if text and span else None
     description["problems"] = [
-        {"severity": p.severity, "code": p.code, "message": p.message} for p in facts.problems_of(member)
+        {"severity": p.severity, "code": p.code, "message": p.message} for p in analysis.problems_of(member)
     ]
     description["documentation"] = documentation or (signature.documentation if signature else "")
     description["hasValues"] = bool(tensor and not tensor.sparse and (tensor.payload or tensor.values))

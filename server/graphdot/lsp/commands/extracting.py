@@ -6,7 +6,7 @@ from graphdot.analysis.extract.target import check_target
 from graphdot.cancel import CancelToken
 from graphdot.drawing.options import RenderOptions
 from graphdot.errors import InvalidOption, NodeNotFound
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
 from graphdot.lsp.commands.arguments import ExtractArgument
@@ -20,15 +20,17 @@ async def extract_graph(server: Server, argument: ExtractArgument) -> ExtractRes
     with server.file(argument.uri) as file:
         revision = await file.current()
         await server.background.run(lambda _: check_target(revision.model, target, force=force))
-        facts = await revision.inferred()
+        analysis = await revision.inferred()
 
     def write(cancel: CancelToken) -> Extracted:
         if argument.outputs:
-            return extract_named(facts, argument.inputs, argument.outputs, target, force=force, cancel=cancel)
-        graph, members = _selection(facts, options, argument.keys)
+            return extract_named(
+                analysis, argument.inputs, argument.outputs, target, force=force, cancel=cancel
+            )
+        graph, members = _selection(analysis, options, argument.keys)
         if argument.from_:
-            members = on_the_way(graph, _selection(facts, options, [argument.from_])[1], members)
-        return extract_selected(facts, graph, members, target, force=force, cancel=cancel)
+            members = on_the_way(graph, _selection(analysis, options, [argument.from_])[1], members)
+        return extract_selected(analysis, graph, members, target, force=force, cancel=cancel)
 
     written = await server.background.run(write)
     return {
@@ -39,14 +41,14 @@ async def extract_graph(server: Server, argument: ExtractArgument) -> ExtractRes
     }
 
 
-def _selection(facts: Facts, options: RenderOptions, keys: list[str]) -> tuple[Graph, list[Member]]:
+def _selection(analysis: Analysis, options: RenderOptions, keys: list[str]) -> tuple[Graph, list[Member]]:
     if not keys and options.focus:
-        return focused_members(facts, options)
+        return focused_members(analysis, options)
     selected: dict[Graph, list[Member]] = {}
     for key in keys:
-        if found := facts.model.find(key):
+        if found := analysis.model.find(key):
             selected.setdefault(found[0], []).append(found[1])
-        elif group := find_group(facts, options, key):
+        elif group := find_group(analysis, options, key):
             selected.setdefault(group.graph, []).extend(group.members)
         else:
             raise NodeNotFound(f"nothing has the key {key!r}; the file may have changed")

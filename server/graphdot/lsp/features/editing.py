@@ -24,10 +24,10 @@ async def completion(server: Server, params: types.CompletionParams) -> types.Co
     file, revision = server.files.opened(params.text_document.uri), server.revision(params.text_document.uri)
     if not (file and (document := file.document)):
         return None
-    mapper, facts = server.mapper(document.text), revision.facts if revision else None
+    mapper, analysis = server.mapper(document.text), revision.analysis if revision else None
     offset = mapper.offset(params.position)
     found = await server.background.run(
-        lambda _: complete(document, facts, offset, server.files.documentation)
+        lambda _: complete(document, analysis, offset, server.files.documentation)
     )
     if found is None:
         return None

@@ -28,7 +28,7 @@ def hover(server: Server, params: types.HoverParams) -> types.Hover | None:
     if request is None:
         return None
     found = find_hover(
-        request.snapshot.facts, request.mapper.offset(params.position), server.files.documentation
+        request.snapshot.analysis, request.mapper.offset(params.position), server.files.documentation
     )
     if found is None:
         return None
@@ -84,13 +84,13 @@ def document_symbols(
 ) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
     client = request.server.capabilities
 
-    def nested(entry: outline.Entry) -> types.DocumentSymbol:
+    def nested(entry: outline.OutlineEntry) -> types.DocumentSymbol:
         kind = _kind(entry, client.document_symbol_kinds)
         ranges = request.mapper.range(entry.extent), request.mapper.range(entry.name_span)
         children = list(map(nested, entry.children))
         return types.DocumentSymbol(entry.name, kind, *ranges, entry.detail, children=children)
 
-    def flat(entries: list[outline.Entry], container: str | None) -> Iterator[types.SymbolInformation]:
+    def flat(entries: list[outline.OutlineEntry], container: str | None) -> Iterator[types.SymbolInformation]:
         for entry in entries:
             kind = _kind(entry, client.document_symbol_kinds)
             yield types.SymbolInformation(
@@ -126,7 +126,7 @@ async def workspace_symbols(
     return await server.background.run(search)
 
 
-def _kind(entry: outline.Entry, known: Sequence[int]) -> types.SymbolKind:
+def _kind(entry: outline.OutlineEntry, known: Sequence[int]) -> types.SymbolKind:
     return _KINDS[entry.kind] if _KINDS[entry.kind] in known else types.SymbolKind.Variable
 
 
@@ -135,7 +135,7 @@ def _occurrences(request: Request, position: types.Position) -> list[references.
     return references.occurrences(request.snapshot, symbol) if symbol else []
 
 
-def _item(request: Request, link: hierarchy.Link) -> types.CallHierarchyItem:
+def _item(request: Request, link: hierarchy.HierarchyLink) -> types.CallHierarchyItem:
     whole, name = map(request.mapper.range, hierarchy.spans_of(link))
     label, key = printable(link.member.label) or "(unnamed)", link.graph.keys[link.member]
     return types.CallHierarchyItem(

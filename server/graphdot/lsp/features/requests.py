@@ -43,7 +43,7 @@ def request_on(server: Server, uri: str) -> Request | None:
     file, revision = server.files.opened(uri), server.revision(uri)
     if not (file and file.document and revision and revision.model.text):
         return None
-    snapshot = Snapshot(file.document, revision.facts)
+    snapshot = Snapshot(file.document, revision.analysis)
     return Request(server, uri, file.version, snapshot, server.mapper(file.document.text))
 
 

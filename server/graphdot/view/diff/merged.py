@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from graphdot.analysis.diff.compare import Change, Comparison
+from graphdot.analysis.diff.labelled import CONTROL, LabelledGraph
 from graphdot.analysis.diff.matching import NONE, Matching
-from graphdot.analysis.diff.sides import CONTROL, Side
 from graphdot.caching import kept_on, lazy
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
@@ -17,7 +17,7 @@ REMOVED_PREFIX = "removed|"
 
 
 @dataclass(eq=False, slots=True)
-class Item:
+class MergedMember:
     """`member` is the new model's, unless it was removed."""
 
     graph: Graph
@@ -28,7 +28,7 @@ class Item:
     # The changes of the constants that are folded into it.
     folded: list[Change] = field(default_factory=list)
     # For each edge that leads here: its source, whether it is a control edge, and which models have it.
-    sources: dict[tuple[Item, bool], set[str]] = field(default_factory=dict)
+    sources: dict[tuple[MergedMember, bool], set[str]] = field(default_factory=dict)
 
     @property
     def status(self) -> str:
@@ -46,7 +46,11 @@ class Merged:
     """One pair of graphs, or a graph that only one model has."""
 
     def __init__(
-        self, old: Side | None, new: Side | None, matching: Matching | None, changes: dict[Member, Change]
+        self,
+        old: LabelledGraph | None,
+        new: LabelledGraph | None,
+        matching: Matching | None,
+        changes: dict[Member, Change],
     ) -> None:
         side = new or old
         assert side
@@ -57,9 +61,9 @@ class Merged:
         self.differs = any(member in changes and changes[member].status != "renamed" for member in members)
 
     @lazy
-    def item_of(self) -> dict[Member, Item]:
+    def item_of(self) -> dict[Member, MergedMember]:
         """For each member of either graph, the item that shows it."""
-        item_of: dict[Member, Item] = {}
+        item_of: dict[Member, MergedMember] = {}
         if self._new:
             self._add(self._new, "new", item_of)
         if self._old:
@@ -67,11 +71,11 @@ class Merged:
         return item_of
 
     @lazy
-    def items(self) -> list[Item]:
+    def items(self) -> list[MergedMember]:
         """Producers first."""
         return sorted(dict.fromkeys(self.item_of.values()), key=lambda item: item.rank)
 
-    def _add(self, side: Side, which: str, item_of: dict[Member, Item]) -> None:
+    def _add(self, side: LabelledGraph, which: str, item_of: dict[Member, MergedMember]) -> None:
         folding, members = Folding(side.graph, next(iter(side.graph.signatures), "")), side.members
         given = {side.graph.wiring.position[m] for m in side.graph.inputs if m.dtype == "resource"}
         folding.fold_constants(given, lambda value: Origin.DATA, shapes=False)
@@ -82,7 +86,9 @@ class Merged:
             if counterpart in item_of:
                 item_of[members[at]] = item_of[counterpart]
             else:
-                item_of[members[at]] = Item(side.graph, members[at], self._changes.get(members[at]), rank)
+                item_of[members[at]] = MergedMember(
+                    side.graph, members[at], self._changes.get(members[at]), rank
+                )
                 if which == "old" and self._new:
                     before = (item_of.get(members[link.other]) for link in side.sources[at])
                     item_of[members[at]].rank = max((item.rank for item in before if item), default=-1)
@@ -99,7 +105,7 @@ class Merged:
                 if other in shown and (source := item_of[members[other]]) is not target:
                     target.sources.setdefault((source, slot == CONTROL), set()).add(which)
 
-    def _counterpart(self, side: Side, at: int) -> Member | None:
+    def _counterpart(self, side: LabelledGraph, at: int) -> Member | None:
         if side is self._new or not self._matching or self._matching.forward[at] == NONE:
             return None
         return self._matching.new.members[self._matching.forward[at]]

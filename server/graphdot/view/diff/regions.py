@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from graphdot.view.diff.merged import Item, Merged
+from graphdot.view.diff.merged import Merged, MergedMember
 from graphdot.view.partition import Partition
 from graphdot.view.request import BOX_BUDGET, ViewOptions
 
@@ -22,7 +22,7 @@ class Unit:
     """One item, a region of them, or a whole graph."""
 
     key: str
-    items: Sequence[Item]
+    items: Sequence[MergedMember]
     is_region: bool = True
     # The graph's id, for a whole graph other than the main one.
     title: str = ""
@@ -66,7 +66,9 @@ def arrange(graphs: Sequence[Merged], options: ViewOptions) -> Unit:
     return root
 
 
-def _units(items: list[Item], revealed: set[Item], options: ViewOptions, room: int) -> list[Unit]:
+def _units(
+    items: list[MergedMember], revealed: set[MergedMember], options: ViewOptions, room: int
+) -> list[Unit]:
     if options.collapse == "none":
         return [_unit([item]) for item in items]
     changed = {item for item in items if item.status} | revealed
@@ -76,8 +78,8 @@ def _units(items: list[Item], revealed: set[Item], options: ViewOptions, room: i
     return _opened(items)
 
 
-def _neighbours(items: list[Item], changed: Collection[Item]) -> set[Item]:
-    around: dict[Item, list[Item]] = {item: [] for item in changed}
+def _neighbours(items: list[MergedMember], changed: Collection[MergedMember]) -> set[MergedMember]:
+    around: dict[MergedMember, list[MergedMember]] = {item: [] for item in changed}
     for item in items:
         for source, control in item.sources:
             for near, far in ((item, source), (source, item)):
@@ -86,10 +88,10 @@ def _neighbours(items: list[Item], changed: Collection[Item]) -> set[Item]:
     return {far for found in around.values() if len(found) <= _MAX_NEIGHBOURS for far in found}
 
 
-def _with_regions(items: list[Item], shown: Collection[Item]) -> list[Unit]:
+def _with_regions(items: list[MergedMember], shown: Collection[MergedMember]) -> list[Unit]:
     """A region is connected, and has as many shown items before each of its own, so it closes no cycle."""
-    depth: dict[Item, int] = {}
-    joined = Partition[Item]()
+    depth: dict[MergedMember, int] = {}
+    joined = Partition[MergedMember]()
     find = joined.leader
 
     for item in items:
@@ -99,7 +101,7 @@ def _with_regions(items: list[Item], shown: Collection[Item]) -> list[Unit]:
                 joined.join(item, source)
     touching = {find(source) for item in shown for source, _ in item.sources}
     touching |= {find(item) for item in items if any(source in shown for source, _ in item.sources)}
-    regions: dict[Item | int, list[Item]] = {}
+    regions: dict[MergedMember | int, list[MergedMember]] = {}
     for item in items:
         # All that is as far down the flow, and touches nothing on show, is one region.
         head = find(item)
@@ -107,12 +109,12 @@ def _with_regions(items: list[Item], shown: Collection[Item]) -> list[Unit]:
     return [_unit(found) for found in regions.values()]
 
 
-def _opened(items: Sequence[Item]) -> list[Unit]:
+def _opened(items: Sequence[MergedMember]) -> list[Unit]:
     size = 1 if len(items) <= _MAX_OPENED else math.ceil(len(items) / _STRETCHES)
     return [_unit(items[start : start + size]) for start in range(0, len(items), size)]
 
 
-def _unit(items: Sequence[Item]) -> Unit:
+def _unit(items: Sequence[MergedMember]) -> Unit:
     if len(items) == 1:
         return Unit(items[0].key, items, is_region=False)
     return Unit(f"region|{len(items)}|{items[0].key}", items)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from graphdot.dialects.onnx.inference import dims
-from graphdot.inference.facts import Fact, Facts, Fault, at, contradicts
+from graphdot.inference.facts import Fact, FactTuple, ShapeFault, at, contradicts
 from graphdot.inference.program import Plan
 
 _CONDITION = 1
 
 
-def contradicted_input(op: str, inputs: Facts, body: Plan, handed: Facts, *, pinned: bool) -> Fault | None:
+def contradicted_input(
+    op: str, inputs: FactTuple, body: Plan, handed: FactTuple, *, pinned: bool
+) -> ShapeFault | None:
     """`inputs` are the node's, and `handed` is what the body gets on its first turn."""
     for slot, (position, given) in enumerate(zip(body.inputs, handed)):
         item = body.items[position]
@@ -21,13 +23,13 @@ def contradicted_input(op: str, inputs: Facts, body: Plan, handed: Facts, *, pin
         unlike_shapes = _unlike_ranks(given, declared) if pinned else contradicts(given.shape, declared.shape)
         detail = (item.name, dims.shown(declared), dims.shown(given))
         if _unlike_dtypes(given, declared):
-            return Fault("body-dtype", "body", detail)
+            return ShapeFault("body-dtype", "body", detail)
         if unlike_shapes and not given.stale and _compares_shapes(op, slot, inputs):
-            return Fault("body-shape", "body", detail)
+            return ShapeFault("body-shape", "body", detail)
     return None
 
 
-def _compares_shapes(op: str, slot: int, inputs: Facts) -> bool:
+def _compares_shapes(op: str, slot: int, inputs: FactTuple) -> bool:
     """A Loop's state and a sequence's elements may change their shape, so theirs are not compared."""
     if op == "Loop":
         return slot == _CONDITION

@@ -8,12 +8,12 @@ from typing import Any
 
 from graphdot.dialects.onnx.inference.rules import attribute
 from graphdot.inference.counters import Arithmetic, Counter, LoopGraph, finite, integer
-from graphdot.inference.facts import NOTHING, Fact, Facts, Fault, at, join, join_all
+from graphdot.inference.facts import NOTHING, Fact, FactTuple, ShapeFault, at, join, join_all
 from graphdot.inference.walks import MAY_RUN, NEVER_RUNS, RUNS, Call, Walk, settle
 
 # Walks the subgraph in the attribute of this name. It gives None if that cannot be done.
-Enter = Callable[[str, Facts], Walk | None]
-Called = tuple[Facts, list[Call]]
+EnterSubgraph = Callable[[str, FactTuple], Walk | None]
+ControlResult = tuple[FactTuple, list[Call]]
 
 _ARITHMETIC = Arithmetic(
     "Identity",
@@ -23,20 +23,20 @@ _ARITHMETIC = Arithmetic(
 )
 
 
-def unlike_branches(then: Facts, otherwise: Facts) -> Fault | None:
+def unlike_branches(then: FactTuple, otherwise: FactTuple) -> ShapeFault | None:
     """An If's branches may differ in their shapes, but not in their dtypes."""
     for port, (a, b) in enumerate(zip(then, otherwise)):
         dtypes = {a.dtype, b.dtype}
         if len(dtypes) == 2 and dtypes.isdisjoint((None, "optional")):
-            return Fault("branch-dtypes", port, (a.dtype, b.dtype))
+            return ShapeFault("branch-dtypes", port, (a.dtype, b.dtype))
     return None
 
 
-def _if(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
+def _if(node: Any, opset: int, inputs: FactTuple, enter: EnterSubgraph) -> ControlResult:
     condition = at(inputs, 0)
     truth = bool(condition.value[0]) if condition.value and condition.is_constant else None
     calls = []
-    results: Facts | None = None
+    results: FactTuple | None = None
     for name, when in (("then_branch", True), ("else_branch", False)):
         walk = enter(name, ())
         certainty = MAY_RUN if truth is None else RUNS if truth == when else NEVER_RUNS
@@ -48,7 +48,7 @@ def _if(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
     return results or (), calls
 
 
-def _loop(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
+def _loop(node: Any, opset: int, inputs: FactTuple, enter: EnterSubgraph) -> ControlResult:
     limit, condition, initial = at(inputs, 0), at(inputs, 1), inputs[2:]
     # The body runs only while the condition holds.
     leading = (Fact("int64"), Fact("bool", condition.shape, (True,) if condition.size == 1 else None))
@@ -64,7 +64,7 @@ def _loop(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
     return (*state, *scanned), _repeated(calls, turns)
 
 
-def _counted_turns(node: Any, inputs: Facts, walk: Walk) -> int | None:
+def _counted_turns(node: Any, inputs: FactTuple, walk: Walk) -> int | None:
     """Of a Loop whose condition compares a counter with a bound."""
     limit = integer(at(inputs, 0)) if any(node.input[:1]) else math.inf
     condition = at(inputs, 1).value
@@ -83,7 +83,7 @@ def _repeated(calls: list[Call], turns: Any) -> list[Call]:
     return [call._replace(times=turns) for call in calls] if isinstance(turns, int) else calls
 
 
-def _scan(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
+def _scan(node: Any, opset: int, inputs: FactTuple, enter: EnterSubgraph) -> ControlResult:
     count = attribute(node, "num_scan_inputs")
     # Opset 8 has the sequence lengths as its first input, and a batch axis in front of everything.
     batched = opset < 9
@@ -113,7 +113,7 @@ def _scan(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
     return tuple(_stacked(fact, 0, batch) for fact in outputs), calls
 
 
-def _sequence_map(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
+def _sequence_map(node: Any, opset: int, inputs: FactTuple, enter: EnterSubgraph) -> ControlResult:
     walk = enter("body", tuple(at(fact.inner, 0) if fact.dtype == "sequence" else fact for fact in inputs))
     if walk is None:
         return (), []
@@ -121,17 +121,17 @@ def _sequence_map(node: Any, opset: int, inputs: Facts, enter: Enter) -> Called:
 
 
 def _settle(
-    initial: Facts, turn: Callable[[Facts], Walk | None], skip: int
-) -> tuple[Facts, Walk | None, list[Call]]:
+    initial: FactTuple, turn: Callable[[FactTuple], Walk | None], skip: int
+) -> tuple[FactTuple, Walk | None, list[Call]]:
     """Forgets whatever a turn of a loop changes, until a turn changes nothing."""
-    walks: dict[Facts, Walk | None] = {}
+    walks: dict[FactTuple, Walk | None] = {}
 
-    def walked(state: Facts) -> Walk | None:
+    def walked(state: FactTuple) -> Walk | None:
         if state not in walks:
             walks[state] = turn(state)
         return walks[state]
 
-    def widen(state: Facts) -> Facts:
+    def widen(state: FactTuple) -> FactTuple:
         walk = walked(state)
         return join_all(state, walk.results[skip:])[: len(state)] if walk else state
 
@@ -174,7 +174,7 @@ def _stacked(fact: Fact, axis: int, length: Any) -> Fact:
     return Fact(fact.dtype, (*fact.shape[:axis], length, *fact.shape[axis:]), stale=fact.stale)
 
 
-CONTROL: dict[str, Callable[[Any, int, Facts, Enter], Called]] = {
+CONTROL: dict[str, Callable[[Any, int, FactTuple, EnterSubgraph], ControlResult]] = {
     "If": _if,
     "Loop": _loop,
     "Scan": _scan,

@@ -12,7 +12,7 @@ from typing import Any
 
 import onnx_ir as ir
 
-from graphdot.inference.facts import Fact, Shape
+from graphdot.inference.facts import Fact, FactShape
 
 # Names that start with an underscore are this module's. A name of the file's that could be mistaken for
 # one, or that is no identifier, travels as `_a` and its bytes in hexadecimal.
@@ -76,7 +76,7 @@ def named(fact: Fact, salt: str, port: int) -> Fact:
             return f"_u{salt}{place}"
         return _FRESH.sub(f"_u{salt}_", dim) if isinstance(dim, str) else dim
 
-    def name(dims: Shape | None, kind: str) -> Shape | None:
+    def name(dims: FactShape | None, kind: str) -> FactShape | None:
         return dims and tuple(name_one(dim, f"{kind}{port}_{axis}") for axis, dim in enumerate(dims))
 
     return fact._replace(shape=name(fact.shape, "s"), value=name(fact.value, "v"))
@@ -92,7 +92,7 @@ def renamed(fact: Fact, new_name: Callable[[str], str]) -> Fact:
         # Equal sizes must be spelt alike, and a formula's terms are in the order of their names.
         return text if text.isidentifier() else from_library(_symbolic(text) + 0)
 
-    def rename(dims: Shape | None) -> Shape | None:
+    def rename(dims: FactShape | None) -> FactShape | None:
         return dims and tuple(map(rename_one, dims))
 
     inner = tuple(renamed(part, new_name) for part in fact.inner)

@@ -18,7 +18,7 @@ from graphdot.caching import Memo
 from graphdot.dialects.onnx.inference import dims, protos, rules, symbolic, values
 from graphdot.dialects.onnx.inference.kernels import infer as kernels
 from graphdot.dialects.onnx.signatures import find_signature
-from graphdot.inference.facts import NOTHING, Fact, Facts, Fault, Outcome, at, inherit_staleness
+from graphdot.inference.facts import NOTHING, Fact, FactTuple, Outcome, ShapeFault, at, inherit_staleness
 from graphdot.inference.program import Item
 from graphdot.ir.signature import OpSignature
 from graphdot.workers.steps import STEPS
@@ -44,7 +44,7 @@ _ABOUT_SCALARS = re.compile("scalar|1-?D|one-dimensional", re.IGNORECASE)
 Versions = tuple[tuple[str, int], ...]
 
 
-class Op:
+class OnnxOp:
     """A node without its names. Nodes that are otherwise equal share one, so it is compared by identity."""
 
     def __init__(self, node: onnx.NodeProto) -> None:
@@ -53,7 +53,7 @@ class Op:
         # Whether it takes values from the attributes of the function around it.
         self.generic = any(attribute.ref_attr_name for attribute in node.attribute)
 
-    def bound(self, given: Mapping[str, AttributeProto]) -> Op:
+    def bound(self, given: Mapping[str, AttributeProto]) -> OnnxOp:
         node = onnx.NodeProto()
         node.CopyFrom(self.node)
         del node.attribute[:]
@@ -66,17 +66,17 @@ class Op:
 
 
 class Result(NamedTuple):
-    outputs: Facts
-    fault: Fault | None
+    outputs: FactTuple
+    fault: ShapeFault | None
     # Whether an output has a dimension that must be given a name of its own at each node.
     has_gaps: bool
 
 
-_ops: Memo[Op] = Memo(_REMEMBERED)
+_ops: Memo[OnnxOp] = Memo(_REMEMBERED)
 _results: Memo[Result] = Memo(_REMEMBERED)
 
 
-def prepare(item: Item, message: bytes) -> Op | Fact | None:
+def prepare(item: Item, message: bytes) -> OnnxOp | Fact | None:
     if item.role == "initializer" and message:
         return protos.constant(onnx.TensorProto.FromString(message))
     if item.role != "node":
@@ -86,13 +86,13 @@ def prepare(item: Item, message: bytes) -> Op | Fact | None:
     return _read_op(item.domain, item.op, inputs, outputs, message)
 
 
-def infer_node(op: Op, inputs: Facts, versions: Versions) -> Result:
+def infer_node(op: OnnxOp, inputs: FactTuple, versions: Versions) -> Result:
     key = (op, inputs, versions)
     result = _results.get(key)
     if result is None:
         identity = (op.node.SerializeToString(), inputs, versions)
         attempted = STEPS.attempt(identity, lambda: _outcome(op.node, inputs, dict(versions)))
-        outputs, fault = attempted or Outcome((), Fault("crashed"))
+        outputs, fault = attempted or Outcome((), ShapeFault("crashed"))
         outputs = tuple(_plausible(at(outputs, port)) for port in range(len(op.node.output)))
         result = Result(inherit_staleness(outputs, inputs), fault, any(map(dims.has_gaps, outputs)))
         _results.put(key, result)
@@ -114,7 +114,7 @@ def schema_of(domain: str, op_type: str, version: int) -> defs.OpSchema | None:
 @functools.lru_cache(_RECENT_MESSAGES)
 def _read_op(
     domain: str, op_type: str, inputs: tuple[str, ...], outputs: tuple[str, ...], message: bytes
-) -> Op:
+) -> OnnxOp:
     read = onnx.NodeProto.FromString(message)
     node = onnx.NodeProto(op_type=op_type, domain=domain, input=inputs, output=outputs)
     if read.overload and isinstance(read.overload, str):
@@ -123,12 +123,12 @@ def _read_op(
     return _shared(node)
 
 
-def _shared(node: onnx.NodeProto) -> Op:
+def _shared(node: onnx.NodeProto) -> OnnxOp:
     key = node.SerializeToString()
-    return _ops.get(key) or _ops.put(key, Op(node))
+    return _ops.get(key) or _ops.put(key, OnnxOp(node))
 
 
-def _outcome(node: onnx.NodeProto, inputs: Facts, versions: dict[str, int]) -> Outcome:
+def _outcome(node: onnx.NodeProto, inputs: FactTuple, versions: dict[str, int]) -> Outcome:
     if node.op_type == "Constant" and not node.domain:
         return Outcome((values.constant_node(node),))
     schema = schema_of(node.domain, node.op_type, versions.get(node.domain, 0))
@@ -145,7 +145,7 @@ def _outcome(node: onnx.NodeProto, inputs: Facts, versions: dict[str, int]) -> O
     return Outcome(_standard(schema, node, inputs, versions).outputs)
 
 
-def _of_the_runtime(signature: OpSignature, node: onnx.NodeProto, inputs: Facts) -> Facts:
+def _of_the_runtime(signature: OpSignature, node: onnx.NodeProto, inputs: FactTuple) -> FactTuple:
     """An op that ONNX Runtime adds. The library has rules for some that run only on a GPU."""
     outputs = kernels.infer(signature, node, inputs)
     if kernels.has_rule(node):
@@ -155,7 +155,7 @@ def _of_the_runtime(signature: OpSignature, node: onnx.NodeProto, inputs: Facts)
 
 
 def _standard(
-    schema: defs.OpSchema, given: onnx.NodeProto, inputs: Facts, versions: dict[str, int]
+    schema: defs.OpSchema, given: onnx.NodeProto, inputs: FactTuple, versions: dict[str, int]
 ) -> Outcome:
     node = onnx.NodeProto(op_type=given.op_type, domain=given.domain, input=given.input, output=given.output)
     node.attribute.extend(attribute for attribute in given.attribute if attribute.name in schema.attributes)
@@ -179,7 +179,9 @@ def _standard(
     return Outcome(outputs if node.domain else values.with_values(node, versions[""], inputs, outputs))
 
 
-def _completed(node: onnx.NodeProto, inputs: Facts, versions: dict[str, int], own: Facts) -> Facts:
+def _completed(
+    node: onnx.NodeProto, inputs: FactTuple, versions: dict[str, int], own: FactTuple
+) -> FactTuple:
     """What ONNX's shape function gave, with the library's additions and the kernel's sizes."""
     shapes = kernels.shapes(node, inputs)
     outputs = tuple(at(own, port) for port in range(len(shapes)))
@@ -205,7 +207,9 @@ def _fits(schema: defs.OpSchema, node: onnx.NodeProto) -> bool:
     )
 
 
-def _native(schema: defs.OpSchema, node: onnx.NodeProto, inputs: Facts, versions: dict[str, int]) -> Facts:
+def _native(
+    schema: defs.OpSchema, node: onnx.NodeProto, inputs: FactTuple, versions: dict[str, int]
+) -> FactTuple:
     given = {name: fact for name, fact in zip(node.input, inputs) if name}
     types: dict[str, Any] = {name: protos.to_type(fact) for name, fact in given.items()}
     if any(proto is None for proto in types.values()):
@@ -216,7 +220,9 @@ def _native(schema: defs.OpSchema, node: onnx.NodeProto, inputs: Facts, versions
     return tuple(protos.from_type(inferred[name]) if name in inferred else NOTHING for name in node.output)
 
 
-def _borrowed(schema: defs.OpSchema, node: onnx.NodeProto, inputs: Facts, versions: dict[str, int]) -> Facts:
+def _borrowed(
+    schema: defs.OpSchema, node: onnx.NodeProto, inputs: FactTuple, versions: dict[str, int]
+) -> FactTuple:
     """Some old and some deprecated versions of an op have no shape function, so the nearest one's serves."""
     other = _nearest_with_shapes(schema.domain, schema.name, schema.since_version)
     try:
@@ -233,8 +239,8 @@ def _nearest_with_shapes(domain: str, op_type: str, version: int) -> defs.OpSche
 
 
 def _diagnose(
-    schema: defs.OpSchema, node: onnx.NodeProto, inputs: Facts, versions: dict[str, int], error: Exception
-) -> Fault | None:
+    schema: defs.OpSchema, node: onnx.NodeProto, inputs: FactTuple, versions: dict[str, int], error: Exception
+) -> ShapeFault | None:
     found = _SHAPE_ERROR.search(str(error)) or _ATTRIBUTE_ERROR.search(str(error))
     unranked = any(name and fact.shape is None and not fact.inner for name, fact in zip(node.input, inputs))
     if not found or unranked or _NO_VERDICT.search(found[1]):
@@ -247,17 +253,17 @@ def _diagnose(
         return None
     blamed = re.match(r"(?:Invalid )?[Aa]ttribute '?(\w+)", reason)
     if blamed and rules.attribute(node, blamed[1]) is not None:
-        return Fault("attribute", blamed[1], reason)
+        return ShapeFault("attribute", blamed[1], reason)
     # An op that fails in the same way on inputs of any shape has a fault in its attributes.
     try:
         _native(schema, node, tuple(Fact(fact.dtype, inner=fact.inner) for fact in inputs), versions)
     except _FAILURES as again:
         if node.attribute and str(again) == str(error):
-            return Fault("attribute", "", reason)
-    return Fault("shapes", 0, reason)
+            return ShapeFault("attribute", "", reason)
+    return ShapeFault("shapes", 0, reason)
 
 
-def _dtypes_only(schema: defs.OpSchema, node: onnx.NodeProto, inputs: Facts) -> Facts:
+def _dtypes_only(schema: defs.OpSchema, node: onnx.NodeProto, inputs: FactTuple) -> FactTuple:
     bound = {formal.type_str: fact.dtype for formal, fact in zip(schema.inputs, inputs) if not fact.inner}
     return tuple(Fact(bound.get(formal.type_str)) for formal in schema.outputs[: len(node.output)])
 

@@ -8,7 +8,7 @@ from typing import Any
 from onnx import defs, helper
 
 from graphdot.dialects.onnx.inference.protos import admitted_dtypes
-from graphdot.inference.facts import Fact, Facts, Fault, at
+from graphdot.inference.facts import Fact, FactTuple, ShapeFault, at
 
 # The position of the weights, and of the bias if there is one.
 _CONVOLUTIONS = {"Conv": (1, 2), "ConvInteger": (1, -1), "QLinearConv": (3, 8), "ConvTranspose": (1, 2)}
@@ -20,7 +20,7 @@ def attribute(node: Any, name: str, default: Any = None) -> Any:
     return next((helper.get_attribute_value(a) for a in node.attribute if a.name == name), default)
 
 
-def with_types(schema: defs.OpSchema, node: Any, inputs: Facts) -> tuple[Facts, Fault | None]:
+def with_types(schema: defs.OpSchema, node: Any, inputs: FactTuple) -> tuple[FactTuple, ShapeFault | None]:
     """Checks the inputs' dtypes, and fills in unknown ones that the schema ties to a known one."""
     formals = [schema.inputs[min(slot, len(schema.inputs) - 1)] for slot in range(len(inputs))]
     # Not `formal.types`, which raises in onnx 1.20.
@@ -35,11 +35,11 @@ def with_types(schema: defs.OpSchema, node: Any, inputs: Facts) -> tuple[Facts, 
             continue
         admitted = admitted_by(formal)
         if fact.dtype.partition("(")[0] not in admitted:
-            return inputs, Fault("dtype-choice", slot, tuple(sorted(admitted)))
+            return inputs, ShapeFault("dtype-choice", slot, tuple(sorted(admitted)))
         if formal.is_homogeneous and "(" not in formal.type_str:
             first = bound.setdefault(formal.type_str, slot)
             if inputs[first].dtype != fact.dtype:
-                return inputs, Fault("dtype-pair", slot, first)
+                return inputs, ShapeFault("dtype-pair", slot, first)
 
     def filled(formal: Any, fact: Fact) -> Fact:
         if fact.dtype is None and formal.is_homogeneous and formal.type_str in bound:
@@ -51,7 +51,7 @@ def with_types(schema: defs.OpSchema, node: Any, inputs: Facts) -> tuple[Facts, 
     return tuple(map(filled, formals, inputs)), None
 
 
-def as_specified(node: Any, inputs: Facts) -> Facts:
+def as_specified(node: Any, inputs: FactTuple) -> FactTuple:
     """Inputs in a form that runtimes take and the standard does not, in the standard's form."""
     signal = at(inputs, 0).shape
     # PyTorch exports a real signal without the axis of its one component.
@@ -69,7 +69,7 @@ def _slice_end(end: Any, step: Any) -> Any:
     return -end if isinstance(step, int) and step < 0 and end in _LARGEST_INTEGERS else end
 
 
-def shape_fault(node: Any, inputs: Facts, outputs: Facts) -> Fault | None:
+def shape_fault(node: Any, inputs: FactTuple, outputs: FactTuple) -> ShapeFault | None:
     reason = None
     if node.op_type == "Reshape":
         reason = _reshape(inputs, outputs)
@@ -87,7 +87,7 @@ def shape_fault(node: Any, inputs: Facts, outputs: Facts) -> Fault | None:
         sizes = (_dim(inputs[0], 1), *(fact.size for fact in inputs[1:]))
         if len({size for size in sizes if size is not None}) > 1:
             reason = "each parameter needs one value for each channel"
-    return Fault("shapes", 0, reason) if reason else None
+    return ShapeFault("shapes", 0, reason) if reason else None
 
 
 def _dim(fact: Fact, axis: int) -> int | None:
@@ -95,7 +95,7 @@ def _dim(fact: Fact, axis: int) -> int | None:
     return dim if isinstance(dim, int) else None
 
 
-def _reshape(inputs: Facts, outputs: Facts) -> str | None:
+def _reshape(inputs: FactTuple, outputs: FactTuple) -> str | None:
     before, target = inputs[0].size, at(inputs, 1)
     shape = at(outputs, 0).shape
     if before is None or shape is None or not target.is_constant or not target.value:
@@ -109,13 +109,13 @@ def _reshape(inputs: Facts, outputs: Facts) -> str | None:
     return f"{before:,} elements cannot be divided by {after:,}" if after and before % after else None
 
 
-def _gemm(node: Any, inputs: Facts) -> str | None:
+def _gemm(node: Any, inputs: FactTuple) -> str | None:
     left = _dim(inputs[0], -2 if attribute(node, "transA") else -1)
     right = _dim(inputs[1], -1 if attribute(node, "transB") else -2)
     return "the inner dimensions differ" if len({left, right} - {None}) > 1 else None
 
 
-def _convolution(node: Any, inputs: Facts) -> str | None:
+def _convolution(node: Any, inputs: FactTuple) -> str | None:
     weights, bias = (at(inputs, slot) for slot in _CONVOLUTIONS[node.op_type])
     group, channels = attribute(node, "group", 1), _dim(inputs[0], 1)
     taken, given = _dim(weights, 1), _dim(weights, 0)
@@ -134,12 +134,12 @@ def _convolution(node: Any, inputs: Facts) -> str | None:
     return None
 
 
-def _window(outputs: Facts) -> str | None:
+def _window(outputs: FactTuple) -> str | None:
     negative = any(isinstance(dim, int) and dim < 0 for dim in at(outputs, 0).shape or ())
     return "the window is larger than the padded input" if negative else None
 
 
-def _normalization(node: Any, inputs: Facts) -> str | None:
+def _normalization(node: Any, inputs: FactTuple) -> str | None:
     shape = inputs[0].shape
     span = Fact(None, shape and shape[attribute(node, "axis", -1) :]).size
     for fact, title in ((inputs[1], "the scale"), (at(inputs, 2), "the bias")):

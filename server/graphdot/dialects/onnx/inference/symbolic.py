@@ -10,7 +10,7 @@ import onnx_shape_inference as library  # type: ignore[import-untyped]
 
 from graphdot.dialects.onnx.inference import dims, protos
 from graphdot.dialects.onnx.inference.rules import attribute
-from graphdot.inference.facts import NOTHING, Fact, Facts, at
+from graphdot.inference.facts import NOTHING, Fact, FactTuple, at
 
 library.registry.collect()
 
@@ -23,7 +23,7 @@ def knows(domain: str, op_type: str) -> bool:
     return bool(library.registry.has(domain, op_type))
 
 
-def infer(node: Any, versions: Mapping[str, int], inputs: Facts) -> Facts:
+def infer(node: Any, versions: Mapping[str, int], inputs: FactTuple) -> FactTuple:
     """Nothing where the library has no rule, fails, or would guess."""
     rule = library.registry.get(node.domain, node.op_type, versions.get(node.domain, 1))
     if rule is None or any(fact.inner for fact in inputs) or _would_guess(node, inputs):
@@ -46,7 +46,7 @@ def infer(node: Any, versions: Mapping[str, int], inputs: Facts) -> Facts:
     return outputs
 
 
-def _would_guess(node: Any, inputs: Facts) -> bool:
+def _would_guess(node: Any, inputs: FactTuple) -> bool:
     if node.domain:
         return False
     slots = (1,) if node.op_type.startswith("Reduce") else _NEED_VALUES.get(node.op_type, ())
@@ -85,7 +85,7 @@ def _fact(context: Any, value: ir.Value, integers: bool) -> Fact:
     return fact
 
 
-def _slice(inputs: Facts, output: Fact) -> Fact:
+def _slice(inputs: FactTuple, output: Fact) -> Fact:
     """Keeps the axes that are not sliced, and does not assume that a named axis reaches the slice's end."""
     before, starts = inputs[0].shape, inputs[1].value
     axes = at(inputs, 3).value or range(inputs[1].size or len(before or ()))
@@ -111,7 +111,7 @@ def _slice(inputs: Facts, output: Fact) -> Fact:
     return output._replace(shape=tuple(shape))
 
 
-def _padded(inputs: Facts, output: Fact) -> Fact:
+def _padded(inputs: FactTuple, output: Fact) -> Fact:
     """The library gives up on every axis as soon as one of the pads is computed from a size."""
     before, pads = inputs[0].shape, inputs[1].value
     axes = at(inputs, 3).value or range(len(before or ()))

@@ -9,7 +9,7 @@ from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
 from graphdot.dialects.onnx.inference import dims, protos
-from graphdot.inference.facts import NOTHING, Fact, Facts
+from graphdot.inference.facts import NOTHING, Fact, FactTuple
 
 # Only these are ever computed, and only when their inputs and outputs are such small tensors.
 _ARITHMETIC = frozenset(
@@ -42,7 +42,7 @@ def constant_node(node: Any) -> Fact:
     return NOTHING
 
 
-def with_values(node: Any, opset: int, inputs: Facts, outputs: Facts) -> Facts:
+def with_values(node: Any, opset: int, inputs: FactTuple, outputs: FactTuple) -> FactTuple:
     """`outputs`, with the values that follow from those of the inputs."""
     if not outputs or not all(map(protos.is_followed, outputs)):
         return outputs
@@ -65,7 +65,7 @@ def with_values(node: Any, opset: int, inputs: Facts, outputs: Facts) -> Facts:
     return (outputs[0]._replace(value=value),) if any(item is not None for item in value) else outputs
 
 
-def _evaluate(node: Any, opset: int, given: dict[str, Fact], outputs: Facts) -> Facts:
+def _evaluate(node: Any, opset: int, given: dict[str, Fact], outputs: FactTuple) -> FactTuple:
     try:
         with np.errstate(all="raise"):
             evaluator = ReferenceEvaluator(node, opsets={"": opset})
@@ -79,7 +79,7 @@ def _evaluate(node: Any, opset: int, given: dict[str, Fact], outputs: Facts) -> 
         return outputs
 
 
-def _moved(node: Any, opset: int, given: dict[str, Fact], outputs: Facts) -> Facts:
+def _moved(node: Any, opset: int, given: dict[str, Fact], outputs: FactTuple) -> FactTuple:
     """Named sizes cannot be computed with, but their positions can."""
     data = given[node.input[0]]
     items = data.value or ()

@@ -12,8 +12,8 @@ from onnx import AttributeProto
 from graphdot.dialects.onnx.inference import dims, protos
 from graphdot.dialects.onnx.inference.bodies import contradicted_input
 from graphdot.dialects.onnx.inference.control import CONTROL, unlike_branches
-from graphdot.dialects.onnx.inference.nodes import Op, infer_node, is_known, prepare, schema_of
-from graphdot.inference.facts import NOTHING, Fact, Facts, Fault, at, contradicts, inherit_staleness
+from graphdot.dialects.onnx.inference.nodes import OnnxOp, infer_node, is_known, prepare, schema_of
+from graphdot.inference.facts import NOTHING, Fact, FactTuple, ShapeFault, at, contradicts, inherit_staleness
 from graphdot.inference.messages import GraphSpec, InferenceReply
 from graphdot.inference.program import Loader, Plan
 from graphdot.inference.walks import MAY_RUN, NEVER_RUNS, RUNS, Call, Findings, Walk
@@ -27,11 +27,11 @@ _loader = Loader(prepare)
 
 def infer(specs: list[GraphSpec], pinned_dims: dict[str, int]) -> InferenceReply:
     plans = _loader.load(specs)
-    inference = _Inference(plans, pinned_dims, with_defaults=True)
+    inference = _OnnxInference(plans, pinned_dims, with_defaults=True)
     findings = inference.run()
     if findings.faults and any(plan.defaults for plan in plans):
         # A caller may replace the defaults, so only what fails without them is a fault.
-        inference = _Inference(plans, pinned_dims, with_defaults=False)
+        inference = _OnnxInference(plans, pinned_dims, with_defaults=False)
         findings = inference.run()
     ops = {item.prepared.key[:2] for plan in plans for item in plan.items if item.role == "node"}
     known = [op for domain, op in ops if domain and is_known(domain, op)]
@@ -49,10 +49,10 @@ class _Scope(NamedTuple):
     salt: str
     depth: int
     # The walks of each subgraph in this call, by its arguments and the facts that it reads from outside.
-    walks: dict[Plan, dict[tuple[Facts, tuple[Fact | None, ...]], Walk | None]]
+    walks: dict[Plan, dict[tuple[FactTuple, tuple[Fact | None, ...]], Walk | None]]
 
 
-class _Inference:
+class _OnnxInference:
     def __init__(self, plans: list[Plan], pinned_dims: dict[str, int], *, with_defaults: bool) -> None:
         self._with_defaults = with_defaults
         self._plans = plans
@@ -61,7 +61,7 @@ class _Inference:
         self._functions = {plan.signature[0]: plan for plan in reversed(plans) if plan.signature}
         self._active: set[Plan] = set()
         self._pinned = bool(pinned_dims) or any(plan.pins for plan in plans)
-        self._calls: dict[tuple[Op, Facts], Walk] = {}
+        self._calls: dict[tuple[OnnxOp, FactTuple], Walk] = {}
         self._unlike_calls: Counter[Plan] = Counter()
         self._captures: dict[Plan, frozenset[str]] = {}
         self.notes: list[str] = []
@@ -75,7 +75,7 @@ class _Inference:
                 self._findings.add(Call(walk, NEVER_RUNS if plan.kind == "function" else RUNS))
         return self._findings
 
-    def _enter(self, plan: Plan, arguments: Facts, scope: _Scope) -> Walk | None:
+    def _enter(self, plan: Plan, arguments: FactTuple, scope: _Scope) -> Walk | None:
         if plan in self._active or not self._findings.admit(plan, scope.depth):
             return None
         self._active.add(plan)
@@ -83,7 +83,7 @@ class _Inference:
         self._active.remove(plan)
         return walk
 
-    def _enter_subgraph(self, plan: Plan, arguments: Facts, scope: _Scope) -> Walk | None:
+    def _enter_subgraph(self, plan: Plan, arguments: FactTuple, scope: _Scope) -> Walk | None:
         """Each pass over a loop's body meets the loops inside it again, mostly with facts seen before."""
         walks = scope.walks.setdefault(plan, {})
         outside = tuple(map(scope.names.get, self._captured(plan)))
@@ -107,7 +107,7 @@ class _Inference:
         if note not in self.notes:
             self.notes.append(note)
 
-    def _walk(self, plan: Plan, arguments: Facts, scope: _Scope) -> Walk:
+    def _walk(self, plan: Plan, arguments: FactTuple, scope: _Scope) -> Walk:
         walk, items = Walk(plan), plan.items
         own: dict[str, Fact] = {}
         names: MutableMapping[str, Fact] = ChainMap(own, scope.names) if scope.names else own  # type: ignore[arg-type]
@@ -116,7 +116,7 @@ class _Inference:
         versions = tuple(sorted(plan.versions.items()))
         for position in plan.order:
             item = items[position]
-            op: Op = item.prepared.bound(scope.attributes) if item.prepared.generic else item.prepared
+            op: OnnxOp = item.prepared.bound(scope.attributes) if item.prepared.generic else item.prepared
             found = [names.get(ref[0]) if ref[0] else NOTHING for ref in item.refs]
             sound = None not in found and position not in plan.cyclic
             inputs = tuple(NOTHING if fact is None or position in plan.cyclic else fact for fact in found)
@@ -146,7 +146,7 @@ class _Inference:
         return walk
 
     def _declare(
-        self, walk: Walk, arguments: Facts, names: dict[str, Fact], salt: str
+        self, walk: Walk, arguments: FactTuple, names: dict[str, Fact], salt: str
     ) -> dict[str, list[int]]:
         """Defines inputs and initializers, and gives the positions of what is stated about each name."""
         plan = walk.plan
@@ -199,28 +199,28 @@ class _Inference:
                 and fact.dtype != stated[0]
                 and "optional" not in (fact.dtype, stated[0])
             ):
-                walk.faults.append((position, Fault("stated-dtype"), (fact,)))
+                walk.faults.append((position, ShapeFault("stated-dtype"), (fact,)))
                 # Either side may be the wrong one, so neither is passed on.
                 return Fact(None, fact.shape, stale=fact.stale)
             if fact.stale:
                 break
             if contradicts(fact.shape, dims.stated_fact(stated, {}).shape):
-                walk.faults.append((position, Fault("stated-shape"), (fact,)))
+                walk.faults.append((position, ShapeFault("stated-shape"), (fact,)))
                 return fact._replace(stale=True)
             fact = dims.refined(fact, dims.stated_fact(stated, self._pins))
         return fact
 
     def _call(
-        self, walk: Walk, position: int, op: Op, inputs: Facts, scope: _Scope
-    ) -> tuple[Facts, Fault | None]:
+        self, walk: Walk, position: int, op: OnnxOp, inputs: FactTuple, scope: _Scope
+    ) -> tuple[FactTuple, ShapeFault | None]:
         plan, node = walk.plan, op.node
         scope = scope._replace(salt=_salt(scope.salt, *plan.items[position].defines))
         subgraphs = {name: self._plans[index] for name, index in plan.subgraphs.get(position, {}).items()}
         opset, fault = plan.versions.get("", 0), None
-        results: Facts = ()
-        handed: dict[str, Facts] = {}
+        results: FactTuple = ()
+        handed: dict[str, FactTuple] = {}
 
-        def enter(name: str, arguments: Facts) -> Walk | None:
+        def enter(name: str, arguments: FactTuple) -> Walk | None:
             if name not in subgraphs:
                 return None
             fits = len(arguments) == len(subgraphs[name].inputs)
@@ -230,7 +230,7 @@ class _Inference:
         if not node.domain and node.op_type in CONTROL:
             results, calls = CONTROL[node.op_type](node, opset, inputs, enter)
             if node.op_type == "If" and at(inputs, 0).dtype not in ("bool", None):
-                fault = Fault("dtype-choice", 0, ("bool",))
+                fault = ShapeFault("dtype-choice", 0, ("bool",))
             elif node.op_type == "If" and len(calls) == 2:
                 fault = unlike_branches(calls[0].walk.results, calls[1].walk.results)
             elif "body" in handed:
@@ -247,7 +247,9 @@ class _Inference:
         walk.calls[position] = calls
         return inherit_staleness(tuple(at(results, port) for port in range(len(node.output))), inputs), fault
 
-    def _call_function(self, callee: Plan, op: Op, inputs: Facts, scope: _Scope) -> tuple[Facts, list[Call]]:
+    def _call_function(
+        self, callee: Plan, op: OnnxOp, inputs: FactTuple, scope: _Scope
+    ) -> tuple[FactTuple, list[Call]]:
         """Calls that differ only in the names invented for their sizes share one walk."""
         numbered: dict[str, str] = {}
         if self._unlike_calls[callee] >= _MOST_UNLIKE_CALLS:

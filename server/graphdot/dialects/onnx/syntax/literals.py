@@ -6,7 +6,7 @@ from graphdot.dialects.onnx.schema import message_type
 from graphdot.dialects.onnx.syntax.tokens import Tokens, Unexpected, leaf
 from graphdot.errors import UnreadableFile
 from graphdot.limits import MAX_NESTING
-from graphdot.protobuf.faults import Fault
+from graphdot.protobuf.faults import SyntaxFault
 from graphdot.protobuf.parser import MAX_PAYLOAD_CHARACTERS
 from graphdot.protobuf.tree import Field
 from graphdot.text.span import Span
@@ -79,7 +79,7 @@ def parse_tensor(tokens: Tokens, field_name: str, of_type: Field, name: Field) -
     sizes = [dim.last("dim_value", "word") for dim in shape.children] if shape else [None]
     if not tensor_type or None in sizes:
         raise Unexpected(
-            Fault(of_type.span, "a constant needs a tensor type whose dimensions are all numbers")
+            SyntaxFault(of_type.span, "a constant needs a tensor type whose dimensions are all numbers")
         )
     dtype = tensor_type.children[0]
     fields = [name, leaf("data_type", "word", dtype.span, dtype.text)]

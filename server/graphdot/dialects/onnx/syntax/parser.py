@@ -11,7 +11,7 @@ from graphdot.dialects.onnx.syntax.literals import at_type, meant_type, parse_en
 from graphdot.dialects.onnx.syntax.tokens import Tokens, Unexpected, leaf
 from graphdot.errors import UnreadableFile
 from graphdot.limits import MAX_NESTING
-from graphdot.protobuf.faults import Fault, unclosed
+from graphdot.protobuf.faults import SyntaxFault, unclosed
 from graphdot.protobuf.tree import Field
 from graphdot.text.span import Span
 from graphdot.text.wording import quoted
@@ -28,7 +28,7 @@ _TYPE_OF_FIELD = {field: name for name, field in _ATTRIBUTE_FIELDS.items()}
 _MAX_SUBGRAPH_DEPTH = MAX_NESTING // 3
 
 
-def parse_onnx_text(text: str) -> tuple[list[Field], list[Fault]]:
+def parse_onnx_text(text: str) -> tuple[list[Field], list[SyntaxFault]]:
     """The fields of a ModelProto."""
     parser = _Parser(text)
     return parser.model(), parser.faults
@@ -36,7 +36,7 @@ def parse_onnx_text(text: str) -> tuple[list[Field], list[Fault]]:
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        self.faults: list[Fault] = []
+        self.faults: list[SyntaxFault] = []
         self._tokens = Tokens(text)
         self._depth = 0
 
@@ -147,7 +147,7 @@ class _Parser:
         typed = tokens.following() not in (",", ")", ">") and tokens.kind == "name"
         if typed and (near := meant_type(tokens.text)):
             message = f"{quoted(tokens.text)} is not a type; did you mean '{near}'?"
-            self.faults.append(Fault(tokens.span, message, replacement=near))
+            self.faults.append(SyntaxFault(tokens.span, message, replacement=near))
             tokens.text = near
         of_type = [parse_type(tokens, "type")] if typed else []
         name = tokens.name("name")

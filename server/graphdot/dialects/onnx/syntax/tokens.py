@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from graphdot.protobuf.faults import TYPOGRAPHIC_QUOTES, Fault
+from graphdot.protobuf.faults import TYPOGRAPHIC_QUOTES, SyntaxFault
 from graphdot.protobuf.tokens import escape
 from graphdot.protobuf.tree import Field, FieldKind
 from graphdot.text.span import Span
@@ -25,7 +25,7 @@ _TOKEN = re.compile(
 
 
 class Unexpected(Exception):
-    def __init__(self, fault: Fault) -> None:
+    def __init__(self, fault: SyntaxFault) -> None:
         self.fault = fault
 
 
@@ -68,11 +68,13 @@ class Tokens:
 
     def unexpected(self, wanted: str) -> Unexpected:
         if self.text and self.text in "“”‘’":
-            return Unexpected(Fault(self.span, TYPOGRAPHIC_QUOTES, replacement='"'))
+            return Unexpected(SyntaxFault(self.span, TYPOGRAPHIC_QUOTES, replacement='"'))
         # What is missing at the end of a line belongs there, not on the next one.
         if self.kind == "end" or (self.end and "\n" in self.source[self.end : self.span.start]):
-            return Unexpected(Fault(Span(max(self.end - 1, 0), self.end), f"expected {wanted} after this"))
-        return Unexpected(Fault(self.span, f"expected {wanted}, not {quoted(self.text)}"))
+            return Unexpected(
+                SyntaxFault(Span(max(self.end - 1, 0), self.end), f"expected {wanted} after this")
+            )
+        return Unexpected(SyntaxFault(self.span, f"expected {wanted}, not {quoted(self.text)}"))
 
     def separated(self, item: Callable[[], T], closer: str) -> list[T]:
         """Items with commas between them, and then `closer`."""

@@ -9,12 +9,12 @@ from graphdot.dialects.tensorflow.inference.lists import either_each
 from graphdot.dialects.tensorflow.inference.signatures import Binding
 from graphdot.dialects.tensorflow.inference.stated import narrowed
 from graphdot.inference.counters import Arithmetic, Counter, LoopGraph, finite
-from graphdot.inference.facts import Fact, Facts, at, join
+from graphdot.inference.facts import Fact, FactTuple, at, join
 from graphdot.inference.walks import MAY_RUN, NEVER_RUNS, RUNS, Call, Walk, settle
 
 # Walks the function that a `NameAttrList` names. It gives None if that cannot be done.
-Enter = Callable[[Any, Facts], "Walk | None"]
-Called = tuple[Facts, list[Call]]
+EnterFunction = Callable[[Any, FactTuple], "Walk | None"]
+CallResult = tuple[FactTuple, list[Call]]
 
 _INT32_LIMIT = 2**31
 _ARITHMETIC = Arithmetic(
@@ -25,27 +25,27 @@ _ARITHMETIC = Arithmetic(
 )
 
 
-def _call(binding: Binding, inputs: Facts, enter: Enter) -> Called:
+def _call(binding: Binding, inputs: FactTuple, enter: EnterFunction) -> CallResult:
     walk = enter(binding.attributes["f"].func, inputs)
     return (walk.results, [Call(walk)]) if walk else ((), [])
 
 
-def _if(binding: Binding, inputs: Facts, enter: Enter) -> Called:
+def _if(binding: Binding, inputs: FactTuple, enter: EnterFunction) -> CallResult:
     truth = _scalar(inputs[0])
     branches = [binding.attributes[name].func for name in ("else_branch", "then_branch")]
     return _choose(branches, None if truth is None else int(bool(truth)), inputs[1:], enter)
 
 
-def _case(binding: Binding, inputs: Facts, enter: Enter) -> Called:
+def _case(binding: Binding, inputs: FactTuple, enter: EnterFunction) -> CallResult:
     branches, index = list(binding.attributes["branches"].list.func), _scalar(inputs[0])
     if index is not None and not 0 <= index < len(branches):
         index = len(branches) - 1
     return _choose(branches, index, inputs[1:], enter)
 
 
-def _choose(branches: list[Any], taken: int | None, arguments: Facts, enter: Enter) -> Called:
+def _choose(branches: list[Any], taken: int | None, arguments: FactTuple, enter: EnterFunction) -> CallResult:
     calls = []
-    results: Facts | None = None
+    results: FactTuple | None = None
     for index, branch in enumerate(branches):
         walk = enter(branch, arguments)
         certainty = MAY_RUN if taken is None else RUNS if index == taken else NEVER_RUNS
@@ -57,14 +57,14 @@ def _choose(branches: list[Any], taken: int | None, arguments: Facts, enter: Ent
     return results or (), calls
 
 
-def _while(binding: Binding, inputs: Facts, enter: Enter) -> Called:
+def _while(binding: Binding, inputs: FactTuple, enter: EnterFunction) -> CallResult:
     condition, body = (binding.attributes[name].func for name in ("cond", "body"))
     test, first = enter(condition, inputs), enter(body, inputs)
     skipped = test is not None and len(test.results) == 1 and _scalar(test.results[0]) == 0
     certainty = NEVER_RUNS if skipped else RUNS
     calls = [Call(walk, sure, trial=True) for walk, sure in ((test, RUNS), (first, certainty)) if walk]
 
-    def widen(state: Facts) -> Facts:
+    def widen(state: FactTuple) -> FactTuple:
         walk = enter(body, state)
         return either_each(state, walk.results if walk else ())[: len(inputs)]
 
@@ -93,7 +93,7 @@ def _scalar(fact: Fact) -> Any:
     return fact.value[0] if fact.value and fact.shape == () else None
 
 
-CALLERS: dict[str, Callable[[Binding, Facts, Enter], Called]] = {
+CALLERS: dict[str, Callable[[Binding, FactTuple, EnterFunction], CallResult]] = {
     "PartitionedCall": _call,
     "StatefulPartitionedCall": _call,
     "TPUPartitionedCall": lambda binding, inputs, enter: _call(binding, inputs[:-1], enter),

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from graphdot.dialects.tensorflow.inference.lists import either, is_filled
-from graphdot.inference.facts import NOTHING, Fact, Facts
+from graphdot.inference.facts import NOTHING, Fact, FactTuple
 from graphdot.inference.program import Item, Plan
 
 BACK_EDGE_OPS = ("NextIteration", "RefNextIteration")
@@ -41,7 +41,7 @@ class Dataflow:
             self._loops[position] = (entering, back)
         return [entering] * len(item.refs)
 
-    def visit(self, item: Item, inputs: Facts) -> None:
+    def visit(self, item: Item, inputs: FactTuple) -> None:
         """Needed for a Switch, and for every node once something is dead."""
         if item.op in MERGE_OPS:
             return

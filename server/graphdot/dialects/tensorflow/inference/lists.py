@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 from graphdot.dialects.tensorflow.inference.stated import narrowed
 from graphdot.inference.counters import integer
-from graphdot.inference.facts import Fact, Facts, Shape, at, join
+from graphdot.inference.facts import Fact, FactShape, FactTuple, at, join
 
 
-class _Contents(NamedTuple):
+class _ListContents(NamedTuple):
     # `written`, or `blank` while no element has been set. Being text, it keeps this from being a constant.
     state: str
-    element: Shape | None
+    element: FactShape | None
     length: int | None
 
 
@@ -25,7 +25,7 @@ _GROWS = "resize_if_index_out_of_bounds"
 _CARRYING = ("Enter", "Exit", "Merge", "NextIteration", "Switch")
 
 
-def follow(op_type: str, attributes: Any, inputs: Facts, outputs: Facts) -> Facts:
+def follow(op_type: str, attributes: Any, inputs: FactTuple, outputs: FactTuple) -> FactTuple:
     """`outputs` as TensorFlow inferred them, with what is known of the lists among `inputs`."""
     first = at(inputs, 0)
     if first.dtype == "variant" and op_type in _CARRYING:
@@ -49,10 +49,10 @@ def either(a: Fact, b: Fact) -> Fact:
     for blank, other in ((first, second), (second, first)):
         if blank.state == "blank" and _common(blank.element, other.element) == blank.element:
             return joined._replace(value=other._replace(length=length))
-    return joined._replace(value=_Contents("written", _common(first.element, second.element), length))
+    return joined._replace(value=_ListContents("written", _common(first.element, second.element), length))
 
 
-def either_each(a: Facts, b: Facts) -> Facts:
+def either_each(a: FactTuple, b: FactTuple) -> FactTuple:
     return tuple(either(at(a, index), at(b, index)) for index in range(max(len(a), len(b))))
 
 
@@ -70,19 +70,21 @@ def element_of(fact: Fact) -> Fact:
     return narrowed(fact.inner[0], held.element) if held else fact.inner[0]
 
 
-def _made(op_type: str, inputs: Facts) -> _Contents | None:
+def _made(op_type: str, inputs: FactTuple) -> _ListContents | None:
     first = at(inputs, 0)
     if op_type in ("TensorListReserve", "EmptyTensorList"):
         declared = None
         if first.value and len(first.shape or ()) == 1:
             declared = tuple(None if size is None or size < 0 else size for size in first.value)
-        return _Contents("blank", declared, integer(at(inputs, 1)) if op_type == "TensorListReserve" else 0)
+        return _ListContents(
+            "blank", declared, integer(at(inputs, 1)) if op_type == "TensorListReserve" else 0
+        )
     if op_type in ("TensorListFromTensor", "TensorListScatter", "TensorListScatterV2") and first.shape:
-        return _Contents("written", first.shape[1:], first.shape[0] if "From" in op_type else None)
+        return _ListContents("written", first.shape[1:], first.shape[0] if "From" in op_type else None)
     return None
 
 
-def _changed(op_type: str, attributes: Any, inputs: Facts, held: _Contents) -> _Contents | None:
+def _changed(op_type: str, attributes: Any, inputs: FactTuple, held: _ListContents) -> _ListContents | None:
     if op_type == "TensorListSetItem":
         may_grow = _GROWS in attributes and attributes[_GROWS].b
         return _written(held, at(inputs, 2).shape, None if may_grow else held.length)
@@ -96,11 +98,11 @@ def _changed(op_type: str, attributes: Any, inputs: Facts, held: _Contents) -> _
     return None
 
 
-def _written(held: _Contents, shape: Shape | None, length: int | None) -> _Contents:
-    return _Contents("written", shape if held.state == "blank" else _common(held.element, shape), length)
+def _written(held: _ListContents, shape: FactShape | None, length: int | None) -> _ListContents:
+    return _ListContents("written", shape if held.state == "blank" else _common(held.element, shape), length)
 
 
-def _read(op_type: str, held: _Contents, inputs: Facts, outputs: Facts) -> Facts:
+def _read(op_type: str, held: _ListContents, inputs: FactTuple, outputs: FactTuple) -> FactTuple:
     """An element that was never set is read as zeros with the shape of the others."""
     if op_type in ("TensorListGetItem", "TensorListPopBack"):
         return (*outputs[:-1], narrowed(outputs[-1], held.element))
@@ -112,9 +114,9 @@ def _read(op_type: str, held: _Contents, inputs: Facts, outputs: Facts) -> Facts
     return outputs
 
 
-def _contents(fact: Fact) -> _Contents | None:
-    return fact.value if isinstance(fact.value, _Contents) else None
+def _contents(fact: Fact) -> _ListContents | None:
+    return fact.value if isinstance(fact.value, _ListContents) else None
 
 
-def _common(a: Shape | None, b: Shape | None) -> Shape | None:
+def _common(a: FactShape | None, b: FactShape | None) -> FactShape | None:
     return join(Fact(shape=a), Fact(shape=b)).shape

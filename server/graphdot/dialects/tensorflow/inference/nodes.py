@@ -12,13 +12,13 @@ from graphdot.dialects.tensorflow.inference import lists, values
 from graphdot.dialects.tensorflow.inference.ops import LAST_LEGACY_PRODUCER, Scratch
 from graphdot.dialects.tensorflow.inference.signatures import (
     Binding,
-    Op,
+    TensorflowOp,
     bind,
     dtype_name,
     read_shape,
     registered,
 )
-from graphdot.inference.facts import Fact, Facts, Fault, Outcome, Shape, inherit_staleness
+from graphdot.inference.facts import Fact, FactShape, FactTuple, Outcome, ShapeFault, inherit_staleness
 from graphdot.inference.program import Item
 from graphdot.workers.steps import STEPS
 
@@ -27,15 +27,15 @@ _RECENT_MESSAGES = 1024
 # These name a resource. They decide no shape, and would make every variable an op of its own.
 _LABELS = ("container", "debug_name", "shared_name")
 
-_ops: Memo[Op] = Memo(_REMEMBERED)
+_ops: Memo[TensorflowOp] = Memo(_REMEMBERED)
 _results: Memo[tuple[Binding | None, Outcome]] = Memo(_REMEMBERED)
 _scratch = functools.lru_cache(maxsize=4)(Scratch)
 
 
 class Prepared(NamedTuple):
-    op: Op
+    op: TensorflowOp
     # From `_output_shapes`.
-    stated: tuple[Shape | None, ...]
+    stated: tuple[FactShape | None, ...]
     # For a small integer constant: its type if it has no contents, and its size if they are packed as bytes.
     blank: Fact | None = None
     packed: int = 0
@@ -48,7 +48,7 @@ def prepare(item: Item, message: bytes) -> Prepared | None:
 @functools.lru_cache(_RECENT_MESSAGES)
 def _prepare(op_type: str, message: bytes) -> Prepared:
     attributes = tf.compat.v1.NodeDef.FromString(message).attr
-    stated: tuple[Shape | None, ...] = ()
+    stated: tuple[FactShape | None, ...] = ()
     if "_output_shapes" in attributes:
         stated = tuple(map(read_shape, attributes["_output_shapes"].list.shape))
     kept = {
@@ -58,7 +58,7 @@ def _prepare(op_type: str, message: bytes) -> Prepared:
         if name in kept and kept[name].HasField("s"):
             kept[name].s = b""
     key = (op_type, *((name, value.SerializeToString(deterministic=True)) for name, value in kept.items()))
-    op = _ops.get(key) or _ops.put(key, Op(op_type, kept))
+    op = _ops.get(key) or _ops.put(key, TensorflowOp(op_type, kept))
     if op_type == "Const" and "value" in kept:
         tensor = kept["value"].tensor
         fact = Fact(dtype_name(tensor.dtype), read_shape(tensor.tensor_shape))
@@ -68,7 +68,9 @@ def _prepare(op_type: str, message: bytes) -> Prepared:
     return Prepared(op, stated)
 
 
-def infer_node(op: Op, inputs: Facts, producer: int, lenient: bool) -> tuple[Binding | None, Outcome]:
+def infer_node(
+    op: TensorflowOp, inputs: FactTuple, producer: int, lenient: bool
+) -> tuple[Binding | None, Outcome]:
     """An op that TensorFlow does not know has no binding. That is not remembered: a library may bring it."""
     key = (op, inputs, producer, lenient)
     result = _results.get(key)
@@ -80,14 +82,14 @@ def infer_node(op: Op, inputs: Facts, producer: int, lenient: bool) -> tuple[Bin
     binding = bind(signature, op, inputs, lenient)
     attributes = {name: value.SerializeToString(deterministic=True) for name, value in op.attributes.items()}
     attempted = STEPS.attempt((op.type, attributes, inputs), lambda: _outcome(op, binding, inputs, producer))
-    outputs, fault = attempted or Outcome(binding.outputs, Fault("crashed"))
+    outputs, fault = attempted or Outcome(binding.outputs, ShapeFault("crashed"))
     if not fault:
         outputs = lists.follow(op.type, binding.attributes, inputs, outputs)
     outcome = Outcome(inherit_staleness(outputs, inputs), fault if binding.complete else None)
     return _results.put(key, (binding, outcome))
 
 
-def _outcome(op: Op, binding: Binding, inputs: Facts, producer: int) -> Outcome:
+def _outcome(op: TensorflowOp, binding: Binding, inputs: FactTuple, producer: int) -> Outcome:
     if binding.fault or binding.input_dtypes is None:
         return Outcome(binding.outputs, binding.fault)
     attributes = binding.attributes
@@ -96,7 +98,9 @@ def _outcome(op: Op, binding: Binding, inputs: Facts, producer: int) -> Outcome:
             return Outcome(binding.outputs)
         fact, stated = values.constant(attributes["value"].tensor), binding.outputs[0].dtype
         if fact.dtype and stated and fact.dtype != stated:
-            return Outcome((Fact(None, fact.shape),), Fault("constant-dtype", "dtype", (stated, fact.dtype)))
+            return Outcome(
+                (Fact(None, fact.shape),), ShapeFault("constant-dtype", "dtype", (stated, fact.dtype))
+            )
         return Outcome((fact._replace(dtype=fact.dtype or stated),))
     if op.type == "Placeholder":
         shape = read_shape(attributes["shape"].shape) if attributes["shape"].HasField("shape") else None
@@ -110,7 +114,7 @@ def _outcome(op: Op, binding: Binding, inputs: Facts, producer: int) -> Outcome:
     return _scratch(producer).infer(op.type, binding, inputs)
 
 
-def _stated_handle(op: Op) -> Facts:
+def _stated_handle(op: TensorflowOp) -> FactTuple:
     if "_handle_dtypes" not in op.attributes or "_handle_shapes" not in op.attributes:
         return ()
     pairs = zip(op.attributes["_handle_dtypes"].list.type, op.attributes["_handle_shapes"].list.shape)

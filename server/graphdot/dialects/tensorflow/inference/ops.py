@@ -25,7 +25,7 @@ from graphdot.dialects.tensorflow.inference.signatures import (
     dtype_name,
     read_shape,
 )
-from graphdot.inference.facts import Fact, Facts, Fault, Outcome, Shape
+from graphdot.inference.facts import Fact, FactShape, FactTuple, Outcome, ShapeFault
 
 # Up to this version of the producer, a Placeholder's empty shape meant an unknown one.
 LAST_LEGACY_PRODUCER = 21
@@ -48,7 +48,7 @@ class Scratch:
         self._producer = producer
         self._reset()
 
-    def infer(self, op_type: str, binding: Binding, inputs: Facts) -> Outcome:
+    def infer(self, op_type: str, binding: Binding, inputs: FactTuple) -> Outcome:
         if self._graph.version > _OPS_PER_SCRATCH_GRAPH:
             self._reset()
         wanted = binding.input_dtypes or ()
@@ -68,10 +68,12 @@ class Scratch:
         with self._graph.as_default():
             tf.import_graph_def(tf.compat.v1.GraphDef(versions={"producer": self._producer}), name="")
 
-    def _create(self, op_type: str, attributes: Mapping[str, Any], inputs: Facts = ()) -> Any:
+    def _create(self, op_type: str, attributes: Mapping[str, Any], inputs: FactTuple = ()) -> Any:
         return self._graph.create_op(op_type, list(map(self._tensor, inputs)), name="n", attrs=attributes)
 
-    def _diagnose(self, op_type: str, binding: Binding, inputs: Facts, error: Exception) -> Fault | None:
+    def _diagnose(
+        self, op_type: str, binding: Binding, inputs: FactTuple, error: Exception
+    ) -> ShapeFault | None:
         reason = _reason(error)
         if reason is None:
             return None
@@ -80,10 +82,10 @@ class Scratch:
             self._create(op_type, binding.attributes, tuple(Fact(fact.dtype) for fact in inputs))
         except _FAILURES as again:
             if _reason(again) == reason:
-                return Fault("attribute", "", reason)
-        return Fault("shapes", 0, reason)
+                return ShapeFault("attribute", "", reason)
+        return ShapeFault("shapes", 0, reason)
 
-    def _fold(self, op: Any, binding: Binding, inputs: Facts, outputs: Facts) -> Facts:
+    def _fold(self, op: Any, binding: Binding, inputs: FactTuple, outputs: FactTuple) -> FactTuple:
         constants = values.stand_ins(op.type, inputs, outputs)
         if constants is None:
             return outputs
@@ -156,5 +158,5 @@ def _handle_data(fact: Fact) -> Any:
     return data
 
 
-def _shape_proto(shape: Shape | None) -> Any:
+def _shape_proto(shape: FactShape | None) -> Any:
     return tf.TensorShape(shape).as_proto()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 
-from graphdot.inference.facts import Fact, Facts, Fault, Shape
+from graphdot.inference.facts import Fact, FactShape, FactTuple, ShapeFault
 
 AttrValue = tf.compat.v1.AttrValue
 REF = "_ref"
@@ -33,7 +33,7 @@ class Signature(NamedTuple):
     defaults: Mapping[str, Any]
 
 
-class Op:
+class TensorflowOp:
     """An op type with attribute values. Nodes that agree in both share one, so it is compared by identity."""
 
     def __init__(self, type: str, attributes: Mapping[str, Any]) -> None:
@@ -42,12 +42,12 @@ class Op:
         # Whether it takes values from the attributes of the function around it.
         self.generic = any(value.placeholder for value in attributes.values())
 
-    def bound(self, values: Mapping[str, Any]) -> Op:
+    def bound(self, values: Mapping[str, Any]) -> TensorflowOp:
         own = {
             name: values.get(value.placeholder) if value.placeholder else value
             for name, value in self.attributes.items()
         }
-        return Op(self.type, {name: value for name, value in own.items() if value is not None})
+        return TensorflowOp(self.type, {name: value for name, value in own.items() if value is not None})
 
 
 class Binding(NamedTuple):
@@ -57,12 +57,12 @@ class Binding(NamedTuple):
     # The dtype that each input must have. None if the node's inputs do not match up with the signature.
     input_dtypes: list[str | None] | None
     # What is known of the outputs from the attributes alone.
-    outputs: Facts
+    outputs: FactTuple
     # Where each named output starts.
     offsets: dict[str, int]
     # Whether the node has all that it must. If not, the structural checks report it.
     complete: bool
-    fault: Fault | None
+    fault: ShapeFault | None
 
 
 def dtype_name(number: int) -> str | None:
@@ -80,7 +80,7 @@ def base_dtype(name: str | None) -> str | None:
     return name and name.removesuffix(REF)
 
 
-def read_shape(proto: Any) -> Shape | None:
+def read_shape(proto: Any) -> FactShape | None:
     return None if proto.unknown_rank else tuple(dim.size if dim.size >= 0 else None for dim in proto.dim)
 
 
@@ -88,7 +88,7 @@ def registered(op_type: str) -> Signature | None:
     return None if op_def_registry.get(op_type) is None else _registered(op_type)
 
 
-def bind(signature: Signature, op: Op, inputs: Facts, lenient: bool) -> Binding:
+def bind(signature: Signature, op: TensorflowOp, inputs: FactTuple, lenient: bool) -> Binding:
     """Fills in the attributes that a node leaves out. If `lenient`, its inputs count before the defaults."""
     attributes = {name: value for name, value in op.attributes.items() if name in signature.defaults}
     defaults = {name: value for name, value in signature.defaults.items() if value is not None}
@@ -124,7 +124,7 @@ def _registered(op_type: str) -> Signature:
     return Signature(inputs, outputs, defaults)
 
 
-def _implied(signature: Signature, inputs: Facts, given: Mapping[str, Any]) -> dict[str, Any]:
+def _implied(signature: Signature, inputs: FactTuple, given: Mapping[str, Any]) -> dict[str, Any]:
     implied: dict[str, Any] = {}
     start = 0
     for argument in signature.inputs:
@@ -160,13 +160,13 @@ def _expand(
     return tensors
 
 
-def _type_fault(wanted: list[tuple[Argument, str | None]], inputs: Facts) -> Fault | None:
+def _type_fault(wanted: list[tuple[Argument, str | None]], inputs: FactTuple) -> ShapeFault | None:
     for slot, ((argument, dtype), fact) in enumerate(zip(wanted, inputs)):
         if not dtype or not fact.dtype:
             continue
         if base_dtype(dtype) != base_dtype(fact.dtype):
             source = argument.type_attribute or ("" if argument.dtype else argument.count_attribute)
-            return Fault("dtype", slot, (base_dtype(dtype), source))
+            return ShapeFault("dtype", slot, (base_dtype(dtype), source))
         if argument.ref and not fact.dtype.endswith(REF):
-            return Fault("not-variable", slot)
+            return ShapeFault("not-variable", slot)
     return None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from graphdot.dialects.tensorflow.inference.signatures import base_dtype
-from graphdot.inference.facts import Fact, Facts, Fault, Outcome, Shape, contradicts
+from graphdot.inference.facts import Fact, FactShape, FactTuple, Outcome, ShapeFault, contradicts
 from graphdot.inference.program import Plan
 
 # The inputs of each op that are often all zeros.
@@ -20,14 +20,14 @@ _BOUNDS = {
 _INDICES = dict.fromkeys(["All", "Any", "GatherV2", "Max", "Mean", "Min", "Prod", "Sum"], slice(1, 2))
 
 
-def annotate(outputs: Facts, stated: Sequence[Shape | None], attribute: str) -> Outcome:
+def annotate(outputs: FactTuple, stated: Sequence[FactShape | None], attribute: str) -> Outcome:
     """Fills gaps from the shapes in `attribute`, unless they are out of date."""
     fault, merged = None, list(outputs)
     for port, (fact, shape) in enumerate(zip(outputs, stated)):
         if fact.stale or shape == fact.shape:
             continue
         if contradicts(fact.shape, shape):
-            fault = fault or Fault("stale", attribute, (port, shape))
+            fault = fault or ShapeFault("stale", attribute, (port, shape))
             merged[port] = fact._replace(stale=True)
         else:
             merged[port] = fact._replace(shape=_filled(fact.shape, shape))
@@ -51,7 +51,7 @@ def typed(fact: Fact, dtype: str | None) -> Fact:
     return Fact(dtype) if own and dtype and own != dtype else fact._replace(dtype=dtype or own)
 
 
-def narrowed(fact: Fact, shape: Shape | None) -> Fact:
+def narrowed(fact: Fact, shape: FactShape | None) -> Fact:
     """With its gaps filled from `shape`, unless that contradicts it."""
     return fact if contradicts(fact.shape, shape) else fact._replace(shape=_filled(fact.shape, shape))
 
@@ -82,7 +82,7 @@ def implicit_zeros(plans: Sequence[Plan]) -> dict[Plan, set[int]]:
     return zeros
 
 
-def _filled(shape: Shape | None, stated: Shape | None) -> Shape | None:
+def _filled(shape: FactShape | None, stated: FactShape | None) -> FactShape | None:
     if shape is None or stated is None:
         return stated if shape is None else shape
     return tuple(other if own is None else own for own, other in zip(shape, stated))

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from graphdot.dialects.tensorflow.inference.signatures import dtype_name, read_shape
-from graphdot.inference.facts import Fact, Facts
+from graphdot.inference.facts import Fact, FactTuple
 
 # Integers are shapes, axes and paddings. Floats matter only as scales and bounds; more of them are weights.
 _FOLLOWED_ELEMENTS = {"int32": 256, "int64": 256, "bool": 16, "float32": 4, "float64": 4}
@@ -57,7 +57,7 @@ def is_followed(fact: Fact) -> bool:
     return fact.size is not None and fact.size <= _FOLLOWED_ELEMENTS.get(fact.dtype or "", -1)
 
 
-def measured(op_type: str, inputs: Facts, outputs: Facts) -> Facts | None:
+def measured(op_type: str, inputs: FactTuple, outputs: FactTuple) -> FactTuple | None:
     """The outputs of an op that reads only its input's shape or hands its value on; else None."""
     values: list[Any]
     if op_type in ("Shape", "ShapeN"):
@@ -77,7 +77,7 @@ def measured(op_type: str, inputs: Facts, outputs: Facts) -> Facts | None:
     return tuple(fact._replace(value=value) if fact.size else fact for fact, value in zip(outputs, values))
 
 
-def stand_ins(op_type: str, inputs: Facts, outputs: Facts) -> Facts | None:
+def stand_ins(op_type: str, inputs: FactTuple, outputs: FactTuple) -> FactTuple | None:
     """Constants on which the op may be computed, or None if it may not."""
     if op_type not in _BOUNDED and not (outputs and all(map(is_followed, outputs))):
         return None
@@ -104,7 +104,7 @@ def stand_ins(op_type: str, inputs: Facts, outputs: Facts) -> Facts | None:
     )
 
 
-def computed(op_type: str, inputs: Facts, output: Fact, array: Any) -> Fact:
+def computed(op_type: str, inputs: FactTuple, output: Fact, array: Any) -> Fact:
     """`output` with the value that the stand-ins gave, less the elements that came from unknown ones."""
     output = output._replace(shape=tuple(array.shape))
     if not is_followed(output):

@@ -16,8 +16,8 @@ from graphdot.dialects.tensorflow.inference.nodes import infer_node, prepare
 from graphdot.dialects.tensorflow.inference.signatures import (
     Argument,
     Binding,
-    Op,
     Signature,
+    TensorflowOp,
     base_dtype,
     bind,
     read_shape,
@@ -27,10 +27,10 @@ from graphdot.dialects.tensorflow.inference.stated import annotate, argument, im
 from graphdot.inference.facts import (
     NOTHING,
     Fact,
-    Facts,
-    Fault,
+    FactShape,
+    FactTuple,
     Outcome,
-    Shape,
+    ShapeFault,
     at,
     contradicts,
     inherit_staleness,
@@ -48,13 +48,13 @@ _NO_OFFSETS: Mapping[str, int] = {}
 _loader = Loader(prepare, BACK_EDGE_OPS)
 
 # For each node's name, its outputs and where each named output starts among them.
-Names = dict[str, tuple[Facts, Mapping[str, int]]]
+Names = dict[str, tuple[FactTuple, Mapping[str, int]]]
 
 
 def infer(specs: list[GraphSpec], libraries: Sequence[str]) -> InferenceReply:
     notes = [remark for remark in map(_load_library, libraries) if remark]
     plans = _loader.load(specs)
-    inference = _Inference(plans)
+    inference = _TensorflowInference(plans)
     findings = inference.run()
     if max(inference.unlike_calls.values(), default=0) >= _MOST_CALLS_WITH_SHAPES:
         notes.append(
@@ -66,7 +66,7 @@ def infer(specs: list[GraphSpec], libraries: Sequence[str]) -> InferenceReply:
     return reply._replace(known_ops=tuple(known), notes=tuple(notes))
 
 
-class _Inference:
+class _TensorflowInference:
     def __init__(self, plans: list[Plan]) -> None:
         self._plans = plans
         self._findings = Findings(plans)
@@ -103,7 +103,7 @@ class _Inference:
                 findings.add(Call(own, trial=True))
         return findings
 
-    def _enter(self, plan: Plan | None, arguments: Facts, attributes: Mapping[str, Any]) -> Walk | None:
+    def _enter(self, plan: Plan | None, arguments: FactTuple, attributes: Mapping[str, Any]) -> Walk | None:
         if plan is None or plan in self._active:
             return None
         if len(arguments) != len(plan.inputs):
@@ -126,7 +126,7 @@ class _Inference:
             self._active.remove(plan)
         return self._walks[key]
 
-    def _settle(self, plan: Plan, arguments: Facts, attributes: Mapping[str, Any]) -> Walk:
+    def _settle(self, plan: Plan, arguments: FactTuple, attributes: Mapping[str, Any]) -> Walk:
         """Walks again for as long as the back edge of a v1 loop brings something new to its Merge."""
         carried: dict[int, Fact] = {}
         walk, flow = self._walk(plan, arguments, attributes, carried)
@@ -144,7 +144,7 @@ class _Inference:
         return walk
 
     def _walk(
-        self, plan: Plan, arguments: Facts, attributes: Mapping[str, Any], carried: Mapping[int, Fact]
+        self, plan: Plan, arguments: FactTuple, attributes: Mapping[str, Any], carried: Mapping[int, Fact]
     ) -> tuple[Walk, Dataflow]:
         walk, items = Walk(plan), plan.items
         names = self._given(walk, arguments)
@@ -189,7 +189,7 @@ class _Inference:
         walk.results = tuple((refs and _look_up(names, refs[0])) or NOTHING for refs in results)
         return walk, flow
 
-    def _given(self, walk: Walk, arguments: Facts) -> Names:
+    def _given(self, walk: Walk, arguments: FactTuple) -> Names:
         """A function's arguments, or the weights in a companion."""
         plan = walk.plan
         weights = {} if plan.companion is None else self._names[plan.companion]
@@ -204,16 +204,16 @@ class _Inference:
         self,
         walk: Walk,
         position: int,
-        op: Op,
+        op: TensorflowOp,
         binding: Binding | None,
-        inputs: Facts,
+        inputs: FactTuple,
         own: Outcome,
         dead: bool,
     ) -> tuple[Binding | None, Outcome]:
         """Infers a node whose op is a function, or that names one in an attribute."""
         root = walk.plan.root
-        stated: Sequence[Shape | None] = ()
-        misfits: list[Fault] = []
+        stated: Sequence[FactShape | None] = ()
+        misfits: list[ShapeFault] = []
         if binding is None:
             callee = self._functions.get((root, op.type))
             if callee is None or callee.signature is None:
@@ -227,10 +227,10 @@ class _Inference:
             return binding, own
         else:
 
-            def enter(named: Any, given: Facts) -> Walk | None:
+            def enter(named: Any, given: FactTuple) -> Walk | None:
                 callee = self._functions.get((root, named.name))
                 if callee and _takes_other_than(callee, len(given)):
-                    misfits.append(Fault("arguments", named.name, (len(given), len(callee.inputs))))
+                    misfits.append(ShapeFault("arguments", named.name, (len(given), len(callee.inputs))))
                 return self._enter(callee, given, named.attr)
 
             results, calls = CALLERS[op.type](binding, inputs, enter)

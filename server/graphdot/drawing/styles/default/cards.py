@@ -17,8 +17,8 @@ from graphdot.ir.op_info import OpInfo
 from graphdot.ir.problems import Problem
 from graphdot.ir.types import ValueType
 from graphdot.text.wording import counted, cut, cut_start
-from graphdot.view.atlas import page_of
 from graphdot.view.folding import stored_twin
+from graphdot.view.model_view import page_of
 from graphdot.view.scene import Box, Frame
 from graphdot.view.summary import box_cost, leaving, op_counts
 
@@ -48,7 +48,7 @@ class Card:
 
 class Cards:
     def __init__(self, style: Style) -> None:
-        self._style, self._facts, self._atlas = style, style.facts, style.scene.atlas
+        self._style, self._analysis, self._model_view = style, style.analysis, style.scene.model_view
         self._rows = Rows(style)
 
     def card(self, box: Box) -> Card:
@@ -96,13 +96,13 @@ class Cards:
             card.captions[1:] = [f"like {cut(group.like.label, _NAME_CHARACTERS)}"]
         if not group.upkeep:
             card.shapes = self._describe(
-                [self._facts.type_of(value) for value in leaving(outline, leaves)], 2
+                [self._analysis.type_of(value) for value in leaving(outline, leaves)], 2
             )
         return card
 
     def _op(self, box: Box, node: Node) -> Card:
         assert box.position is not None
-        if box.graphs and self._atlas.calls.sites(box.frame.graph)[box.position][0].is_call:
+        if box.graphs and self._model_view.calls.sites(box.frame.graph)[box.position][0].is_call:
             card = self._summary(box, [box.position])
             if card.category == "layer":
                 card.rows = self._rows.constants(box.frame, node)[:1]
@@ -123,7 +123,9 @@ class Cards:
             sources = [
                 box.frame.value(e.source, e.port) for e in box.frame.graph.wiring.incoming[box.position]
             ]
-            types = types or tuple(self._style.visible(self._facts.type_of(value)) for value in sources[:1])
+            types = types or tuple(
+                self._style.visible(self._analysis.type_of(value)) for value in sources[:1]
+            )
         elif isinstance(member, Declared) and box.kind == "constant":
             tensor = stored_twin(box.frame.graph, member).constant
             card.rows = [("value", values)] if tensor and (values := small_values(tensor)) else []
@@ -134,15 +136,15 @@ class Cards:
         outline = box.frame.outline
         counts, infos = Counter[str](), dict[str, OpInfo]()
         # The same op may come from two domains.
-        for (op, info), count in op_counts(self._atlas, outline, positions).items():
+        for (op, info), count in op_counts(self._model_view, outline, positions).items():
             counts[op] += count
             infos[op] = info
         size = counted(counts.total(), "op")
-        cost = box_cost(self._facts, box, work=self._shows_flops)
+        cost = box_cost(self._analysis, box, work=self._shows_flops)
         if weights and cost.parameters:
             size += f" · {parameters_text(cost)}"
         ranked = sorted(counts, key=lambda op: (infos[op].passes_through, _rank(infos[op]), -counts[op], op))
-        calls = self._atlas.calls
+        calls = self._model_view.calls
         is_small = (
             box.group.compact if box.group else calls.is_compact(calls.sites(outline.graph)[positions[0]])
         )
@@ -173,7 +175,7 @@ class Cards:
 
     def _callers(self, graph: Graph) -> list[tuple[Graph, Member]]:
         """The calls that lead to a graph from the one on show, innermost first."""
-        route = self._atlas.calls.route(self._atlas.page.graph, graph) or []
+        route = self._model_view.calls.route(self._model_view.page.graph, graph) or []
         return [(site.caller, site.node) for site in reversed(route)]
 
     def _far_name(self, box: Box) -> str:
@@ -181,7 +183,7 @@ class Cards:
 
     @lazy
     def _shows_flops(self) -> bool:
-        nodes = sum(map(len, self._facts.model.graphs))
+        nodes = sum(map(len, self._analysis.model.graphs))
         return self._style.options.shapes != "off" and nodes <= MAX_NODES_AT_ONCE
 
     @lazy
@@ -208,7 +210,7 @@ class Cards:
         for frame in self._style.scene.frames:
             frames.setdefault(frame.graph, []).append(frame)
         callers = functools.cache(self._callers)
-        for problem in self._facts.problems:
+        for problem in self._analysis.problems:
             if not problem.graph or not problem.member or problem.severity not in ("error", "warning"):
                 continue
             for graph, member in [(problem.graph, problem.member), *callers(problem.graph)]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from graphdot.analysis.costs.cost import Cost
 from graphdot.analysis.costs.wording import flops_text, format_bytes, format_count, parameters_text
 from graphdot.drawing.themes import Theme, mix
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.view.scene import Box, Scene
 from graphdot.view.summary import box_cost
 
@@ -40,10 +40,10 @@ _LEVELS = 5
 class Heat:
     """Relative to the dearest box on show."""
 
-    def __init__(self, facts: Facts, scene: Scene, theme: Theme, measure: Measure) -> None:
+    def __init__(self, analysis: Analysis, scene: Scene, theme: Theme, measure: Measure) -> None:
         self._theme, self._measure = theme, measure
         boxes = (box for box in scene.boxes if not box.open and box.kind in ("op", "group"))
-        self._costs = {box: box_cost(facts, box) for box in boxes}
+        self._costs = {box: box_cost(analysis, box) for box in boxes}
         self._most = max((measure.amount(cost) or 0 for cost in self._costs.values()), default=0)
 
     def fill(self, box: Box) -> str | None:

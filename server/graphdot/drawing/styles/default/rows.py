@@ -25,7 +25,7 @@ _MAX_HOPS = 32
 
 class Rows:
     def __init__(self, style: Style) -> None:
-        self._style, self._facts, self._atlas = style, style.facts, style.scene.atlas
+        self._style, self._analysis, self._model_view = style, style.analysis, style.scene.model_view
 
     def of(self, frame: Frame, node: Node) -> list[tuple[str, str]]:
         rows = []
@@ -68,17 +68,17 @@ class Rows:
             position = value.graph.wiring.position[value.producer]
             if frame and position in frame.boxes and found == ValueType():
                 return ""
-            found = found.refined(stored_type(self._facts, self._atlas, value))
+            found = found.refined(stored_type(self._analysis, self._model_view, value))
             if not (frame and (passed := argument(frame, position))):
                 break
-            if self._atlas.origin(passed) == Origin.DATA:
+            if self._model_view.origin(passed) == Origin.DATA:
                 return ""
             frame, value = frame.parent and frame.parent.around(passed.graph), passed
-        origin = self._atlas.origin(value)
+        origin = self._model_view.origin(value)
         if origin != Origin.CONSTANT:
             return "from shapes" if origin == Origin.SHAPE else ""
         value = _behind(value)
-        found = found.refined(stored_type(self._facts, self._atlas, value))
+        found = found.refined(stored_type(self._analysis, self._model_view, value))
         if (tensor := _literal(value)) and (values := small_values(tensor)):
             return values
         if found.shape == () and value.producer.info.is_variable:

@@ -12,7 +12,7 @@ from graphdot.drawing.styles.default.cards import Card, Cards
 from graphdot.drawing.styles.default.heat import MEASURES, Heat
 from graphdot.drawing.text import escape
 from graphdot.drawing.themes import device_colors, mix
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.members import Node
 from graphdot.ir.op_info import CATEGORIES
 from graphdot.text.wording import counted
@@ -28,12 +28,12 @@ _STRAIGHT_WEIGHT = 4
 
 
 class DefaultStyle(Style):
-    def __init__(self, facts: Facts, options: RenderOptions, scene: Scene) -> None:
-        super().__init__(facts, options, scene)
+    def __init__(self, analysis: Analysis, options: RenderOptions, scene: Scene) -> None:
+        super().__init__(analysis, options, scene)
         self._cards = Cards(self)
         self._categories: set[str] = set()
         measure = MEASURES.get(options.color_by)
-        self._heat = measure and Heat(facts, scene, self.theme, measure)
+        self._heat = measure and Heat(analysis, scene, self.theme, measure)
 
     def graph_defaults(self) -> Attributes:
         spacing = {"ranksep": "0.28", "nodesep": "0.25", "pad": "0.2"}
@@ -109,7 +109,7 @@ class DefaultStyle(Style):
         member, note = box.member, ""
         if (
             isinstance(member, Node)
-            and not self.scene.atlas.calls.sites(box.frame.graph)[box.position or 0][0].is_call
+            and not self.scene.model_view.calls.sites(box.frame.graph)[box.position or 0][0].is_call
         ):
             name, note = member.op, name
         elif box.group and box.group.copies and box.group in self._repeated:
@@ -189,4 +189,4 @@ class DefaultStyle(Style):
 
     @lazy
     def _devices(self) -> dict[str, str]:
-        return device_colors(self.facts.model.graphs)
+        return device_colors(self.analysis.model.graphs)

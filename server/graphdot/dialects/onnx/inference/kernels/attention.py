@@ -6,8 +6,8 @@ from functools import partial
 
 from graphdot.dialects.onnx.inference.kernels.operands import (
     UNKNOWN,
+    KernelRule,
     Operands,
-    Rule,
     Size,
     Sizes,
     best_known,
@@ -133,7 +133,7 @@ def _branches_mixed(node: Operands) -> list[Sizes]:
     return [with_size(shape, -1, shape[-1] // branches) if branches else with_size(shape, -2)]
 
 
-RULES: dict[str, Rule] = {
+RULES: dict[str, KernelRule] = {
     "com.microsoft.Attention": partial(_projected_attention, past=4),
     "com.microsoft.BeamSearch": _beam_search,
     "com.microsoft.DecoderMaskedMultiHeadAttention": partial(_multi_head, past=5),

@@ -6,8 +6,8 @@ from functools import partial
 
 from graphdot.dialects.onnx.inference.kernels.operands import (
     UNKNOWN,
+    KernelRule,
     Operands,
-    Rule,
     Size,
     Sizes,
     like_first,
@@ -68,7 +68,7 @@ def _map_values(node: Operands) -> list[Sizes]:
     return [(1, node.attribute("max_map", 1) if node.attribute("map_form") == b"SPARSE" else UNKNOWN)]
 
 
-RULES: dict[str, Rule] = {
+RULES: dict[str, KernelRule] = {
     "ai.onnx.ml.ArrayFeatureExtractor": _selected_features,
     "ai.onnx.ml.CastMap": _map_values,
     "ai.onnx.ml.DictVectorizer": _vocabulary,

@@ -13,13 +13,13 @@ from graphdot.dialects.onnx.inference.kernels import (
     tensors,
     windows,
 )
-from graphdot.dialects.onnx.inference.kernels.operands import Operands, Rule, Unsure
+from graphdot.dialects.onnx.inference.kernels.operands import KernelRule, Operands, Unsure
 from graphdot.dialects.onnx.values import attribute_kind
-from graphdot.inference.facts import Fact, Facts, Shape, at
+from graphdot.inference.facts import Fact, FactShape, FactTuple, at
 from graphdot.ir.signature import OpSignature
 
 # By the op's name, after its domain and a dot if it has one.
-RULES: dict[str, Rule] = {
+RULES: dict[str, KernelRule] = {
     **attention.RULES,
     **classical.RULES,
     **products.RULES,
@@ -46,7 +46,7 @@ def has_rule(node: onnx.NodeProto) -> bool:
     return _name(node) in RULES
 
 
-def shapes(node: onnx.NodeProto, inputs: Facts) -> list[Shape | None]:
+def shapes(node: onnx.NodeProto, inputs: FactTuple) -> list[FactShape | None]:
     """One for each output: None where there is no rule, or the rule is not sure."""
     rule = RULES.get(_name(node))
     try:
@@ -57,7 +57,7 @@ def shapes(node: onnx.NodeProto, inputs: Facts) -> list[Shape | None]:
     return [known[port] if port < len(known) else None for port in range(len(node.output))]
 
 
-def infer(signature: OpSignature, node: onnx.NodeProto, inputs: Facts) -> Facts:
+def infer(signature: OpSignature, node: onnx.NodeProto, inputs: FactTuple) -> FactTuple:
     """For an op that ONNX does not define."""
     if not all(_is_of_its_kind(attribute, signature) for attribute in node.attribute):
         return ()

@@ -11,7 +11,7 @@ import onnx_ir as ir
 
 from graphdot.dialects.onnx.inference import dims
 from graphdot.dialects.onnx.inference.rules import attribute
-from graphdot.inference.facts import Facts, at
+from graphdot.inference.facts import FactTuple, at
 
 Size = int | ir.SymbolicDim
 Sizes = tuple[Size, ...]
@@ -24,7 +24,7 @@ class Unsure(Exception):
 
 
 class Operands:
-    def __init__(self, node: onnx.NodeProto, inputs: Facts) -> None:
+    def __init__(self, node: onnx.NodeProto, inputs: FactTuple) -> None:
         self._node = node
         self.inputs = inputs
         self.output_count = len(node.output)
@@ -66,7 +66,7 @@ class Operands:
 
 
 # Gives the shapes of the first outputs. None is a shape of which nothing is known.
-Rule = Callable[[Operands], Sequence[Sizes | None]]
+KernelRule = Callable[[Operands], Sequence[Sizes | None]]
 
 
 def like_first(node: Operands) -> list[Sizes]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import partial
 
 from graphdot.dialects.onnx.inference.kernels.operands import (
+    KernelRule,
     Operands,
-    Rule,
     Sizes,
     Unsure,
     broadcast,
@@ -62,7 +62,7 @@ def _distances(node: Operands) -> list[Sizes]:
     return [(node.shape(0, 2)[0], node.shape(1, 2)[0])]
 
 
-RULES: dict[str, Rule] = {
+RULES: dict[str, KernelRule] = {
     "com.microsoft.CDist": _distances,
     "com.microsoft.DynamicQuantizeMatMul": _matmul,
     "com.microsoft.FusedGemm": _gemm,

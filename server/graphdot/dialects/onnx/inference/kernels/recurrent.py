@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from graphdot.dialects.onnx.inference.kernels.operands import (
     UNKNOWN,
+    KernelRule,
     Operands,
-    Rule,
     Sizes,
     Unsure,
     larger,
@@ -86,7 +86,7 @@ def _packed_ngram_hashes(node: Operands) -> list[Sizes]:
     ]
 
 
-RULES: dict[str, Rule] = {
+RULES: dict[str, KernelRule] = {
     "com.microsoft.AttnLSTM": _lstm,
     "com.microsoft.CausalConvWithState": _causal_convolution,
     "com.microsoft.DynamicQuantizeLSTM": _lstm,

@@ -7,8 +7,8 @@ from functools import partial
 
 from graphdot.dialects.onnx.inference.kernels.operands import (
     UNKNOWN,
+    KernelRule,
     Operands,
-    Rule,
     Sizes,
     Unsure,
     axis_of,
@@ -166,7 +166,7 @@ def _alignment(node: Operands) -> list[Sizes]:
     return [(2, UNKNOWN)]
 
 
-RULES: dict[str, Rule] = {
+RULES: dict[str, KernelRule] = {
     **dict.fromkeys(_UNCHANGED.split(), like_first),
     **{f"com.microsoft.{op}": like_first for op in _UNCHANGED_IN_ITS_DOMAIN.split()},
     "DynamicSlice": _dynamic_slice,

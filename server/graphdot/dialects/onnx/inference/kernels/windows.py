@@ -11,8 +11,8 @@ import numpy as np
 
 from graphdot.dialects.onnx.inference.kernels.operands import (
     UNKNOWN,
+    KernelRule,
     Operands,
-    Rule,
     Size,
     Sizes,
     Unsure,
@@ -256,7 +256,7 @@ def _grid_sample(node: Operands) -> list[Sizes]:
     return [(*node.shape(0, 4)[:2], *node.shape(1, 4)[1:3])]
 
 
-RULES: dict[str, Rule] = {
+RULES: dict[str, KernelRule] = {
     "AveragePool": _pool,
     "BlackmanWindow": _taper,
     "Conv": _convolution,

@@ -6,7 +6,7 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from graphdot.analysis.diff.traits import Contents, TraitReader, Traits
+from graphdot.analysis.diff.traits import TensorDigest, TraitReader, Traits
 from graphdot.caching import lazy
 from graphdot.cancel import CancelToken
 from graphdot.ir.graph import Graph, Value
@@ -17,7 +17,7 @@ from graphdot.ir.model import Model
 CONTROL, CAPTURE = -1, -2
 
 
-class Link(NamedTuple):
+class Neighbour(NamedTuple):
     """An edge, seen from one end: the reader's slot, the producer's port, and the other end."""
 
     slot: int
@@ -25,14 +25,14 @@ class Link(NamedTuple):
     other: int
 
 
-class Side:
+class LabelledGraph:
     """A vertex is a position in the wiring. An initializer that is read is a trait of its readers instead."""
 
     kind: Hashes
     form: Hashes
     exact: Hashes
 
-    def __init__(self, graph: Graph, reader: TraitReader, inner: Mapping[Graph, Side]) -> None:
+    def __init__(self, graph: Graph, reader: TraitReader, inner: Mapping[Graph, LabelledGraph]) -> None:
         """`inner` has the graphs that this one runs, but for those that run it in turn."""
         self.graph = graph
         wiring = graph.wiring
@@ -43,9 +43,9 @@ class Side:
         self.order = [at for at in wiring.order if self._is_vertex(at, places)]
         self.traits: dict[int, Traits] = {}
         # For each vertex, the stored tensors that it reads, by slot.
-        self.weights: dict[int, dict[int, Contents]] = {}
-        self.sources: list[list[Link]] = [[] for _ in members]
-        self.targets: list[list[Link]] = [[] for _ in members]
+        self.weights: dict[int, dict[int, TensorDigest]] = {}
+        self.sources: list[list[Neighbour]] = [[] for _ in members]
+        self.targets: list[list[Neighbour]] = [[] for _ in members]
         self.bodies: dict[int, list[tuple[str, Graph]]] = {}
         # The vertices that read something which another graph defines, or none does.
         self.loose = {dangling.target for dangling in wiring.dangling}
@@ -69,7 +69,7 @@ class Side:
         # Three strengths of likeness: the op type, all but the weights' values, and everything.
         self.kind, self.form, self.exact = (Hashes(self, labels) for labels in (kind, form, exact))
 
-    def without(self, at: int) -> Side:
+    def without(self, at: int) -> LabelledGraph:
         """As if the vertex were not there, and its readers read its first input."""
         side, (_, port, source) = copy.copy(self), self.sources[at][0]
         side.order = [other for other in self.order if other != at]
@@ -79,7 +79,7 @@ class Side:
         side.targets[source] += [link._replace(port=port) for link in self.targets[at]]
         for _, _, reader in self.targets[at]:
             links = self.sources[reader]
-            side.sources[reader] = [Link(x.slot, port, source) if x.other == at else x for x in links]
+            side.sources[reader] = [Neighbour(x.slot, port, source) if x.other == at else x for x in links]
         side.kind, side.form, side.exact = (Hashes(side, h.own) for h in (self.kind, self.form, self.exact))
         return side
 
@@ -106,8 +106,8 @@ class Side:
                     self._read_weight(reader, at, slot, Value(self.graph, self.members[source], 0))
                 continue
             slot = CONTROL if kind == "control" else CAPTURE if kind == "capture" else slot
-            self.sources[at].append(Link(slot, port, source))
-            self.targets[source].append(Link(slot, port, at))
+            self.sources[at].append(Neighbour(slot, port, source))
+            self.targets[source].append(Neighbour(slot, port, at))
 
     def _read_weight(self, reader: TraitReader, at: int, slot: int, value: Value) -> None:
         member = value.producer
@@ -120,7 +120,7 @@ class Side:
 class Hashes:
     """Equal hashes mean equal surroundings, whatever the names and the order of the file."""
 
-    def __init__(self, side: Side, own: list[int]) -> None:
+    def __init__(self, side: LabelledGraph, own: list[int]) -> None:
         self._order, self._sources, self._targets = side.order, side.sources, side.targets
         self.own = own
 
@@ -153,9 +153,9 @@ class Hashes:
         return hash(tuple(sorted(self.upstream[at] for at in self._order)))
 
 
-def read_sides(model: Model, reader: TraitReader, cancel: CancelToken) -> dict[Graph, Side]:
+def label_graphs(model: Model, reader: TraitReader, cancel: CancelToken) -> dict[Graph, LabelledGraph]:
     """Callees first, since a call is as like another as their functions are."""
-    sides: dict[Graph, Side] = {}
+    sides: dict[Graph, LabelledGraph] = {}
     entered: set[Graph] = set()
     pending = list(reversed(model.graphs))
     while pending:
@@ -166,7 +166,7 @@ def read_sides(model: Model, reader: TraitReader, cancel: CancelToken) -> dict[G
             nodes = graph.nodes if graph.root.functions else graph.subgraphs
             pending += [body for node in nodes for _, body in node.runs(graph) if body not in entered]
         elif pending.pop() not in sides:
-            sides[graph] = Side(graph, reader, sides)
+            sides[graph] = LabelledGraph(graph, reader, sides)
     return sides
 
 
@@ -174,7 +174,7 @@ def _stored(member: Member) -> bool:
     return isinstance(member, Declared) and member.role == "initializer"
 
 
-def _folded(own: list[int], order: Sequence[int], links: Sequence[Sequence[Link]]) -> list[int]:
+def _folded(own: list[int], order: Sequence[int], links: Sequence[Sequence[Neighbour]]) -> list[int]:
     hashes = own.copy()
     for at in order:
         if links[at]:
@@ -182,5 +182,5 @@ def _folded(own: list[int], order: Sequence[int], links: Sequence[Sequence[Link]
     return hashes
 
 
-def _around(hashes: list[int], links: Sequence[Link]) -> tuple[tuple[int, int, int], ...]:
+def _around(hashes: list[int], links: Sequence[Neighbour]) -> tuple[tuple[int, int, int], ...]:
     return tuple(sorted([(2 * slot, port, hashes[other]) for slot, port, other in links]))

@@ -25,7 +25,7 @@ _KEPT_SELECTIONS = 4
 _MAX_CALLER_DEPTH = 32
 
 
-class Page(NamedTuple):
+class GraphChoice(NamedTuple):
     """Something that the `graph` option can name: a graph, or a main graph seen from one signature."""
 
     id: str
@@ -35,7 +35,7 @@ class Page(NamedTuple):
     signature: str = ""
 
 
-class Atlas:
+class ModelView:
     def __init__(self, model: Model, options: ViewOptions, *, focused: bool = True) -> None:
         self.model, self.options = model, options
         self.plan = PLANS[options.style]
@@ -81,7 +81,7 @@ class Atlas:
         owners = [graph for graph in self.model.graphs if key.startswith(f"{graph.id}|")]
         return max(owners, key=lambda graph: len(graph.id), default=None)
 
-    def breadcrumbs(self) -> list[Page]:
+    def breadcrumbs(self) -> list[GraphChoice]:
         graph = self.page.graph
         route = self.calls.route(graph.root, graph)
         around = [site.caller for site in route] if route is not None else [graph.root]
@@ -170,27 +170,27 @@ class Atlas:
         raise NodeNotFound(f"focus: no node, value or scope is named {focus!r}")
 
 
-def pages(model: Model) -> list[Page]:
+def pages(model: Model) -> list[GraphChoice]:
     found = []
     for graph in model.graphs:
         found.append(page_of(graph))
         prefix = f"{graph.id}/" if graph.id else ""
         found += [
-            Page(prefix + _SIGNATURE_PREFIX + name, name, "signature", graph, name)
+            GraphChoice(prefix + _SIGNATURE_PREFIX + name, name, "signature", graph, name)
             for name in graph.signatures
         ]
     return found
 
 
-def page_of(graph: Graph) -> Page:
+def page_of(graph: Graph) -> GraphChoice:
     if graph.kind == "subgraph" and graph.parent:
         label = graph.id.removeprefix(f"{graph.parent.id}/" if graph.parent.id else "")
     else:
         label = graph.name if graph.kind == "function" else graph.id or "main"
-    return Page(graph.id, label or graph.id, graph.kind, graph)
+    return GraphChoice(graph.id, label or graph.id, graph.kind, graph)
 
 
-def find_page(model: Model, wanted: str) -> Page:
+def find_page(model: Model, wanted: str) -> GraphChoice:
     """By id or, failing that, by name."""
     if not wanted:
         return page_of(model.main)

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 from graphdot.analysis.costs.cost import Cost
 from graphdot.analysis.costs.tally import Tally
-from graphdot.analysis.costs.weights import Stored, Weight, Weights
+from graphdot.analysis.costs.weights import HeldWeights, Weight, Weights
 from graphdot.analysis.costs.work import Workload, inputs_of
 from graphdot.caching import kept_on, lazy
 from graphdot.inference.batch import at_batch_one
 from graphdot.inference.walks import MAX_CALL_DEPTH
+from graphdot.ir.analysis import Analysis, Run
 from graphdot.ir.cost_rule import Dims
-from graphdot.ir.facts import Facts, Run
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
 
@@ -22,32 +22,32 @@ from graphdot.ir.members import Declared, Member, Node
 _MAX_IDENTITIES = 4
 
 
-def ledger_of(facts: Facts) -> Ledger:
-    return kept_on(facts, Ledger)
+def cost_model_of(analysis: Analysis) -> CostModel:
+    return kept_on(analysis, CostModel)
 
 
-class Ledger:
+class CostModel:
     """Positions are those of a graph's wiring. Those of declared values cost nothing."""
 
-    def __init__(self, facts: Facts) -> None:
-        self.facts = facts
-        pinned = facts.batch.at_one
-        self._sized = replace(facts, inferred=pinned.inferred, calls=pinned.calls) if pinned else facts
-        self._weights = Weights(facts, self._arguments)
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+        pinned = analysis.batch.at_one
+        self._sized = replace(analysis, inferred=pinned.inferred, calls=pinned.calls) if pinned else analysis
+        self._weights = Weights(analysis, self._arguments)
         self._workloads: dict[Graph, Workload] = {}
         self._calls: dict[Hashable, Tally] = {}
         self._steady: dict[Node, set[int]] = {}
-        self._read: dict[Node, Stored] = {}
+        self._read: dict[Node, HeldWeights] = {}
 
     @lazy
     def applies(self) -> bool:
         """A pipeline's nodes are programs, whose weights and work its file does not tell."""
-        return all(node.catalogued for node in self.facts.model.main.nodes[:1])
+        return all(node.catalogued for node in self.analysis.model.main.nodes[:1])
 
     @lazy
     def stored_count(self) -> int:
         """How many constants, variables and initializers the model has."""
-        graphs = self.facts.model.graphs
+        graphs = self.analysis.model.graphs
         return sum(len(graph.initializers) + sum(n.info.is_stored for n in graph.nodes) for graph in graphs)
 
     def cost(self, graph: Graph, positions: Iterable[int]) -> Cost:
@@ -155,7 +155,7 @@ class Ledger:
         self, caller: Workload, node: Node, attribute: str, body: Graph, within: tuple[Graph, ...]
     ) -> Tally:
         """The work of `body` with the shapes and attributes of this one call."""
-        run, sized_run = (_run_of(facts, node, body) for facts in (caller.facts, caller.sized))
+        run, sized_run = (_run_of(analysis, node, body) for analysis in (caller.analysis, caller.sized))
         passed = self._passed(caller.graph, node, attribute, body)
         sizes: dict[Member, Dims | None] = {
             m: value and caller.sizes_of(value) for m, value in zip(body.inputs, passed, strict=True)
@@ -164,14 +164,14 @@ class Ledger:
         # Equal calls share their work, which nested calls would otherwise multiply without bound.
         key = body, run, sized_run, *sizes.values(), repr(given), body.owner and caller
         if key not in self._calls:
-            facts = sized = caller.facts.within(run) if run else self.facts
-            if self._sized is not self.facts:
+            analysis = sized = caller.analysis.within(run) if run else self.analysis
+            if self._sized is not self.analysis:
                 sized = caller.sized.within(sized_run) if sized_run else self._sized
 
             def outside(value: Value) -> Dims | None:
                 return sizes.get(value.producer) if value.graph is body else caller.sizes_of(value)
 
-            workload = Workload(body, facts, sized, self.facts.batch, outside, given)
+            workload = Workload(body, analysis, sized, self.analysis.batch, outside, given)
             self._calls[key] = self._tally(workload, body.nodes, within)
         return self._calls[key]
 
@@ -179,7 +179,7 @@ class Ledger:
         """For all calls to a graph at once."""
         if graph not in self._workloads:
             workload = Workload(
-                graph, self.facts, self._sized, self.facts.batch, lambda v: self._outside(graph, v)
+                graph, self.analysis, self._sized, self.analysis.batch, lambda v: self._outside(graph, v)
             )
             self._workloads.setdefault(graph, workload)
         return self._workloads[graph]
@@ -191,7 +191,7 @@ class Ledger:
             shape = self._sized.type_of(value).shape
             # Inference has told which of the main graph's inputs have a batch.
             is_other_size = (
-                shape and isinstance(shape[0], str) and graph.kind == "main" and self.facts.inferred
+                shape and isinstance(shape[0], str) and graph.kind == "main" and self.analysis.inferred
             )
             return None if is_other_size else at_batch_one(shape)
         if not self._is_shallow:
@@ -225,12 +225,12 @@ class Ledger:
     @lazy
     def _faulty(self) -> set[Member | None]:
         """The shapes around these mean nothing."""
-        return {problem.member for problem in self.facts.problems if problem.severity == "error"}
+        return {problem.member for problem in self.analysis.problems if problem.severity == "error"}
 
     @lazy
     def _callers(self) -> dict[Graph, list[tuple[Graph, Node, str]]]:
         found: dict[Graph, list[tuple[Graph, Node, str]]] = {}
-        for graph in self.facts.model.graphs:
+        for graph in self.analysis.model.graphs:
             for node in graph.nodes if graph.root.functions else graph.subgraphs:
                 for attribute, body in node.runs(graph):
                     found.setdefault(body, []).append((graph, node, attribute))
@@ -254,8 +254,8 @@ def _nodes_at(graph: Graph, positions: Iterable[int]) -> list[Node]:
     return [nodes[at] for at in positions if at < len(nodes)]
 
 
-def _run_of(facts: Facts, node: Node, body: Graph) -> Run | None:
-    return next((run for run in facts.calls.get(node, ()) if run.graph is body), None)
+def _run_of(analysis: Analysis, node: Node, body: Graph) -> Run | None:
+    return next((run for run in analysis.calls.get(node, ()) if run.graph is body), None)
 
 
 def _handed_on(body: Graph) -> set[int]:

@@ -2,11 +2,11 @@
 
 from graphdot.analysis.analyse import analyse
 from graphdot.drawing.options import RenderOptions
-from graphdot.ir.facts import Facts
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.model import Model
 
 
-def facts_for(model: Model, options: RenderOptions) -> Facts:
+def analysis_for(model: Model, options: RenderOptions) -> Analysis:
     return analyse(model, infer=needs_inference(options), pins=options.pins)
 
 

@@ -39,7 +39,7 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Facts:
+class Analysis:
     """All that hover, pictures and reports show. Everything here belongs to this one version."""
 
     model: Model
@@ -54,7 +54,7 @@ class Facts:
     calls: Mapping[Member, Sequence[Run]] = field(default_factory=dict)
     batch: Batch = field(default_factory=Batch)
 
-    def within(self, run: Run) -> "Facts":
+    def within(self, run: Run) -> "Analysis":
         """`inferred` holds what is true of all calls to a function. This has what is true of one."""
         return replace(self, inferred=ChainMap(run.inferred, self.inferred), calls=run.calls)  # type: ignore[arg-type]
 
