@@ -1,16 +1,16 @@
 """A model and its problems as the JSON that users script against."""
 
 import math
-from typing import Any, TypedDict
+from typing import NotRequired, TypedDict
 
-from graphdot.analysis.costs.cost import cost_json
-from graphdot.analysis.costs.summary import Costs, costs_json
+from graphdot.analysis.costs.cost import CostJson, cost_json
+from graphdot.analysis.costs.summary import Costs, CostsJson, costs_json
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Node
 from graphdot.ir.problems import Problem
 from graphdot.ir.quantization import Quantization
-from graphdot.ir.types import ValueType
+from graphdot.ir.types import Dim, ValueType
 from graphdot.text.buffer import Buffer
 
 
@@ -30,6 +30,54 @@ class QuantizationJson(TypedDict):
     blockSize: int | None
 
 
+class TypeJson(TypedDict):
+    dtype: str | None
+    shape: list[Dim] | None
+    element: NotRequired["TypeJson"]
+    quantization: NotRequired[QuantizationJson]
+
+
+class _Aliases(TypedDict, total=False):
+    aliases: list[str]
+
+
+class ValueJson(TypeJson, _Aliases):
+    name: str
+
+
+class _NodePlace(TypedDict, total=False):
+    domain: str
+    device: str
+
+
+class NodeJson(CostJson, _NodePlace):
+    name: str
+    op: str
+    inputs: list[str]
+    outputs: list[ValueJson]
+
+
+class GraphJson(TypedDict):
+    name: str
+    kind: str
+    id: str
+    inputs: list[ValueJson]
+    outputs: list[ValueJson]
+    initializers: list[ValueJson]
+    signatures: list[str]
+    nodes: list[NodeJson]
+    scopes: dict[str, CostJson]
+
+
+class ModelJson(TypedDict):
+    format: str
+    parameters: int | None
+    flops: int | None
+    costs: CostsJson
+    metadata: dict[str, str]
+    graphs: list[GraphJson]
+
+
 def problem_json(text: Buffer | None, problem: Problem) -> ProblemJson:
     """Line and column count characters from 1."""
     line, column = (
@@ -45,7 +93,7 @@ def problem_json(text: Buffer | None, problem: Problem) -> ProblemJson:
     }
 
 
-def model_json(analysis: Analysis, costs: Costs) -> dict[str, Any]:
+def model_json(analysis: Analysis, costs: Costs) -> ModelJson:
     model = analysis.model
     graphs = [_graph(analysis, costs, graph) for graph in model.graphs]
     return {
@@ -58,8 +106,8 @@ def model_json(analysis: Analysis, costs: Costs) -> dict[str, Any]:
     }
 
 
-def _graph(analysis: Analysis, costs: Costs, graph: Graph) -> dict[str, Any]:
-    def declared(members: tuple[Declared, ...]) -> list[dict[str, Any]]:
+def _graph(analysis: Analysis, costs: Costs, graph: Graph) -> GraphJson:
+    def declared(members: tuple[Declared, ...]) -> list[ValueJson]:
         return [_declared(analysis, graph, member) for member in members]
 
     return {
@@ -70,34 +118,49 @@ def _graph(analysis: Analysis, costs: Costs, graph: Graph) -> dict[str, Any]:
         "outputs": declared(graph.outputs),
         "initializers": declared(graph.initializers),
         "signatures": [*graph.signatures, *graph.body.signature_keys],
-        "nodes": [_node(analysis, graph, node) | cost_json(costs.node(node, graph)) for node in graph.nodes],
+        "nodes": [_node(analysis, costs, graph, node) for node in graph.nodes],
         "scopes": {path: cost_json(cost) for path, cost in costs.scopes(graph).items()},
     }
 
 
-def _declared(analysis: Analysis, graph: Graph, member: Declared) -> dict[str, Any]:
-    aliases = {"aliases": list(member.aliases)} if member.aliases else {}
-    return _value(member.name, analysis.declared_type(graph, member)) | aliases
+def _declared(analysis: Analysis, graph: Graph, member: Declared) -> ValueJson:
+    return _value(member.name, analysis.declared_type(graph, member), member.aliases)
 
 
-def _node(analysis: Analysis, graph: Graph, node: Node) -> dict[str, Any]:
-    outputs = [_value(node.output_name(port), t) for port, t in enumerate(analysis.output_types(graph, node))]
-    extras = {name: value for name, value in (("domain", node.domain), ("device", node.device)) if value}
-    return {"name": node.name, "op": node.op, "inputs": list(node.inputs), "outputs": outputs, **extras}
-
-
-def _value(name: str, of_type: ValueType) -> dict[str, Any]:
-    return {"name": name, **_type(of_type)}
-
-
-def _type(of_type: ValueType) -> dict[str, Any]:
-    element = {"element": _type(of_type.element)} if of_type.element else {}
+def _node(analysis: Analysis, costs: Costs, graph: Graph, node: Node) -> NodeJson:
+    types = analysis.output_types(graph, node)
+    outputs = [_value(node.output_name(port), of_type) for port, of_type in enumerate(types)]
+    cost = cost_json(costs.node(node, graph))
+    place = _NodePlace()
+    if node.domain:
+        place["domain"] = node.domain
+    if node.device:
+        place["device"] = node.device
     return {
+        "name": node.name,
+        "op": node.op,
+        "inputs": list(node.inputs),
+        "outputs": outputs,
+        **place,
+        **cost,
+    }
+
+
+def _value(name: str, of_type: ValueType, aliases: tuple[str, ...] = ()) -> ValueJson:
+    others = _Aliases(aliases=list(aliases)) if aliases else _Aliases()
+    return {"name": name, **_type(of_type), **others}
+
+
+def _type(of_type: ValueType) -> TypeJson:
+    found: TypeJson = {
         "dtype": of_type.dtype,
         "shape": None if of_type.shape is None else list(of_type.shape),
-        **element,
-        **({"quantization": _quantization(of_type.quantization)} if of_type.quantization else {}),
     }
+    if of_type.element:
+        found["element"] = _type(of_type.element)
+    if of_type.quantization:
+        found["quantization"] = _quantization(of_type.quantization)
+    return found
 
 
 def _quantization(quantization: Quantization) -> QuantizationJson:

@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from graphdot.caching import lazy
 from graphdot.cancel import CancelToken
@@ -58,6 +58,10 @@ class Model:
     @property
     def main(self) -> Graph:
         return self.roots[0]
+
+    @property
+    def open_bytes(self) -> Callable[[], BinaryIO] | None:
+        return self.source.open if self.source else None
 
     @lazy
     def roots(self) -> tuple[Graph, ...]:

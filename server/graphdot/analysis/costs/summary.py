@@ -1,9 +1,8 @@
 """A whole model's costs: in total, by op type, by scope and by node."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from graphdot.analysis.costs.cost import Cost, cost_json
+from graphdot.analysis.costs.cost import Cost, CostJson, cost_json
 from graphdot.analysis.costs.model import CostModel, cost_model_of
 from graphdot.analysis.costs.wording import cost_notes
 from graphdot.caching import lazy
@@ -71,7 +70,15 @@ def costs_of(analysis: Analysis) -> Costs:
     return Costs(cost_model_of(analysis))
 
 
-def costs_json(costs: Costs) -> dict[str, Any]:
+class CostsJson(CostJson):
+    batchAssumed: bool
+    uncounted: dict[str, int]
+    unsized: dict[str, int]
+    notes: list[str]
+    ops: dict[str, dict[str, int | None]]
+
+
+def costs_json(costs: Costs) -> CostsJson:
     total = costs.total
     return {
         **cost_json(total),
