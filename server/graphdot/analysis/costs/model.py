@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import graphlib
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
@@ -33,7 +34,9 @@ class CostModel:
         self.analysis = analysis
         pinned = analysis.batch.at_one
         self._sized = replace(analysis, inferred=pinned.inferred, calls=pinned.calls) if pinned else analysis
-        self._weights = Weights(analysis, self._arguments)
+        # Both a node's work and its weights ask for its inputs.
+        self._inputs = functools.cache(inputs_of)
+        self._weights = Weights(analysis, self._arguments, self._inputs)
         self._workloads: dict[Graph, Workload] = {}
         self._calls: dict[Hashable, Tally] = {}
         self._steady: dict[Node, set[int]] = {}
@@ -171,7 +174,7 @@ class CostModel:
             def outside(value: Value) -> Dims | None:
                 return sizes.get(value.producer) if value.graph is body else caller.sizes_of(value)
 
-            workload = Workload(body, analysis, sized, self.analysis.batch, outside, given)
+            workload = Workload(body, analysis, sized, self._inputs, outside, given)
             self._calls[key] = self._tally(workload, body.nodes, within)
         return self._calls[key]
 
@@ -179,7 +182,7 @@ class CostModel:
         """For all calls to a graph at once."""
         if graph not in self._workloads:
             workload = Workload(
-                graph, self.analysis, self._sized, self.analysis.batch, lambda v: self._outside(graph, v)
+                graph, self.analysis, self._sized, self._inputs, lambda v: self._outside(graph, v)
             )
             self._workloads.setdefault(graph, workload)
         return self._workloads[graph]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from graphdot.analysis.costs.work import inputs_of
+from graphdot.analysis.costs.work import InputsOf, inputs_of
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.cost_rule import Application, evaluate
 from graphdot.ir.graph import Graph, Value
@@ -49,11 +49,15 @@ class _TooFar(Exception):
 
 class Weights:
     def __init__(
-        self, analysis: Analysis, arguments_for: Callable[[Value], Sequence[Value | None]] = lambda value: ()
+        self,
+        analysis: Analysis,
+        arguments_for: Callable[[Value], Sequence[Value | None]] = lambda value: (),
+        inputs: InputsOf = inputs_of,
     ) -> None:
         """`arguments_for` gives what callers pass for a graph's input."""
         self._analysis = analysis
         self._arguments_for = arguments_for
+        self._inputs = inputs
         self._constants: dict[Member, _Constant | None] = {}
         # Of the weights that no op decodes, by their type and whether they are variables. Layers repeat.
         self._sizes: dict[tuple[ValueType, bool], tuple[int, int] | None] = {}
@@ -63,7 +67,7 @@ class Weights:
         info = node.info
         if info.is_stored or _is_upkeep(info) or (info.is_foldable and self.is_constant(graph, node)):
             return ()
-        inputs = inputs_of(graph, node)
+        inputs = self._inputs(graph, node)
         found: list[Weight] = []
         for slot, value in enumerate(inputs):
             if value and (stored := self.behind(value)):
@@ -96,7 +100,7 @@ class Weights:
         users = (user for user in graph.users(value.symbol) if not _is_upkeep(user.info))
         readers = list(islice((user for user in users if isinstance(user, Node)), _MAX_READERS))
         for reader in readers:
-            slots = [slot for slot, source in enumerate(inputs_of(graph, reader)) if source == value]
+            slots = [slot for slot, source in enumerate(self._inputs(graph, reader)) if source == value]
             # A subgraph reads it through no input.
             read += [weight for slot in slots or [-1] for weight in _as_read(reader, slot, stored)]
         return self.measure(read if readers else stored)
@@ -130,7 +134,7 @@ class Weights:
         if not info.is_foldable:
             return None
         found, longest = list[Weight](), 0
-        for slot, source in enumerate(inputs_of(value.graph, node)):
+        for slot, source in enumerate(self._inputs(value.graph, node)):
             if source is None and slot in info.settings:
                 continue
             if source is None or (constant := self._constant(source, steps)) is None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from graphdot.inference.batch import derived, filled, open_axes
-from graphdot.ir.analysis import Analysis, Batch
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.attributes import Attribute
 from graphdot.ir.cost_rule import Application, Dims, evaluate, free
 from graphdot.ir.graph import Graph, Value
@@ -44,13 +44,16 @@ def inputs_of(graph: Graph, node: Node) -> Sequence[Value | None]:
     return [Value(graph, members[source], port) for source, port, _, _, kind in edges if kind != "control"]
 
 
+InputsOf = Callable[[Graph, Node], Sequence[Value | None]]
+
+
 class Workload:
     def __init__(
         self,
         graph: Graph,
         analysis: Analysis,
         sized: Analysis,
-        batch: Batch,
+        inputs: InputsOf,
         outside: Callable[[Value], Dims | None],
         given: Mapping[str, Attribute] | None = None,
     ) -> None:
@@ -60,14 +63,14 @@ class Workload:
         `given` are the attributes of the one call that this is for, if any.
         """
         self.graph, self.analysis, self.sized, self.given = graph, analysis, sized, given
-        self._batch, self._outside = batch, outside
+        self._batch, self._inputs, self._outside = analysis.batch, inputs, outside
         self._tensors: dict[Member, tuple[_Tensor, ...]] = {}
         self._of_types: dict[Hashable, tuple[_Tensor, ...] | None] = {}
         self._alike: dict[Hashable, Work] = {}
 
     def work(self, node: Node) -> Work:
         info, outputs = node.info, self._outputs(node)
-        inputs = tuple([value and self._tensor(value) for value in inputs_of(self.graph, node)])
+        inputs = tuple([value and self._tensor(value) for value in self._inputs(self.graph, node)])
         # Layers repeat, so most nodes are like one before them. Only these rules read no attribute.
         plain = info.is_elementwise or info.cost is free
         key = info, plain or id(node.attributes), inputs, outputs
@@ -147,7 +150,7 @@ class Workload:
         return filled(shape, 1)
 
     def _sources(self, node: Node) -> list[Value | None]:
-        values = enumerate(inputs_of(self.graph, node))
+        values = enumerate(self._inputs(self.graph, node))
         return [value for slot, value in values if not (value and node.is_back_edge(slot, value.producer))]
 
     def _derived(self, node: Node, sources: Sequence[Value | None]) -> tuple[_Tensor, ...]:
