@@ -135,3 +135,11 @@ def test_an_input_whose_name_stays_says_what_defines_it_now(tmp_path):
     assert graphdot.diff(whole, part.path).reasons("/pool/MaxPool") == [
         "X: /stem/Relu_output_0 (Relu) → /stem/Relu_output_0 (input)"
     ]
+
+
+def test_plain_constants_are_drawn_without_the_slow_import_of_ml_dtypes():
+    program = "import graphdot, sys; graphdot.render(sys.argv[1], shapes='off'); print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", program, ROOT / "examples" / "convnet.onnx"], capture_output=True, text=True
+    )
+    assert "numpy" in done.stdout.split() and "ml_dtypes" not in done.stdout.split()

@@ -43,12 +43,16 @@ def from_numbers(numbers: Iterable[Scalar | bytes], dtype: str | None) -> tuple[
 
 @functools.cache
 def _numpy_type(dtype: str | None) -> Any:
-    import ml_dtypes
     import numpy as np
 
     # A quantized type is stored as its plain one.
     name = (dtype or "").removeprefix("q")
     if dtype_bits(name) is None:
         return None
-    found = getattr(ml_dtypes, name, None) or getattr(np, "bool_" if name == "bool" else name, None)
+    found = getattr(np, "bool_" if name == "bool" else name, None)
+    if found is None:
+        # Its import takes several times as long as NumPy's.
+        import ml_dtypes
+
+        found = getattr(ml_dtypes, name, None)
     return np.dtype(found) if found else None
