@@ -13,7 +13,8 @@ from graphdot.cli import loading
 from graphdot.cli.terminal import coloured
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Node
+from graphdot.ir.members import Declared, Node
+from graphdot.ir.types import ValueType
 from graphdot.text.wording import printable
 
 _LISTED_ENDS = 20
@@ -55,7 +56,8 @@ def _summary(path: str, analysis: Analysis, costs: Costs) -> Iterator[str]:
         for label, kind in (("Functions", "function"), ("Subgraphs", "subgraph"))
         if kinds[kind]
     ]
-    signatures = [("Signatures", ", ".join(model.main.signatures))] if model.main.signatures else []
+    keys = [*model.main.signatures, *(key for graph in model.graphs for key in graph.body.signature_keys)]
+    signatures = [("Signatures", ", ".join(keys))] if keys else []
     severities = Counter(problem.severity for problem in analysis.problems)
     problems = [
         (
@@ -71,9 +73,12 @@ def _summary(path: str, analysis: Analysis, costs: Costs) -> Iterator[str]:
         *signatures,
     ]
     yield from _table(path, overview + problems * bool(severities))
-    inputs, outputs = _ends(analysis, model.main)
-    yield from _table("Inputs", inputs, _LISTED_ENDS)
-    yield from _table("Outputs", outputs, _LISTED_ENDS)
+    entries = [graph for graph in model.graphs if graph is model.main or graph.body.signature_keys]
+    for graph in entries:
+        inputs, outputs = _ends(analysis, graph)
+        whose = _of(graph.body.signature_keys)
+        yield from _table(f"Inputs{whose}", inputs, _LISTED_ENDS)
+        yield from _table(f"Outputs{whose}", outputs, _LISTED_ENDS)
     yield from _totals(costs, model.main)
     if costs.total.unsized and _has_open_input(analysis, model.main):
         yield "  To count these, pin the inputs' sizes with --input-shape or --dim."
@@ -84,10 +89,14 @@ def _summary(path: str, analysis: Analysis, costs: Costs) -> Iterator[str]:
     yield from _table("Scopes", _scopes(costs, model.main), _LISTED_SCOPES)
 
 
+def _of(signatures: Sequence[str]) -> str:
+    return f" of {', '.join(signatures)}" if signatures else ""
+
+
 def _totals(costs: Costs, graph: Graph) -> Iterator[str]:
     known = dict(cost_rows(costs.total))
     yield from _table(
-        f"Costs of {graph.signatures[0]}" if graph.signatures else "Costs",
+        f"Costs{_of(graph.signatures[:1] or graph.body.signature_keys)}",
         [(name, known.get(name, "not known")) for name in _FIGURES],
     )
     yield from (f"  {printable(note)}" for note in costs.notes)
@@ -129,7 +138,7 @@ def _ends(analysis: Analysis, graph: Graph) -> tuple[Rows, Rows]:
         return [(node.label, types[0].describe()) for node, types in typed if types]
 
     inputs, outputs = (
-        [(m.name, analysis.declared_type(graph, m).describe()) for m in side]
+        [_end(member, analysis.declared_type(graph, member)) for member in side]
         for side in (graph.inputs, graph.outputs)
     )
     if inputs or outputs:
@@ -141,6 +150,13 @@ def _ends(analysis: Analysis, graph: Graph) -> tuple[Rows, Rows]:
         if node.info.is_output and node.inputs and (value := graph.resolve(node.ref(0)))
     ]
     return computed(placeholders), results or computed([node for node in graph.output_nodes() if node.inputs])
+
+
+def _end(member: Declared, of_type: ValueType) -> tuple[str, str]:
+    """Under the name that a signature gives it, with what a caller needs to convert its values."""
+    name = f"{', '.join(member.aliases)} ({member.name})" if member.aliases else member.name
+    quantization = f", {of_type.quantization.describe()}" if of_type.quantization else ""
+    return name, of_type.describe() + quantization
 
 
 def _table(title: str, rows: Rows, limit: int | None = None) -> Iterator[str]:

@@ -179,6 +179,10 @@ def pages(model: Model) -> list[GraphChoice]:
             GraphChoice(prefix + _SIGNATURE_PREFIX + name, name, "signature", graph, name)
             for name in graph.signatures
         ]
+        # These signatures each have a graph to themselves, so all of it is shown.
+        found += [
+            GraphChoice(_SIGNATURE_PREFIX + key, key, "signature", graph) for key in graph.body.signature_keys
+        ]
     return found
 
 
