@@ -4,13 +4,22 @@ from collections.abc import Iterator
 
 from graphdot.cancel import CancelToken
 from graphdot.dialects.tflite.flatbuffer import Extent
+from graphdot.dialects.tflite.members import stated_type
 from graphdot.dialects.tflite.tensors import Contents
+from graphdot.inference.explain import Found, explain
 from graphdot.ir.attributes import Tensor
+from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem, problem_at
 from graphdot.ir.types import ValueType, dtype_bits, format_shape
 from graphdot.text.wording import counted, quoted
+
+# Their kernels insist that all inputs have one dtype.
+_OF_ONE_DTYPE = frozenset(
+    """ADD ADD_N CONCATENATION DIV EQUAL FLOOR_DIV FLOOR_MOD GREATER GREATER_EQUAL LESS LESS_EQUAL MAXIMUM
+    MINIMUM MUL NOT_EQUAL PACK POW SQUARED_DIFFERENCE SUB""".split()  # noqa: SIM905
+)
 
 
 def check_order(model: Model, cancel: CancelToken) -> Iterator[Problem]:
@@ -22,10 +31,45 @@ def check_order(model: Model, cancel: CancelToken) -> Iterator[Problem]:
             for edge in wiring.incoming[position]:
                 producer = wiring.members[edge.source]
                 if isinstance(producer, Node) and edge.source > position:
-                    message = (
-                        f"{quoted(node.inputs[edge.slot])} is computed only later, and ops run in file order"
-                    )
+                    name = quoted(node.inputs[edge.slot])
+                    message = f"{name} is computed only later, and ops run in file order"
                     yield problem_at(graph, node, "unknown-input", message, "input", edge.slot)
+
+
+def check_calls(model: Model, cancel: CancelToken) -> Iterator[Problem]:
+    """An IF or a WHILE must fit its subgraphs."""
+    for graph in model.graphs:
+        cancel.check()
+        for node in graph.nodes:
+            if node.info.control and node.op in ("IF", "WHILE"):
+                yield from _check_call(graph, node)
+
+
+def _check_call(graph: Graph, node: Node) -> Iterator[Problem]:
+    # A branch does not get the condition.
+    passed = len(node.inputs) - (node.info.control == "branch")
+    for option, callee in node.runs(graph):
+        taken, given = len(callee.inputs), len(callee.outputs)
+        wanted = node.info.conditions.get(option, len(node.defines))
+        name = quoted(callee.name)
+        if taken != passed:
+            message = f"{name} takes {counted(taken, 'input')}, but {node.op} passes it {passed}"
+            yield problem_at(graph, node, "input-count", message, "attribute", option)
+        if given != wanted:
+            message = f"{name} gives {counted(given, 'output')}, but {node.op} needs {wanted}"
+            yield problem_at(graph, node, "bad-port", message, "attribute", option)
+
+
+def check_dtypes(model: Model, cancel: CancelToken) -> Iterator[Problem]:
+    for graph in model.graphs:
+        cancel.check()
+        alike = [node for node in graph.nodes if node.op in _OF_ONE_DTYPE and node.is_checkable(graph)]
+        for node in alike:
+            types = [stated_type(graph, name) for name in node.inputs]
+            known = [slot for slot, of_type in enumerate(types) if of_type.dtype]
+            others = [slot for slot in known if types[slot].dtype != types[known[0]].dtype]
+            if others:
+                yield from explain([Found(graph, node, "dtype-pair", others[0], known[0], types, sure=True)])
 
 
 def check_tensors(model: Model, cancel: CancelToken) -> Iterator[Problem]:
@@ -43,12 +87,11 @@ def _size_complaint(tensor: Tensor) -> str:
     size, bits = tensor.type.size, dtype_bits(tensor.type.dtype)
     if data is None or size is None or bits is None or tensor.sparse:
         return ""
-    held, needed = data.length if isinstance(data, Extent) else len(data), (size * bits + 7) // 8
-    return (
-        f"is {tensor.type.describe()}, which needs {counted(needed, 'byte')}, but has {held:,}"
-        if held < needed
-        else ""
-    )
+    held = data.length if isinstance(data, Extent) else len(data)
+    needed = (size * bits + 7) // 8
+    if held >= needed:
+        return ""
+    return f"is {tensor.type.describe()}, which needs {counted(needed, 'byte')}, but has {held:,}"
 
 
 def _quantization_complaint(of_type: ValueType) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 from graphdot.dialects.base import Checks, Dialect
 from graphdot.dialects.text_form import SchemalessForm
 from graphdot.dialects.tflite import reader, tensors, text, text_reader
-from graphdot.dialects.tflite.checks import check_order, check_tensors
+from graphdot.dialects.tflite.checks import check_calls, check_dtypes, check_order, check_tensors
 from graphdot.dialects.tflite.inference import TfliteEngine
 from graphdot.dialects.tflite.signatures import find_signature, signatures
 from graphdot.dialects.tflite.writer import TfliteWriter
@@ -51,6 +51,6 @@ _RULES = CompletionRules(
 
 DIALECT = Tflite(
     text_forms={"text": SchemalessForm(text_reader.read_text, _RULES)},
-    checks=Checks([check_order, check_tensors]),
+    checks=Checks([check_order, check_calls, check_dtypes, check_tensors]),
     writer=TfliteWriter(),
 )

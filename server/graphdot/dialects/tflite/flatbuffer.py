@@ -68,6 +68,7 @@ class Reader:
         self._file = file
         self._size = file.seek(0, 2)
         self._read = 0
+        self._shared: dict[Extent, bytes] = {}
 
     def root(self, type_name: str) -> Table:
         return self._table(self._follow(0), type_name)
@@ -91,6 +92,12 @@ class Reader:
             raise damaged("its tables refer to the same bytes over and over")
         self._file.seek(offset)
         return self._file.read(length).ljust(length, b"\0")
+
+    def load_shared(self, extent: Extent) -> bytes:
+        """For a buffer, which any number of equal tensors may share."""
+        if extent not in self._shared:
+            self._shared[extent] = self.load(*extent)
+        return self._shared[extent]
 
     def _number(self, code: str, offset: int) -> Any:
         return struct.unpack(f"<{code}", self.load(offset, struct.calcsize(code)))[0]
@@ -118,9 +125,8 @@ class Reader:
             table.fields[spec.name] = self._number(SCALARS[spec.type], offset)
         elif spec.type == "string":
             start = self._follow(offset)
-            table.fields[spec.name] = self.load(start + 4, self._number("I", start)).decode(
-                errors="backslashreplace"
-            )
+            encoded = self.load(start + 4, self._number("I", start))
+            table.fields[spec.name] = encoded.decode(errors="backslashreplace")
         elif spec.type.startswith("["):
             table.fields[spec.name] = self._vector(self._follow(offset), spec)
         elif not spec.type.startswith("union "):

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 from graphdot.cancel import CancelToken
-from graphdot.dialects.tflite import shape_rules, value_rules
+from graphdot.dialects.tflite import loops, shape_rules, value_rules
 from graphdot.dialects.tflite.members import Operator
 from graphdot.dialects.tflite.shape_rules import MOST_VALUES, Call, Known, Mismatch, Sizes, Unknown, product
+from graphdot.dialects.tflite.variables import held_types
 from graphdot.inference.batch import BatchSurvey
 from graphdot.inference.engine import Inference, ShapeEngine
 from graphdot.inference.explain import Found, explain
@@ -29,16 +31,23 @@ class TfliteEngine(ShapeEngine):
     def infer(
         self, model: Model, shapes: Mapping[Member, Shape], dims: Mapping[str, int], cancel: CancelToken
     ) -> Inference:
-        passes = _Passes(cancel)
-        main = passes.over(model.main, [_sizes(shapes.get(member)) for member in model.main.inputs], depth=0)
+        passes = _Passes(cancel, held_types(model))
+        entries = [
+            passes.over(graph, [Known(_sizes(shapes.get(member))) for member in graph.inputs], depth=0)
+            for graph in _entries(model.main)
+        ]
         for function in model.main.functions:
-            if not any(done.graph is function for done in passes.done.values()):
-                passes.over(function, [None] * len(function.inputs), depth=0)
+            if function not in passes.reached:
+                entries.append(passes.over(function, [Known()] * len(function.inputs), depth=0))
+        kept: dict[Graph, list[_Pass]] = {}
+        for done in passes.done.values():
+            if done.is_final or done in entries:
+                kept.setdefault(done.graph, []).append(done)
         types: dict[Member, tuple[ValueType, ...]] = {}
-        problems, calls = list[Problem](), dict[Member, Sequence[Run]]()
-        kept = [done for done in passes.done.values() if done.is_final or done is main]
+        calls: dict[Member, Sequence[Run]] = {}
+        problems: list[Problem] = []
         for graph in model.graphs:
-            own = [done for done in kept if done.graph is graph]
+            own = kept.get(graph, [])
             if len(own) == 1:
                 types.update(own[0].types)
                 calls.update(own[0].calls)
@@ -46,19 +55,36 @@ class TfliteEngine(ShapeEngine):
         batch = BatchSurvey(model, types).batch(calls_vary=len(model.graphs) > 1)
         return Inference(types, problems, calls=calls, batch=batch)
 
+    def pinnable_inputs(self, graph: Graph) -> dict[str, Member]:
+        """Of every signature. Where two use one name, it means the earlier's."""
+        inputs: dict[str, Member] = {}
+        for entry in _entries(graph):
+            for name, member in super().pinnable_inputs(entry).items():
+                inputs.setdefault(name, member)
+        return inputs
+
+
+def _entries(main: Graph) -> list[Graph]:
+    """The subgraphs that a user can invoke."""
+    return [main, *(function for function in main.functions if function.body.signature_keys)]
+
 
 class _Passes:
-    """A subgraph is gone over once for each set of input shapes."""
+    """A subgraph is gone over once for each set of arguments."""
 
-    def __init__(self, cancel: CancelToken) -> None:
+    def __init__(self, cancel: CancelToken, held: Mapping[Member, ValueType]) -> None:
         self.cancel = cancel
-        self.done: dict[tuple[Graph, tuple[Sizes | None, ...]], _Pass] = {}
+        # The type of the variable behind each handle.
+        self.held = held
+        self.done: dict[tuple[Graph, tuple[Known, ...]], _Pass] = {}
+        self.reached: set[Graph] = set()
         self._active: set[Graph] = set()
 
-    def over(self, graph: Graph, given: Sequence[Sizes | None], depth: int) -> "_Pass":
-        """An input that is given None has its stated shape."""
+    def over(self, graph: Graph, given: Sequence[Known], depth: int) -> "_Pass":
+        """An input that is given no shape has its stated one."""
         key = (graph, tuple(given))
         if key not in self.done:
+            self.reached.add(graph)
             self._active.add(graph)
             self.done[key] = _Pass(self, graph, given, depth)
             self._active.remove(graph)
@@ -70,24 +96,26 @@ class _Passes:
 
 
 class _Pass:
-    def __init__(self, passes: _Passes, graph: Graph, given: Sequence[Sizes | None], depth: int) -> None:
+    def __init__(self, passes: _Passes, graph: Graph, given: Sequence[Known], depth: int) -> None:
         self.graph = graph
         self.types: dict[Member, tuple[ValueType, ...]] = {}
         self.calls: dict[Member, Sequence[Run]] = {}
         self.problems: list[Problem] = []
+        self.known: dict[str, Known] = {}
         # False for a loop's body with shapes that hold only on its first turns.
         self.is_final = True
         self._passes = passes
         self._depth = depth
-        self._known: dict[str, Known] = {}
         # The tensors that have other sizes than the file states, since an input has.
         self._resized: set[str] = set()
         # Those of them that contradict a size which the file fixes. Nothing stated after them holds.
         self._overridden: set[str] = set()
         for member in graph.initializers:
-            self._known[member.name] = _constant(member)
-        for member, shape in zip(graph.inputs, given, strict=False):
-            self._record(member, [member.type], [Known(_sizes(member.shape) if shape is None else shape)])
+            self.known[member.name] = _constant(member)
+        for member, argument in zip(graph.inputs, given, strict=False):
+            self._record(
+                member, [member.type], [Known(_sizes(member.shape)) if argument.shape is None else argument]
+            )
         for node in graph.nodes:
             passes.cancel.check()
             assert isinstance(node, Operator)
@@ -95,32 +123,41 @@ class _Pass:
 
     @property
     def results(self) -> list[Known]:
-        return [self._known.get(member.name, Known()) for member in self.graph.outputs]
+        return [self.known.get(member.name, Known()) for member in self.graph.outputs]
+
+    def run(self, times: int | None = None) -> Run:
+        return Run(self.graph, self.types, self.calls, times)
 
     def _infer(self, node: Operator) -> None:
-        inputs = [self._known.get(name, Known()) if name else None for name in node.inputs]
+        inputs = [self.known.get(name, Known()) if name else None for name in node.inputs]
         computed = self._compute(node, Call(inputs, node.options, len(node.defines)))
-        is_resized = not self._resized.isdisjoint(node.inputs)
-        is_overridden = not self._overridden.isdisjoint(node.inputs)
         outputs = []
-        for port, stated in enumerate(node.output_types):
-            found, fallback = computed[port] if port < len(computed) else Known(), _sizes(stated.shape)
-            if not is_resized:
-                self._check_stated(node, port, found)
-                shape = found.shape if fallback is None or contradicts(found.shape, fallback) else fallback
-            elif is_overridden or contradicts(found.shape, fallback):
-                shape = _opened(fallback) if found.shape is None else found.shape
-            else:
-                shape = _sizes(ValueType(shape=found.shape).refined(stated).shape)
-            outputs.append(Known(shape, found.values))
+        for port in range(len(node.defines)):
+            found = computed[port] if port < len(computed) else Known()
+            outputs.append(Known(self._reconciled(node, port, found.shape), found.values))
         self._record(node, node.output_types, outputs)
+        if held := self._passes.held.get(node):
+            self.types[node] = tuple(handle._replace(element=held) for handle in self.types[node])
+
+    def _reconciled(self, node: Operator, port: int, found: Sizes | None) -> Sizes | None:
+        """What holds of an output, by its rule and by the file."""
+        stated = _sizes(node.output_types[port].shape)
+        if not self._overridden.isdisjoint(node.inputs):
+            return _opened(stated) if found is None else found
+        if not contradicts(found, stated):
+            return _sizes(ValueType(shape=found).refined(ValueType(shape=stated)).shape)
+        if self._resized.isdisjoint(node.inputs):
+            name = quoted(node.defines[port])
+            message = f"{name} is declared as {format_shape(stated)}, but it is {format_shape(found)}"
+            self.problems.append(problem_at(self.graph, node, "stale-shape", message, "output", port))
+        return found
 
     def _record(self, member: Member, stated: Sequence[ValueType], outputs: Sequence[Known]) -> None:
         self.types[member] = tuple(
             t._replace(shape=known.shape) for t, known in zip(stated, outputs, strict=True)
         )
         for name, of_type, known in zip(member.defines, stated, outputs, strict=True):
-            self._known[name] = known
+            self.known[name] = known
             # A shape's own shape stays, and yet what is made from it changes.
             if known.shape != of_type.shape or (known.values and not self._resized.isdisjoint(member.inputs)):
                 self._resized.add(name)
@@ -128,17 +165,10 @@ class _Pass:
                 self._overridden.add(name)
                 self._resized.add(name)
 
-    def _check_stated(self, node: Operator, port: int, found: Known) -> None:
-        stated = node.output_types[port].shape
-        if contradicts(found.shape, stated):
-            name, shape = quoted(node.defines[port]), format_shape(found.shape)
-            message = f"{name} is declared as {format_shape(stated)}, but it is {shape}"
-            self.problems.append(problem_at(self.graph, node, "stale-shape", message, "output", port))
-
     def _compute(self, node: Operator, call: Call) -> Sequence[Known]:
         if node.callees(self.graph):
             return self._call(node, call)
-        rule = None if node.is_custom else shape_rules.RULES.get(node.op)
+        rule = _shape_rule(node)
         try:
             shapes = rule(call) if rule else ()
         except Mismatch as mismatch:
@@ -147,45 +177,74 @@ class _Pass:
             return ()
         except _NO_RESULT:
             return ()
-        if any(size is not None and size < 0 for shape in shapes for size in shape):
+        if not all(_is_size(size) for shape in shapes for size in shape):
             return ()
         return _with_values(node, call, shapes)
 
     def _call(self, node: Operator, call: Call) -> Sequence[Known]:
+        named = dict(node.callees(self.graph))
         bodies = dict.fromkeys(body for _, body in node.callees(self.graph))
+        if not all(self._passes.may_enter(body, self._depth) for body in bodies):
+            return ()
+        if node.op == "CALL_ONCE":
+            # It runs before the first invocation only, so it adds nothing to the cost of one.
+            self.calls[node] = [self._enter(body, [Known()] * len(body.inputs)).run(0) for body in bodies]
+            return ()
         control = node.info.control
-        if control is None or not all(self._passes.may_enter(body, self._depth) for body in bodies):
-            return ()
-        # A branch's condition is not passed on.
-        arguments = [known.shape if known else None for known in call.inputs[control == "branch" :]]
-        if any(len(body.inputs) != len(arguments) for body in bodies):
+        arguments = [known or Known() for known in call.inputs]
+        if control == "branch":
+            # The condition is not passed on.
+            arguments = arguments[1:]
+        if control is None or any(len(body.inputs) != len(arguments) for body in bodies):
             return ()
         if control == "loop":
-            arguments = self._settled(dict(node.callees(self.graph)).get("body_subgraph_index"), arguments)
-        entered = [self._passes.over(body, arguments, self._depth + 1) for body in bodies]
-        for done in entered:
-            done.is_final = True
-        self.calls[node] = [Run(done.graph, done.types, done.calls) for done in entered]
-        if control == "loop":
-            return [Known(shape) for shape in arguments]
-        return [
-            Known(_common([known.shape for known in ports]))
-            for ports in zip(*(done.results for done in entered), strict=False)
-        ]
+            condition, body = named.get("cond_subgraph_index"), named.get("body_subgraph_index")
+            return self._loop(node, condition, body, arguments) if condition and body else ()
+        entered = [self._enter(body, arguments) for body in bodies]
+        self.calls[node] = [done.run() for done in entered]
+        ports = zip(*(done.results for done in entered), strict=False)
+        return [Known(_common([known.shape for known in results])) for results in ports]
 
-    def _settled(self, body: Graph | None, state: list[Sizes | None]) -> list[Sizes | None]:
+    def _enter(self, graph: Graph, arguments: Sequence[Known], *, is_final: bool = True) -> "_Pass":
+        done = self._passes.over(graph, arguments, self._depth + 1)
+        done.is_final = is_final
+        return done
+
+    def _loop(self, node: Operator, condition: Graph, body: Graph, initial: list[Known]) -> list[Known]:
+        if len(body.outputs) != len(initial):
+            return []
+        state = self._settled(body, initial)
+        testing, turning = self._enter(condition, state), self._enter(body, state)
+        counters = loops.Turn(body, turning.known).counters(initial)
+        turns = loops.Turn(condition, testing.known).count(counters)
+        self.calls[node] = [testing.run(None if turns is None else turns + 1), turning.run(turns)]
+        return state
+
+    def _settled(self, body: Graph, initial: list[Known]) -> list[Known]:
         """Forgets whatever a turn of a loop changes, until a turn changes nothing."""
-        for _ in range(_MOST_LOOP_PASSES if body else 0):
-            assert body
-            turn = self._passes.over(body, state, self._depth + 1)
-            turn.is_final = False
+        steady = loops.unchanged(body)
+        state = [known if place in steady else Known(known.shape) for place, known in enumerate(initial)]
+        for _ in range(_MOST_LOOP_PASSES):
+            results = self._enter(body, state, is_final=False).results
             widened = [
-                _common([before, after.shape]) for before, after in zip(state, turn.results, strict=False)
+                Known(_common([before.shape, after.shape]), before.values)
+                for before, after in zip(state, results, strict=True)
             ]
             if widened == state:
                 return state
-            state = widened if len(widened) == len(state) else [None] * len(state)
-        return [_opened(shape) for shape in state]
+            state = widened
+        return [Known(_opened(known.shape)) for known in state]
+
+
+def _shape_rule(node: Operator) -> shape_rules.Rule | None:
+    if not node.is_custom:
+        return shape_rules.RULES.get(node.op)
+    return shape_rules.elementwise if node.info.is_elementwise else None
+
+
+def _is_size(size: object) -> bool:
+    """A damaged file may give a rule any number for a size."""
+    return size is None or (type(size) is int and size >= 0)
 
 
 def _sizes(shape: Shape | None) -> Sizes | None:
@@ -204,27 +263,22 @@ def _common(shapes: Sequence[Sizes | None]) -> Sizes | None:
 
 
 def _is_followed(of_type: ValueType, count: int | None) -> bool:
-    is_plain_integer = of_type.dtype in ("int32", "int64") and of_type.quantization is None
-    return is_plain_integer and count is not None and count <= MOST_VALUES
+    is_plain = of_type.dtype in value_rules.ROUNDING and of_type.quantization is None
+    return is_plain and count is not None and count <= MOST_VALUES
 
 
 def _constant(member: Declared) -> Known:
     of_type, tensor = member.type, member.constant
-    values = tensor.values if tensor and _is_followed(of_type, of_type.size) else None
-    integers = tuple(value for value in values or () if isinstance(value, int))
-    return Known(
-        _sizes(of_type.shape), integers if values is not None and len(integers) == of_type.size else None
-    )
+    values: Any = tensor.values if tensor and _is_followed(of_type, of_type.size) else None
+    is_complete = values is not None and len(values) == of_type.size
+    return Known(_sizes(of_type.shape), values if is_complete else None)
 
 
 def _with_values(node: Operator, call: Call, shapes: Sequence[Sizes]) -> list[Known]:
-    outputs = [Known(shape) for shape in shapes]
-    rule, counts = value_rules.RULES.get(node.op), [product(shape) for shape in shapes]
-    if rule is None or not shapes or not all(map(_is_followed, node.output_types, counts)):
-        return outputs
-    with suppress(Mismatch, *_NO_RESULT):
-        values, each = rule(call), counts[0] or 0
-        # Only along the first axis do the parts of a tensor follow each other.
-        if len(values) == each * len(shapes) and (len(shapes) == 1 or each == 1):
-            return [Known(shape, values[n * each : (n + 1) * each]) for n, shape in enumerate(shapes)]
-    return outputs
+    counts = [product(shape) for shape in shapes]
+    if shapes and not node.is_custom and all(map(_is_followed, node.output_types, counts)):
+        with suppress(Mismatch, *_NO_RESULT):
+            values = value_rules.computed(node.op, call, node.output_types[0].dtype)
+            if list(map(len, values)) == counts:
+                return list(map(Known, shapes, values))
+    return [Known(shape) for shape in shapes]

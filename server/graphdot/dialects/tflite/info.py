@@ -1,12 +1,13 @@
 """What each TensorFlow Lite op is."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 from graphdot.dialects import formulas, kinds
-from graphdot.dialects.formulas import per_input, per_output
+from graphdot.dialects.formulas import one_each, per_input, per_output
 from graphdot.dialects.kinds import OpRow, layer, op_table
-from graphdot.ir.cost_rule import Application, free
+from graphdot.ir.cost_rule import Application, CostRule, free
 from graphdot.ir.op_info import OpInfo
 
 _TELLING: dict[str, tuple[object, ...]] = {
@@ -21,7 +22,25 @@ _TELLING: dict[str, tuple[object, ...]] = {
 }
 # The inputs of an LSTM that are multiplied at each step: the gates' weights, and the projection.
 _LSTM_PRODUCTS = (*range(1, 9), 16)
+_LSTM_BIASES = (12, 13, 14, 15, 17)
 _LSTM_POINTWISE = 9
+# How much further on a bidirectional LSTM has each input of its backward layer.
+_BACKWARD = 17
+
+
+def _fused(rule: CostRule) -> CostRule:
+    """With the activation that the op applies to its result."""
+
+    def fused(op: Application) -> int:
+        has_activation = op.attribute("fused_activation_function", "NONE") != "NONE"
+        return rule(op) + (math.prod(op.output()) if has_activation else 0)
+
+    return fused
+
+
+def _layer(rule: CostRule | None, biases: Iterable[int] = (), state: tuple[int, ...] = ()) -> OpInfo:
+    """A quantized bias has wide integers and is a parameter all the same. The state is none."""
+    return layer(rule, settings=state, quantized=dict.fromkeys(biases, one_each))
 
 
 def _fully_connected(op: Application) -> int:
@@ -31,6 +50,19 @@ def _fully_connected(op: Application) -> int:
 def _lstm(op: Application) -> int:
     weights = sum(math.prod(op.input(slot)) for slot in _LSTM_PRODUCTS if op.has(slot))
     return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, op.input(4)[0], _LSTM_POINTWISE)
+
+
+def _bidirectional_lstm(op: Application) -> int:
+    """The backward layer's inputs follow the forward one's, and both may have auxiliary weights."""
+    slots = (*_LSTM_PRODUCTS, *(slot + _BACKWARD for slot in _LSTM_PRODUCTS), *range(40, 48))
+    weights = sum(math.prod(op.input(slot)) for slot in slots if op.has(slot))
+    units = op.input(4)[0] + op.input(4 + _BACKWARD)[0]
+    return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, units, _LSTM_POINTWISE)
+
+
+def _bidirectional_rnn(op: Application) -> int:
+    weights = sum(math.prod(op.input(slot)) for slot in (1, 2, 5, 6, 10, 11) if op.has(slot))
+    return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, op.input(1)[0] + op.input(5)[0], 1)
 
 
 def _rnn(op: Application) -> int:
@@ -47,26 +79,28 @@ def _dot_general(op: Application) -> int:
     return int(2 * math.prod(op.output()) * depth)
 
 
-_POOLING = OpInfo("pooling", cost=formulas.pooling("filter_height", "filter_width"))
+_POOLING = OpInfo("pooling", cost=_fused(formulas.pooling("filter_height", "filter_width")))
 _QUANTIZATION = replace(kinds.QUANTIZATION, settings=())
-_LOOP = replace(kinds.LOOP, conditions={"cond_subgraph_index": 1})
+_LOOP = replace(kinds.LOOP, conditions={"cond_subgraph_index": 1}, carries_all_inputs=True, sizing="values")
 
 _ROWS: list[OpRow] = [
     # Layers
-    ("CONV_2D", layer(formulas.convolution(slice(1, None)))),
-    ("DEPTHWISE_CONV_2D", layer(formulas.convolution(slice(1, 3)))),
-    ("CONV_3D", layer(formulas.convolution(slice(None, -1)))),
+    ("CONV_2D", _layer(_fused(formulas.convolution(slice(1, None))), biases=[2])),
+    ("DEPTHWISE_CONV_2D", _layer(_fused(formulas.convolution(slice(1, 3))), biases=[2])),
+    ("CONV_3D", _layer(_fused(formulas.convolution(slice(None, -1))), biases=[2])),
     (
         "TRANSPOSE_CONV CONV_3D_TRANSPOSE",
-        layer(formulas.transposed_convolution(slice(None, -1), data_slot=2)),
+        _layer(_fused(formulas.transposed_convolution(slice(None, -1), data_slot=2)), biases=[3]),
     ),
-    ("FULLY_CONNECTED", layer(_fully_connected)),
+    ("FULLY_CONNECTED", _layer(_fused(_fully_connected), biases=[2])),
     ("BATCH_MATMUL", layer(formulas.matrix_product("adj_x"))),
     ("STABLEHLO_DOT_GENERAL", layer(_dot_general)),
-    ("LSTM UNIDIRECTIONAL_SEQUENCE_LSTM", layer(_lstm)),
-    ("RNN UNIDIRECTIONAL_SEQUENCE_RNN", layer(_rnn)),
-    ("SVDF", layer(_svdf)),
-    ("BIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_RNN STABLEHLO_CONVOLUTION", layer(None)),
+    ("LSTM UNIDIRECTIONAL_SEQUENCE_LSTM", _layer(_lstm, _LSTM_BIASES, state=(18, 19))),
+    ("RNN UNIDIRECTIONAL_SEQUENCE_RNN", _layer(_rnn, biases=[3], state=(4,))),
+    ("SVDF", _layer(_fused(_svdf), biases=[3], state=(4,))),
+    ("BIDIRECTIONAL_SEQUENCE_LSTM", _layer(_bidirectional_lstm, state=(35, 36, 37, 38))),
+    ("BIDIRECTIONAL_SEQUENCE_RNN", _layer(_bidirectional_rnn, state=(4, 8))),
+    ("STABLEHLO_CONVOLUTION", layer(None)),
     # Activations and normalization
     (
         """RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1 LEAKY_RELU PRELU ELU GELU HARD_SWISH LOGISTIC TANH
@@ -82,10 +116,15 @@ _ROWS: list[OpRow] = [
     ("MEAN", OpInfo("pooling", cost=per_input(1))),
     ("ARG_MAX ARG_MIN", OpInfo("pooling", cost=formulas.reduction())),
     ("REDUCE_WINDOW STABLEHLO_REDUCE STABLEHLO_REDUCE_WINDOW", OpInfo("pooling")),
+    (
+        "SEGMENT_SUM UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_MIN UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_SUM",
+        replace(kinds.REDUCTION, sizing="values"),
+    ),
     ("TOPK_V2", kinds.TOP_K),
     # Arithmetic
+    ("ADD SUB MUL DIV", replace(kinds.ARITHMETIC, cost=_fused(per_output(1)))),
     (
-        """ADD SUB MUL DIV FLOOR_DIV FLOOR_MOD POW NEG ABS SIGN SQRT SQUARE EXP LOG SIN COS ATAN2 FLOOR CEIL
+        """FLOOR_DIV FLOOR_MOD POW NEG ABS SIGN SQRT SQUARE EXP LOG SIN COS ATAN2 FLOOR CEIL
         ROUND MAXIMUM MINIMUM EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL LOGICAL_AND LOGICAL_OR
         LOGICAL_NOT BITWISE_XOR RIGHT_SHIFT SELECT SELECT_V2 COMPLEX_ABS STABLEHLO_ADD STABLEHLO_SUBTRACT
         STABLEHLO_MULTIPLY STABLEHLO_DIVIDE STABLEHLO_MAXIMUM STABLEHLO_MINIMUM STABLEHLO_ABS STABLEHLO_AND
@@ -133,7 +172,7 @@ _ROWS: list[OpRow] = [
     # Control
     ("CALL STABLEHLO_COMPOSITE", kinds.CALL),
     ("CALL_ONCE", OpInfo("control", cost=free)),
-    ("IF STABLEHLO_CASE", kinds.BRANCH),
+    ("IF STABLEHLO_CASE", replace(kinds.BRANCH, sizing="values")),
     ("WHILE STABLEHLO_WHILE", _LOOP),
 ]
 _TABLE = op_table(_ROWS, _TELLING)

@@ -8,6 +8,7 @@ from graphdot.dialects.tflite import flex
 from graphdot.dialects.tflite.info import op_info
 from graphdot.dialects.tflite.scopes import op_name
 from graphdot.dialects.tflite.signatures import find_signature, signatures
+from graphdot.dialects.tflite.tensors import Contents, stored_tensor
 from graphdot.ir.attributes import Attribute, Tensor, item_kind
 from graphdot.ir.body import GraphBody, Segment
 from graphdot.ir.graph import Graph
@@ -15,7 +16,7 @@ from graphdot.ir.members import Declared, Mark, Member, Node
 from graphdot.ir.model import Model
 from graphdot.ir.op_info import UNKNOWN_OP, OpInfo
 from graphdot.ir.signature import OpSignature, Parameter
-from graphdot.ir.types import ValueType
+from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.text.span import Span
 from graphdot.text.wording import numbered
 
@@ -110,7 +111,8 @@ class TensorValue(Declared):
         self.defines = () if kind == "output" else (name,)
         self.inputs = (name,) if kind == "output" else ()
         self._type = of_type
-        self._constant = constant
+        # The file gives a variable no values, since the runtime resets it.
+        self._constant = stored_tensor(of_type, Contents(None)) if kind == "variable" else constant
         self._span = span
         self._marks = [Mark("input" if kind == "output" else "name", name_span)] if name_span else []
 
@@ -149,6 +151,11 @@ class Subgraph:
     name_span: Span | None = None
 
 
+def stated_type(graph: Graph, tensor: str) -> ValueType:
+    producer = graph.definition(tensor) if tensor else None
+    return producer.stated_types(graph)[producer.defines.index(tensor)] if producer else UNKNOWN
+
+
 def model_of(subgraphs: Sequence[Subgraph], header: Mapping[str, str]) -> Model:
     """The first subgraph is the main graph. The others are functions, be they called or a signature's own."""
     functions = [_body(subgraph, ()) for subgraph in subgraphs[1:]]
@@ -159,15 +166,12 @@ def model_of(subgraphs: Sequence[Subgraph], header: Mapping[str, str]) -> Model:
 
 def _body(subgraph: Subgraph, functions: Sequence[GraphBody], *, is_main: bool = False) -> GraphBody:
     operators = [member for member in subgraph.members if isinstance(member, Operator)]
-    names = [op_name(o.op, next(filter(None, o.defines), "")) or o.op.lower() for o in operators]
+    names = list(map(_name, operators))
     for operator, name in zip(operators, numbered(names), strict=True):
         operator.name = name
-    inputs, outputs = (
-        tuple(
-            Parameter(m.name, m.dtype) for m in subgraph.members if isinstance(m, Declared) and m.role == role
-        )
-        for role in ("input", "output")
-    )
+    declared = [member for member in subgraph.members if isinstance(member, Declared)]
+    inputs = tuple(Parameter(member.name, member.dtype) for member in declared if member.role == "input")
+    outputs = tuple(Parameter(member.name, member.dtype) for member in declared if member.role == "output")
     return GraphBody(
         subgraph.name,
         "main" if is_main else "function",
@@ -179,3 +183,8 @@ def _body(subgraph: Subgraph, functions: Sequence[GraphBody], *, is_main: bool =
         extent=None if is_main else subgraph.span,
         name_span=None if is_main else subgraph.name_span,
     )
+
+
+def _name(operator: Operator) -> str:
+    first_output = next(filter(None, operator.defines), "")
+    return op_name(operator.op, first_output) or operator.op.lower()

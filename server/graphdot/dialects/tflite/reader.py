@@ -4,7 +4,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from graphdot.dialects.tflite.flatbuffer import Extent, Reader, Table, damaged
 from graphdot.dialects.tflite.members import Operator, Subgraph, TensorValue, model_of
@@ -24,6 +24,7 @@ OMITTED = -1
 # A delegate's compiled program can be most of the file. Larger options stay on disk, like weights.
 _MOST_DECODED_OPTION_BYTES = 1 << 20
 _RUNTIME_VERSION = "min_runtime_version"
+_MOST_VERSION_BYTES = 64
 _SCHEMA_VERSION = 3
 
 
@@ -69,11 +70,10 @@ def _header(reader: Reader, root: Table, file: BinaryIO) -> dict[str, str]:
         entry["name"]: _at(root["buffers"], entry["buffer"], "buffer")["data"] for entry in root["metadata"]
     }
     version = entries.pop(_RUNTIME_VERSION, None) or Extent(0, 0)
+    padded = reader.load(version.offset, min(version.length, _MOST_VERSION_BYTES))
     return {
         "description": root["description"],
-        _RUNTIME_VERSION: reader.load(version.offset, min(version.length, 64))
-        .rstrip(b"\0")
-        .decode(errors="replace"),
+        _RUNTIME_VERSION: padded.rstrip(b"\0").decode(errors="replace"),
         "metadata": first_few(sorted(entries), 20) if entries else "",
         "appended_files": _appended_files(file) if "TFLITE_METADATA" in entries else "",
     }
@@ -98,6 +98,7 @@ class _SubgraphReader:
         self._root = root
         self._subgraph_names = subgraph_names
         self._name = subgraph_names[index]
+        self._is_main = index == 0
         self._table = root["subgraphs"][index]
         self._tensors: Sequence[Table] = self._table["tensors"]
         self._signatures = [entry for entry in root["signature_defs"] if entry["subgraph_index"] == index]
@@ -114,9 +115,10 @@ class _SubgraphReader:
         members: list[Member] = [
             self._end("input", index) for index in dict.fromkeys(inputs) if index != OMITTED
         ]
-        members += self._stored(
-            {*inputs, *(n for t in self._table["operators"] for n in t.numbers("outputs"))}
-        )
+        computed = {index for table in self._table["operators"] for index in table.numbers("outputs")}
+        # To the runtime, an input with values is a constant. A callee's go by position, so they stay.
+        computed.update(index for index in inputs if not (self._is_main and self._data(index)))
+        members += self._stored(computed)
         members += operators
         members += [self._end("output", index) for index in outputs if index != OMITTED]
         return Subgraph(self._name, members, tuple(entry["signature_key"] for entry in self._signatures))
@@ -132,13 +134,11 @@ class _SubgraphReader:
             return UNKNOWN
         return read_type(_at(self._tensors, index, "tensor"), rank_is_known=rank_is_known)
 
-    def _end(self, role: str, index: int) -> TensorValue:
+    def _end(self, role: Literal["input", "output"], index: int) -> TensorValue:
         listed = (entry for signature in self._signatures for entry in signature[f"{role}s"])
         aliases = tuple(dict.fromkeys(entry["name"] for entry in listed if entry["tensor_index"] == index))
         of_type = self._type(index, rank_is_known=role == "input" and not self._marks_ranks)
-        return TensorValue(
-            "input" if role == "input" else "output", self._tensor_name(index), of_type, aliases=aliases
-        )
+        return TensorValue(role, self._tensor_name(index), of_type, aliases=aliases)
 
     def _stored(self, computed: set[int]) -> Iterator[TensorValue]:
         """The constants and variables. Any other tensor that nothing computes is not defined."""
@@ -148,20 +148,25 @@ class _SubgraphReader:
             name, of_type = self.tensor_names[index], self._type(index, rank_is_known=True)
             if table["is_variable"]:
                 yield TensorValue("variable", name, of_type)
-            elif constant := self._constant(table, of_type):
+            elif constant := self._constant(index, of_type):
                 yield TensorValue("constant", name, of_type, constant=constant)
 
-    def _constant(self, table: Table, of_type: ValueType) -> Tensor | None:
+    def _data(self, index: int) -> Extent | None:
         # Buffer 0 is the empty one, which some files leave out.
-        data = _at(self._root["buffers"], table["buffer"], "buffer")["data"] if table["buffer"] else None
-        if not (data and data.length):
+        if index == OMITTED or not (buffer := self._tensors[index]["buffer"]):
+            return None
+        data: Extent | None = _at(self._root["buffers"], buffer, "buffer")["data"]
+        return data if data and data.length else None
+
+    def _constant(self, index: int, of_type: ValueType) -> Tensor | None:
+        table, data = self._tensors[index], self._data(index)
+        if data is None:
             if table["external_buffer"]:
                 return stored_tensor(of_type, Contents(None))
             return stored_tensor(of_type, Contents(b"")) if of_type.size == 0 else None
-        is_small = data.length <= MAX_LOADED_TENSOR_BYTES and not table["sparsity"]
-        return stored_tensor(
-            of_type, Contents(self._reader.load(*data) if is_small else data, table["sparsity"])
-        )
+        if data.length <= MAX_LOADED_TENSOR_BYTES and not table["sparsity"]:
+            return stored_tensor(of_type, Contents(self._reader.load_shared(data)))
+        return stored_tensor(of_type, Contents(data, table["sparsity"]))
 
     def _operator(self, table: Table) -> Operator:
         code = _at(self._root["operator_codes"], table["opcode_index"], "operator code")
@@ -194,4 +199,5 @@ class _SubgraphReader:
             decoded = custom_attributes(op, self._reader.load(*extent))
             if decoded is not None:
                 return dict(decoded)
-        return {"custom_options": Attribute("tensor", bytes_tensor(extent))}
+        data = self._reader.load(*extent) if extent.length <= MAX_LOADED_TENSOR_BYTES else extent
+        return {"custom_options": Attribute("tensor", bytes_tensor(data))}

@@ -22,7 +22,7 @@ class Unknown(Exception):
 
 
 class Known(NamedTuple):
-    """What is known of a tensor. `values` are the elements of a small one of integers, such as a shape."""
+    """What is known of a tensor. `values` are the elements of a small one, such as a shape."""
 
     shape: Sizes | None = None
     values: Sizes | None = None
@@ -177,9 +177,8 @@ def _batch_matmul(call: Call) -> list[Sizes]:
 
 def _reshape(call: Call) -> list[Sizes]:
     # The kernel takes its option where the second input is no vector.
-    wanted = (
-        call.values(1) if call.has(1) and len(call.shape(1)) == 1 else tuple(call.option("new_shape", ()))
-    )
+    has_vector = call.has(1) and len(call.shape(1)) == 1
+    wanted = call.values(1) if has_vector else tuple(call.option("new_shape", ()))
     given = call.inputs[0].shape if call.inputs[0] else None
     count = None if given is None else product(given)
     if wanted == (0,) and count != 0:
@@ -269,10 +268,7 @@ def _reduction(call: Call) -> list[Sizes]:
 def _slice(call: Call) -> list[Sizes]:
     starts, sizes = call.values(1), call.values(2)
     shape = call.shape(0, rank=len(sizes))
-    rests = [
-        None if None in (whole, start) else _sum([whole, -(start or 0)])
-        for whole, start in zip(shape, starts, strict=True)
-    ]
+    rests = [_sum([whole, start and -start]) for whole, start in zip(shape, starts, strict=True)]
     return [tuple(rest if size == -1 else size for size, rest in zip(sizes, rests, strict=True))]
 
 
@@ -381,6 +377,39 @@ def _segments(call: Call) -> list[Sizes]:
     return [(call.values(2)[0], *call.shape()[len(call.shape(1)) :])]
 
 
+def elementwise(call: Call) -> list[Sizes]:
+    """For a Flex op of that kind. Not all of them broadcast, so it tells only where the inputs agree."""
+    shapes = set(call.shapes()) - {()}
+    if len(shapes) > 1:
+        raise Unknown
+    return [shapes.pop() if shapes else ()]
+
+
+def _bidirectional(forward_slot: int, backward_slot: int) -> Rule:
+    """The slots are those of recurrent weights, whose second size is that of the layer's output."""
+
+    def rule(call: Call) -> list[Sizes]:
+        steps = call.shape()[:-1]
+        widths = [call.shape(forward_slot)[1], call.shape(backward_slot)[1]]
+        if call.option("merge_outputs", False):
+            widths = [_sum(widths)]
+        return [(*steps, width) for width in widths]
+
+    return rule
+
+
+def _lstm_cell(call: Call) -> list[Sizes]:
+    if call.output_count != 1:
+        raise Unknown
+    return [(call.shape()[0], call.shape(8)[1])]
+
+
+def _suppression(call: Call) -> list[Sizes]:
+    """The indices, then in the later version their scores, and last their number."""
+    padded = (call.values(2)[0],)
+    return [*[padded] * (call.output_count - 1), ()]
+
+
 _ROWS: list[tuple[str, Rule]] = [
     (
         """ABS CAST CEIL COMPLEX_ABS COS CUMSUM DENSIFY DEQUANTIZE DYNAMIC_UPDATE_SLICE ELU EXP FAKE_QUANT
@@ -404,6 +433,14 @@ _ROWS: list[tuple[str, Rule]] = [
     ("BATCH_MATMUL", _batch_matmul),
     ("RNN UNIDIRECTIONAL_SEQUENCE_RNN", lambda call: [(*call.shape()[:-1], call.shape(1)[0])]),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", lambda call: [(*call.shape()[:-1], call.shape(8)[1])]),
+    ("LSTM", _lstm_cell),
+    ("BIDIRECTIONAL_SEQUENCE_LSTM", _bidirectional(8, 25)),
+    ("BIDIRECTIONAL_SEQUENCE_RNN", _bidirectional(2, 6)),
+    ("NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5", _suppression),
+    ("HASHTABLE_FIND", lambda call: [call.shape(1)]),
+    ("UNIQUE", lambda call: [(None,), call.shape()]),
+    ("SEGMENT_SUM", lambda call: [(None, *call.shape()[1:])]),
+    ("MULTINOMIAL", lambda call: [(call.shape()[0], call.values(1)[0])]),
     ("SVDF", lambda call: [(call.shape()[0], _divided(call.shape(1)[0], call.option("rank")))]),
     (
         "TRANSPOSE_CONV CONV_3D_TRANSPOSE FILL RANDOM_UNIFORM RANDOM_STANDARD_NORMAL",

@@ -11,9 +11,9 @@ from graphdot.dialects.tflite.manifest import IDENTIFIER
 from graphdot.dialects.tflite.options import subgraph_indices
 from graphdot.dialects.tflite.reader import OMITTED, Stored
 from graphdot.dialects.tflite.schema import SCALARS, TABLES
+from graphdot.dialects.tflite.state import with_state
 from graphdot.errors import InvalidOption
 from graphdot.ir.graph import Graph, Value
-from graphdot.ir.members import Declared, Node
 from graphdot.ir.model import Model
 from graphdot.ir.part import Part, called_functions
 from graphdot.ir.types import ValueType
@@ -21,6 +21,8 @@ from graphdot.storage.streams import Stream
 from graphdot.storage.writing import Transaction, save
 
 _OPTIONS = ("builtin_options", "builtin_options2")
+# The fields of an operator that list tensors.
+_SIDES = ("inputs", "outputs", "intermediates")
 # The rest describes the whole model's inputs, outputs, memory or ops, and would be wrong for a part.
 _KEPT_METADATA = ("min_runtime_version", "reduced_precision_support")
 _TEXT_SUFFIXES = (".pbtxt", ".textproto", ".txtpb", ".prototxt", ".json", ".onnx", ".onnxtxt", ".pb")
@@ -65,9 +67,13 @@ class _Builder:
         self._buffer_numbers = {0: 0}
         self._code_numbers: dict[int, int] = {}
         self.notes: list[str] = []
-        given = [m.name for m in part.members if isinstance(m, Declared) and m.role == "input"]
+        kept, lacks_updates = with_state(part)
+        if lacks_updates:
+            self.notes.append("Updates of its variables that need other inputs are left out.")
+        # Both in file order, which for ops is the order of execution.
+        given = [member.name for member in part.graph.inputs if member in kept]
         self.inputs = [*(value.name for value in part.cuts), *given]
-        self.nodes = self._kept_nodes()
+        self.nodes = [node for node in part.graph.nodes if node in kept]
         called = called_functions(part.graph, self.nodes)
         self._subgraph_numbers = {
             self._graphs.index(graph): n for n, graph in enumerate([part.graph, *called])
@@ -94,25 +100,12 @@ class _Builder:
         }
         return Table("Model", fields)
 
-    def _kept_nodes(self) -> list[Node]:
-        """In file order, which is the order of execution. State brings along the op that sets it up."""
-        graph, kept = self._part.graph, set(self._part.nodes)
-        inside = [*kept, *(node for called in called_functions(graph, list(kept)) for node in called.nodes)]
-        if any(node.info.is_variable or node.info.is_table for node in inside):
-            kept.update(node for node in graph.nodes if node.op == "CALL_ONCE")
-            if any(node.info.assigns and node not in kept for node in graph.nodes):
-                self.notes.append(
-                    "The ops that update its variables are left out, so these keep their first values."
-                )
-        return [node for node in graph.nodes if node in kept]
-
     def _main(self) -> Table:
         source, part = self._root["subgraphs"][0], self._part
         tensors = list(source["tensors"])
         for value, found in part.cuts.items():
-            tensors[self._positions[value.name]] = _as_input(
-                tensors[self._positions[value.name]], value, found
-            )
+            index = self._positions[value.name]
+            tensors[index] = _as_input(tensors[index], value, found)
         cut = {self._positions[value.name] for value in part.cuts}
         operators = []
         for node in self.nodes:
@@ -120,9 +113,8 @@ class _Builder:
             outputs = list(operator.numbers("outputs"))
             for port in (port for port, index in enumerate(outputs) if index in cut):
                 # An op that stays for one output must not write another that is now an input.
-                tensors.append(
-                    source["tensors"][outputs[port]].updated(name=f"{self._names[outputs[port]]}_unused")
-                )
+                index = outputs[port]
+                tensors.append(source["tensors"][index].updated(name=f"{self._names[index]}_unused"))
                 outputs[port] = len(tensors) - 1
             operators.append(operator.updated(outputs=outputs))
         inputs = [self._positions[name] for name in self.inputs]
@@ -137,21 +129,17 @@ class _Builder:
         """With only the tensors that it uses."""
         tensors, operators = subgraph["tensors"], subgraph["operators"]
         used = {*subgraph.numbers("inputs"), *subgraph.numbers("outputs")}
-        used.update(
-            n for o in operators for side in ("inputs", "outputs", "intermediates") for n in o.numbers(side)
-        )
-        used.update(
-            n
-            for index in list(used)
-            if 0 <= index < len(tensors)
-            for n in _scale_tensors(tensors[index]).values()
-        )
+        for operator in operators:
+            for side in _SIDES:
+                used.update(operator.numbers(side))
+        for index in used.intersection(range(len(tensors))):
+            used.update(_scale_tensors(tensors[index]).values())
         used.discard(OMITTED)
         if not all(0 <= index < len(tensors) for index in used):
             raise InvalidOption("the model is damaged: it refers to a tensor that it lacks")
         numbers = {old: new for new, old in enumerate(sorted(used))}
-        kept = [self._tensor(tensors[index], numbers | {OMITTED: OMITTED}) for index in numbers]
         numbers[OMITTED] = OMITTED
+        kept = [self._tensor(tensors[index], numbers) for index in sorted(used)]
         return _without_debugging(subgraph).updated(
             tensors=kept,
             operators=[self._operator(operator, numbers) for operator in operators],
@@ -179,7 +167,7 @@ class _Builder:
     def _operator(self, operator: Table, numbers: Mapping[int, int]) -> Table:
         changes: dict[str, object] = {
             side: [numbers[index] for index in operator.numbers(side)]
-            for side in ("inputs", "outputs", "intermediates")
+            for side in _SIDES
             if side in operator.fields
         }
         changes["opcode_index"] = self._code_numbers.setdefault(
