@@ -137,9 +137,11 @@ def test_an_input_whose_name_stays_says_what_defines_it_now(tmp_path):
     ]
 
 
-def test_plain_constants_are_drawn_without_the_slow_import_of_ml_dtypes():
-    program = "import graphdot, sys; graphdot.render(sys.argv[1], shapes='off'); print(*sys.modules)"
-    done = subprocess.run(
-        [sys.executable, "-c", program, ROOT / "examples" / "convnet.onnx"], capture_output=True, text=True
-    )
-    assert "numpy" in done.stdout.split() and "ml_dtypes" not in done.stdout.split()
+@pytest.mark.parametrize(("dtype", "is_needed"), [("float16", False), ("bfloat16", True)])
+def test_the_slow_import_of_ml_dtypes_is_only_for_types_that_numpy_lacks(dtype, is_needed):
+    program = f"""if True:
+        import sys
+        from graphdot.ir.elements import from_bytes
+        print(from_bytes(bytes([0, 64]), {dtype!r}), "ml_dtypes" in sys.modules)"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout.strip() == f"(2.0,) {is_needed}"

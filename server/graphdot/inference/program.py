@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from graphdot.caching import Memo
-from graphdot.inference.messages import GraphSpec
+from graphdot.inference.messages import GraphSpec, MemberSpec
 from graphdot.toposort import Ordering, toposort
 from graphdot.workers.steps import STEPS
 
@@ -20,18 +20,17 @@ class Item:
 
     __slots__ = ("defines", "domain", "name", "op", "prepared", "refs", "role", "type", "uses")
 
-    role: str
-    name: str
-    defines: tuple[str, ...]
-    # Its data inputs, each as symbol, port and output name.
-    refs: tuple[tuple[str, int, str], ...]
-    uses: tuple[str, ...]
-    op: str
-    domain: str
-    # A declared value's dtype, shape and element type.
-    type: Any
-    # What the dialect's worker made of its protobuf message.
-    prepared: Any
+    def __init__(self, spec: MemberSpec) -> None:
+        self.role = spec.role
+        self.name = spec.name
+        self.defines = spec.defines
+        self.refs = spec.refs
+        self.uses = spec.uses
+        self.op = spec.op
+        self.domain = spec.domain
+        self.type: Any = spec.type
+        # What the dialect's worker made of its protobuf message.
+        self.prepared: Any = None
 
 
 class Plan:
@@ -94,11 +93,12 @@ class Loader:
         items = self._segments.get(blob)
         if items is None:
             STEPS.checkpoint()
-            items = self._segments.put(blob, [self._item(*row) for row in pickle.loads(blob)])
+            items = self._segments.put(
+                blob, [self._item(MemberSpec._make(row)) for row in pickle.loads(blob)]
+            )
         return items
 
-    def _item(self, message: bytes, *fields: Any) -> Item:
-        item = Item()
-        item.role, item.name, item.defines, item.refs, item.uses, item.op, item.domain, item.type = fields
-        item.prepared = self._prepare(item, message)
+    def _item(self, spec: MemberSpec) -> Item:
+        item = Item(spec)
+        item.prepared = self._prepare(item, spec.message)
         return item
