@@ -1,15 +1,14 @@
 import * as os from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
+import { TEXT_FILES, TEXT_PATTERNS } from "./formats";
 
 /** The scheme of the read-only text of a binary model. */
 export const TEXT_SCHEME = "graphdot-text";
 
-const TEXT_EXTENSIONS = ["pbtxt", "textproto", "txtpb", "prototxt", "onnxtxt", "onnxtext"];
-
 /** Other extensions claim these files too, so the language id alone would miss some. */
 export const DOCUMENTS = [
-  { scheme: "file", pattern: `**/*.{${TEXT_EXTENSIONS.join(",")}}` },
+  ...TEXT_PATTERNS.map((pattern) => ({ scheme: "file", pattern: `**/${pattern}` })),
   ...["file", "untitled"].flatMap((scheme) => ["pbtxt", "onnxtxt"].map((language) => ({ scheme, language }))),
   { scheme: TEXT_SCHEME },
 ];
@@ -19,7 +18,7 @@ export function isGraphDocument(document: vscode.TextDocument): boolean {
 }
 
 export function hasTextExtension(uri: vscode.Uri): boolean {
-  return TEXT_EXTENSIONS.includes(path.posix.extname(uri.path).slice(1).toLowerCase());
+  return TEXT_FILES.test(fileName(uri));
 }
 
 export function openDocument(uri: vscode.Uri): vscode.TextDocument | undefined {

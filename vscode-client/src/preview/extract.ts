@@ -4,6 +4,7 @@ import { ResponseError } from "vscode-languageclient/node";
 import { CANCELLED, type Options, type Part } from "../../shared/protocol";
 import { count, messageOf } from "../../shared/wording";
 import { besideFile, fileName, hasTextExtension } from "../documents";
+import { FOLDER_FILES } from "../formats";
 import { showError, showInfo, showProgress } from "../notifications";
 import type { Server } from "../server/server";
 
@@ -39,7 +40,7 @@ export async function extractPart(server: Server, uri: vscode.Uri, part: Part & 
 /** A SavedModel's part is a folder beside its own. ONNX's textual syntax is not written, so it becomes binary. */
 function proposed(uri: vscode.Uri): vscode.Uri {
   const { name, ext } = path.posix.parse(uri.path);
-  if (name === "saved_model") return proposed(vscode.Uri.joinPath(uri, ".."));
+  if (FOLDER_FILES.includes(fileName(uri))) return proposed(vscode.Uri.joinPath(uri, ".."));
   // TensorBoard would try to read a file that kept this name.
   if (!hasTextExtension(uri) && fileName(uri).includes(".tfevents.")) return besideFile(uri, "graph_part.pb");
   return besideFile(uri, `${name}_part${ext.replace(/^\.onnxte?xt$/i, ".onnx")}`);

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { activeFile, fileName, hasTextExtension, sameUri } from "../documents";
+import { EDITORS } from "../formats";
 import { showInfo } from "../notifications";
 import type { Server } from "../server/server";
 import { chooseBaseline, comparisonTitle, isAllowed, NEEDS_TRUST } from "./baseline";
@@ -8,10 +9,6 @@ import { PinStore } from "./pins";
 import { Preview, type Subject } from "./preview";
 
 const PANEL = "graphdot.previewPanel";
-const EDITORS = [
-  { viewType: "graphdot.model", files: /\.(onnx|pb)$/i },
-  { viewType: "graphdot.checkpoint", files: /\.meta$|\.tfevents\./i },
-];
 /** VS Code does not hand a longer text to extensions, so opening it beside the picture would gain nothing. */
 const LARGEST_SYNCED_BYTES = 50 * 1024 ** 2;
 /** A hidden preview keeps its picture, so that switching tabs costs no drawing. */

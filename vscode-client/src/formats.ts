@@ -1,0 +1,13 @@
+// Written by scripts/generate_format_lists.py, from the manifests of the server's dialects.
+
+export const TEXT_PATTERNS = ["*.pbtxt", "*.textproto", "*.txtpb", "*.prototxt", "*.onnxtxt", "*.onnxtext"];
+export const TEXT_FILES = /\.pbtxt$|\.textproto$|\.txtpb$|\.prototxt$|\.onnxtxt$|\.onnxtext$/i;
+
+/** Each of these makes its folder a model. */
+export const FOLDER_FILES = ["saved_model.pb", "saved_model.pbtxt"];
+
+/** The custom editors of package.json, with the binary files that each is offered for. */
+export const EDITORS = [
+  { viewType: "graphdot.model", files: /\.onnx$|\.pb$|\.tflite$/i },
+  { viewType: "graphdot.checkpoint", files: /\.meta$|\.tfevents\./i },
+];
