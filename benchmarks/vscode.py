@@ -48,7 +48,7 @@ def _paint(window: Any, path: Path) -> float:
     if path.suffix == ".pbtxt":
         window.choose_from_explorer(path.name, "Preview")
     else:
-        window.page.get_by_role("treeitem", name=path.name, exact=True).click()
+        window.click_in_explorer(path.name)
     preview = window.preview_of(path)
     window.until(preview.boxes.count)
     seconds = time.perf_counter() - start

@@ -102,11 +102,25 @@ class Window:
 
         return Preview(self.page, self.until(find).frame_locator("#active-frame"))
 
+    def click_in_explorer(self, name, button="left"):
+        entries = self.page.locator(".explorer-folders-view")
+        entries.get_by_role("treeitem", name=name, exact=True).click(button=button)
+
+    def accept_path(self, path):
+        """Waits for a save dialog that proposes `path`, and takes it."""
+        expect(self.quick_input).to_have_value(str(path))
+        self.page.locator(".quick-input-widget").get_by_role("button", name="OK").click()
+
+    def find(self, text):
+        """Selects the next `text` in the editor that has the focus."""
+        self.page.keyboard.press("ControlOrMeta+f")
+        self.page.keyboard.insert_text(text)
+        expect(self.cursor).to_contain_text(f"({len(text)} selected)")
+        self.page.keyboard.press("Escape")
+
     def explorer_menu(self, name):
         """Opens the context menu of an entry in the explorer, and gives its items."""
-        self.page.locator(".explorer-folders-view").get_by_role("treeitem", name=name, exact=True).click(
-            button="right"
-        )
+        self.click_in_explorer(name, "right")
         items = self.page.locator(".monaco-menu .action-item")
         expect(items.first).to_be_visible()
         return items

@@ -19,7 +19,7 @@ export interface Requests {
   listOptions: { params: object; result: { options: OptionSpec[] } };
   describe: { params: Target & { options: Options }; result: Description | null };
   search: { params: { query: string }; result: { total: number; hits: Hit[] } };
-  readValues: { params: { key: string }; result: { values: string[]; total: number } };
+  readValues: { params: { key: string }; result: Values };
   pin: { params: Pins; result: unknown };
   extract: { params: Part & { options: Options }; result: unknown };
   export: { params: { format: ExportFormat; options: Options }; result: unknown };
@@ -130,6 +130,13 @@ export interface Row {
   detail?: string | null;
   key?: string | null;
   graph?: string | null;
+}
+
+export interface Values {
+  values: string[];
+  /** For a quantized weight, the real number that each of `values` stands for. */
+  dequantized?: string[];
+  total: number;
 }
 
 export interface Hit {

@@ -78,8 +78,7 @@ def test_extract_from_a_selection(window, way):
         preview.go_to("/pool/MaxPool").button("Upstream").click()
         preview.button("Extract what is shown…").click()
     target = window.folder / f"{way}_part.onnx"
-    expect(window.quick_input).to_have_value(str(target))
-    window.page.locator(".quick-input-widget").get_by_role("button", name="OK").click()
+    window.accept_path(target)
     expect(window.notification(f"nodes to {target.name}")).to_be_visible()
     window.clear_notifications()
     onnx.checker.check_model(target, full_check=True)

@@ -179,22 +179,26 @@ def test_export(window, model, preview):
         preview.button("Export").click()
         preview.button(f"Export as {kind}…").click()
         target = model.with_suffix(f".{kind.lower()}")
-        expect(window.quick_input).to_have_value(str(target))
-        window.page.locator(".quick-input-widget").get_by_role("button", name="OK").click()
+        window.accept_path(target)
         window.until(lambda: target.exists() and start in target.read_bytes()[:400])
 
     export("SVG", b"<svg")
     export("PNG", b"\x89PNG")
     export("DOT", b"digraph")
 
+    notes = window.write(f"{model.stem}.svg", "no picture")
+    preview.button("Export").click()
+    preview.button("Export as SVG…").click()
+    window.accept_path(notes)
+    expect(window.page.locator(".quick-input-widget")).to_contain_text("already exists")
+    window.page.locator(".quick-input-widget").get_by_role("button", name="OK").click()
+    window.until(lambda: b"<svg" in notes.read_bytes())
+
 
 def test_open_as_text_has_hover_and_follows_the_file(window, model, preview):
     window.page.locator(".editor-actions").get_by_role("button", name="Open as Text").click()
     expect(window.text).to_contain_text("graph {")
-    window.page.keyboard.press("ControlOrMeta+f")
-    window.page.keyboard.insert_text("stem/Conv")
-    expect(window.cursor).to_contain_text("selected")
-    window.page.keyboard.press("Escape")
+    window.find("stem/Conv")
     window.command("Show or Focus Hover")
     expect(window.hover_card).to_contain_text("kernel_shape")
     window.go_to(1)

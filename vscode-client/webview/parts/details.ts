@@ -68,7 +68,9 @@ function section(title: string, body: HTMLElement): HTMLElement {
 function row({ label, value, detail, key, graph }: Row, navigator: Navigator): Child[] {
   const follow =
     typeof graph === "string" ? () => navigator.showGraph(graph) : key && (() => void navigator.goTo(key));
-  const shown = follow ? button("link", follow, value) : element("span", {}, value);
+  const shown = follow
+    ? button("link", follow, element("span", { className: "clipped", title: value }, value))
+    : element("span", {}, value);
   return [
     label && element("dt", {}, label),
     element("dd", label ? "" : "alone", shown, detail && element("small", {}, detail)),
@@ -79,9 +81,10 @@ function row({ label, value, detail, key, graph }: Row, navigator: Navigator): C
 function values(key: string): HTMLElement {
   const read = async () => {
     try {
-      const { values, total } = await request("readValues", { key });
+      const { values, dequantized, total } = await request("readValues", { key });
       const summary = element("small", {}, extent(values.length, total, "value"));
-      fill(place, element("code", {}, values.join(", ")), summary);
+      const shown = dequantized ? valueTable(values, dequantized) : element("code", {}, values.join(", "));
+      fill(place, shown, summary);
     } catch (error) {
       fill(place, element("p", "error", messageOf(error)));
     }
@@ -92,4 +95,11 @@ function values(key: string): HTMLElement {
     button("link", () => void read(), "Read the first values"),
   );
   return place;
+}
+
+function valueTable(stored: string[], dequantized: string[]): HTMLElement {
+  const line = (tag: "th" | "td", ...cells: string[]) =>
+    element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
+  const rows = stored.map((value, index) => line("td", value, dequantized[index] ?? ""));
+  return element("table", {}, line("th", "Stored", "Dequantized"), ...rows);
 }
