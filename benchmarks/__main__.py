@@ -14,6 +14,7 @@ GROUPS = {
     "pictures": pictures.first_pictures,
     "redrawing": pictures.redrawing,
     "memory": pictures.memory,
+    "tflite": pictures.tflite,
     "weights": pictures.inline_weights,
     "idle": editing.idle,
     "vscode": vscode.painting,

@@ -24,14 +24,20 @@ async def first_pictures() -> AsyncIterator[Row]:
         ("50,000 nodes", workload("scoped_50k.pbtxt"), 10, 1),
     ]:
         if path.exists():
-            ours = statistics.median([await _first_svg(path) for _ in range(RUNS)])
-            yield Row(
-                f"First SVG: {title}",
-                ours,
-                "Netron",
-                peers.apart(peers.netron_draw, path, netron_runs),
-                speedup,
-            )
+            yield await _beside_netron(title, path, speedup, netron_runs)
+
+
+async def tflite() -> AsyncIterator[Row]:
+    yield await _beside_netron("ResNet50 as TensorFlow Lite", workload("resnet50.tflite"), 10)
+    yield await _beside_netron("1.5 GB TensorFlow Lite", workload("weights_1500mb.tflite"), 10)
+    # Netron draws nothing of this one within its time limit.
+    large = workload("weights_2500mb.tflite")
+    ours = statistics.median([await _first_svg(large) for _ in range(RUNS)])
+    yield Row("First SVG: 2.5 GB TensorFlow Lite", ours)
+    peak = await _peak_megabytes(large, "×2048")
+    yield Row(
+        "2.5 GB TensorFlow Lite with shapes: peak memory of all processes", peak, at_most=300, unit="MB"
+    )
 
 
 async def inline_weights() -> AsyncIterator[Row]:
@@ -67,13 +73,8 @@ async def redrawing() -> AsyncIterator[Row]:
 
 
 async def memory() -> AsyncIterator[Row]:
-    path, peak = workload("weights_1500mb.onnx"), 0.0
-    async with idle_server() as client:
-        drawing = asyncio.ensure_future(client.render(path.as_uri(), "svg", shapes="wait"))
-        while not drawing.done():
-            await asyncio.sleep(_SAMPLE_SECONDS)
-            peak = max(peak, resident_megabytes(client.process.pid))
-        assert "batch×2048" in drawing.result()["content"]
+    path = workload("weights_1500mb.onnx")
+    peak = await _peak_megabytes(path, "batch×2048")
     peer = peers.apart(peers.onnx_load_megabytes, path)
     yield Row(
         "1.5 GB ONNX with shapes: peak memory of all processes",
@@ -83,6 +84,24 @@ async def memory() -> AsyncIterator[Row]:
         at_most=400,
         unit="MB",
     )
+
+
+async def _peak_megabytes(path: Path, shape: str) -> float:
+    """While it is drawn with all its shapes, of which `shape` must be one."""
+    peak = 0.0
+    async with idle_server() as client:
+        drawing = asyncio.ensure_future(client.render(path.as_uri(), "svg", shapes="wait"))
+        while not drawing.done():
+            await asyncio.sleep(_SAMPLE_SECONDS)
+            peak = max(peak, resident_megabytes(client.process.pid))
+        assert shape in drawing.result()["content"]
+    return peak
+
+
+async def _beside_netron(title: str, path: Path, speedup: float, netron_runs: int = RUNS) -> Row:
+    ours = statistics.median([await _first_svg(path) for _ in range(RUNS)])
+    netron = peers.apart(peers.netron_draw, path, netron_runs)
+    return Row(f"First SVG: {title}", ours, "Netron", netron, speedup)
 
 
 async def _first_svg(path: Path) -> float:

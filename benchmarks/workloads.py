@@ -3,6 +3,7 @@
 `python -m benchmarks.workloads NAME...` makes them and prints their paths.
 """
 
+import functools
 import os
 import subprocess
 import sys
@@ -16,6 +17,11 @@ CACHE = ROOT / ".cache" / "workloads"
 _WIDTH = 64
 _LAYERS_PER_BLOCK = 10
 _BLOCKS_PER_STAGE = 25
+
+_TFLITE_LAYERS = {"weights_1500mb.tflite": 90, "weights_2500mb.tflite": 150}
+_TFLITE_WIDTH = 2048
+_TFLITE_WEIGHT_BYTES = 4 * _TFLITE_WIDTH**2
+_TFLITE_HEAD_BYTES = 1 << 20
 
 
 def workload(name: str) -> Path:
@@ -101,6 +107,32 @@ def onnx_model(layers: int, width: int = _WIDTH, *, named: bool = True, shared_w
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
 
 
+def _tflite_head(layers: int) -> bytes:
+    """Dense layers whose weights follow the FlatBuffer, as the converter lays out a model past 2 GB."""
+    import flatbuffers
+    from ai_edge_litert import schema_py_generated as schema
+
+    def tensor(name: str, rows: int, buffer: int = 0) -> Any:
+        shape = [max(rows, 1), _TFLITE_WIDTH]
+        return schema.TensorT(name=name, shape=shape, shapeSignature=[rows, _TFLITE_WIDTH], buffer=buffer)
+
+    tensors, operators, buffers = [tensor("x", -1)], [], [schema.BufferT()]
+    for index, scope in enumerate(_scopes(layers)):
+        start = _TFLITE_HEAD_BYTES + index * _TFLITE_WEIGHT_BYTES
+        buffers.append(schema.BufferT(offset=start, size=_TFLITE_WEIGHT_BYTES))
+        last = len(tensors) - 1
+        tensors += [tensor(f"{scope}/kernel", _TFLITE_WIDTH, index + 1), tensor(f"{scope}/MatMul", -1)]
+        operators.append(schema.OperatorT(inputs=[last, last + 1, -1], outputs=[last + 2]))
+    main = schema.SubGraphT(tensors=tensors, operators=operators, inputs=[0], outputs=[len(tensors) - 1])
+    dense = schema.BuiltinOperator.FULLY_CONNECTED
+    code = schema.OperatorCodeT(deprecatedBuiltinCode=dense, builtinCode=dense)
+    model = schema.ModelT(version=3, operatorCodes=[code], subgraphs=[main], buffers=buffers)
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+    assert len(builder.Output()) <= _TFLITE_HEAD_BYTES
+    return bytes(builder.Output())
+
+
 def _scopes(layers: int) -> Iterator[str]:
     for index in range(layers):
         block, layer = divmod(index, _LAYERS_PER_BLOCK)
@@ -118,6 +150,15 @@ def _frozen_keras(application: str) -> Any:
     call = tf.function(lambda image: model(image, training=False))
     function = call.get_concrete_function(tf.TensorSpec([None, 224, 224, 3], name="image"))
     return convert_variables_to_constants_v2(function).graph.as_graph_def()
+
+
+def _converted_keras(application: str) -> bytes:
+    import keras
+    import tensorflow as tf
+
+    keras.utils.set_random_seed(0)
+    model = getattr(keras.applications, application)(weights=None)
+    return bytes(tf.lite.TFLiteConverter.from_keras_model(model).convert())
 
 
 def _resnet_text(*, weights: bool) -> bytes:
@@ -141,6 +182,7 @@ MAKERS: dict[str, Callable[[], bytes]] = {
     "resnet50.pb": lambda: _frozen_keras("ResNet50").SerializeToString(),
     "resnet50.pbtxt": lambda: _resnet_text(weights=False),
     "resnet50_weights.pbtxt": lambda: _resnet_text(weights=True),
+    "resnet50.tflite": lambda: _converted_keras("ResNet50"),
     "efficientnet_b0.pb": lambda: _frozen_keras("EfficientNetB0").SerializeToString(),
     "scoped_5k.pbtxt": lambda: tensorflow_text(5_000).encode(),
     "scoped_50k.pbtxt": lambda: tensorflow_text(50_000).encode(),
@@ -151,6 +193,7 @@ MAKERS: dict[str, Callable[[], bytes]] = {
     "onnx_50k.pbtxt": lambda: str(onnx_model(25_000)).encode(),
     "unnamed_chain_10k.onnx": lambda: onnx_model(5_000, named=False).SerializeToString(),
     "weights_1500mb.onnx": lambda: onnx_model(90, 2048, shared_weights=False).SerializeToString(),
+    **{name: functools.partial(_tflite_head, layers) for name, layers in _TFLITE_LAYERS.items()},
 }
 
 if __name__ == "__main__":
@@ -159,5 +202,8 @@ if __name__ == "__main__":
         if not (CACHE / wanted).exists():
             partial = CACHE / f"{wanted}.{os.getpid()}.part"
             partial.write_bytes(MAKERS[wanted]())
+            if wanted in _TFLITE_LAYERS:
+                # The weights are zeros, which most file systems do not store.
+                os.truncate(partial, _TFLITE_HEAD_BYTES + _TFLITE_LAYERS[wanted] * _TFLITE_WEIGHT_BYTES)
             partial.replace(CACHE / wanted)
         print(CACHE / wanted)
