@@ -10,11 +10,6 @@ from graphdot.dialects.registry import MANIFESTS
 
 ROOT = Path(__file__).resolve().parents[1]
 
-# Many files with these names hold no graph. A click leaves them to another editor.
-_RARELY_GRAPHS = ("*.meta", "*.tfevents.*")
-# Nor may these fail a commit: a SavedModel's fingerprint.pb is one.
-_NOT_ALWAYS_GRAPHS = (*_RARELY_GRAPHS, "*.pb")
-
 
 class FormatLists:
     def __init__(self, manifests: Mapping[str, Manifest]) -> None:
@@ -23,9 +18,11 @@ class FormatLists:
         self._text = _unique(pattern for m in self._manifests for pattern in m.text_patterns)
         self._binary = _unique(pattern for m in self._manifests for pattern in m.binary_patterns)
         self._folder_files = _unique(name for m in self._manifests for name in m.folder_files)
+        rare = [pattern for m in self._manifests for pattern in m.rare_patterns]
+        self._not_always_graphs = [*rare, *(p for m in self._manifests for p in m.shared_patterns)]
         self._editors = {
-            "graphdot.model": [pattern for pattern in self._binary if pattern not in _RARELY_GRAPHS],
-            "graphdot.checkpoint": [pattern for pattern in self._binary if pattern in _RARELY_GRAPHS],
+            "graphdot.model": [pattern for pattern in self._binary if pattern not in rare],
+            "graphdot.checkpoint": [pattern for pattern in self._binary if pattern in rare],
         }
         *others, last = sorted(manifest.title for manifest in self._manifests)
         self._titles = f"{', '.join(others)} and {last}"
@@ -87,7 +84,7 @@ class FormatLists:
         )
 
     def _hooks(self, text: str) -> str:
-        binary = [pattern for pattern in self._binary if pattern not in _NOT_ALWAYS_GRAPHS]
+        binary = [pattern for pattern in self._binary if pattern not in self._not_always_graphs]
         files = _regex([*self._text, *binary, *self._folder_files])
         text = _replaced(text, r"^  description: .*", f"  description: Checks {self._titles} graphs")
         return _replaced(text, r"^  files: .*", f"  files: {files}")

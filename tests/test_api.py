@@ -145,3 +145,10 @@ def test_the_slow_import_of_ml_dtypes_is_only_for_types_that_numpy_lacks(dtype, 
         print(from_bytes(bytes([0, 64]), {dtype!r}), "ml_dtypes" in sys.modules)"""
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout.strip() == f"(2.0,) {is_needed}"
+
+
+def test_text_too_broken_to_tell_its_dialect_is_unreadable(tmp_path):
+    path = tmp_path / "broken.pbtxt"
+    path.write_text("} }")
+    with pytest.raises(graphdot.UnreadableFile, match=r"broken\.pbtxt: it is not valid protobuf text"):
+        graphdot.load(path)

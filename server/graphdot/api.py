@@ -204,7 +204,8 @@ def _read(source: Any) -> Model:
         try:
             return read_path(Path(source))
         except UnreadableFile as error:
-            raise type(error)(f"{os.fspath(source)}: {error}") from None
+            error.args = (f"{os.fspath(source)}: {error}",)
+            raise
     # Recognised by what they can do, so that TensorFlow is never imported here.
     graph = getattr(source, "graph", None) if hasattr(source, "structured_outputs") else None
     if hasattr(graph or source, "as_graph_def"):

@@ -58,6 +58,10 @@ class Manifest:
     # Content decides how a file is read. These only tell an editor which files to offer GraphDot for.
     binary_patterns: Sequence[str] = ()
     text_patterns: Sequence[str] = ()
+    # Those of `binary_patterns` that mostly fit other files, which a click leaves to another editor.
+    rare_patterns: Sequence[str] = ()
+    # Those that also fit other files, which must not fail a commit.
+    shared_patterns: Sequence[str] = ()
 
 
 PROTOBUF_TEXT_PATTERNS = ("*.pbtxt", "*.textproto", "*.txtpb", "*.prototxt")

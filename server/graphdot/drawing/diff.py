@@ -1,5 +1,6 @@
 """Draws two compared models as one picture."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -151,7 +152,9 @@ class _Painter:
         )
         rows = [line(cut(title, _NAME_CHARACTERS), color or theme.muted, None, bold=True)]
         rows += [line(cut_start(name, _NAME_CHARACTERS), theme.muted, SMALL) for name in names]
-        rows += [line(cut(reason, _REASON_CHARACTERS), theme.text, SMALL) for reason in shown]
+        rows += [
+            line(cut(_without_weight_name(reason), _REASON_CHARACTERS), theme.text, SMALL) for reason in shown
+        ]
         look = {"label": table(rows), "tooltip": tooltip(*names, status or "unchanged", *reasons)}
         return look | self._frame(status, theme.box)
 
@@ -198,6 +201,11 @@ def _label(unit: Unit) -> str:
         return unit.items[0].member.label
     noun = "op" if any(item.status for item in unit.items) else "unchanged op"
     return unit.title or counted(len(unit.items), noun)
+
+
+def _without_weight_name(reason: str) -> str:
+    """In a box, a long name would leave no room for the change. The tooltip has it."""
+    return re.sub(r"^([\w\[\] ]+) \(.*\): ", r"\1: ", reason) if len(reason) > _REASON_CHARACTERS else reason
 
 
 def _reasons(item: MergedMember) -> Iterator[str]:

@@ -200,7 +200,8 @@ def _shapes(before: list[ValueType], after: list[ValueType]) -> Iterator[Reason]
         if (None not in (a.shape, b.shape) and a.shape != b.shape) or (
             a.dtype and b.dtype and a.dtype != b.dtype
         ):
-            yield Reason("shape", f"declared shape: {was.describe()} → {now.describe()}")
+            what = "type" if a.shape == b.shape else "shape"
+            yield Reason("shape", f"declared {what}: {was.describe()} → {now.describe()}")
         elif was.quantization != now.quantization:
             yield Reason("shape", _quantization_change(was, now))
 

@@ -73,5 +73,8 @@ MANIFEST = Manifest(
     ],
     folder_files=SAVED_MODEL_FILES,
     binary_patterns=["*.pb", "*.meta", "*.tfevents.*"],
+    rare_patterns=["*.meta", "*.tfevents.*"],
+    # A SavedModel's fingerprint.pb is no graph.
+    shared_patterns=["*.pb"],
     text_patterns=PROTOBUF_TEXT_PATTERNS,
 )
