@@ -12,7 +12,6 @@ from graphdot.text.spelling import closest
 from graphdot.text.wording import counted, first_few, quoted
 
 _LISTED_CHOICES = 12
-# ONNX's schemas say "any number" with the largest 32-bit integer.
 
 
 def check_node(graph: Graph, node: Node, signature: OpSignature) -> list[Finding]:

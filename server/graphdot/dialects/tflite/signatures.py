@@ -3,6 +3,7 @@
 import functools
 from importlib.resources import files
 
+from graphdot.dialects.tflite.option_specs import option_specs
 from graphdot.dialects.tflite.schema import ENUMS
 from graphdot.ir.signature import UNBOUNDED, OpSignature, Parameter
 
@@ -33,7 +34,7 @@ def _signature(op: str, inputs: str, outputs: str, meaning: str) -> OpSignature:
     needed = [slot + 1 for slot, p in enumerate(taken) if not (p.optional or p.variadic)]
     most = UNBOUNDED if any(parameter.variadic for parameter in taken) else len(taken)
     return OpSignature(
-        op, taken, given, {}, input_range=(max(needed, default=0), most), documentation=meaning
+        op, taken, given, option_specs(op), input_range=(max(needed, default=0), most), documentation=meaning
     )
 
 
