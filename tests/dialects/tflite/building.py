@@ -175,6 +175,20 @@ def loop(turns=3):
     return builder
 
 
+def choice():
+    """Its branches give different sizes."""
+    builder = ModelBuilder()
+    g, then, otherwise = map(builder.subgraph, ("main", "then", "else"))
+    then.returns(then.op("EXP", [then.input("a", [-1, 2])], [then.tensor("grown", [-1, 2])]))
+    b = otherwise.input("b", [-1, 2])
+    joined = otherwise.tensor("joined", [-1, 4])
+    otherwise.returns(otherwise.op("CONCATENATION", [b, b], [joined], options("Concatenation", axis=1)))
+    branches = options("If", thenSubgraphIndex=then.index, elseSubgraphIndex=otherwise.index)
+    inputs = [g.input("which", [1], "bool"), g.input("x", [-1, 2])]
+    g.returns(g.op("IF", inputs, [g.tensor("y", [-1, -1])], branches))
+    return builder
+
+
 def accumulator():
     """Adds its input to a variable, reads that again, and afterwards sets it to its other input."""
     builder = ModelBuilder()
@@ -216,7 +230,7 @@ def spectrogram():
     return builder
 
 
-RUNNABLE = (convnet, int8_dense, loop, accumulator, recurrent, spectrogram)
+RUNNABLE = (convnet, int8_dense, loop, choice, accumulator, recurrent, spectrogram)
 
 
 def interpreter(path):

@@ -75,6 +75,17 @@ def test_a_pin_reaches_into_a_loop_and_into_another_signature(tmp_path, capsys):
     assert (main["y"]["shape"], body["hw"]["shape"], twice["twice"]["shape"]) == ([5, 4], [5, 4], [7])
 
 
+def test_a_branch_keeps_the_sizes_that_both_ways_give(tmp_path, capsys):
+    found = inspected(capsys, building.choice().save(tmp_path / "m.tflite"), "--input-shape", "x=5,2")
+    assert (computed_tensors(found["graphs"][0])["y"]["shape"], found["flops"]) == ([5, None], 10)
+
+
+def test_a_pin_may_change_a_fixed_size(tmp_path, capsys):
+    path = building.int8_dense().save(tmp_path / "m.tflite")
+    found = computed_tensors(inspected(capsys, path, "--input-shape", "x=5,3")["graphs"][0])
+    assert tuple(found["y"]["shape"]) == run(path, {"x": np.ones((5, 3), np.float32)})["y"].shape == (5, 2)
+
+
 @pytest.mark.parametrize("name", ["basic_pitch.tflite", "resnet8_quant.tflite"])
 def test_pinned_shapes_of_real_files_are_litert_s(name, capsys):
     building.assert_pinned_shapes_are_litert_s(capsys, real(name))
@@ -118,6 +129,7 @@ PARTS = [
     (building.convnet, ["net/flat"], "scores"),
     (building.int8_dense, ["q"], "dense"),
     (building.loop, ["minus"], "last"),
+    (building.choice, [], "y"),
     (building.accumulator, [], "y"),
     (building.recurrent, [], "tensor_5"),
     (building.spectrogram, ["louder"], "bins"),

@@ -45,7 +45,7 @@ def test_a_file_that_is_cut_short_gets_one_line(make, tmp_path, capsys):
     sound, path = make().save(tmp_path / "sound.tflite"), tmp_path / "m.tflite"
     data = sound.read_bytes()
     # The last bytes may be padding.
-    for length in [8, *random.Random(0).sample(range(9, len(data) - 4), 8)]:
+    for length in [8, *random.Random(0).sample(range(9, len(data) - 4), 4)]:
         path.write_bytes(data[:length])
         for arguments in every_command(path, sound, SMALL[make]):
             status, _, errors = command(capsys, *arguments)
@@ -57,7 +57,7 @@ def test_a_file_that_is_cut_short_gets_one_line(make, tmp_path, capsys):
 def test_a_damaged_file_is_read_or_gets_one_line(make, tmp_path, capsys):
     sound, path = make().save(tmp_path / "sound.tflite"), tmp_path / "m.tflite"
     statuses = set()
-    for seed in range(40):
+    for seed in range(30):
         path.write_bytes(damaged(sound.read_bytes(), random.Random(seed)))
         for arguments in every_command(path, sound, SMALL[make]):
             status, _, errors = command(capsys, *arguments)

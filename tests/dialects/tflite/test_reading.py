@@ -83,6 +83,20 @@ def test_options_are_attributes_and_a_joined_name_gives_the_scope(tmp_path):
     assert graph.node("net/dense/MatMul").inputs == ("net/flat", "net/dense/kernel", "")
 
 
+@pytest.mark.parametrize(
+    ("tensor", "node"),
+    [
+        ("m/b/Relu;m/b/BiasAdd;m/other/Conv2D;m/b/Conv2D1", "m/b/Conv2D1"),
+        ("m/b/BiasAdd;convolution;", "m/b/BiasAdd"),
+        ("BiasAdd;convolution;1", "convolution"),
+    ],
+)
+def test_the_part_of_a_joined_name_that_names_the_op(tensor, node, tmp_path):
+    builder = building.convnet()
+    builder.model.subgraphs[0].tensors[3].name = tensor
+    assert graphdot.load(builder.save(tmp_path / "m.tflite")).main.nodes[0].name == node
+
+
 def test_unnamed_and_variable_tensors(tmp_path):
     graph = graphdot.load(building.recurrent().save(tmp_path / "m.tflite")).main
     assert graph.nodes[0].inputs == ("tensor_3", "tensor_0", "tensor_1", "tensor_2", "tensor_4")

@@ -15,6 +15,7 @@ _BULK_FIELDS = frozenset({"data", "custom_options", "values", "custom"})
 # Tables may share their parts, so a small file could unfold to any size. Real files share next to nothing.
 _MOST_UNFOLDING = 8
 _SPARE_BYTES = 1 << 16
+_UNPACKERS = {name: struct.Struct(f"<{code}") for name, code in SCALARS.items()}
 
 
 class Extent(NamedTuple):
@@ -44,8 +45,9 @@ class Table:
 
     def numbers(self, name: str) -> tuple[Any, ...]:
         """The items of a vector of scalars."""
-        code, data = SCALARS[TABLES[self.type][name].type.strip("[]")], self.fields.get(name, b"")
-        return struct.unpack(f"<{len(data) // struct.calcsize(code)}{code}", data)
+        item, data = TABLES[self.type][name].type.strip("[]"), self.fields.get(name, b"")
+        count = len(data) // _UNPACKERS[item].size
+        return struct.unpack(f"<{count}{SCALARS[item]}", data)
 
     def updated(self, **changes: object) -> Table:
         """A copy. None removes a field, and a list of numbers is packed."""
@@ -59,6 +61,12 @@ class Table:
         return Table(self.type, fields, self.has_unknown)
 
 
+class _Vtable(NamedTuple):
+    # Each with its offset in the table.
+    fields: list[tuple[FieldSpec, int]]
+    has_unknown: bool
+
+
 def damaged(cause: str) -> UnreadableFile:
     return UnreadableFile(f"the file is damaged ({cause}); download or convert it again")
 
@@ -68,12 +76,17 @@ class Reader:
         self._file = file
         self._size = file.seek(0, 2)
         self._read = 0
+        self._vtables: dict[tuple[int, str], _Vtable] = {}
         self._shared: dict[Extent, bytes] = {}
 
     def root(self, type_name: str) -> Table:
         return self._table(self._follow(0), type_name)
 
     def extent(self, offset: int, length: int) -> Extent:
+        self._check(offset, length)
+        return Extent(offset, length)
+
+    def _check(self, offset: int, length: int) -> None:
         if offset < 0:
             raise damaged("an offset leads to before its start")
         if offset + length > self._size:
@@ -81,10 +94,9 @@ class Reader:
                 f"the file is cut short or damaged (it has {self._size:,} bytes, and refers to byte"
                 f" {offset + length:,}); download or convert it again"
             )
-        return Extent(offset, length)
 
     def load(self, offset: int, length: int) -> bytes:
-        self.extent(offset, length)
+        self._check(offset, length)
         self._read += length
         if self._read > MAX_STRUCTURE_BYTES:
             raise structure_too_large()
@@ -99,33 +111,41 @@ class Reader:
             self._shared[extent] = self.load(*extent)
         return self._shared[extent]
 
-    def _number(self, code: str, offset: int) -> Any:
-        return struct.unpack(f"<{code}", self.load(offset, struct.calcsize(code)))[0]
+    def _number(self, type_name: str, offset: int) -> Any:
+        unpacker = _UNPACKERS[type_name]
+        return unpacker.unpack(self.load(offset, unpacker.size))[0]
 
     def _follow(self, offset: int) -> int:
-        return offset + int(self._number("I", offset))
+        return offset + int(self._number("uint32", offset))
 
     def _table(self, start: int, type_name: str) -> Table:
-        # A table starts with the way to its vtable: two sizes, and then where each of its fields lies.
-        vtable = start - self._number("i", start)
-        count = self._number("H", vtable) // 2 - 2
+        # A table starts with the way to its vtable, which tables with the same fields share.
+        key = start - self._number("int32", start), type_name
+        if key not in self._vtables:
+            self._vtables[key] = self._vtable(*key)
+        fields, has_unknown = self._vtables[key]
+        table = Table(type_name, has_unknown=has_unknown)
+        for spec, place in fields:
+            self._field(table, spec, start + place)
+        return table
+
+    def _vtable(self, start: int, type_name: str) -> _Vtable:
+        """Two sizes, and then where in the table each field lies."""
+        count = self._number("uint16", start) // 2 - 2
         if count < 0:
             raise damaged(f"a {type_name} has no layout")
-        places = struct.unpack(f"<{count}H", self.load(vtable + 4, 2 * count))
+        places = struct.unpack(f"<{count}H", self.load(start + 4, 2 * count))
         specs = TABLES[type_name].values()
         known = max((spec.slot for spec in specs), default=-1) + 1
-        table = Table(type_name, has_unknown=any(places[known:]))
-        for spec in specs:
-            if spec.slot < count and places[spec.slot]:
-                self._field(table, spec, start + places[spec.slot])
-        return table
+        present = [(spec, places[spec.slot]) for spec in specs if spec.slot < count and places[spec.slot]]
+        return _Vtable(present, has_unknown=any(places[known:]))
 
     def _field(self, table: Table, spec: FieldSpec, offset: int) -> None:
         if spec.type in SCALARS:
-            table.fields[spec.name] = self._number(SCALARS[spec.type], offset)
+            table.fields[spec.name] = self._number(spec.type, offset)
         elif spec.type == "string":
             start = self._follow(offset)
-            encoded = self.load(start + 4, self._number("I", start))
+            encoded = self.load(start + 4, self._number("uint32", start))
             table.fields[spec.name] = encoded.decode(errors="backslashreplace")
         elif spec.type.startswith("["):
             table.fields[spec.name] = self._vector(self._follow(offset), spec)
@@ -138,11 +158,11 @@ class Reader:
             table.has_unknown |= member is None
 
     def _vector(self, start: int, spec: FieldSpec) -> Extent | bytes | list[Table]:
-        item, count = spec.type.strip("[]"), self._number("I", start)
+        item, count = spec.type.strip("[]"), self._number("uint32", start)
         if item in SCALARS:
-            extent = self.extent(start + 4, count * struct.calcsize(SCALARS[item]))
+            extent = self.extent(start + 4, count * _UNPACKERS[item].size)
             return extent if spec.name in _BULK_FIELDS else self.load(*extent)
-        self.extent(start + 4, 4 * count)
+        self._check(start + 4, 4 * count)
         if item == "Operator" and count > MAX_NODES:
             raise too_many_nodes()
         return [self._table(self._follow(start + 4 + 4 * index), item) for index in range(count)]

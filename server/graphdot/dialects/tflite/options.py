@@ -55,9 +55,8 @@ def builtin_attributes(options: Table, subgraph_names: Sequence[str]) -> dict[st
     attributes: dict[str, Attribute] = {}
     for spec in TABLES[options.type].values():
         is_scalar = spec.type in SCALARS and spec.name not in _UNSET_BY_DEFAULT
-        if spec.name == "composite_attributes" and (
-            decoded := flexible_attributes(options[spec.name] or b"")
-        ):
+        is_flexible = spec.name == "composite_attributes" and options[spec.name]
+        if is_flexible and (decoded := flexible_attributes(options[spec.name])):
             attributes |= {f"{spec.name}.{key}": value for key, value in decoded.items()}
         elif is_scalar or options[spec.name]:
             attributes[spec.name] = _attribute(options, spec)

@@ -25,6 +25,8 @@ def op_name(op: str, tensor_name: str) -> str:
     parts = [part for part in tensor_name.split(";") if part and not part.isdigit()]
     if len(parts) <= 1:
         return parts[0] if parts else tensor_name
+    # Some of the converter's passes make up a bare name, which would take the op out of its layer.
+    parts = [part for part in parts if _scope(part)] or parts
     origins = _ORIGINS.get(op, (op.lower().replace("_", ""),))
     alike = [part for part in parts if _last_word(part).startswith(origins)]
     scopes = Counter(_scope(part) for part in parts)

@@ -124,20 +124,25 @@ def _window(call: Call, size: Size, window: Size, axis: str) -> Size:
     return (size - reach) // stride + 1 if size >= reach else None
 
 
+def _convolved(call: Call, filters: Size) -> list[Sizes]:
+    batch, height, width, _ = call.shape(0, rank=4)
+    _, rows, columns, _ = call.shape(1, rank=4)
+    return [(batch, _window(call, height, rows, "h"), _window(call, width, columns, "w"), filters)]
+
+
 def _convolution(call: Call) -> list[Sizes]:
-    batch, height, width, channels = call.shape(0, rank=4)
-    filters, rows, columns, depth = call.shape(1, rank=4)
+    channels = call.shape(0, rank=4)[3]
+    filters, _, _, depth = call.shape(1, rank=4)
     if channels is not None and depth and channels % depth:
         raise Mismatch(f"the input has {channels} channels, and the filter takes {depth}")
-    return [(batch, _window(call, height, rows, "h"), _window(call, width, columns, "w"), filters)]
+    return _convolved(call, filters)
 
 
 def _depthwise_convolution(call: Call) -> list[Sizes]:
-    batch, height, width, channels = call.shape(0, rank=4)
-    _, rows, columns, filters = call.shape(1, rank=4)
+    channels, filters = call.shape(0, rank=4)[3], call.shape(1, rank=4)[3]
     if channels and filters is not None and filters % channels:
         raise Mismatch(f"the input has {channels} channels, and the filter gives {filters}")
-    return [(batch, _window(call, height, rows, "h"), _window(call, width, columns, "w"), filters)]
+    return _convolved(call, filters)
 
 
 def _convolution_3d(call: Call) -> list[Sizes]:

@@ -14,6 +14,9 @@ from graphdot.ir.quantization import Quantization
 from graphdot.ir.types import ValueType
 from graphdot.protobuf.tokens import escape
 
+_PLAIN_DTYPES = {"bool", "float16", "float32", "float64"}
+_PLAIN_DTYPES |= {f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)}
+
 
 def as_text(model: Model) -> str:
     header = [f"  {key}: {_string(value)}" for key, value in model.read_header().items() if value]
@@ -104,14 +107,7 @@ def _tensor(tensor: Tensor) -> Iterator[str]:
 
 def is_written_out(of_type: ValueType) -> bool:
     """Whether its elements are plain numbers that take whole bytes."""
-    whole = ("8", "16", "32", "64")
-    return of_type.dtype in (
-        "bool",
-        *(kind + bits for kind in ("int", "uint") for bits in whole),
-        "float16",
-        "float32",
-        "float64",
-    )
+    return of_type.dtype in _PLAIN_DTYPES
 
 
 def _list(values: Iterable[Scalar]) -> str:

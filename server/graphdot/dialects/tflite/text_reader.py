@@ -86,11 +86,8 @@ def _value(field: Field) -> TensorValue:
 
 def _operator(field: Field) -> Operator:
     custom = field.last("custom_op", "string")
-    op, inputs, outputs = (
-        custom or field.last("op", "string"),
-        field.all("input", "string"),
-        field.all("output"),
-    )
+    op = custom or field.last("op", "string")
+    inputs, outputs = field.all("input", "string"), field.all("output")
     marks = [Mark("op", op.content)] if op else []
     marks += [Mark("input", string.content, slot) for slot, string in enumerate(inputs)]
     for port, output in enumerate(outputs):
@@ -133,9 +130,8 @@ def _type(field: Field) -> ValueType:
     has_shape = any(child.name == "shape" for child in field.children)
     sizes = tuple(size if size >= 0 else None for size in _integers(field, "shape"))
     dtype = scalar_text(field.children, "type").lower() or None
-    return ValueType(
-        dtype, sizes if has_shape else None, quantization=_quantization(field.last("quantization"))
-    )
+    quantization = _quantization(field.last("quantization"))
+    return ValueType(dtype, sizes if has_shape else None, quantization=quantization)
 
 
 def _quantization(field: Field | None) -> Quantization | None:
@@ -158,8 +154,7 @@ def _tensor(field: Field) -> Tensor:
     if is_written_out(of_type) and any(child.name == "values" for child in field.children):
         words = [word.text for word in field.all("values", "word")]
         read = parse_float if "float" in str(of_type.dtype) else parse_integer
+        numbers = [word == "true" if of_type.dtype == "bool" else read(word) for word in words]
         with suppress(TypeError, ValueError, OverflowError), np.errstate(over="ignore"):
-            data = np.array(
-                [w == "true" if of_type.dtype == "bool" else read(w) for w in words], of_type.dtype
-            ).tobytes()
+            data = np.array(numbers, of_type.dtype).tobytes()
     return stored_tensor(of_type, Contents(data), is_sparse=scalar(field.children, "sparse") is not None)
