@@ -7,7 +7,15 @@ from typing import Any
 from graphdot.cancel import CancelToken
 from graphdot.dialects.tflite import loops, shape_rules, value_rules
 from graphdot.dialects.tflite.members import Operator
-from graphdot.dialects.tflite.shape_rules import MOST_VALUES, Call, Known, Mismatch, Sizes, Unknown, product
+from graphdot.dialects.tflite.shape_rules import (
+    MOST_VALUES,
+    Known,
+    Mismatch,
+    OpCall,
+    OpenSizes,
+    Unknown,
+    product,
+)
 from graphdot.dialects.tflite.variables import held_types
 from graphdot.inference.batch import BatchSurvey
 from graphdot.inference.engine import Inference, ShapeEngine
@@ -130,7 +138,7 @@ class _Pass:
 
     def _infer(self, node: Operator) -> None:
         inputs = [self.known.get(name, Known()) if name else None for name in node.inputs]
-        computed = self._compute(node, Call(inputs, node.options, len(node.defines)))
+        computed = self._compute(node, OpCall(inputs, node.options, len(node.defines)))
         outputs = []
         for port in range(len(node.defines)):
             found = computed[port] if port < len(computed) else Known()
@@ -139,7 +147,7 @@ class _Pass:
         if held := self._passes.held.get(node):
             self.types[node] = tuple(handle._replace(element=held) for handle in self.types[node])
 
-    def _reconciled(self, node: Operator, port: int, found: Sizes | None) -> Sizes | None:
+    def _reconciled(self, node: Operator, port: int, found: OpenSizes | None) -> OpenSizes | None:
         """What holds of an output, by its rule and by the file."""
         stated = _sizes(node.output_types[port].shape)
         if not self._overridden.isdisjoint(node.inputs):
@@ -165,7 +173,7 @@ class _Pass:
                 self._overridden.add(name)
                 self._resized.add(name)
 
-    def _compute(self, node: Operator, call: Call) -> Sequence[Known]:
+    def _compute(self, node: Operator, call: OpCall) -> Sequence[Known]:
         if node.callees(self.graph):
             return self._call(node, call)
         rule = _shape_rule(node)
@@ -181,7 +189,7 @@ class _Pass:
             return ()
         return _with_values(node, call, shapes)
 
-    def _call(self, node: Operator, call: Call) -> Sequence[Known]:
+    def _call(self, node: Operator, call: OpCall) -> Sequence[Known]:
         named = dict(node.callees(self.graph))
         bodies = dict.fromkeys(body for _, body in node.callees(self.graph))
         if not all(self._passes.may_enter(body, self._depth) for body in bodies):
@@ -236,7 +244,7 @@ class _Pass:
         return [Known(_opened(known.shape)) for known in state]
 
 
-def _shape_rule(node: Operator) -> shape_rules.Rule | None:
+def _shape_rule(node: Operator) -> shape_rules.ShapeRule | None:
     if not node.is_custom:
         return shape_rules.RULES.get(node.op)
     return shape_rules.elementwise if node.info.is_elementwise else None
@@ -247,15 +255,15 @@ def _is_size(size: object) -> bool:
     return size is None or (type(size) is int and size >= 0)
 
 
-def _sizes(shape: Shape | None) -> Sizes | None:
+def _sizes(shape: Shape | None) -> OpenSizes | None:
     return None if shape is None else tuple(size if isinstance(size, int) else None for size in shape)
 
 
-def _opened(shape: Sizes | None) -> Sizes | None:
+def _opened(shape: OpenSizes | None) -> OpenSizes | None:
     return None if shape is None else (None,) * len(shape)
 
 
-def _common(shapes: Sequence[Sizes | None]) -> Sizes | None:
+def _common(shapes: Sequence[OpenSizes | None]) -> OpenSizes | None:
     known = [shape for shape in shapes if shape is not None]
     if len(known) < len(shapes) or len(set(map(len, known))) != 1:
         return None
@@ -274,7 +282,7 @@ def _constant(member: Declared) -> Known:
     return Known(_sizes(of_type.shape), values if is_complete else None)
 
 
-def _with_values(node: Operator, call: Call, shapes: Sequence[Sizes]) -> list[Known]:
+def _with_values(node: Operator, call: OpCall, shapes: Sequence[OpenSizes]) -> list[Known]:
     counts = [product(shape) for shape in shapes]
     if shapes and not node.is_custom and all(map(_is_followed, node.output_types, counts)):
         with suppress(Mismatch, *_NO_RESULT):

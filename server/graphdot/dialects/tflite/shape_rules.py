@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from graphdot.ir.attributes import Attribute
 
-Size = int | None
-Sizes = tuple[Size, ...]
+OpenSize = int | None
+OpenSizes = tuple[OpenSize, ...]
 
 
 class Mismatch(Exception):
@@ -24,11 +24,11 @@ class Unknown(Exception):
 class Known(NamedTuple):
     """What is known of a tensor. `values` are the elements of a small one, such as a shape."""
 
-    shape: Sizes | None = None
-    values: Sizes | None = None
+    shape: OpenSizes | None = None
+    values: OpenSizes | None = None
 
 
-class Call(NamedTuple):
+class OpCall(NamedTuple):
     """An omitted input is None."""
 
     inputs: Sequence[Known | None]
@@ -38,7 +38,7 @@ class Call(NamedTuple):
     def has(self, slot: int) -> bool:
         return slot < len(self.inputs) and self.inputs[slot] is not None
 
-    def shape(self, slot: int = 0, rank: int | None = None) -> Sizes:
+    def shape(self, slot: int = 0, rank: int | None = None) -> OpenSizes:
         known = self.inputs[slot] if self.has(slot) else None
         if known is None or known.shape is None:
             raise Unknown
@@ -46,10 +46,10 @@ class Call(NamedTuple):
             raise Mismatch(f"it needs rank {rank} where it gets rank {len(known.shape)}")
         return known.shape
 
-    def shapes(self) -> list[Sizes]:
+    def shapes(self) -> list[OpenSizes]:
         return [self.shape(slot) for slot in range(len(self.inputs))]
 
-    def values(self, slot: int) -> Sizes:
+    def values(self, slot: int) -> OpenSizes:
         """Some may be None. Of a vector whose values are not known at all, only the length is used."""
         known = self.inputs[slot] if self.has(slot) else None
         if known and known.values is not None:
@@ -73,18 +73,18 @@ class Call(NamedTuple):
 
 MOST_VALUES = 64
 
-Rule = Callable[[Call], Sequence[Sizes]]
+ShapeRule = Callable[[OpCall], Sequence[OpenSizes]]
 
 
-def product(sizes: Sequence[Size]) -> Size:
+def product(sizes: Sequence[OpenSize]) -> OpenSize:
     return None if None in sizes else math.prod(size for size in sizes if size is not None)
 
 
-def _sum(sizes: Sequence[Size]) -> Size:
+def _sum(sizes: Sequence[OpenSize]) -> OpenSize:
     return None if None in sizes else sum(size for size in sizes if size is not None)
 
 
-def _divided(size: Size, by: Size) -> Size:
+def _divided(size: OpenSize, by: OpenSize) -> OpenSize:
     if size is None or by is None:
         return None
     if by <= 0 or size % by:
@@ -92,7 +92,7 @@ def _divided(size: Size, by: Size) -> Size:
     return size // by
 
 
-def _equal(sizes: Sequence[Size]) -> Size:
+def _equal(sizes: Sequence[OpenSize]) -> OpenSize:
     known = list(dict.fromkeys(size for size in sizes if size is not None))
     if len(known) > 1:
         raise Mismatch(f"sizes {known[0]} and {known[1]} must be equal")
@@ -105,17 +105,17 @@ def axis_of(axis: int, rank: int) -> int:
     return axis % rank
 
 
-def _replaced(shape: Sizes, axis: int, *sizes: Size) -> Sizes:
+def _replaced(shape: OpenSizes, axis: int, *sizes: OpenSize) -> OpenSizes:
     return (*shape[:axis], *sizes, *shape[axis + 1 :])
 
 
-def _broadcast(shapes: Sequence[Sizes]) -> Sizes:
+def _broadcast(shapes: Sequence[OpenSizes]) -> OpenSizes:
     rank = max(map(len, shapes), default=0)
     columns = zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True)
     return tuple(_equal([size for size in column if size != 1] or [1]) for column in columns)
 
 
-def _window(call: Call, size: Size, window: Size, axis: str) -> Size:
+def _window(call: OpCall, size: OpenSize, window: OpenSize, axis: str) -> OpenSize:
     stride, dilation = call.option(f"stride_{axis}"), call.option(f"dilation_{axis}_factor", 1)
     if size is None or window is None or stride <= 0:
         return None
@@ -124,13 +124,13 @@ def _window(call: Call, size: Size, window: Size, axis: str) -> Size:
     return (size - reach) // stride + 1 if size >= reach else None
 
 
-def _convolved(call: Call, filters: Size) -> list[Sizes]:
+def _convolved(call: OpCall, filters: OpenSize) -> list[OpenSizes]:
     batch, height, width, _ = call.shape(0, rank=4)
     _, rows, columns, _ = call.shape(1, rank=4)
     return [(batch, _window(call, height, rows, "h"), _window(call, width, columns, "w"), filters)]
 
 
-def _convolution(call: Call) -> list[Sizes]:
+def _convolution(call: OpCall) -> list[OpenSizes]:
     channels = call.shape(0, rank=4)[3]
     filters, _, _, depth = call.shape(1, rank=4)
     if channels is not None and depth and channels % depth:
@@ -138,14 +138,14 @@ def _convolution(call: Call) -> list[Sizes]:
     return _convolved(call, filters)
 
 
-def _depthwise_convolution(call: Call) -> list[Sizes]:
+def _depthwise_convolution(call: OpCall) -> list[OpenSizes]:
     channels, filters = call.shape(0, rank=4)[3], call.shape(1, rank=4)[3]
     if channels and filters is not None and filters % channels:
         raise Mismatch(f"the input has {channels} channels, and the filter gives {filters}")
     return _convolved(call, filters)
 
 
-def _convolution_3d(call: Call) -> list[Sizes]:
+def _convolution_3d(call: OpCall) -> list[OpenSizes]:
     batch, *volume, channels = call.shape(0, rank=5)
     *window, depth, filters = call.shape(1, rank=5)
     _equal([channels, depth])
@@ -155,13 +155,13 @@ def _convolution_3d(call: Call) -> list[Sizes]:
     return [(batch, *sizes, filters)]
 
 
-def _pooling(call: Call) -> list[Sizes]:
+def _pooling(call: OpCall) -> list[OpenSizes]:
     batch, height, width, channels = call.shape(0, rank=4)
     rows = _window(call, height, call.option("filter_height"), "h")
     return [(batch, rows, _window(call, width, call.option("filter_width"), "w"), channels)]
 
 
-def _fully_connected(call: Call) -> list[Sizes]:
+def _fully_connected(call: OpCall) -> list[OpenSizes]:
     shape = call.shape()
     units, depth = call.shape(1, rank=2)
     if call.option("keep_num_dims", False):
@@ -170,7 +170,7 @@ def _fully_connected(call: Call) -> list[Sizes]:
     return [(_divided(product(shape), depth), units)]
 
 
-def _batch_matmul(call: Call) -> list[Sizes]:
+def _batch_matmul(call: OpCall) -> list[OpenSizes]:
     a, b = call.shape(0), call.shape(1)
     if min(len(a), len(b)) < 2:
         raise Mismatch("it needs rank 2 or more")
@@ -180,7 +180,7 @@ def _batch_matmul(call: Call) -> list[Sizes]:
     return [(*_broadcast([a[:-2], b[:-2]]), rows, columns)]
 
 
-def _reshape(call: Call) -> list[Sizes]:
+def _reshape(call: OpCall) -> list[OpenSizes]:
     # The kernel takes its option where the second input is no vector.
     has_vector = call.has(1) and len(call.shape(1)) == 1
     wanted = call.values(1) if has_vector else tuple(call.option("new_shape", ()))
@@ -197,7 +197,7 @@ def _reshape(call: Call) -> list[Sizes]:
     return [wanted]
 
 
-def _squeeze(call: Call) -> list[Sizes]:
+def _squeeze(call: OpCall) -> list[OpenSizes]:
     shape = call.shape()
     axes = [axis_of(axis, len(shape)) for axis in call.option("squeeze_dims", ())]
     if not axes and None in shape:
@@ -207,46 +207,46 @@ def _squeeze(call: Call) -> list[Sizes]:
     return [tuple(size for axis, size in enumerate(shape) if not (axis in axes if axes else size == 1))]
 
 
-def _expand_dims(call: Call) -> list[Sizes]:
+def _expand_dims(call: OpCall) -> list[OpenSizes]:
     shape = call.shape()
     axis = axis_of(call.integers(1)[0], len(shape) + 1)
     return [(*shape[:axis], 1, *shape[axis:])]
 
 
-def _transpose(call: Call) -> list[Sizes]:
+def _transpose(call: OpCall) -> list[OpenSizes]:
     order = call.integers(1)
     shape = call.shape(0, rank=len(order))
     return [tuple(shape[axis_of(axis, len(shape))] for axis in order)]
 
 
-def _concatenation(call: Call) -> list[Sizes]:
+def _concatenation(call: OpCall) -> list[OpenSizes]:
     rank = len(call.shape())
     axis = axis_of(call.option("axis", 0), rank)
     columns = zip(*(call.shape(slot, rank) for slot in range(len(call.inputs))), strict=True)
     return [tuple(_sum(column) if n == axis else _equal(column) for n, column in enumerate(columns))]
 
 
-def _pack(call: Call) -> list[Sizes]:
+def _pack(call: OpCall) -> list[OpenSizes]:
     rank = len(call.shape())
     columns = zip(*(call.shape(slot, rank) for slot in range(len(call.inputs))), strict=True)
     shape, axis = tuple(map(_equal, columns)), axis_of(call.option("axis", 0), rank + 1)
     return [(*shape[:axis], len(call.inputs), *shape[axis:])]
 
 
-def _unpack(call: Call) -> list[Sizes]:
+def _unpack(call: OpCall) -> list[OpenSizes]:
     shape = call.shape()
     axis = axis_of(call.option("axis", 0), len(shape))
     _equal([shape[axis], call.output_count])
     return [_replaced(shape, axis)] * call.output_count
 
 
-def _split(call: Call) -> list[Sizes]:
+def _split(call: OpCall) -> list[OpenSizes]:
     shape = call.shape(1)
     axis = axis_of(call.integers(0)[0], len(shape))
     return [_replaced(shape, axis, _divided(shape[axis], call.output_count))] * call.output_count
 
 
-def _split_v(call: Call) -> list[Sizes]:
+def _split_v(call: OpCall) -> list[OpenSizes]:
     shape, sizes = call.shape(), call.integers(1)
     axis = axis_of(call.integers(2)[0], len(shape))
     whole, given = shape[axis], sum(size for size in sizes if size != -1)
@@ -256,13 +256,13 @@ def _split_v(call: Call) -> list[Sizes]:
     return [_replaced(shape, axis, rest if size == -1 else size) for size in sizes]
 
 
-def _pad(call: Call) -> list[Sizes]:
+def _pad(call: OpCall) -> list[OpenSizes]:
     amounts = call.values(1)
     shape = call.shape(0, rank=len(amounts) // 2)
     return [tuple(_sum([size, *amounts[2 * axis : 2 * axis + 2]]) for axis, size in enumerate(shape))]
 
 
-def _reduction(call: Call) -> list[Sizes]:
+def _reduction(call: OpCall) -> list[OpenSizes]:
     shape = call.shape()
     axes = {axis_of(axis, len(shape)) for axis in call.integers(1)} if shape else set()
     if call.option("keep_dims", False):
@@ -270,14 +270,14 @@ def _reduction(call: Call) -> list[Sizes]:
     return [tuple(size for axis, size in enumerate(shape) if axis not in axes)]
 
 
-def _slice(call: Call) -> list[Sizes]:
+def _slice(call: OpCall) -> list[OpenSizes]:
     starts, sizes = call.values(1), call.values(2)
     shape = call.shape(0, rank=len(sizes))
     rests = [_sum([whole, start and -start]) for whole, start in zip(shape, starts, strict=True)]
     return [tuple(rest if size == -1 else size for size, rest in zip(sizes, rests, strict=True))]
 
 
-def slice_of(call: Call, entry: int) -> slice | None:
+def slice_of(call: OpCall, entry: int) -> slice | None:
     """One entry of a STRIDED_SLICE's bounds; None if it is not known."""
     begin, end, stride = (call.values(slot)[entry] for slot in (1, 2, 3))
     if call.option("offset", False):
@@ -288,12 +288,12 @@ def slice_of(call: Call, entry: int) -> slice | None:
     return slice(None if from_start else begin, None if to_end else end, stride)
 
 
-def _strided_slice(call: Call) -> list[Sizes]:
+def _strided_slice(call: OpCall) -> list[OpenSizes]:
     remaining, entries = list(call.shape()), len(call.values(1))
     ellipsis, added, dropped = (
         call.option(f"{name}_mask", 0) for name in ("ellipsis", "new_axis", "shrink_axis")
     )
-    result: list[Size] = []
+    result: list[OpenSize] = []
     for entry in range(entries):
         if ellipsis >> entry & 1:
             later = sum(not added >> other & 1 for other in range(entry + 1, entries))
@@ -309,40 +309,40 @@ def _strided_slice(call: Call) -> list[Sizes]:
     return [(*result, *remaining)]
 
 
-def _gather(call: Call) -> list[Sizes]:
+def _gather(call: OpCall) -> list[OpenSizes]:
     shape, indices = call.shape(), call.shape(1)
     batch_axes = call.option("batch_dims", 0)
     return [_replaced(shape, axis_of(call.option("axis", 0), len(shape)), *indices[batch_axes:])]
 
 
-def _gather_nd(call: Call) -> list[Sizes]:
+def _gather_nd(call: OpCall) -> list[OpenSizes]:
     *leading, depth = call.shape(1)
     if depth is None:
         raise Unknown
     return [(*leading, *call.shape()[depth:])]
 
 
-def _tile(call: Call) -> list[Sizes]:
+def _tile(call: OpCall) -> list[OpenSizes]:
     multiples = call.values(1)
     return [tuple(map(product, zip(call.shape(0, rank=len(multiples)), multiples, strict=True)))]
 
 
-def _resize(call: Call) -> list[Sizes]:
+def _resize(call: OpCall) -> list[OpenSizes]:
     batch, _, _, channels = call.shape(0, rank=4)
     return [(batch, *call.values(1), channels)]
 
 
-def _depth_to_space(call: Call) -> list[Sizes]:
+def _depth_to_space(call: OpCall) -> list[OpenSizes]:
     (batch, height, width, channels), block = call.shape(0, rank=4), call.option("block_size")
     return [(batch, product([height, block]), product([width, block]), _divided(channels, block * block))]
 
 
-def _space_to_depth(call: Call) -> list[Sizes]:
+def _space_to_depth(call: OpCall) -> list[OpenSizes]:
     (batch, height, width, channels), block = call.shape(0, rank=4), call.option("block_size")
     return [(batch, _divided(height, block), _divided(width, block), product([channels, block, block]))]
 
 
-def _space_to_batch(call: Call) -> list[Sizes]:
+def _space_to_batch(call: OpCall) -> list[OpenSizes]:
     (batch, *shape), blocks, amounts = call.shape(), call.integers(1), call.values(2)
     spatial = [
         _divided(_sum([shape[n], *amounts[2 * n : 2 * n + 2]]), block) for n, block in enumerate(blocks)
@@ -350,7 +350,7 @@ def _space_to_batch(call: Call) -> list[Sizes]:
     return [(product([batch, *blocks]), *spatial, *shape[len(blocks) :])]
 
 
-def _batch_to_space(call: Call) -> list[Sizes]:
+def _batch_to_space(call: OpCall) -> list[OpenSizes]:
     (batch, *shape), blocks, crops = call.shape(), call.integers(1), call.integers(2)
     spatial = [
         _sum([product([shape[n], block]), -sum(crops[2 * n : 2 * n + 2])]) for n, block in enumerate(blocks)
@@ -358,31 +358,31 @@ def _batch_to_space(call: Call) -> list[Sizes]:
     return [(_divided(batch, math.prod(blocks)), *spatial, *shape[len(blocks) :])]
 
 
-def _one_hot(call: Call) -> list[Sizes]:
+def _one_hot(call: OpCall) -> list[OpenSizes]:
     shape = call.shape()
     axis = axis_of(call.option("axis", 0), len(shape) + 1)
     return [(*shape[:axis], call.values(1)[0], *shape[axis:])]
 
 
-def _range(call: Call) -> list[Sizes]:
+def _range(call: OpCall) -> list[OpenSizes]:
     start, limit, step = (call.values(slot)[0] for slot in range(3))
     return [(None if start is None or limit is None or not step else len(range(start, limit, step)),)]
 
 
-def _rfft2d(call: Call) -> list[Sizes]:
+def _rfft2d(call: OpCall) -> list[OpenSizes]:
     rows, columns = call.integers(1)
     return [(*call.shape()[:-2], rows, columns // 2 + 1)]
 
 
-def _arg_extreme(call: Call) -> list[Sizes]:
+def _arg_extreme(call: OpCall) -> list[OpenSizes]:
     return [_replaced(call.shape(), axis_of(call.integers(1)[0], len(call.shape())))]
 
 
-def _segments(call: Call) -> list[Sizes]:
+def _segments(call: OpCall) -> list[OpenSizes]:
     return [(call.values(2)[0], *call.shape()[len(call.shape(1)) :])]
 
 
-def elementwise(call: Call) -> list[Sizes]:
+def elementwise(call: OpCall) -> list[OpenSizes]:
     """For a Flex op of that kind. Not all of them broadcast, so it tells only where the inputs agree."""
     shapes = set(call.shapes()) - {()}
     if len(shapes) > 1:
@@ -390,10 +390,10 @@ def elementwise(call: Call) -> list[Sizes]:
     return [shapes.pop() if shapes else ()]
 
 
-def _bidirectional(forward_slot: int, backward_slot: int) -> Rule:
+def _bidirectional(forward_slot: int, backward_slot: int) -> ShapeRule:
     """The slots are those of recurrent weights, whose second size is that of the layer's output."""
 
-    def rule(call: Call) -> list[Sizes]:
+    def rule(call: OpCall) -> list[OpenSizes]:
         steps = call.shape()[:-1]
         widths = [call.shape(forward_slot)[1], call.shape(backward_slot)[1]]
         if call.option("merge_outputs", False):
@@ -403,19 +403,19 @@ def _bidirectional(forward_slot: int, backward_slot: int) -> Rule:
     return rule
 
 
-def _lstm_cell(call: Call) -> list[Sizes]:
+def _lstm_cell(call: OpCall) -> list[OpenSizes]:
     if call.output_count != 1:
         raise Unknown
     return [(call.shape()[0], call.shape(8)[1])]
 
 
-def _suppression(call: Call) -> list[Sizes]:
+def _suppression(call: OpCall) -> list[OpenSizes]:
     """The indices, then in the later version their scores, and last their number."""
     padded = (call.values(2)[0],)
     return [*[padded] * (call.output_count - 1), ()]
 
 
-_ROWS: list[tuple[str, Rule]] = [
+_ROWS: list[tuple[str, ShapeRule]] = [
     (
         """ABS CAST CEIL COMPLEX_ABS COS CUMSUM DENSIFY DEQUANTIZE DYNAMIC_UPDATE_SLICE ELU EXP FAKE_QUANT
         FLOOR GELU HARD_SWISH IMAG L2_NORMALIZATION LEAKY_RELU LOCAL_RESPONSE_NORMALIZATION LOG LOGICAL_NOT
@@ -488,8 +488,8 @@ _ROWS: list[tuple[str, Rule]] = [
     ("RANK", lambda call: [()]),
     ("BROADCAST_ARGS", lambda call: [(max(len(call.values(0)), len(call.values(1))),)]),
 ]
-RULES: Mapping[str, Rule] = {op: rule for names, rule in _ROWS for op in names.split()}
+RULES: Mapping[str, ShapeRule] = {op: rule for names, rule in _ROWS for op in names.split()}
 
 
-def broadcast_arguments(call: Call) -> Sizes:
+def broadcast_arguments(call: OpCall) -> OpenSizes:
     return _broadcast([call.values(0), call.values(1)])

@@ -95,7 +95,7 @@ class _StringData(RawData):
 
 
 @dataclass(frozen=True)
-class _SparseData(RawData):
+class _CompressedData(RawData):
     sparsity: Table | None = None
 
     def chunks(self) -> Iterator[bytes]:
@@ -126,5 +126,5 @@ def tensor_data(tensor: Tensor, source: Source | None) -> TensorData:
     else:
         raise UnreadableFile("the file leaves their values out")
     if contents.sparsity:
-        return _SparseData(tensor.type, stream, contents.sparsity)
+        return _CompressedData(tensor.type, stream, contents.sparsity)
     return (_StringData if tensor.type.dtype == "string" else RawData)(tensor.type, stream)

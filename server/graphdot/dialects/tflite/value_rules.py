@@ -11,10 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from graphdot.dialects.tflite.shape_rules import Call, Sizes, Unknown, broadcast_arguments, product, slice_of
+from graphdot.dialects.tflite.shape_rules import (
+    OpCall,
+    OpenSizes,
+    Unknown,
+    broadcast_arguments,
+    product,
+    slice_of,
+)
 
 # Gives an array or a number for each output.
-Rule = Callable[[Call], Sequence[Any]]
+ValueRule = Callable[[OpCall], Sequence[Any]]
 
 # The dtypes whose values are followed, each with the way to round a number to it.
 ROUNDING: Mapping[str | None, Callable[[Any], Any]] = {
@@ -25,7 +32,7 @@ ROUNDING: Mapping[str | None, Callable[[Any], Any]] = {
 }
 
 
-def computed(op: str, call: Call, dtype: str | None) -> list[Sizes]:
+def computed(op: str, call: OpCall, dtype: str | None) -> list[OpenSizes]:
     """The elements of each output. Raises as a shape rule does."""
     if op not in _RULES or call.option("fused_activation_function", "NONE") != "NONE":
         raise Unknown
@@ -35,25 +42,25 @@ def computed(op: str, call: Call, dtype: str | None) -> list[Sizes]:
         return [tuple(None if item is None else rounded(item) for item in output) for output in outputs]
 
 
-def _array(call: Call, slot: int = 0) -> Any:
+def _array(call: OpCall, slot: int = 0) -> Any:
     # Asking for the values first makes sure that all sizes are known.
     elements = np.array(call.values(slot), object)
     return elements.reshape([size or 0 for size in call.shape(slot)])
 
 
-def _arrays(call: Call) -> list[Any]:
+def _arrays(call: OpCall) -> list[Any]:
     return [_array(call, slot) for slot in range(len(call.inputs))]
 
 
-def _elementwise(combine: Callable[..., object]) -> Rule:
+def _elementwise(combine: Callable[..., object]) -> ValueRule:
     def where_known(*items: object) -> object:
         return None if None in items else combine(*items)
 
     return lambda call: [np.frompyfunc(where_known, len(call.inputs), 1)(*_arrays(call))]
 
 
-def _reduction(combine: Callable[[Any], object]) -> Rule:
-    def rule(call: Call) -> list[object]:
+def _reduction(combine: Callable[[Any], object]) -> ValueRule:
+    def rule(call: OpCall) -> list[object]:
         """Only of a whole tensor. Any other result has the wrong size, and is dropped for that."""
         values = call.values(0)
         return [None if None in values else combine(values)]
@@ -68,7 +75,7 @@ def _quotient(a: float, b: float) -> float:
     return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
 
 
-def _strided_slice(call: Call) -> list[Any]:
+def _strided_slice(call: OpCall) -> list[Any]:
     if call.option("ellipsis_mask", 0) or call.option("new_axis_mask", 0):
         raise Unknown
     index: list[slice | int] = []
@@ -81,33 +88,33 @@ def _strided_slice(call: Call) -> list[Any]:
     return [_array(call)[tuple(index)]]
 
 
-def _slice(call: Call) -> list[Any]:
+def _slice(call: OpCall) -> list[Any]:
     pairs = zip(call.integers(1), call.integers(2), strict=True)
     index = tuple(slice(start, None if size == -1 else start + size) for start, size in pairs)
     return [_array(call)[index]]
 
 
-def _gather(call: Call) -> list[Any]:
+def _gather(call: OpCall) -> list[Any]:
     if call.option("batch_dims", 0):
         raise Unknown
     return [_array(call).take(call.integers(1), call.option("axis", 0))]
 
 
-def _split_v(call: Call) -> list[Any]:
+def _split_v(call: OpCall) -> list[Any]:
     array, sizes, axis = _array(call), call.integers(1), call.integers(2)[0]
     rest = array.shape[axis] - sum(size for size in sizes if size != -1)
     ends = list(accumulate(rest if size == -1 else size for size in sizes))
     return np.split(array, ends[:-1], axis)
 
 
-def _segment_products(call: Call) -> list[Any]:
+def _segment_products(call: OpCall) -> list[Any]:
     """With which an `einsum` on free sizes merges axes."""
     pairs = list(zip(call.values(0), call.integers(1), strict=True))
     segments = range(call.integers(2)[0])
     return [[product([value for value, index in pairs if index == segment]) for segment in segments]]
 
 
-def _range(call: Call) -> list[Any]:
+def _range(call: OpCall) -> list[Any]:
     start, limit, step = (call.integers(slot)[0] for slot in range(3))
     return [list(range(start, limit, step))]
 
@@ -138,7 +145,7 @@ _ELEMENTWISE: Mapping[str, Callable[..., object]] = {
     "SQRT": math.sqrt,
     "SUB": operator.sub,
 }
-_RULES: Mapping[str, Rule] = {
+_RULES: Mapping[str, ValueRule] = {
     **{op: _elementwise(combine) for op, combine in _ELEMENTWISE.items()},
     **dict.fromkeys(("CAST", "RESHAPE", "SQUEEZE", "EXPAND_DIMS"), lambda call: [call.values(0)]),
     "SHAPE": lambda call: [call.shape()],

@@ -40,7 +40,7 @@ class TfliteWriter(Writer):
     def write(self, part: Part, target: Path, writing: Transaction, cancel: CancelToken) -> Written:
         model = part.graph.model
         assert isinstance(model.stored, Stored) and model.source
-        builder = _Builder(part, model.stored)
+        builder = _PartBuilder(part, model.stored)
         file = Stream.whole(model.source)
         runs = lay_out(builder.model(), IDENTIFIER)
         save(writing.stage(target), _chunks(runs, file), cancel)
@@ -54,7 +54,7 @@ def _chunks(runs: Sequence[bytes | Extent], file: Stream) -> Iterator[bytes]:
         yield from [run] if isinstance(run, bytes) else file.part(*run).chunks()
 
 
-class _Builder:
+class _PartBuilder:
     """The tables of the new model. All that the file refers to by position is numbered anew."""
 
     def __init__(self, part: Part, stored: Stored) -> None:
