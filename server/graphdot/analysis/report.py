@@ -53,6 +53,7 @@ class _NodePlace(TypedDict, total=False):
 class NodeJson(CostJson, _NodePlace):
     name: str
     op: str
+    scope: str
     inputs: list[str]
     outputs: list[ValueJson]
 
@@ -139,6 +140,7 @@ def _node(analysis: Analysis, costs: Costs, graph: Graph, node: Node) -> NodeJso
     return {
         "name": node.name,
         "op": node.op,
+        "scope": "/".join(node.scope),
         "inputs": list(node.inputs),
         "outputs": outputs,
         **place,

@@ -21,7 +21,7 @@ _LISTED_ENDS = 20
 _LISTED_SCOPES = 12
 _FIGURES = ("parameters", "weights", "activations", "FLOPs")
 
-Rows = Sequence[tuple[str, str]]
+Listing = Sequence[tuple[str, str]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -116,7 +116,7 @@ def _op_figures(count: int, cost: OpCost | None) -> str:
     return f"{count:<7,}  " + ("not counted" if flops is None else f"{format_count(flops)} FLOPs")
 
 
-def _scopes(costs: Costs, graph: Graph) -> Rows:
+def _scopes(costs: Costs, graph: Graph) -> Listing:
     """Dearest first, at the outermost depth that has more than one."""
     levels: dict[int, list[tuple[str, Cost]]] = {}
     for path, cost in costs.scopes(graph).items():
@@ -127,13 +127,13 @@ def _scopes(costs: Costs, graph: Graph) -> Rows:
     return [(path, f"{parameters_text(cost):14}  {flops_text(cost)}") for path, cost in shown]
 
 
-def _ends(analysis: Analysis, graph: Graph) -> tuple[Rows, Rows]:
+def _ends(analysis: Analysis, graph: Graph) -> tuple[Listing, Listing]:
     """The declared inputs and outputs.
 
     A bare GraphDef has none. Its placeholders stand in, and what its result nodes read, or else its sinks.
     """
 
-    def computed(nodes: Sequence[Node]) -> Rows:
+    def computed(nodes: Sequence[Node]) -> Listing:
         typed = ((node, analysis.output_types(graph, node)) for node in nodes)
         return [(node.label, types[0].describe()) for node, types in typed if types]
 
@@ -159,7 +159,7 @@ def _end(member: Declared, of_type: ValueType) -> tuple[str, str]:
     return name, of_type.describe() + quantization
 
 
-def _table(title: str, rows: Rows, limit: int | None = None) -> Iterator[str]:
+def _table(title: str, rows: Listing, limit: int | None = None) -> Iterator[str]:
     shown = [(printable(name), printable(value)) for name, value in rows[:limit]]
     if shown:
         yield coloured(printable(title), "bold")

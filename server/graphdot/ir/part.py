@@ -10,7 +10,7 @@ from graphdot.ir.types import ValueType
 
 @dataclass(frozen=True)
 class Part:
-    """Of a main graph."""
+    """Of a main graph, or of a signature's own."""
 
     graph: Graph
     # The nodes and declared values that stay, producers first.
@@ -27,7 +27,7 @@ class Part:
 def called_functions(graph: Graph, nodes: Sequence[Node]) -> list[Graph]:
     """Those that the nodes run, directly or not, in file order."""
     seen: set[Graph] = set()
-    pending = [(graph, nodes)] if graph.functions else []
+    pending = [(graph, nodes)] if graph.root.functions else []
     while pending:
         current, inside = pending.pop()
         for node in inside:
@@ -35,4 +35,4 @@ def called_functions(graph: Graph, nodes: Sequence[Node]) -> list[Graph]:
                 if body not in seen:
                     seen.add(body)
                     pending.append((body, body.nodes))
-    return [function for function in graph.functions if function in seen]
+    return [function for function in graph.root.functions if function in seen]

@@ -171,3 +171,20 @@ def test_a_part_past_the_limit_has_its_buffers_after_the_flatbuffer(tmp_path, mo
     assert schema.Model.GetRootAs(part.path.read_bytes()).Buffers(2).Size() == 4 * 300 * 300
     inputs = made_up_inputs(path)
     np.testing.assert_array_equal(run(part.path, inputs)["tensor_5"], run(path, inputs)["tensor_5"])
+
+
+def test_a_part_of_another_signature_computes_the_same(tmp_path):
+    path = building.loop().save(tmp_path / "m.tflite")
+    part = graphdot.extract(path, tmp_path / "part.tflite", outputs="twice")
+    ((key, ends),) = building.interpreter(part.path).get_signature_list().items()
+    runners = [building.interpreter(each).get_signature_runner(key) for each in (path, part.path)]
+    shape = runners[0].get_input_details()["value"]["shape"]
+    value = np.arange(1, 1 + shape.prod(), dtype=np.float32).reshape(shape)
+    (name,) = ends["outputs"]
+    assert (
+        runners[1](value=value)[name].tolist()
+        == runners[0](value=value)[name].tolist()
+        == (2 * value).tolist()
+    )
+    with pytest.raises(graphdot.InvalidOption, match="within one signature"):
+        graphdot.extract(path, tmp_path / "mixed.tflite", outputs=["y", "twice"])

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from graphdot.analysis.extract.cut import between, boundary, find_values, inside_error
+from graphdot.analysis.extract.cut import between, boundary, find_values, graph_with, inside_error
 from graphdot.analysis.extract.target import check_target, write_part
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.errors import InvalidGraph, InvalidOption
@@ -34,8 +34,9 @@ def extract_named(
     cancel: CancelToken = NEVER,
 ) -> Extracted:
     check_target(analysis.model, target, force=force)
-    graph = analysis.model.main
-    cuts, ends = ([v for name in names for v in find_values(graph, name)] for names in (inputs, outputs))
+    graph = graph_with(analysis.model, [*inputs, *outputs])
+    cuts = [value for name in inputs for value in find_values(graph, name)]
+    ends = [value for name in outputs for value in find_values(graph, name)]
     return _extract(analysis, graph, cuts, ends, target, force, cancel)
 
 
@@ -49,7 +50,7 @@ def extract_selected(
     cancel: CancelToken = NEVER,
 ) -> Extracted:
     check_target(analysis.model, target, force=force)
-    if graph.parent and members:
+    if graph.parent and not graph.body.signature_keys and members:
         raise inside_error(graph, next(iter(members)).label)
     return _extract(analysis, graph, *boundary(graph, members), target, force, cancel)
 

@@ -61,7 +61,8 @@ class _PartBuilder:
         self._part = part
         self._root = stored.root
         self._graphs = part.graph.model.graphs
-        self._names = stored.tensor_names[0]
+        self._index = self._graphs.index(part.graph)
+        self._names = stored.tensor_names[self._index]
         self._positions = {name: index for index, name in enumerate(self._names)}
         self._buffers = [Table("Buffer")]
         self._buffer_numbers = {0: 0}
@@ -81,9 +82,8 @@ class _PartBuilder:
 
     def model(self) -> Table:
         main = self._main()
-        called = [
-            self._renumbered(self._root["subgraphs"][index]) for index in self._subgraph_numbers if index
-        ]
+        others = [index for index in self._subgraph_numbers if index != self._index]
+        called = [self._renumbered(self._root["subgraphs"][index]) for index in others]
         kept = [entry for entry in self._root["metadata"] if entry["name"] in _KEPT_METADATA]
         if any(entry["name"] == "TFLITE_METADATA" for entry in self._root["metadata"]):
             self.notes.append(
@@ -101,7 +101,7 @@ class _PartBuilder:
         return Table("Model", fields)
 
     def _main(self) -> Table:
-        source, part = self._root["subgraphs"][0], self._part
+        source, part = self._root["subgraphs"][self._index], self._part
         tensors = list(source["tensors"])
         for value, found in part.cuts.items():
             index = self._positions[value.name]
