@@ -7,12 +7,10 @@ import queue
 import sys
 import threading
 import time
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, deque
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from cachetools import TTLCache
 
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.errors import GraphDotError
@@ -53,6 +51,20 @@ class _Reply(NamedTuple):
     step: bytes | None = None
 
 
+class _Blamed:
+    """The inputs that have lately ended a process."""
+
+    def __init__(self) -> None:
+        self._expiries: deque[tuple[Hashable, float]] = deque(maxlen=_BLAMED_AT_MOST)
+
+    def add(self, culprit: Hashable) -> None:
+        self._expiries.append((culprit, time.monotonic() + _BLAME_SECONDS))
+
+    def current(self) -> set[Hashable]:
+        now = time.monotonic()
+        return {culprit for culprit, expiry in self._expiries if expiry > now}
+
+
 class Worker:
     """One child process, started on first use and again after it ends. Calls from several threads queue."""
 
@@ -75,8 +87,8 @@ class Worker:
         self._patience = patience
         self._turn = threading.Lock()
         self._process: Process | None = None
-        self._fatal_calls: TTLCache[int, bool] = TTLCache(_BLAMED_AT_MOST, _BLAME_SECONDS)
-        self._fatal_steps: TTLCache[bytes, bool] = TTLCache(_BLAMED_AT_MOST, _BLAME_SECONDS)
+        self._fatal_calls = _Blamed()
+        self._fatal_steps = _Blamed()
         atexit.register(self.stop)
 
     def warm_up(self) -> None:
@@ -121,7 +133,7 @@ class Worker:
         while True:
             cancel.check()
             request = self._request(function, arguments, deadline)
-            if hash(request) in self._fatal_calls:
+            if hash(request) in self._fatal_calls.current():
                 raise WorkerError(f"{self.title} crashes on this input, so it was not tried again")
             reply = self._try(request, deadline, cancel)
             if not function:
@@ -138,10 +150,10 @@ class Worker:
                 if crashes[reply.step] < _CRASHES_BEFORE_BLAMING:
                     continue
                 if reply.step is None:
-                    self._fatal_calls[hash(request)] = True
+                    self._fatal_calls.add(hash(request))
             if reply.step is None:
                 return reply
-            self._fatal_steps[reply.step] = True
+            self._fatal_steps.add(reply.step)
             fatal_steps += 1
             if fatal_steps > _FATAL_STEPS_PER_CALL:
                 return reply
@@ -164,7 +176,7 @@ class Worker:
         return reply._replace(step=step) if hung or reply.status == "ended" else reply
 
     def _request(self, function: str, arguments: Any, deadline: float) -> bytes:
-        return pickle.dumps((function, arguments, deadline, set(self._fatal_steps)), protocol=4)
+        return pickle.dumps((function, arguments, deadline, self._fatal_steps.current()), protocol=4)
 
     def _exchange(self, process: Process, request: bytes, deadline: float, cancel: CancelToken) -> _Reply:
         process.requests.put(request)
