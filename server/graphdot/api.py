@@ -80,7 +80,8 @@ def costs(
     from graphdot.analysis.costs.summary import costs_of
     from graphdot.inference.pins import Pins
 
-    model, pins = _read(source), Pins.parse(input_shapes or {}, dims or {})
+    model = _read(source)
+    pins = Pins.parse(input_shapes or {}, dims or {})
     return costs_of(analyse(model, pins=pins))
 
 
@@ -151,7 +152,9 @@ class Picture:
     """What `render` gives. It is laid out when first shown or saved."""
 
     def __init__(self, drawing: Drawing, models: Sequence[Model], width: str, description: str) -> None:
-        self._drawing, self._width, self._description = drawing, width, description
+        self._drawing = drawing
+        self._width = width
+        self._description = description
         self._models = models
         self._contents: dict[str, bytes] = {}
 

@@ -60,7 +60,9 @@ class Memo(Generic[T]):
 
     def put(self, key: Hashable, value: T) -> T:
         if self._weight >= self._limit:
-            self._older, self._recent, self._weight = self._recent, {}, 0
+            self._older = self._recent
+            self._recent = {}
+            self._weight = 0
         self._recent[key] = value
         self._weight += self._weigh(key, value)
         return value

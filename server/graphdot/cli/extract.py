@@ -23,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     loader = loading.ModelLoader.of(arguments)
-    model, target = loader.read(arguments.file), Path(arguments.output)
+    model = loader.read(arguments.file)
+    target = Path(arguments.output)
     # Before inference, so that a refusal comes at once.
     check_target(model, target, force=arguments.force)
     analysis = loader.analyse(arguments.file, model)

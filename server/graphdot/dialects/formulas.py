@@ -48,7 +48,8 @@ def einsum(op: Application) -> int:
         labels: list[str | int] = [*before, *range(len(before) + len(after) - len(dims), 0), *after]
         for label, size in zip(labels, dims, strict=True):
             sizes[label] = max(sizes.get(label, 0), size)
-    loops, results = math.prod(sizes.values()), math.prod(op.output())
+    loops = math.prod(sizes.values())
+    results = math.prod(op.output())
     return (len(terms) - 1) * loops + (loops if loops > results else 0)
 
 

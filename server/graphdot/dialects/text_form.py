@@ -86,7 +86,8 @@ class TextForm(ABC):
 
     def attribute_insertion(self, text: Buffer, graph: Graph, node: Node, attributes: Sequence[str]) -> Edit:
         """Adds these results of `attribute_text` to the node."""
-        extent, op = graph.span(node), graph.span(node, "op")
+        extent = graph.span(node)
+        op = graph.span(node, "op")
         assert extent and op
         brace = extent.end - 1
         margin = re.search(r"[\r\n]([ \t]*)\Z", before(text, brace))

@@ -142,14 +142,16 @@ class _Painter:
         }
 
     def _item(self, item: MergedMember) -> Attributes:
-        theme, status, member = self._theme, item.status, item.member
+        theme = self._theme
+        status = item.status
+        member = item.member
         color = self._colors.get(status)
         title = f"{SIGNS[status]} {op_of(member)}".replace("- ", "− ") if status else op_of(member)
         names = [member.label, *([f"was {item.own.old_name}"] if item.own and item.own.old_name else [])]
         reasons = list(_reasons(item))
-        shown = reasons[:_MAX_REASONS] + [f"and {len(reasons) - _MAX_REASONS:,} more"] * (
-            len(reasons) > _MAX_REASONS
-        )
+        shown = reasons[:_MAX_REASONS]
+        if len(reasons) > _MAX_REASONS:
+            shown.append(f"and {len(reasons) - _MAX_REASONS:,} more")
         rows = [line(cut(title, _NAME_CHARACTERS), color or theme.muted, None, bold=True)]
         rows += [line(cut_start(name, _NAME_CHARACTERS), theme.muted, SMALL) for name in names]
         rows += [

@@ -98,8 +98,10 @@ class Measures:
         if isinstance(node_cost, str) and node_cost not in NODE_COSTS:
             table = _read_costs(Path(node_cost))
             node_cost = lambda node: table.get(node.label)  # noqa: E731
-        self._node_label, self._edge_label = _bound(node_label, NODE_LABELS), _bound(edge_label, EDGE_LABELS)
-        self._node_cost, self._edge_cost = _bound(node_cost, NODE_COSTS), _bound(edge_cost, EDGE_COSTS)
+        self._node_label = _bound(node_label, NODE_LABELS)
+        self._edge_label = _bound(edge_label, EDGE_LABELS)
+        self._node_cost = _bound(node_cost, NODE_COSTS)
+        self._edge_cost = _bound(edge_cost, EDGE_COSTS)
 
     def node_label(self, graph: Graph, member: Member | None) -> str:
         if not self._node_label or not isinstance(member, Node):

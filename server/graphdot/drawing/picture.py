@@ -37,7 +37,9 @@ class GraphDrawing(Drawing):
     style: Style
 
     def _laid_out_in_time(self, format: str, cancel: CancelToken) -> "GraphDrawing":
-        analysis, options, scene = self.style.analysis, self.style.options, self.style.scene
+        analysis = self.style.analysis
+        options = self.style.options
+        scene = self.style.scene
         cause = f"Laying out {len(scene.boxes):,} boxes takes more than {options.deadline:g} s"
         try:
             if len(scene.boxes) <= _MAX_BOXES_PER_SECOND * max(options.deadline, 1):

@@ -36,7 +36,8 @@ def bypass(snapshot: Snapshot, graph: Graph, node: Node, source: Value) -> list[
 
 
 def _check_removable(graph: Graph, node: Node, source: Value) -> None:
-    label, extent = quoted(node.label), graph.span(node)
+    label = quoted(node.label)
+    extent = graph.span(node)
     if any(ref.control for ref in node.refs):
         raise Refused(f"{label} has control inputs, whose order would be lost")
     fed = (member.refs[0].symbol for member in graph.declared if member.role == "input" and member.refs)
@@ -93,7 +94,8 @@ def _is_last(graph: Graph, node: Node) -> bool:
 
 
 def _check_same_type(snapshot: Snapshot, graph: Graph, node: Node, source: Value) -> None:
-    was, now = snapshot.analysis.type_of(Value(graph, node, 0)), snapshot.analysis.type_of(source)
+    was = snapshot.analysis.type_of(Value(graph, node, 0))
+    now = snapshot.analysis.type_of(source)
     if (was.dtype and now.dtype and was.dtype != now.dtype) or contradicts(was.shape, now.shape):
         raise Refused(f"an output of the graph would change from {was.describe()} to {now.describe()}")
 

@@ -181,13 +181,15 @@ class _Completer:
                 continue
             for port, of_type in enumerate(self._analysis.output_types(scope, producer)[:MOST_CHOICES]):
                 if len(producer.defines) == 1 or producer.defines[port] == symbol:
-                    name, detail = producer.reference(port, scope), f"{of_type.describe()} · {producer.what}"
+                    name = producer.reference(port, scope)
+                    detail = f"{of_type.describe()} · {producer.what}"
                     yield Choice(name, "value", self._string(name), detail.strip(" ·"))
 
     def _attributes(self) -> Iterator[Choice]:
         signature, given = self._signature, self._node.attributes if self._node else {}
         if signature:
-            current, text = self._text.slice(*self._context.span), self._text_of(signature)
+            current = self._text.slice(*self._context.span)
+            text = self._text_of(signature)
             specs = sorted(signature.attributes.values(), key=lambda spec: not spec.required)
             for name in best_matches(
                 self._typed, (s.name for s in specs if s.name not in given or s.name == current)

@@ -28,7 +28,10 @@ def quick_fixes(snapshot: Snapshot, span: Span) -> Iterator[QuickFix]:
 
 
 def _fixes(snapshot: Snapshot, problem: Problem) -> Iterator[tuple[str, Sequence[Edit]]]:
-    graph, node, fix, form = problem.graph, problem.member, problem.fix, snapshot.form
+    graph = problem.graph
+    node = problem.member
+    fix = problem.fix
+    form = snapshot.form
     if fix:
         text = (
             form.written(snapshot.text, fix.span, unescape(fix.text).decode())

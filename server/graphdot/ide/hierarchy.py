@@ -51,7 +51,8 @@ def consumers(snapshot: Snapshot, graph: Graph, member: Member) -> list[Hierarch
 
 def spans_of(link: HierarchyLink) -> tuple[Span, Span]:
     """All of its text, and its name."""
-    whole, name = link.graph.span(link.member), link.graph.span(link.member, "name")
+    whole = link.graph.span(link.member)
+    name = link.graph.span(link.member, "name")
     assert whole and name
     return whole, name
 

@@ -48,7 +48,7 @@ def _hints(snapshot: Snapshot, graph: Graph, node: Node, origin: int) -> Iterato
             described.setdefault(span, []).append(printable(of_type.describe()))
     for span, types in described.items():
         if any(types):
-            listed = [text or "?" for text in types[:_LISTED_OUTPUTS]] + ["…"] * (
-                len(types) > _LISTED_OUTPUTS
-            )
+            listed = [text or "?" for text in types[:_LISTED_OUTPUTS]]
+            if len(types) > _LISTED_OUTPUTS:
+                listed.append("…")
             yield Hint(span.end + quote_at(span.end), ", ".join(listed), True)

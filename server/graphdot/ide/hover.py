@@ -36,7 +36,9 @@ def hover(analysis: Analysis, offset: int, documentation: Documentation) -> Hove
 
 
 def _explain(analysis: Analysis, target: Target, documentation: Documentation) -> str:
-    graph, member, mark = target.graph, target.member, target.mark
+    graph = target.graph
+    member = target.member
+    mark = target.mark
     assert mark
     if value := target.value:
         heading = ""

@@ -85,10 +85,8 @@ def _entries(graph: Graph, leaves: bool) -> list[OutlineEntry]:
                 isinstance(member, Declared) and member.role not in ("input", "output", "initializer")
             ):
                 continue
-            extent, path = (
-                member.extent.shifted(base + start + origin),
-                member.scope if isinstance(member, Node) else (),
-            )
+            extent = member.extent.shifted(base + start + origin)
+            path = member.scope if isinstance(member, Node) else ()
             siblings = top
             for depth in range(1, len(path) + 1):
                 scope = scopes.get(path[:depth])

@@ -38,7 +38,9 @@ def symbol_at(model: Model, offset: int) -> Symbol | None:
     if not (target and target.mark):
         function = function_at(model, offset)
         return Symbol("function", function, function.name) if function else None
-    graph, member, mark = target.graph, target.member, target.mark
+    graph = target.graph
+    member = target.member
+    mark = target.mark
     if value := target.value:
         return Symbol("value", value.graph, value.symbol, value.producer) if value.symbol else None
     if mark.role in ("op", "function") and isinstance(member, Node):

@@ -33,7 +33,8 @@ def prepare_rename(snapshot: Snapshot, offset: int) -> Renamable:
         raise Refused("there is nothing here to rename")
     if symbol.graph.model is not snapshot.model:
         raise Refused(f"{quoted(symbol.name)} is defined in the companion file, which cannot be rewritten")
-    span, name = _name_span(snapshot, symbol, offset), snapshot.naming.display_name(symbol.name)
+    span = _name_span(snapshot, symbol, offset)
+    name = snapshot.naming.display_name(symbol.name)
     end = name.find("/", offset - span.start) if offset > span.start else -1
     if end > 0 and symbol.kind in ("value", "label") and snapshot.text.slice(*span) == name:
         return Renamable(symbol, Span(span.start, span.start + end), name[:end], True)

@@ -20,7 +20,9 @@ class Target(NamedTuple):
     @property
     def value(self) -> Value | None:
         """The value that the marked name defines or refers to."""
-        graph, member, mark = self.graph, self.member, self.mark
+        graph = self.graph
+        member = self.member
+        mark = self.mark
         if mark is None:
             return None
         if mark.role == "input" and isinstance(mark.key, int) and mark.key < len(member.inputs):

@@ -36,7 +36,9 @@ class LoopGraph:
     """The body or the condition of a loop, walked with what holds on every turn."""
 
     def __init__(self, walk: Walk, ops: Arithmetic) -> None:
-        self._walk, self._plan, self._ops = walk, walk.plan, ops
+        self._walk = walk
+        self._plan = walk.plan
+        self._ops = ops
 
     def counter(self, initial: Fact, input_index: int, output_index: int) -> Counter | None:
         """If that output of a body is that input plus a constant."""

@@ -177,7 +177,8 @@ def _on_declaration(fault: Found) -> _Said:
             f"{quoted(member.name)} is declared as {member.dtype}, but it is {actual.dtype}",
             role,
         )
-    stated, found = format_shape(member.shape), format_shape(actual.shape)
+    stated = format_shape(member.shape)
+    found = format_shape(actual.shape)
     return _Said("stale-shape", f"{quoted(member.name)} is declared as {stated}, but it is {found}", role)
 
 

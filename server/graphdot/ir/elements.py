@@ -16,7 +16,8 @@ def from_bytes(data: bytes, dtype: str | None) -> tuple[Scalar, ...] | None:
     """Little-endian elements; None for a dtype that is no number. Narrow ones fill a byte upwards."""
     import numpy as np
 
-    numpy_type, bits = _numpy_type(dtype), dtype_bits(dtype)
+    numpy_type = _numpy_type(dtype)
+    bits = dtype_bits(dtype)
     if numpy_type is None or bits is None or (bits < 8 and 8 % bits):
         return None
     if bits < 8:

@@ -46,7 +46,8 @@ class Quantization:
         scales, zero_points = self.scales, self.zero_points
         if len(scales) == 1:
             return f"scale {scales[0]:.7g}, zero point {zero_points[0]}"
-        lowest, highest = min(zero_points, default=0), max(zero_points, default=0)
+        lowest = min(zero_points, default=0)
+        highest = max(zero_points, default=0)
         zero = f"zero point {lowest}" if lowest == highest else f"zero points {lowest} to {highest}"
         extremes = f"{min(scales, default=0):.4g} to {max(scales, default=0):.4g}"
         return f"{len(scales):,} scales along axis {self.axis} ({extremes}), {zero}"

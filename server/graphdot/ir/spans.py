@@ -40,11 +40,9 @@ class GraphSpans:
 
     def symbol_span(self, member: Member, slot: int) -> Span | None:
         """The name within an input: the `x` of `^x` or `x:1`."""
-        span, written, symbol = (
-            self.span(member, "input", slot),
-            member.inputs[slot],
-            member.ref(slot).symbol,
-        )
+        span = self.span(member, "input", slot)
+        written = member.inputs[slot]
+        symbol = member.ref(slot).symbol
         before = written.find(symbol)
         if span is None or before < 0 or span.end - span.start < len(written):
             return span

@@ -49,7 +49,9 @@ class RawData(TensorData):
 
 def digest(chunks: Iterable[bytes], width: int = 1) -> bytes:
     """That of one repeated element is the element, so that it need not be repeated to compare it."""
-    hashed, first, uniform = hashlib.sha256(), b"", True
+    hashed = hashlib.sha256()
+    first = b""
+    uniform = True
     for chunk in chunks:
         first = first or chunk[:width]
         uniform = uniform and chunk == first * (len(chunk) // width)

@@ -80,7 +80,8 @@ def context_at(
     if not cursor.field:
         return None if cursor.in_string else _field_context(owner, around, span, offset, rules)
     nodes = [frame.start + 1 for frame in cursor.frames if frame.name in rules.node_fields]
-    anchor, attribute = start + nodes[-1] if nodes else offset, _attribute_around(cursor, rules)
+    anchor = start + nodes[-1] if nodes else offset
+    attribute = _attribute_around(cursor, rules)
     if kind := rules.wanted.get((around, cursor.field)):
         if cursor.field in rules.tagged:
             span = Span(span.start + text.slice(*span).rfind(":") + 1, span.end)

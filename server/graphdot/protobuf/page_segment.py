@@ -15,7 +15,9 @@ class PageSegment(Segment):
 
     def __init__(self, page: Page, reader: MemberReader) -> None:
         # Not the page itself, which keeps this segment: a cycle would outlive the edit that replaces both.
-        self._blocks, self._starts, self._reader = page.blocks, page.starts, reader
+        self._blocks = page.blocks
+        self._starts = page.starts
+        self._reader = reader
         self._searchable = not page.parsed
         # The text, and what was found in it: one hover asks for each name several times.
         self._search: tuple[str, dict[str, bool]] | None = None

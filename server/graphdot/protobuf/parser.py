@@ -65,7 +65,10 @@ class Parser:
         self._faults: list[SyntaxFault] = []
         # The end of the last token that was taken.
         self.end = start
-        self._kind, self._token, self._start, self._stop = END, "", start, start
+        self._kind = END
+        self._token = ""
+        self._start = start
+        self._stop = start
         self._advance()
 
     @property
@@ -149,7 +152,8 @@ class Parser:
             self._faults.append(SyntaxFault(name_span, f"expected ':' after {quoted(name)}"))
 
     def _list(self, name: str, name_span: Span, fields: list[Field]) -> None:
-        bracket, first = self._span(self._start, self._stop), len(fields)
+        bracket = self._span(self._start, self._stop)
+        first = len(fields)
         self._advance()
         while value := self._value(name, name_span):
             fields.append(value)
@@ -184,7 +188,9 @@ class Parser:
         return None
 
     def _string(self, name: str, name_span: Span) -> Field:
-        start, pieces, closed = self._start, [], True
+        start = self._start
+        pieces = []
+        closed = True
         while self._kind in (STRING, QUOTE, CURLY):
             if self._kind == QUOTE:
                 self._stop, closed = tokens.string_end(self._text, self._start)
@@ -206,7 +212,9 @@ class Parser:
     def _message(self, name: str, name_span: Span) -> Field:
         if len(self._types) > MAX_NESTING:
             raise too_deep()
-        start, closer, faults_before = self._start, CLOSERS[self._token], len(self._faults)
+        start = self._start
+        closer = CLOSERS[self._token]
+        faults_before = len(self._faults)
         owner = self._types[-1]
         self._types.append(owner.child(name) if owner else None)
         self._in_extension += name.startswith("[")

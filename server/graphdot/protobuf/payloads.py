@@ -18,7 +18,9 @@ def binary_stream(model: Model, omitted: Proto) -> Stream:
 
 def with_text_payload(graph: Graph, member: Member | None, tensor: Proto) -> Proto:
     """A copy of a tensor of `member`, with the elements that parsing a text passed over."""
-    text, omitted, whole = graph.model.text, tensor.omitted, type(tensor)()
+    text = graph.model.text
+    omitted = tensor.omitted
+    whole = type(tensor)()
     # Of several strings, only the place of the last long one is known.
     shape = tensor.dims if hasattr(tensor, "dims") else [dim.size for dim in tensor.tensor_shape.dim]
     if not text or not member or (omitted.field.startswith("string") and any(size > 1 for size in shape)):

@@ -75,7 +75,9 @@ class MessageData(TensorData):
         return {field.TYPE_FLOAT: "f", field.TYPE_DOUBLE: "d"}.get(field.type, "integers")
 
     def _filled(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        width, length, last = self.element_bytes, 0, b""
+        width = self.element_bytes
+        length = 0
+        last = b""
         for chunk in chunks:
             length += len(chunk)
             last = chunk[-width:]
@@ -114,7 +116,8 @@ class MessageData(TensorData):
 
     def _first_on_wire(self, size: int) -> tuple[Scalar, ...] | None:
         omitted, of_type = self.message.omitted, self._message_type
-        data, storage = binary_stream(self.graph.model, omitted).read(size), self._storage(omitted.field)
+        data = binary_stream(self.graph.model, omitted).read(size)
+        storage = self._storage(omitted.field)
         if storage == "bytes":
             return elements.from_bytes(data, self.type.dtype)
         if omitted.field == wire.TAGGED:
@@ -131,7 +134,8 @@ class MessageData(TensorData):
     def _first_in_text(self, size: int) -> tuple[Scalar, ...] | None:
         assert self.graph.model.text
         omitted, dtype = self.message.omitted, self.type.dtype
-        start, storage = self.graph.origin(self.member) + omitted.offset, self._storage(omitted.field)
+        start = self.graph.origin(self.member) + omitted.offset
+        storage = self._storage(omitted.field)
         text = self.graph.model.text.slice(start, start + min(8 * size, omitted.length))
         if storage == "bytes" and (content := _WHOLE_ESCAPES.match(text, 1)):
             with suppress(ValueError):

@@ -81,11 +81,16 @@ def _form(dialect: str, clue: TextClue) -> TextForm:
 
 def _field_paths(text: str) -> Iterator[tuple[str, int]]:
     """Each field's path, and the offset at which it became known."""
-    prefixes, name, after_colon, position = [""], "", False, 0
+    prefixes = [""]
+    name = ""
+    after_colon = False
+    position = 0
     for _ in range(_EXAMINED_TOKENS):
         match = TOKEN.match(text, position)
         assert match and match.lastindex
-        kind, token, position = match.lastindex, match[match.lastindex], match.end()
+        kind = match.lastindex
+        token = match[match.lastindex]
+        position = match.end()
         if kind == END:
             return
         if kind == QUOTE:

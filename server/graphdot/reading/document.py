@@ -63,7 +63,9 @@ class TextDocument:
 
     def edit(self, start: int, end: int, text: str) -> TextDocument:
         """The document with `start`..`end` replaced. It shares with this one all that the edit left alone."""
-        edited, detection, pages = self.text.replace(start, end, text), self.detection, self.pages
+        edited = self.text.replace(start, end, text)
+        detection = self.detection
+        pages = self.pages
         if start < detection.examined:
             detection = detect_text(edited.slice(0, EXAMINED_CHARACTERS))
         most_nodes = self.most_nodes + len(text) // SHORTEST_NODE + 1

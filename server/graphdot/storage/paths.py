@@ -28,5 +28,6 @@ def overlap(a: Path, b: Path) -> bool:
     """Whether they are the same file, or one lies within the other."""
     if a.exists() and b.exists() and a.samefile(b):
         return True
-    a, b = a.resolve(), b.resolve()
+    a = a.resolve()
+    b = b.resolve()
     return a.is_relative_to(b) or b.is_relative_to(a)

@@ -31,13 +31,15 @@ class Buffer:
         return "".join(chunk.text for chunk in self._chunks)
 
     def slice(self, start: int, end: int) -> str:
-        first, last = self._chunk_at(start), self._chunk_at(end)
+        first = self._chunk_at(start)
+        last = self._chunk_at(end)
         base = self._starts[first]
         return "".join(chunk.text for chunk in self._chunks[first : last + 1])[start - base : end - base]
 
     def replace(self, start: int, end: int, text: str) -> "Buffer":
         # The neighbouring characters come along, since the edit may join a CR to an LF.
-        first, last = self._chunk_at(max(start - 1, 0)), self._chunk_at(end)
+        first = self._chunk_at(max(start - 1, 0))
+        last = self._chunk_at(end)
         head = self.slice(self._starts[first], start)
         tail = self.slice(end, self._starts[last + 1])
         edited = Buffer()

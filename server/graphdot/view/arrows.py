@@ -86,13 +86,16 @@ def _targets(frame: Frame, position: int, slot: int, control: bool) -> list[Box]
 
 
 def _sources(start: Frame, position: int, port: int, control: bool) -> list[Box]:
-    found, pending, seen = [], [(start, position, port)], set()
+    found = []
+    pending = [(start, position, port)]
+    seen = set()
     while pending:
         frame, position, port = step = pending.pop()
         if step in seen:
             continue
         seen.add(step)
-        box, bodies = frame.boxes.get(position), frame.inner.get(position)
+        box = frame.boxes.get(position)
+        bodies = frame.inner.get(position)
         if box is None:
             value = argument(frame, position)
             if value and (outer := frame.parent and frame.parent.around(value.graph)):

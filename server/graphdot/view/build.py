@@ -96,7 +96,8 @@ class _Builder:
 
     def _unfold(self, graph: Graph, member: Member) -> None:
         """The way from it to its box is unfolded too, so that its arrow has somewhere to go."""
-        toward, unfolded = self._model_view.folding(graph).toward, self._unfolded.setdefault(graph, set())
+        toward = self._model_view.folding(graph).toward
+        unfolded = self._unfolded.setdefault(graph, set())
         position = graph.wiring.position.get(member, NOWHERE)
         if isinstance(member, Declared) and position != NOWHERE and not _is_value(graph, member):
             position = toward[position]

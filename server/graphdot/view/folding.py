@@ -55,7 +55,9 @@ class Folding:
     def weights(self, positions: Iterable[int]) -> list[int]:
         """The stored tensors and variables that these boxes read through folded members, each once."""
         wiring, host = self.graph.wiring, self.host
-        found, seen, pending = [], set(), list(positions)
+        found = []
+        seen = set()
+        pending = list(positions)
         while pending:
             for edge in wiring.incoming[pending.pop()]:
                 source = self._read_from.get(edge.source, edge.source)
@@ -88,7 +90,9 @@ class Folding:
         self._settle()
 
     def _find_origins(self, given: Collection[int], outer: Callable[[Value], Origin], shapes: bool) -> None:
-        graph, wiring, origin = self.graph, self.graph.wiring, self.origin
+        graph = self.graph
+        wiring = self.graph.wiring
+        origin = self.origin
         stored = {member.name for member in graph.initializers}
         inherited: dict[int, list[Origin]] = {}
         for loose in wiring.dangling:
@@ -115,7 +119,9 @@ class Folding:
     def _choose_hosts(self) -> list[int]:
         """Consumers go first, so that a chain follows its last link. Gives the constants of no use."""
         unused: list[int] = []
-        wiring, origin, toward = self.graph.wiring, self.origin, self.toward
+        wiring = self.graph.wiring
+        origin = self.origin
+        toward = self.toward
         nodes = len(self.graph.nodes)
         # How well a member serves as the way to a box: the best feed a computation on data.
         merit = [_FEEDS_DATA] * len(self.infos)
@@ -127,7 +133,9 @@ class Folding:
                 continue
             if toward[position] != position:
                 continue
-            best, reader, returned = _UNUSED, NOWHERE, False
+            best = _UNUSED
+            reader = NOWHERE
+            returned = False
             for edge in wiring.outgoing[position]:
                 target = edge.target
                 if target >= nodes or self.infos[target].is_output:
@@ -152,7 +160,9 @@ class Folding:
 
     def _fold_leftovers(self, unused: list[int]) -> None:
         """What exporters leave behind: barriers that wait only for constants, and a function's dead ones."""
-        graph, wiring, toward = self.graph, self.graph.wiring, self.toward
+        graph = self.graph
+        wiring = self.graph.wiring
+        toward = self.toward
         for position, info in enumerate(self.infos):
             if info.is_barrier and (waiting := wiring.outgoing[position]):
                 sources = [edge.source for edge in wiring.incoming[position]]

@@ -144,7 +144,9 @@ class ModelView:
         graph, starts = self._find_focus(focus)
         if graph is not self.page.graph:
             self.page = page_of(graph)
-        options, wiring, host = self.options, graph.wiring, self.folding(graph).host
+        options = self.options
+        wiring = graph.wiring
+        host = self.folding(graph).host
         self.centre = starts[0] if len(starts) == 1 else None
         self._focused = {*starts, *(host[at] for at in starts)} - {NOWHERE}
         for upstream in (True, False):

@@ -89,7 +89,9 @@ class Opening:
             return
         # Level by level, so that the whole model is seen in outline before any part in detail.
         inside = self._inside(top)
-        count, pending, passed_over = len(inside), deque(inside), deque[OpenCandidate]()
+        count = len(inside)
+        pending = deque(inside)
+        passed_over = deque[OpenCandidate]()
         while pending or (passed_over and count < _MIN_BOXES):
             insist = not pending
             item = (passed_over if insist else pending).popleft()
@@ -107,7 +109,8 @@ class Opening:
 
     def _everything(self, top: OpenCandidate, budget: int) -> set[str] | None:
         """The keys of all inside `top` but upkeep, or None if that is more than `budget` boxes."""
-        keys, pending = set(), self._inside(top)
+        keys = set()
+        pending = self._inside(top)
         count = len(pending)
         while pending and count <= budget:
             item = pending.pop()

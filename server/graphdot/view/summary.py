@@ -20,7 +20,9 @@ _MAX_CALLER_DEPTH = 16
 
 def op_counts(model_view: ModelView, outline: Outline, positions: Iterable[int]) -> Counter[OpType]:
     """A call counts as the ops that it runs."""
-    sites, counts, plain = model_view.calls.sites(outline.graph), Counter[OpType](), list[Node]()
+    sites = model_view.calls.sites(outline.graph)
+    counts = Counter[OpType]()
+    plain = list[Node]()
     for position in positions:
         member = outline.members[position]
         if position in sites:

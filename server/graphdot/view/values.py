@@ -35,7 +35,8 @@ class _Wirer:
             # A graph's output is that value's box, unless it goes by another name.
             results = {e.port: frame.boxes.get(e.target) for e in edges if e.target >= len(frame.graph.nodes)}
             for port in sorted(ports - {-1}):
-                name, value = member.output_name(port), results.get(port)
+                name = member.output_name(port)
+                value = results.get(port)
                 if value is None or value.label != name:
                     value = Box(
                         "tensor", frame.outline.key(position), name, frame, box.parent, position, port

@@ -62,7 +62,10 @@ class File:
         self._watch([])
 
     def open(self, uri: str, document: TextDocument, version: int) -> None:
-        self.uri, self.document, self.version, self._on_disk = uri, document, version, None
+        self.uri = uri
+        self.document = document
+        self.version = version
+        self._on_disk = None
         self.refresh()
         if self.drawn_as:
             self._listener.changed(self, "edited")

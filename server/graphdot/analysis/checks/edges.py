@@ -93,7 +93,8 @@ def _lacks_output_name(graph: Graph, producer: Node, ref: Ref) -> bool:
 
 
 def _port_complaint(graph: Graph, producer: Node, ref: Ref) -> str:
-    port, count = producer.port(ref, graph), producer.output_count(graph)
+    port = producer.port(ref, graph)
+    count = producer.output_count(graph)
     if port >= 0 and (count is None or port < count):
         return ""
     subject = f"{quoted(producer.label)} ({producer.op})"

@@ -147,7 +147,9 @@ def _similar_name(graph: Graph, reader: Member, symbol: str) -> str | None:
     if len(names) > _NAMES_COMPARED_IN_FULL:
         # One slip leaves a name's start or end as it was. Those that keep the most of both come first.
         kept = max(len(symbol) // 2 - 1, 1)
-        head, tail, sizes = symbol[:kept], symbol[-kept:], range(len(symbol) - 2, len(symbol) + 3)
+        head = symbol[:kept]
+        tail = symbol[-kept:]
+        sizes = range(len(symbol) - 2, len(symbol) + 3)
         names = [
             name for name in names if (name.startswith(head) or name.endswith(tail)) and len(name) in sizes
         ]

@@ -62,8 +62,13 @@ class Workload:
         `outside` gives the sizes of the graph's inputs, and of values that other graphs define.
         `given` are the attributes of the one call that this is for, if any.
         """
-        self.graph, self.analysis, self.sized, self.given = graph, analysis, sized, given
-        self._batch, self._inputs, self._outside = analysis.batch, inputs, outside
+        self.graph = graph
+        self.analysis = analysis
+        self.sized = sized
+        self.given = given
+        self._batch = analysis.batch
+        self._inputs = inputs
+        self._outside = outside
         self._tensors: dict[Member, tuple[_Tensor, ...]] = {}
         self._of_types: dict[Hashable, tuple[_Tensor, ...] | None] = {}
         self._alike: dict[Hashable, Work] = {}
@@ -155,7 +160,8 @@ class Workload:
 
     def _derived(self, node: Node, sources: Sequence[Value | None]) -> tuple[_Tensor, ...]:
         inputs = [(self.analysis.type_of(value).shape, value and self._if_ready(value)) for value in sources]
-        types, sized = self._types(self.analysis, node), self._types(self.sized, node)
+        types = self._types(self.analysis, node)
+        sized = self._types(self.sized, node)
         sizes = list(map(self._evident, sized))
         for port, found in enumerate(types[: len(sizes)]):
             if sizes[port] is None and found.shape:

@@ -80,7 +80,8 @@ def compare(old: Model, new: Model, cancel: CancelToken = NEVER) -> Comparison:
     paired = {matching.new.graph for matching in matchings}
     removed = [sides[0][graph] for graph in old.graphs if graph not in by_graph]
     added = [sides[1][graph] for graph in new.graphs if graph not in paired]
-    explainer, changes = Explainer(by_graph, sides, special), list[Change]()
+    explainer = Explainer(by_graph, sides, special)
+    changes = list[Change]()
     for matching in matchings:
         cancel.check()
         changes += _changes(matching, explainer)

@@ -23,7 +23,8 @@ class HeaderChange(NamedTuple):
 
 
 def header_changes(old: Model, new: Model, matchings: Sequence[Matching]) -> list[HeaderChange]:
-    before, after = old.read_header(), new.read_header()
+    before = old.read_header()
+    after = new.read_header()
     if old.format != new.format or not (before and after):
         # One kind of file, such as a bare graph, has no place for what the other states.
         before = {name: value for name, value in before.items() if name in after}
@@ -43,6 +44,7 @@ def _function_versions(name: str, versions: Mapping[str, int]) -> dict[str, str]
 
 def _differences(before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[HeaderChange]:
     for name in {**before, **after}:
-        old, new = before.get(name) or None, after.get(name) or None
+        old = before.get(name) or None
+        new = after.get(name) or None
         if old != new:
             yield HeaderChange(name, old, new)

@@ -121,7 +121,9 @@ class Hashes:
     """Equal hashes mean equal surroundings, whatever the names and the order of the file."""
 
     def __init__(self, side: LabelledGraph, own: list[int]) -> None:
-        self._order, self._sources, self._targets = side.order, side.sources, side.targets
+        self._order = side.order
+        self._sources = side.sources
+        self._targets = side.targets
         self.own = own
 
     @lazy

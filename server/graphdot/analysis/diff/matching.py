@@ -28,7 +28,9 @@ _MAX_BRIDGED_LINKS = 8
 
 class Matching:
     def __init__(self, old: LabelledGraph, new: LabelledGraph, cancel: CancelToken) -> None:
-        self.old, self.new, self._cancel = old, new, cancel
+        self.old = old
+        self.new = new
+        self._cancel = cancel
         # Each vertex's counterpart, or NONE.
         self.forward = [NONE] * len(old.members)
         self.backward = [NONE] * len(new.members)
@@ -222,7 +224,9 @@ def _free_layers(
     links: Sequence[Sequence[Neighbour]], start: int, partners: Sequence[int]
 ) -> list[list[int]]:
     """The free vertices one step from `start`, those two steps from it, and so on."""
-    layers, seen, layer = list[list[int]](), {start}, [start]
+    layers = list[list[int]]()
+    seen = {start}
+    layer = [start]
     for _ in range(_MAX_BRIDGED + 1):
         nearest = [links[at][:_MAX_BRIDGED_LINKS] if layers and len(layer) > 1 else links[at] for at in layer]
         found = (link.other for each in nearest for link in each)

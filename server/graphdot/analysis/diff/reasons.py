@@ -66,7 +66,9 @@ class Explainer:
         return found
 
     def _inputs(self, matching: Matching, a: int, b: int) -> Iterator[Reason]:
-        old, new, forward = matching.old, matching.new, matching.forward
+        old = matching.old
+        new = matching.new
+        forward = matching.forward
         before, after = old.members[a], new.members[b]
         mapped = [(slot, port, forward[other]) for slot, port, other in old.sources[a]]
         weights = old.weights.get(a, {}), new.weights.get(b, {})
@@ -147,7 +149,10 @@ def op_of(member: Member) -> str:
 
 
 def _traits(old: LabelledGraph, a: int, new: LabelledGraph, b: int) -> Iterator[Reason]:
-    was, now, before, after = old.traits[a], new.traits[b], old.members[a], new.members[b]
+    was = old.traits[a]
+    now = new.traits[b]
+    before = old.members[a]
+    after = new.members[b]
     if was.op != now.op:
         yield Reason("op", f"op: {op_of(before)} → {op_of(after)}")
     for name in sorted({*was.attributes, *now.attributes, *was.tensors, *now.tensors}):
@@ -196,7 +201,8 @@ def _shapes(before: list[ValueType], after: list[ValueType]) -> Iterator[Reason]
     for was, now in zip(before, after, strict=False):
         if was == now:
             continue
-        a, b = without_names(was), without_names(now)
+        a = without_names(was)
+        b = without_names(now)
         if (None not in (a.shape, b.shape) and a.shape != b.shape) or (
             a.dtype and b.dtype and a.dtype != b.dtype
         ):

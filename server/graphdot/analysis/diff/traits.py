@@ -81,7 +81,8 @@ class TraitReader:
             if "tensor" in attribute.kind:
                 tensors[name] = tuple(self._contents(graph, node, tensor) for tensor in attribute.items)
                 continue
-            meaning, default = _meaning(graph, attribute), specs[name].default if name in specs else None
+            meaning = _meaning(graph, attribute)
+            default = specs[name].default if name in specs else None
             if default is None or meaning != _meaning(graph, default):
                 attributes[name] = meaning
         op = "" if node.function(graph) else f"{node.domain}.{node.op}".lstrip(".")

@@ -93,7 +93,8 @@ def boundary(graph: Graph, members: Collection[Member]) -> tuple[list[Value], li
     wiring = graph.wiring
     inside = {wiring.position[member] for member in members}
     constant = _constants(graph, lambda info: info.is_foldable)
-    entering, leaving = set(), set()
+    entering = set()
+    leaving = set()
     for at in inside - constant or inside:
         member = wiring.members[at]
         sources = [e for e in wiring.incoming[at] if e.kind != "control" and e.source not in inside]

@@ -33,7 +33,9 @@ def multi_head(past_slot: int) -> CostRule:
     """Two inputs after the past keys comes their length, if the present ones are written among them."""
 
     def rule(op: Application) -> int:
-        query, output, heads = op.input(), op.output(), op.attribute("num_heads")
+        query = op.input()
+        output = op.output()
+        heads = op.attribute("num_heads")
         tokens = math.prod(output[:-1])
         # Without keys, the query holds them and the values too.
         key = op.input(1) if op.has(1) else query

@@ -127,7 +127,8 @@ def _function_signature(function: Proto) -> OpSignature:
     # A call may leave out any attribute, and any inputs at the end.
     attributes = {as_text(name): AttributeSpec(as_text(name), "any", False) for name in function.attribute}
     for attribute in function.attribute_proto:
-        name, default = as_text(attribute.name), read_attribute(attribute)
+        name = as_text(attribute.name)
+        default = read_attribute(attribute)
         attributes[name] = AttributeSpec(name, default.kind, False, default)
     return OpSignature(
         as_text(function.name),
@@ -148,7 +149,8 @@ def _nodes_and_annotations(fragment: Located) -> list[Member]:
     members: list[Member] = []
     for node in fragment.each("node"):
         message = node.message
-        inputs, outputs = tuple(map(as_text, message.input)), tuple(map(as_text, message.output))
+        inputs = tuple(map(as_text, message.input))
+        outputs = tuple(map(as_text, message.output))
         members.append(
             OnnxNode(node, _subgraphs(node), inputs, outputs, as_text(message.name), as_text(message.op_type))
         )
@@ -165,7 +167,8 @@ def _graph_members(fragment: Located) -> list[Member]:
         weights += [(sparse, values, read_sparse_tensor(sparse.message)) for values in sparse.each("values")]
     members: list[Member] = []
     for whole, named, tensor in weights:
-        name, marks = as_text(named.message.name), [mark("name", named.syntax("name"))]
+        name = as_text(named.message.name)
+        marks = [mark("name", named.syntax("name"))]
         members.append(
             StatedValue(
                 "initializer",

@@ -44,7 +44,8 @@ def recurrent(pointwise: int, hidden_axis: int = 2) -> CostRule:
     """`hidden_axis` is that of the recurrence weights."""
 
     def rule(op: Application) -> int:
-        directions, hidden = op.input(2)[0], op.input(2)[hidden_axis]
+        directions = op.input(2)[0]
+        hidden = op.input(2)[hidden_axis]
         weights = math.prod(op.input(1)) + math.prod(op.input(2))
         return formulas.recurrent_flops(math.prod(op.input()[:2]), weights, directions * hidden, pointwise)
 

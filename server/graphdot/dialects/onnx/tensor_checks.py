@@ -27,7 +27,8 @@ def tensor_complaint(graph: Graph, member: Member, tensor: Tensor) -> str:
         return "a constant cannot have a negative dimension"
     if dtype is None or proto.HasField("segment"):
         return ""
-    size, bits = math.prod(proto.dims), dtype_bits(dtype)
+    size = math.prod(proto.dims)
+    bits = dtype_bits(dtype)
     amount = _amount(graph, member, tensor)
     if amount is None:
         is_missing = size and not tensor.payload and graph.model.text is None

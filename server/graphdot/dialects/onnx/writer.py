@@ -24,7 +24,8 @@ class OnnxWriter(Writer):
         check_suffix(target, refused=(".onnxtxt", ".onnxtext", ".tflite"))
 
     def write(self, part: Part, target: Path, writing: Transaction, cancel: CancelToken) -> Written:
-        drafted, notation = draft(part), notation_for(part.graph.model, target)
+        drafted = draft(part)
+        notation = notation_for(part.graph.model, target)
         if notation != "binary":
             save(writing.stage(target), encoded(_Encoder(), drafted.root, notation), cancel)
             return written(drafted)

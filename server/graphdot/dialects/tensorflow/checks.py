@@ -68,7 +68,8 @@ def check_result_types(model: Model, cancel: CancelToken) -> Iterator[Problem]:
         cancel.check()
         declared = {member.name: member.dtype for member in function.declared if member.role == "result"}
         for output in function.outputs:
-            wanted, given = declared.get(output.name), _dtype(function, output.inputs[0])
+            wanted = declared.get(output.name)
+            given = _dtype(function, output.inputs[0])
             if wanted and given and wanted != given:
                 message = (
                     f"the result {quoted(output.name)} is {wanted}, but {quoted(output.inputs[0])} is {given}"
@@ -110,7 +111,8 @@ def _check_removal(graph: Graph, node: Node) -> Iterator[Finding]:
 def _check_device(graph: Graph, node: Node) -> Iterator[Finding]:
     if not (device := node.device):
         return
-    runtime, python = devices.runtime_accepts(device), devices.python_accepts(device)
+    runtime = devices.runtime_accepts(device)
+    python = devices.python_accepts(device)
     if runtime and python:
         return
     if runtime or python:
@@ -158,7 +160,8 @@ def is_misspelling(name: str, known: str) -> bool:
     stem = _SIBLING_SUFFIX.sub("", name)
     if stem != name and stem == _SIBLING_SUFFIX.sub("", known):
         return False
-    a, b = bare(name), bare(known)
+    a = bare(name)
+    b = bare(known)
     if a == b or min(len(a), len(b)) < _SHORTEST_MISSPELT:
         return a == b
     while a[:1] == b[:1]:

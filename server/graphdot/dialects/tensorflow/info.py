@@ -162,7 +162,9 @@ _UNKNOWN = OpInfo(telling=_TELLING)
 def op_info(op: str) -> OpInfo:
     """Gradients, optimizers' updates and tables are too many to list, and are told by their names."""
     info = _TABLE.get(op, _UNKNOWN)
-    is_gradient, is_update, is_table = bool(_TRAINING.search(op)), bool(_UPDATE.match(op)), "HashTable" in op
+    is_gradient = bool(_TRAINING.search(op))
+    is_update = bool(_UPDATE.match(op))
+    is_table = "HashTable" in op
     # A function may have any name.
     if not (is_gradient or is_update or is_table) or op not in op_names():
         return info

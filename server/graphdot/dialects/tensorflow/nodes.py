@@ -260,7 +260,8 @@ class TensorflowNode(FromSource, Node):
 
 
 def _attribute_marks(name: str, entry: Field) -> list[Mark]:
-    key, value = entry.last("key", "string"), entry.last("value")
+    key = entry.last("key", "string")
+    value = entry.last("value")
     marks = [Mark("attribute", key.content, name)] if key else []
     if value is None:
         return marks

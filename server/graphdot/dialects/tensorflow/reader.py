@@ -163,7 +163,8 @@ def _function_members(fragment: Located) -> list[Member]:
             of_type = ValueType(dtype_name(arg.message.type))
             members.append(_Argument("input", name, of_type, defines=name, syntax=arg.field, marks=marks))
         for arg in signature.each("output_arg"):
-            of_type, marks = ValueType(dtype_name(arg.message.type)), [mark("name", arg.syntax("name"))]
+            of_type = ValueType(dtype_name(arg.message.type))
+            marks = [mark("name", arg.syntax("name"))]
             members.append(StatedValue("result", arg.message.name, of_type, syntax=arg.field, marks=marks))
     members += _nodes(fragment, "node_def")
     for key, value, entry in fragment.entries("ret"):

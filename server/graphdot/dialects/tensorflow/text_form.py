@@ -53,7 +53,8 @@ class TensorflowText(PagedForm):
     def attribute_text(
         self, spec: AttributeSpec, known: Sequence[object] = (), editable: Editable = str
     ) -> str:
-        is_list, kind = spec.kind.startswith("list("), item_kind(spec.kind)
+        is_list = spec.kind.startswith("list(")
+        kind = item_kind(spec.kind)
         field, start = _FIELDS.get(kind, _FIELDS["int"])
         allowed = [choice for choice in (*_LIKELIEST_DTYPES, *spec.allowed) if choice in spec.allowed]
         literals = [_literal(kind, value) for value in known or allowed[:1]]

@@ -30,7 +30,8 @@ class TensorflowWriter(Writer):
             file = _stage_folder(drafted, target, writing, cancel) / SAVED_MODEL_FILES[bool(model.text)]
             notation = notation_for(model, file)
         else:
-            file, notation = writing.stage(target), notation_for(model, target)
+            file = writing.stage(target)
+            notation = notation_for(model, target)
             if drafted.copies:
                 drafted.notes.append(
                     "Its variables are not copied; name a folder as the output to have them."

@@ -49,7 +49,8 @@ def _check_call(graph: Graph, node: Node) -> Iterator[Problem]:
     # A branch does not get the condition.
     passed = len(node.inputs) - (node.info.control == "branch")
     for option, callee in node.runs(graph):
-        taken, given = len(callee.inputs), len(callee.outputs)
+        taken = len(callee.inputs)
+        given = len(callee.outputs)
         wanted = node.info.conditions.get(option, len(node.defines))
         name = quoted(callee.name)
         if taken != passed:

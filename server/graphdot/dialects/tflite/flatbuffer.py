@@ -45,7 +45,8 @@ class Table:
 
     def numbers(self, name: str) -> tuple[Any, ...]:
         """The items of a vector of scalars."""
-        item, data = TABLES[self.type][name].type.strip("[]"), self.fields.get(name, b"")
+        item = TABLES[self.type][name].type.strip("[]")
+        data = self.fields.get(name, b"")
         count = len(data) // _UNPACKERS[item].size
         return struct.unpack(f"<{count}{SCALARS[item]}", data)
 
@@ -158,7 +159,8 @@ class Reader:
             table.has_unknown |= member is None
 
     def _vector(self, start: int, spec: FieldSpec) -> Extent | bytes | list[Table]:
-        item, count = spec.type.strip("[]"), self._number("uint32", start)
+        item = spec.type.strip("[]")
+        count = self._number("uint32", start)
         if item in SCALARS:
             extent = self.extent(start + 4, count * _UNPACKERS[item].size)
             return extent if spec.name in _BULK_FIELDS else self.load(*extent)

@@ -38,7 +38,8 @@ class _Layout:
         self._point(0, self._table(root))
 
     def runs(self) -> Iterator[bytes | Extent]:
-        end, tail = len(self._head), list[bytes | Extent]()
+        end = len(self._head)
+        tail = list[bytes | Extent]()
         for place, extent, width in sorted(self._bulk, key=lambda entry: not entry[2]):
             count = struct.pack("<I", extent.length // width % 2**32) if width else b""
             lead = bytes(-(end + len(count)) % _ALIGNMENT) + count

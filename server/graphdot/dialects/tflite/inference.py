@@ -206,7 +206,8 @@ class _Pass:
         if control is None or any(len(body.inputs) != len(arguments) for body in bodies):
             return ()
         if control == "loop":
-            condition, body = named.get("cond_subgraph_index"), named.get("body_subgraph_index")
+            condition = named.get("cond_subgraph_index")
+            body = named.get("body_subgraph_index")
             return self._loop(node, condition, body, arguments) if condition and body else ()
         entered = [self._enter(body, arguments) for body in bodies]
         self.calls[node] = [done.run() for done in entered]
@@ -222,7 +223,8 @@ class _Pass:
         if len(body.outputs) != len(initial):
             return []
         state = self._settled(body, initial)
-        testing, turning = self._enter(condition, state), self._enter(body, state)
+        testing = self._enter(condition, state)
+        turning = self._enter(body, state)
         counters = loops.Turn(body, turning.known).counters(initial)
         turns = loops.Turn(condition, testing.known).count(counters)
         self.calls[node] = [testing.run(None if turns is None else turns + 1), turning.run(turns)]

@@ -60,7 +60,8 @@ def _bring_inside(reader: Reader, root: Table) -> None:
     large = ("custom_options", "large_custom_options_offset", "large_custom_options_size")
     places += [(operator, *large) for subgraph in root["subgraphs"] for operator in subgraph["operators"]]
     for table, name, offset, size in places:
-        start, length = table.fields.pop(offset, 0), table.fields.pop(size, 0)
+        start = table.fields.pop(offset, 0)
+        length = table.fields.pop(size, 0)
         if start > 1:
             table.fields[name] = reader.extent(start, length)
 
@@ -110,7 +111,8 @@ class _SubgraphReader:
         self._marks_ranks = any(table["has_rank"] for table in self._tensors)
 
     def read(self) -> Subgraph:
-        inputs, outputs = self._table.numbers("inputs"), self._table.numbers("outputs")
+        inputs = self._table.numbers("inputs")
+        outputs = self._table.numbers("outputs")
         operators = [self._operator(table) for table in self._table["operators"]]
         members: list[Member] = [
             self._end("input", index) for index in dict.fromkeys(inputs) if index != OMITTED

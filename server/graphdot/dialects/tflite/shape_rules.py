@@ -116,7 +116,8 @@ def _broadcast(shapes: Sequence[OpenSizes]) -> OpenSizes:
 
 
 def _window(call: OpCall, size: OpenSize, window: OpenSize, axis: str) -> OpenSize:
-    stride, dilation = call.option(f"stride_{axis}"), call.option(f"dilation_{axis}_factor", 1)
+    stride = call.option(f"stride_{axis}")
+    dilation = call.option(f"dilation_{axis}_factor", 1)
     if size is None or window is None or stride <= 0:
         return None
     reach = 1 if call.option("padding") == "SAME" else (window - 1) * dilation + 1
@@ -139,7 +140,8 @@ def _convolution(call: OpCall) -> list[OpenSizes]:
 
 
 def _depthwise_convolution(call: OpCall) -> list[OpenSizes]:
-    channels, filters = call.shape(0, rank=4)[3], call.shape(1, rank=4)[3]
+    channels = call.shape(0, rank=4)[3]
+    filters = call.shape(1, rank=4)[3]
     if channels and filters is not None and filters % channels:
         raise Mismatch(f"the input has {channels} channels, and the filter gives {filters}")
     return _convolved(call, filters)
@@ -171,7 +173,8 @@ def _fully_connected(call: OpCall) -> list[OpenSizes]:
 
 
 def _batch_matmul(call: OpCall) -> list[OpenSizes]:
-    a, b = call.shape(0), call.shape(1)
+    a = call.shape(0)
+    b = call.shape(1)
     if min(len(a), len(b)) < 2:
         raise Mismatch("it needs rank 2 or more")
     rows, depth = a[:-3:-1] if call.option("adj_x", False) else a[-2:]
@@ -229,7 +232,8 @@ def _concatenation(call: OpCall) -> list[OpenSizes]:
 def _pack(call: OpCall) -> list[OpenSizes]:
     rank = len(call.shape())
     columns = zip(*(call.shape(slot, rank) for slot in range(len(call.inputs))), strict=True)
-    shape, axis = tuple(map(_equal, columns)), axis_of(call.option("axis", 0), rank + 1)
+    shape = tuple(map(_equal, columns))
+    axis = axis_of(call.option("axis", 0), rank + 1)
     return [(*shape[:axis], len(call.inputs), *shape[axis:])]
 
 
@@ -247,7 +251,8 @@ def _split(call: OpCall) -> list[OpenSizes]:
 
 
 def _split_v(call: OpCall) -> list[OpenSizes]:
-    shape, sizes = call.shape(), call.integers(1)
+    shape = call.shape()
+    sizes = call.integers(1)
     axis = axis_of(call.integers(2)[0], len(shape))
     whole, given = shape[axis], sum(size for size in sizes if size != -1)
     if -1 not in sizes:
@@ -271,7 +276,8 @@ def _reduction(call: OpCall) -> list[OpenSizes]:
 
 
 def _slice(call: OpCall) -> list[OpenSizes]:
-    starts, sizes = call.values(1), call.values(2)
+    starts = call.values(1)
+    sizes = call.values(2)
     shape = call.shape(0, rank=len(sizes))
     rests = [_sum([whole, start and -start]) for whole, start in zip(shape, starts, strict=True)]
     return [tuple(rest if size == -1 else size for size, rest in zip(sizes, rests, strict=True))]
@@ -289,7 +295,8 @@ def slice_of(call: OpCall, entry: int) -> slice | None:
 
 
 def _strided_slice(call: OpCall) -> list[OpenSizes]:
-    remaining, entries = list(call.shape()), len(call.values(1))
+    remaining = list(call.shape())
+    entries = len(call.values(1))
     ellipsis, added, dropped = (
         call.option(f"{name}_mask", 0) for name in ("ellipsis", "new_axis", "shrink_axis")
     )
@@ -303,14 +310,16 @@ def _strided_slice(call: OpCall) -> list[OpenSizes]:
         elif added >> entry & 1:
             result.append(1)
         else:
-            size, bounds = remaining.pop(0), slice_of(call, entry)
+            size = remaining.pop(0)
+            bounds = slice_of(call, entry)
             if not dropped >> entry & 1:
                 result.append(None if size is None or bounds is None else len(range(size)[bounds]))
     return [(*result, *remaining)]
 
 
 def _gather(call: OpCall) -> list[OpenSizes]:
-    shape, indices = call.shape(), call.shape(1)
+    shape = call.shape()
+    indices = call.shape(1)
     batch_axes = call.option("batch_dims", 0)
     return [_replaced(shape, axis_of(call.option("axis", 0), len(shape)), *indices[batch_axes:])]
 

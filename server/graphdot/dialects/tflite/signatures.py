@@ -30,7 +30,8 @@ def signatures() -> dict[str, OpSignature]:
 
 
 def _signature(op: str, inputs: str, outputs: str, meaning: str) -> OpSignature:
-    taken, given = tuple(map(_parameter, inputs.split())), tuple(map(_parameter, outputs.split()))
+    taken = tuple(map(_parameter, inputs.split()))
+    given = tuple(map(_parameter, outputs.split()))
     needed = [slot + 1 for slot, p in enumerate(taken) if not (p.optional or p.variadic)]
     most = UNBOUNDED if any(parameter.variadic for parameter in taken) else len(taken)
     return OpSignature(

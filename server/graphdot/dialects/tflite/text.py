@@ -59,7 +59,8 @@ def _operator(operator: Operator) -> Iterator[str]:
 
 
 def _option(name: str, attribute: Attribute) -> Iterator[str]:
-    kind, key = item_kind(attribute.kind), f"name: {_string(name)}"
+    kind = item_kind(attribute.kind)
+    key = f"name: {_string(name)}"
     if attribute.kind == "tensor":
         yield from _block("option", [key, *_block("tensor", _tensor(attribute.value))])
         return

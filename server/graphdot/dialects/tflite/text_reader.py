@@ -87,7 +87,8 @@ def _value(field: Field) -> TensorValue:
 def _operator(field: Field) -> Operator:
     custom = field.last("custom_op", "string")
     op = custom or field.last("op", "string")
-    inputs, outputs = field.all("input", "string"), field.all("output")
+    inputs = field.all("input", "string")
+    outputs = field.all("output")
     marks = [Mark("op", op.content)] if op else []
     marks += [Mark("input", string.content, slot) for slot, string in enumerate(inputs)]
     for port, output in enumerate(outputs):

@@ -101,7 +101,9 @@ def _gather(call: OpCall) -> list[Any]:
 
 
 def _split_v(call: OpCall) -> list[Any]:
-    array, sizes, axis = _array(call), call.integers(1), call.integers(2)[0]
+    array = _array(call)
+    sizes = call.integers(1)
+    axis = call.integers(2)[0]
     rest = array.shape[axis] - sum(size for size in sizes if size != -1)
     ends = list(accumulate(rest if size == -1 else size for size in sizes))
     return np.split(array, ends[:-1], axis)

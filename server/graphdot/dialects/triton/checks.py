@@ -69,7 +69,8 @@ def _check_batch_size(fields: Sequence[Field]) -> Iterator[Breach]:
 
 
 def _check_dims(tensor: Field) -> Iterator[Breach]:
-    dims, reshape = tensor.all("dims", "word"), tensor.last("reshape")
+    dims = tensor.all("dims", "word")
+    reshape = tensor.last("reshape")
     shape = reshape.all("shape", "word") if reshape else []
     sizes = {field: parse_integer(field.text) for field in (*dims, *shape)}
     bad = [field for field, size in sizes.items() if size is not None and size < 1 and size != _ANY_SIZE]
@@ -98,7 +99,8 @@ def _fixed_runs(sizes: Sequence[int]) -> list[int]:
 
 
 def _check_ensemble_settings(fields: Sequence[Field], tensors: Sequence[Field]) -> Iterator[Breach]:
-    platform, backend = scalar(fields, "platform"), scalar(fields, "backend")
+    platform = scalar(fields, "platform")
+    backend = scalar(fields, "backend")
     if platform and platform.text != _ENSEMBLE and "$" not in platform.text:
         yield platform.content, f"a model with ensemble_scheduling must have the platform '{_ENSEMBLE}'"
     if backend and backend.text and "$" not in backend.text:

@@ -28,7 +28,8 @@ class Configuration(GraphBody):
 def read_triton(fields: Sequence[Field]) -> Model:
     # A template stands for a real batch size; only 0, or none at all, turns batching off.
     batched = scalar_text(fields, "max_batch_size") not in ("", "0")
-    inputs, outputs = _tensors(fields, "input"), _tensors(fields, "output")
+    inputs = _tensors(fields, "input")
+    outputs = _tensors(fields, "output")
     schedules = select(fields, "ensemble_scheduling")
     if schedules:
         steps = [_step(step) for schedule in schedules for step in schedule.all("step")]
@@ -46,7 +47,8 @@ def read_triton(fields: Sequence[Field]) -> Model:
             StatedValue("input", s.name, _type(tensor, batched), defines=s.symbol, syntax=tensor, marks=marks)
         )
     for tensor, s in outputs:
-        marks, reads = [Mark("input", s.span)], (s.name, Ref(s.symbol))
+        marks = [Mark("input", s.span)]
+        reads = (s.name, Ref(s.symbol))
         members.append(
             StatedValue("output", s.name, _type(tensor, batched), reads=reads, syntax=tensor, marks=marks)
         )

@@ -24,7 +24,9 @@ class Style(ABC):
     rankdir = "TB"
 
     def __init__(self, analysis: Analysis, options: RenderOptions, scene: Scene) -> None:
-        self.analysis, self.options, self.scene = analysis, options, scene
+        self.analysis = analysis
+        self.options = options
+        self.scene = scene
         self.theme = THEMES[options.theme]
         self.measures = Measures(
             analysis,

@@ -69,7 +69,8 @@ class TensorsStyle(Style):
 
     def _op(self, box: Box, node: Node) -> Attributes:
         assert box.position is not None
-        heading, extra = self._heading(box.frame.graph, box.position), self.extra_lines(box)
+        heading = self._heading(box.frame.graph, box.position)
+        extra = self.extra_lines(box)
         look = {"shape": "box", "color": self.options.op_color, "fontcolor": "black"}
         if not self.options.plain:
             return {

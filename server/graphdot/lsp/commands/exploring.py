@@ -21,7 +21,9 @@ _MOST_VALUES = 4096
 
 
 async def describe_node(server: Server, argument: DescribeArgument) -> Description | None:
-    options, key, position = argument.options, argument.key, argument.position
+    options = argument.options
+    key = argument.key
+    position = argument.position
     with server.file(argument.uri) as file:
         revision = await file.current()
         analysis = await revision.checked()
@@ -75,10 +77,13 @@ def _describe_key(server: Server, analysis: Analysis, options: RenderOptions, ke
 def _describe_member(
     server: Server, analysis: Analysis, options: RenderOptions, graph: Graph, member: Member
 ) -> Description:
-    span, text, tensor = graph.span(member, "name"), analysis.model.text, member.constant
+    span = graph.span(member, "name")
+    text = analysis.model.text
+    tensor = member.constant
     signature = member.signature(graph) if isinstance(member, Node) else None
     documentation = signature and server.files.documentation.of(analysis.model.dialect, signature).summary
-    path, details = path_to(analysis, options, graph, member), describe(analysis, graph, member, ROWS)
+    path = path_to(analysis, options, graph, member)
+    details = describe(analysis, graph, member, ROWS)
     description = description_json(graph.keys[member], graph.id, path, details)
     description["range"] = server.mapper(text).range(span) if text and span else None
     description["problems"] = [

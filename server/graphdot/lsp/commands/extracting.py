@@ -16,7 +16,9 @@ from graphdot.view.locate import find_group, focused_members
 
 
 async def extract_graph(server: Server, argument: ExtractArgument) -> ExtractResult:
-    target, force, options = argument.target, argument.force, argument.options
+    target = argument.target
+    force = argument.force
+    options = argument.options
     with server.file(argument.uri) as file:
         revision = await file.current()
         await server.background.run(lambda _: check_target(revision.model, target, force=force))

@@ -54,7 +54,8 @@ def _tokens(request: Request, span: Span) -> types.SemanticTokens:
     data: list[int] = []
     last = types.Position(0, 0)
     for token in semantic_tokens(request.snapshot, span):
-        start, end = request.mapper.position(token.span.start), request.mapper.position(token.span.end)
+        start = request.mapper.position(token.span.start)
+        end = request.mapper.position(token.span.end)
         if start.line == end.line:
             column = start.character - (last.character if start.line == last.line else 0)
             modifiers = sum(1 << TOKEN_MODIFIERS.index(modifier) for modifier in token.modifiers)

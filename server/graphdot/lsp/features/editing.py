@@ -21,10 +21,12 @@ _KINDS = {
 
 
 async def completion(server: Server, params: types.CompletionParams) -> types.CompletionList | None:
-    file, revision = server.files.opened(params.text_document.uri), server.revision(params.text_document.uri)
+    file = server.files.opened(params.text_document.uri)
+    revision = server.revision(params.text_document.uri)
     if not (file and (document := file.document)):
         return None
-    mapper, analysis = server.mapper(document.text), revision.analysis if revision else None
+    mapper = server.mapper(document.text)
+    analysis = revision.analysis if revision else None
     offset = mapper.offset(params.position)
     found = await server.background.run(
         lambda _: complete(document, analysis, offset, server.files.documentation)

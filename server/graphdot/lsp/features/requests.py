@@ -40,7 +40,8 @@ Handler = Callable[[Server, Any], Awaitable[Any]]
 
 def request_on(server: Server, uri: str) -> Request | None:
     """None if the document is closed, holds no graph, or has no positions."""
-    file, revision = server.files.opened(uri), server.revision(uri)
+    file = server.files.opened(uri)
+    revision = server.revision(uri)
     if not (file and file.document and revision and revision.model.text):
         return None
     snapshot = Snapshot(file.document, revision.analysis)

@@ -56,7 +56,10 @@ class Merged:
         assert side
         self.graph = side.graph
         self.graphs = [each.graph for each in (old, new) if each]
-        self._old, self._new, self._matching, self._changes = old, new, matching, changes
+        self._old = old
+        self._new = new
+        self._matching = matching
+        self._changes = changes
         members = (member for each in (old, new) if each for member in each.members)
         self.differs = any(member in changes and changes[member].status != "renamed" for member in members)
 

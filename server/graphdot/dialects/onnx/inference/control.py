@@ -49,7 +49,9 @@ def _if(node: Any, opset: int, inputs: FactTuple, enter: EnterSubgraph) -> Contr
 
 
 def _loop(node: Any, opset: int, inputs: FactTuple, enter: EnterSubgraph) -> ControlResult:
-    limit, condition, initial = at(inputs, 0), at(inputs, 1), inputs[2:]
+    limit = at(inputs, 0)
+    condition = at(inputs, 1)
+    initial = inputs[2:]
     # The body runs only while the condition holds.
     leading = (Fact("int64"), Fact("bool", condition.shape, (True,) if condition.size == 1 else None))
     state, walk, calls = _settle(initial, lambda state: enter("body", (*leading, *state)), skip=1)
@@ -136,7 +138,8 @@ def _settle(
         return join_all(state, walk.results[skip:])[: len(state)] if walk else state
 
     state = settle(initial, widen)
-    first, walk = walked(initial), walked(state)
+    first = walked(initial)
+    walk = walked(state)
     calls = [Call(first, trial=True)] if first else []
     if walk is None:
         return state, None, calls

@@ -233,7 +233,8 @@ def _borrowed(
 
 @functools.cache
 def _nearest_with_shapes(domain: str, op_type: str, version: int) -> defs.OpSchema | None:
-    later, earlier = range(version + 1, _LATEST + 1), range(version - 1, 0, -1)
+    later = range(version + 1, _LATEST + 1)
+    earlier = range(version - 1, 0, -1)
     schemas = filter(None, (schema_of(domain, op_type, other) for other in (*later, *earlier)))
     return next((s for s in schemas if s.has_type_and_shape_inference_function), None)
 

@@ -57,7 +57,8 @@ def as_specified(node: Any, inputs: FactTuple) -> FactTuple:
     # PyTorch exports a real signal without the axis of its one component.
     if node.op_type == "STFT" and signal and len(signal) == 2:
         return (inputs[0]._replace(shape=(*signal, 1)), *inputs[1:])
-    ends, steps = at(inputs, 2), at(inputs, 4)
+    ends = at(inputs, 2)
+    steps = at(inputs, 4)
     # ONNX Runtime takes the largest integer for "to the end" also when it steps backwards.
     if node.op_type == "Slice" and ends.value and steps.value and len(ends.value) == len(steps.value):
         value = tuple(map(_slice_end, ends.value, steps.value))
@@ -117,8 +118,10 @@ def _gemm(node: Any, inputs: FactTuple) -> str | None:
 
 def _convolution(node: Any, inputs: FactTuple) -> str | None:
     weights, bias = (at(inputs, slot) for slot in _CONVOLUTIONS[node.op_type])
-    group, channels = attribute(node, "group", 1), _dim(inputs[0], 1)
-    taken, given = _dim(weights, 1), _dim(weights, 0)
+    group = attribute(node, "group", 1)
+    channels = _dim(inputs[0], 1)
+    taken = _dim(weights, 1)
+    given = _dim(weights, 0)
     if taken is None or given is None or group < 1:
         return None
     taken *= group

@@ -40,11 +40,9 @@ class Tokens:
     def seek(self, position: int) -> None:
         match = _TOKEN.match(self.source, position)
         assert match and match.lastgroup
-        self.kind, self.text, self.span = (
-            match.lastgroup,
-            match[match.lastgroup],
-            Span(*match.span(match.lastgroup)),
-        )
+        self.kind = match.lastgroup
+        self.text = match[match.lastgroup]
+        self.span = Span(*match.span(match.lastgroup))
 
     def advance(self) -> Span:
         span = self.span

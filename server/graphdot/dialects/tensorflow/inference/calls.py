@@ -37,7 +37,8 @@ def _if(binding: Binding, inputs: FactTuple, enter: EnterFunction) -> CallResult
 
 
 def _case(binding: Binding, inputs: FactTuple, enter: EnterFunction) -> CallResult:
-    branches, index = list(binding.attributes["branches"].list.func), _scalar(inputs[0])
+    branches = list(binding.attributes["branches"].list.func)
+    index = _scalar(inputs[0])
     if index is not None and not 0 <= index < len(branches):
         index = len(branches) - 1
     return _choose(branches, index, inputs[1:], enter)
@@ -59,7 +60,8 @@ def _choose(branches: list[Any], taken: int | None, arguments: FactTuple, enter:
 
 def _while(binding: Binding, inputs: FactTuple, enter: EnterFunction) -> CallResult:
     condition, body = (binding.attributes[name].func for name in ("cond", "body"))
-    test, first = enter(condition, inputs), enter(body, inputs)
+    test = enter(condition, inputs)
+    first = enter(body, inputs)
     skipped = test is not None and len(test.results) == 1 and _scalar(test.results[0]) == 0
     certainty = NEVER_RUNS if skipped else RUNS
     calls = [Call(walk, sure, trial=True) for walk, sure in ((test, RUNS), (first, certainty)) if walk]
@@ -69,7 +71,8 @@ def _while(binding: Binding, inputs: FactTuple, enter: EnterFunction) -> CallRes
         return either_each(state, walk.results if walk else ())[: len(inputs)]
 
     state = settle(inputs, widen)
-    test, walk = enter(condition, state), enter(body, state)
+    test = enter(condition, state)
+    walk = enter(body, state)
     if not (test and walk):
         return state, calls + [Call(last, sure) for last, sure in ((test, RUNS), (walk, certainty)) if last]
     counters = [LoopGraph(walk, _ARITHMETIC).counter(fact, n, n) for n, fact in enumerate(inputs)]
@@ -85,7 +88,8 @@ def _final(fact: Fact, body: Walk, index: int, counter: Counter | None, turns: i
     if index >= len(body.plan.inputs):
         return fact
     # The body may declare a shape that the initial value does not tell.
-    taken, result = at(body.facts[body.plan.inputs[index]], 0), at(body.results, index)
+    taken = at(body.facts[body.plan.inputs[index]], 0)
+    result = at(body.results, index)
     return narrowed(fact, (result if turns else join(taken, result)).shape)
 
 

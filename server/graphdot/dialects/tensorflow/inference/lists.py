@@ -42,7 +42,9 @@ def follow(op_type: str, attributes: Any, inputs: FactTuple, outputs: FactTuple)
 
 def either(a: Fact, b: Fact) -> Fact:
     """Like `join`. A list without elements says nothing against the shape of another's."""
-    joined, first, second = join(a, b), _contents(a), _contents(b)
+    joined = join(a, b)
+    first = _contents(a)
+    second = _contents(b)
     if not (first and second):
         return joined
     length = first.length if first.length == second.length else None
@@ -58,7 +60,8 @@ def either_each(a: FactTuple, b: FactTuple) -> FactTuple:
 
 def is_filled(before: Fact, after: Fact) -> bool:
     """Whether a list without elements has got some, whose sizes are all known."""
-    old, new = _contents(before), _contents(after)
+    old = _contents(before)
+    new = _contents(after)
     if not (old and new and old.state == "blank" and new.state == "written"):
         return False
     return Fact(shape=new.element).size is not None

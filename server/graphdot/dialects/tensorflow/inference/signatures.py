@@ -96,7 +96,8 @@ def bind(signature: Signature, op: TensorflowOp, inputs: FactTuple, lenient: boo
     if lenient or not complete:
         attributes = {**_implied(signature, inputs, attributes), **attributes}
     attributes = {**defaults, **attributes}
-    wanted, given = _expand(signature.inputs, attributes), _expand(signature.outputs, attributes)
+    wanted = _expand(signature.inputs, attributes)
+    given = _expand(signature.outputs, attributes)
     if given is None:
         return Binding(attributes, None, (), {}, False, None)
     offsets = {argument.name: index for index, (argument, _) in reversed(list(enumerate(given)))}

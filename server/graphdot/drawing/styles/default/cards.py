@@ -48,7 +48,9 @@ class Card:
 
 class Cards:
     def __init__(self, style: Style) -> None:
-        self._style, self._analysis, self._model_view = style, style.analysis, style.scene.model_view
+        self._style = style
+        self._analysis = style.analysis
+        self._model_view = style.scene.model_view
         self._rows = Rows(style)
 
     def card(self, box: Box) -> Card:
@@ -86,7 +88,9 @@ class Cards:
 
     def _group(self, box: Box) -> Card:
         assert box.group
-        group, outline, leaves = box.group, box.frame.outline, box.group.leaves()
+        group = box.group
+        outline = box.frame.outline
+        leaves = box.group.leaves()
         card = self._summary(box, leaves, weights=not (group.training or group.upkeep))
         if group.compact:
             nodes = [node for at in leaves if isinstance(node := outline.members[at], Node)]
@@ -134,7 +138,8 @@ class Cards:
 
     def _summary(self, box: Box, positions: list[int], *, weights: bool = True) -> Card:
         outline = box.frame.outline
-        counts, infos = Counter[str](), dict[str, OpInfo]()
+        counts = Counter[str]()
+        infos = dict[str, OpInfo]()
         # The same op may come from two domains.
         for (op, info), count in op_counts(self._model_view, outline, positions).items():
             counts[op] += count

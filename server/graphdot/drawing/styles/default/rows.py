@@ -25,7 +25,9 @@ _MAX_HOPS = 32
 
 class Rows:
     def __init__(self, style: Style) -> None:
-        self._style, self._analysis, self._model_view = style, style.analysis, style.scene.model_view
+        self._style = style
+        self._analysis = style.analysis
+        self._model_view = style.scene.model_view
 
     def of(self, frame: Frame, node: Node) -> list[tuple[str, str]]:
         rows = []
@@ -63,7 +65,8 @@ class Rows:
 
     def _folded_text(self, start: Frame, value: Value) -> str:
         """Empty if the value has a box."""
-        frame, found = start.around(value.graph), ValueType()
+        frame = start.around(value.graph)
+        found = ValueType()
         for _ in range(_MAX_HOPS):
             position = value.graph.wiring.position[value.producer]
             if frame and position in frame.boxes and found == ValueType():

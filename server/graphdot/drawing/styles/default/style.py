@@ -86,7 +86,8 @@ class DefaultStyle(Style):
             self._categories.add(card.category)
             title = theme.categories[card.category]
             share = theme.tint * (2 if box.open is False else 1)
-            fill, border = mix(theme.box, title, share), mix(theme.box, title, theme.outline)
+            fill = mix(theme.box, title, share)
+            border = mix(theme.box, title, theme.outline)
         else:
             fill, border = theme.box if box.open is None else theme.group, theme.line
         if box.open is False:
@@ -148,7 +149,8 @@ class DefaultStyle(Style):
         rows = [markup.line(card.title, title, None, bold=True)]
         rows += [markup.line(caption, muted, SMALL) for caption in card.captions]
         for name, value in card.rows:
-            left, right = markup.font(name + "  ", muted, SMALL), markup.font(value, ink, SMALL)
+            left = markup.font(name + "  ", muted, SMALL)
+            right = markup.font(value, ink, SMALL)
             rows.append(f'<tr><td align="left">{left}</td><td align="right">{right}</td></tr>')
         rows += [markup.line(shape, ink, SMALL, bold=True) for shape in card.shapes]
         rows += [markup.line(footnote, muted, SMALL) for footnote in card.footnotes]

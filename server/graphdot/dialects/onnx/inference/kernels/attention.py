@@ -22,7 +22,8 @@ _DECODER_ONLY = 0
 def _projected_attention(node: Operands, past: int) -> list[Sizes]:
     """One matrix of weights makes the query, the key and the value."""
     batch, length, _ = node.shape(0, 3)
-    heads, widths = node.attribute("num_heads"), node.attribute("qkv_hidden_sizes")
+    heads = node.attribute("num_heads")
+    widths = node.attribute("qkv_hidden_sizes")
     hidden = widths[2] if widths else best_known(node.shape(1, 2)[1], node.shape(2, 1)[0]) // 3
     cached = node.shape(past, 5)[3] if node.has(past) else 0
     total = cached if node.attribute("past_present_share_buffer") else cached + length
@@ -67,14 +68,16 @@ def _multi_head(node: Operands, past: int) -> list[Sizes]:
 
 def _grouped_output(node: Operands) -> Sizes:
     batch, length, width = node.shape(0, 3)
-    heads, shared_heads = node.attribute("num_heads"), node.attribute("kv_num_heads")
+    heads = node.attribute("num_heads")
+    shared_heads = node.attribute("kv_num_heads")
     # Without a key, the query holds all three.
     return batch, length, width if node.has(1) else width // (heads + 2 * shared_heads) * heads
 
 
 def _group_query(node: Operands) -> list[Sizes]:
     batch, length, hidden = output = _grouped_output(node)
-    heads, total = node.attribute("num_heads"), node.value(6)
+    heads = node.attribute("num_heads")
+    total = node.value(6)
 
     def present(past: int) -> Sizes:
         if not node.has(past):
@@ -113,7 +116,9 @@ def _vocabulary(node: Operands) -> Size:
 
 def _beam_search(node: Operands) -> list[Sizes]:
     batch, prompt = node.shape(0, node.rank(0) or 2)[:2]
-    longest, beams, returned = node.value(1), node.value(3), node.value(4)
+    longest = node.value(1)
+    beams = node.value(3)
+    returned = node.value(4)
     is_continued = node.attribute("model_type", _DECODER_ONLY) == _DECODER_ONLY
     steps = longest - prompt if is_continued else UNKNOWN
     return [(batch, returned, longest), (batch, returned), (steps, batch, beams, _vocabulary(node))]
@@ -129,7 +134,8 @@ def _expert_routing(node: Operands) -> list[Sizes]:
 
 
 def _branches_mixed(node: Operands) -> list[Sizes]:
-    shape, branches = node.shape(0), node.attribute("num_branches")
+    shape = node.shape(0)
+    branches = node.attribute("num_branches")
     return [with_size(shape, -1, shape[-1] // branches) if branches else with_size(shape, -2)]
 
 

@@ -46,7 +46,8 @@ def _packed_causal_convolution(node: Operands) -> list[Sizes]:
 
 def _linear_attention(node: Operands) -> list[Sizes]:
     batch, length, width = node.shape(0, 3)
-    heads, shared_heads = node.attribute("q_num_heads"), node.attribute("kv_num_heads")
+    heads = node.attribute("q_num_heads")
+    shared_heads = node.attribute("kv_num_heads")
     value_head = node.shape(2, 3)[2] // shared_heads
     state = (batch, shared_heads, width // heads, value_head)
     return [(batch, length, value_head * max(heads, shared_heads)), _windowed(node, state)]
@@ -57,7 +58,8 @@ def _gated_delta(node: Operands) -> list[Sizes]:
         # The query holds all three, and only the state tells how it is divided.
         _, heads, value_head, _ = state = node.shape(6, 4)
         return [with_size(node.shape(0), -1, heads, value_head), state]
-    query, value = node.shape(0), node.shape(2)
+    query = node.shape(0)
+    value = node.shape(2)
     output = (*query[:-2], larger(query[-2], value[-2]), value[-1])
     if node.has(6):
         return [output, node.shape(6, 4)]
@@ -76,7 +78,8 @@ def _ngram_hashes(node: Operands) -> list[Sizes]:
 
 def _packed_ngram_hashes(node: Operands) -> list[Sizes]:
     (tokens,) = node.shape(0, 1)
-    batch, carried = node.shape(3, 1)[0] - 1, node.attribute("max_ngram_size") - 1
+    batch = node.shape(3, 1)[0] - 1
+    carried = node.attribute("max_ngram_size") - 1
     updates = (batch, node.attribute("state_update_capacity", 0), carried)
     return [
         (tokens, carried * node.attribute("n_head_per_ngram")),

@@ -112,7 +112,8 @@ def _dynamic_slice(node: Operands) -> list[Sizes]:
     shape = list(node.shape(0))
     if not all(fact.is_constant for slot, fact in enumerate(node.inputs) if slot and node.has(slot)):
         return [(UNKNOWN,) * len(shape)]
-    starts, ends = node.constant(1), node.constant(2)
+    starts = node.constant(1)
+    ends = node.constant(2)
     for axis, start, end in zip(node.constant(3) if node.has(3) else range(len(starts)), starts, ends):
         size = shape[axis]
         shape[axis] = len(range(size)[start:end]) if isinstance(size, int) else UNKNOWN
@@ -136,7 +137,9 @@ def _range_of_floats(node: Operands) -> list[Sizes]:
 
 def _even_split(node: Operands) -> list[Sizes]:
     """The last part takes what the others leave."""
-    shape, axis, count = node.shape(0), node.attribute("axis", 0), node.attribute("num_outputs")
+    shape = node.shape(0)
+    axis = node.attribute("axis", 0)
+    count = node.attribute("num_outputs")
     # ONNX's own rule covers a size that is a number.
     if count != node.output_count or node.has(1) or isinstance(shape[axis], int):
         raise Unsure

@@ -141,7 +141,10 @@ def _pool(node: Operands, channels_last: bool = False) -> list[Sizes]:
 
 
 def _pooled(node: Operands, size: Size, window: _Window) -> Size:
-    stride, extent, before, after = window.stride, window.extent, window.before, window.after
+    stride = window.stride
+    extent = window.extent
+    before = window.before
+    after = window.after
     if not (isinstance(extent, int) and isinstance(before, int) and isinstance(after, int)):
         raise Unsure
     rounds_up = node.attribute("ceil_mode", 0)
@@ -223,7 +226,9 @@ def _fourier_transform(node: Operands) -> list[Sizes]:
     axis = node.constant(2)[0] if node.has(2) else node.attribute("axis", 1 if len(shape) == 3 else None)
     if not node.has(1) or axis is None:
         raise Unsure
-    length, inverse, onesided = node.value(1), node.attribute("inverse"), node.attribute("onesided")
+    length = node.value(1)
+    inverse = node.attribute("inverse")
+    onesided = node.attribute("onesided")
     shape = with_size(shape, axis, length // 2 + 1 if onesided and not inverse else length)
     return [with_size(shape, -1, 1 if onesided and inverse else 2)]
 
@@ -237,7 +242,8 @@ def _mel_weights(node: Operands) -> list[Sizes]:
 
 
 def _unfold(node: Operands) -> list[Sizes]:
-    shape, length = node.shape(0), node.attribute("size")
+    shape = node.shape(0)
+    length = node.attribute("size")
     axis = axis_of(shape, node.attribute("dim", -1))
     return [(*with_size(shape, axis, _steps(shape[axis] - length, node.attribute("step", 1))), length)]
 
