@@ -45,8 +45,6 @@ class TextForm(ABC):
 
     # Where scanning starts, for a form that is kept in pages. Any other is parsed whole after each edit.
     root: Place | None = None
-    # False if its models are read like binaries, with no places in the text.
-    has_positions = True
 
     @abstractmethod
     def read(self, text: Buffer, pages: PagedText | None, syntax: Callable[[], Syntax]) -> Model:

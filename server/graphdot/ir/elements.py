@@ -1,6 +1,7 @@
 """Decodes a tensor's elements. NumPy is imported on first use, since many commands look at none."""
 
 import functools
+from array import array
 from collections.abc import Iterable
 from typing import Any
 
@@ -23,8 +24,7 @@ def from_bytes(data: bytes, dtype: str | None) -> tuple[Scalar, ...] | None:
     if bits < 8:
         shifts = np.arange(0, 8, bits, dtype=np.uint8)
         data = (np.frombuffer(data, np.uint8)[:, None] >> shifts & (1 << bits) - 1).tobytes()
-    array = np.frombuffer(data, numpy_type, len(data) // numpy_type.itemsize)
-    return tuple(array.tolist())
+    return tuple(np.frombuffer(data, numpy_type, len(data) // numpy_type.itemsize).tolist())
 
 
 def from_numbers(numbers: Iterable[Scalar | bytes], dtype: str | None) -> tuple[Scalar, ...] | None:
@@ -40,6 +40,10 @@ def from_numbers(numbers: Iterable[Scalar | bytes], dtype: str | None) -> tuple[
         parts = [n for n in items if isinstance(n, float)]
         return tuple(map(complex, parts[::2], parts[1::2]))
     return tuple(map(bool, items)) if dtype == "bool" else tuple(items)
+
+
+def as_float32(number: float) -> float:
+    return array("f", [number])[0]
 
 
 @functools.cache

@@ -1,6 +1,5 @@
 """What is compared of one member, apart from its name and its place in the graph."""
 
-from array import array
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ from graphdot.analysis.weights import content_digest
 from graphdot.dialects.base import SpecialAttributes
 from graphdot.errors import FileChanged, UnreadableFile
 from graphdot.ir.attributes import Attribute, Tensor
+from graphdot.ir.elements import as_float32
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.types import ValueType
@@ -122,10 +122,6 @@ def _meaning(graph: Graph, attribute: Attribute) -> Hashable:
         items = [("" if graph.function(f.name) else f.name, sorted(f.attributes.items())) for f in items]
     elif "float" in attribute.kind:
         # Nine digits tell any two 32-bit floats apart, and seven would not. A NaN equals itself as text.
-        items = [f"{_as_float32(item):.9g}" for item in items]
+        items = [f"{as_float32(item):.9g}" for item in items]
     # As text, because Python gives -1 and -2 the same hash.
     return attribute.kind, repr(items)
-
-
-def _as_float32(number: float) -> float:
-    return array("f", [number])[0]

@@ -66,7 +66,7 @@ class ProtobufText(PagedForm):
 
 
 class Json(TextForm):
-    has_positions = False
+    """Read like a binary, so its models have no places in the text."""
 
     def read(self, text: Buffer, pages: PagedText | None, syntax: Callable[[], Syntax]) -> Model:
         return binary.read_message(binary.serialized(parse_json_model(str(text))), "onnx.ModelProto", READERS)

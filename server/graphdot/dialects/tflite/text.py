@@ -1,13 +1,13 @@
 """A TensorFlow Lite model as text, in protobuf's notation, with a comment in place of each large tensor."""
 
 import math
-from array import array
 from collections.abc import Iterable, Iterator
 
 from graphdot.dialects.tflite.manifest import TEXT_HEADER
 from graphdot.dialects.tflite.members import Operator, TensorValue
 from graphdot.dialects.tflite.tensors import Contents
 from graphdot.ir.attributes import Attribute, Scalar, Tensor, item_kind
+from graphdot.ir.elements import as_float32
 from graphdot.ir.graph import Graph
 from graphdot.ir.model import Model
 from graphdot.ir.quantization import Quantization
@@ -119,12 +119,8 @@ def _literal(value: Scalar) -> str:
     if isinstance(value, str):
         return _string(value)
     if isinstance(value, float) and math.isfinite(value):
-        return f"{value:.9g}" if value == _as_float32(value) else repr(value)
+        return f"{value:.9g}" if value == as_float32(value) else repr(value)
     return str(value).lower()
-
-
-def _as_float32(value: float) -> float:
-    return array("f", [value])[0]
 
 
 def _string(text: str) -> str:

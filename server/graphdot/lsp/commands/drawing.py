@@ -28,7 +28,7 @@ async def render_graph(server: Server, argument: RenderArgument) -> RenderResult
         # The watch starts even if this fails: the next change may mend the file.
         file.drawn_as.add(argument.uri)
         revision = await file.current()
-        analysis = await _facts_for(revision, options)
+        analysis = await _analysis_for(revision, options)
         try:
             result = await server.background.run(lambda cancel: _render(analysis, argument, cancel))
         finally:
@@ -65,7 +65,7 @@ async def graph_text(server: Server, argument: FileArgument) -> TextResult:
     return {"content": await server.background.run(lambda _: as_text(revision.model))}
 
 
-async def _facts_for(revision: Revision, options: RenderOptions) -> Analysis:
+async def _analysis_for(revision: Revision, options: RenderOptions) -> Analysis:
     pins = options.pins
     if options.shapes == "wait" or (pins and options.shapes != "off"):
         return await revision.inferred(pins)
