@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from graphdot.caching import kept_on
-from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Node
+from graphdot.ir.members import Node, Segment
 from graphdot.ir.problems import Finding, Problem
 from graphdot.limits import MAX_REPORTED_EACH
 

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from graphdot.ir.attributes import Attribute
-from graphdot.ir.graph import Graph
-from graphdot.ir.members import Mark, Member, Node, Ref
+from graphdot.ir.members import GraphContext, Mark, Member, Node, Ref
 from graphdot.protobuf.build import string_value
 from graphdot.protobuf.tree import Field, select
 from graphdot.text.span import Span
@@ -76,7 +75,7 @@ class Step(Node):
     def output_name(self, port: int) -> str:
         return self.writes[port].name if 0 <= port < len(self.writes) else ""
 
-    def input_names(self, graph: Graph) -> tuple[str, ...]:
+    def input_names(self, graph: GraphContext) -> tuple[str, ...]:
         return tuple(stream.formal for stream in self.reads)
 
     def hides_loops(self) -> bool:

@@ -9,14 +9,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from graphdot.cancel import CancelToken
+from graphdot.ir.faults import SyntaxFault
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 from graphdot.ir.model import Model
-from graphdot.ir.problems import Fix, Problem
 from graphdot.ir.signature import AttributeSpec, OpSignature
 from graphdot.protobuf.completion import CompletionContext, CompletionRules, context_at
 from graphdot.protobuf.containers import Container
-from graphdot.protobuf.faults import SyntaxFault
 from graphdot.protobuf.formatter import format_protobuf
 from graphdot.protobuf.layout import Place
 from graphdot.protobuf.node_count import count_in_protobuf_text
@@ -29,7 +28,6 @@ from graphdot.protobuf.tree import Field
 from graphdot.text.buffer import Buffer
 from graphdot.text.edits import Edit, before, line_end
 from graphdot.text.span import Span
-from graphdot.text.wording import quoted
 
 # Wraps a piece of a snippet that the user is to replace.
 Editable = Callable[[str], str]
@@ -141,22 +139,14 @@ def with_text(
 ) -> Model:
     """`faults` gives them in batches, between which the search can be cancelled."""
 
-    def problems(cancel: CancelToken) -> list[Problem]:
-        found: list[Problem] = []
+    def problems(cancel: CancelToken) -> list[SyntaxFault]:
+        found: list[SyntaxFault] = []
         for batch in faults():
             cancel.check()
-            found += map(syntax_problem, batch)
+            found += batch
         return found
 
     return replace(model, text=text, find_syntax_problems=problems, build_proto=build_proto)
-
-
-def syntax_problem(fault: SyntaxFault) -> Problem:
-    fix = None
-    if fault.replacement is not None:
-        title = f"Change to {quoted(fault.replacement)}" if fault.replacement else "Remove it"
-        fix = Fix(title, fault.span, fault.replacement)
-    return Problem(fault.code, fault.severity, fault.message, fault.span, fix=fix)
 
 
 def required_inputs(signature: OpSignature) -> list[str]:

@@ -7,9 +7,8 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from graphdot.caching import lazy
-from graphdot.ir.graph import Graph, Value
+from graphdot.ir.graph import Graph, Model, Value
 from graphdot.ir.members import Declared, Member
-from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
 from graphdot.ir.types import UNKNOWN, Dim, ValueType
 

@@ -1,27 +1,30 @@
-"""One graph of one version of a model: its names and its queries."""
+"""One version of a model, and its graphs with their queries.
+
+A model lists its graphs, and each graph knows its model, so the two are defined together.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
 
 from graphdot.caching import lazy
+from graphdot.cancel import CancelToken
 from graphdot.errors import NodeNotFound
-from graphdot.ir.body import GraphBody, GraphKind
-from graphdot.ir.members import Declared, Member, Node, Ref
+from graphdot.ir.faults import SyntaxFault
+from graphdot.ir.members import Declared, GraphBody, GraphKind, Member, Node, Ref
+from graphdot.ir.names import GraphNames
 from graphdot.ir.signature import OpSignature
 from graphdot.ir.spans import GraphSpans
-from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.ir.wiring import Wiring
-from graphdot.text.wording import numbered
-
-if TYPE_CHECKING:
-    from graphdot.ir.model import Model
+from graphdot.storage.sources import Source
+from graphdot.storage.versions import FileVersions
+from graphdot.text.buffer import Buffer
+from graphdot.text.wording import first_few, numbered
 
 NodeLike = Node | str | int
-
-# After this many look-ups in one version, merging the segments' indexes is cheaper than probing them.
-_PROBES_BEFORE_MERGING = 200
 
 
 class Value(NamedTuple):
@@ -41,7 +44,7 @@ class Value(NamedTuple):
         return self.producer.defines[self.port if len(self.producer.defines) > 1 else 0]
 
 
-class Graph(GraphSpans):
+class Graph(GraphNames, GraphSpans):
     """A main graph, a function or a subgraph.
 
     `resolve`, `users` and `span` stay cheap on a version that was just edited. The queries, and anything
@@ -60,7 +63,6 @@ class Graph(GraphSpans):
         # The graph that lists this function, or that holds `owner`, the node with this subgraph.
         self.parent = parent
         self.owner = owner
-        self._probes = 0
 
     def __repr__(self) -> str:
         return f"<Graph {self.name!r} ({self.kind}), {len(self)} nodes>"
@@ -85,10 +87,6 @@ class Graph(GraphSpans):
         return tuple(node for segment, _ in self.body.segments for node in segment.nodes)
 
     @lazy
-    def declared(self) -> tuple[Declared, ...]:
-        return tuple(member for segment, _ in self.body.segments for member in segment.declared)
-
-    @lazy
     def inputs(self) -> tuple[Declared, ...]:
         """The values that a caller supplies. An input with an initializer is a weight instead."""
         weights = {member.name for member in self.initializers}
@@ -98,10 +96,6 @@ class Graph(GraphSpans):
     def outputs(self) -> tuple[Declared, ...]:
         order = {member.name: index for index, member in enumerate(self._interface("result"))}
         return tuple(sorted(self._interface("output"), key=lambda member: order.get(member.name, len(order))))
-
-    @lazy
-    def initializers(self) -> tuple[Declared, ...]:
-        return tuple(member for member in self.declared if member.role == "initializer")
 
     @lazy
     def signatures(self) -> tuple[str, ...]:
@@ -192,27 +186,6 @@ class Graph(GraphSpans):
             return self.model.companion.main
         return self.parent if self.kind == "subgraph" else None
 
-    @lazy
-    def definitions(self) -> Mapping[str, Member]:
-        """The first member of this graph to define each symbol. An initializer goes before its input."""
-        merged: dict[str, Member] = {}
-        for segment, _ in reversed(self.body.segments):
-            merged.update(segment.definitions)
-        for weight in self.initializers:
-            if _is_input(merged.get(weight.name)):
-                merged[weight.name] = weight
-        return merged
-
-    def definition(self, symbol: str) -> Member | None:
-        self._probes += 1
-        if self._probes > _PROBES_BEFORE_MERGING:
-            return self.definitions.get(symbol)
-        for segment in self.body.naming(symbol):
-            if found := segment.definitions.get(symbol):
-                declared = self.declarations(symbol) if _is_input(found) else ()
-                return next((member for member in declared if member.role == "initializer"), found)
-        return None
-
     def resolve(self, ref: Ref) -> Value | None:
         graph: Graph | None = self
         while graph:
@@ -220,25 +193,6 @@ class Graph(GraphSpans):
                 return Value(graph, producer, producer.port(ref, graph))
             graph = graph.outer
         return None
-
-    def users(self, symbol: str) -> Iterator[Member]:
-        """The members of this graph that read `symbol`, themselves or in a subgraph, in file order."""
-        for segment in self.body.naming(symbol):
-            if symbol in segment.used:
-                yield from (member for member in segment.members if symbol in member.uses)
-
-    def declarations(self, name: str) -> Sequence[Declared]:
-        """The annotations, outputs and initializers that state a type for the value `name`."""
-        self._probes += 1
-        if self._probes > _PROBES_BEFORE_MERGING:
-            return self._typed.get(name, ())
-        return [member for segment in self.body.naming(name) for member in segment.typed.get(name, ())]
-
-    def annotated_type(self, name: str) -> ValueType:
-        stated = UNKNOWN
-        for member in self.declarations(name):
-            stated = stated.refined(member.type)
-        return stated
 
     # Other graphs
 
@@ -280,6 +234,14 @@ class Graph(GraphSpans):
     def subgraphs_of(self, node: Node) -> Sequence[tuple[str, Graph]]:
         return self.subgraphs[node] if node.bodies else ()
 
+    def member_at(self, offset: int) -> tuple[Graph, Member] | None:
+        """The innermost member whose text holds `offset`, here or in a subgraph."""
+        member = self.own_member_at(offset)
+        if member is None:
+            return None
+        inner = self.subgraphs_of(member) if isinstance(member, Node) else ()
+        return next(filter(None, (subgraph.member_at(offset) for _, subgraph in inner)), (self, member))
+
     def version(self, domain: str) -> int | None:
         """The ONNX opset of `domain` or, under "", the version of TensorFlow's producer."""
         own = self.body.versions.get(domain)
@@ -307,14 +269,6 @@ class Graph(GraphSpans):
     def _callable(self) -> dict[str, Graph]:
         return {graph.body.call_name: graph for graph in reversed(self.functions) if graph.body.call_name}
 
-    @lazy
-    def _typed(self) -> dict[str, list[Declared]]:
-        merged: dict[str, list[Declared]] = {}
-        for segment, _ in self.body.segments:
-            for name, members in segment.typed.items():
-                merged.setdefault(name, []).extend(members)
-        return merged
-
     def _interface(self, role: str) -> list[Declared]:
         signature = self.signatures[0] if self.signatures else ""
         return [member for member in self.declared if member.role == role and member.signature == signature]
@@ -323,5 +277,89 @@ class Graph(GraphSpans):
         return [self.nodes[index] for index in sorted(positions) if index < len(self.nodes)]
 
 
-def _is_input(member: Member | None) -> bool:
-    return isinstance(member, Declared) and member.role == "input"
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A snapshot: later edits make new models and never change this one, so any thread may read it."""
+
+    # One of the formats that its dialect lists, and that dialect's name in the registry.
+    format: str
+    dialect: str
+    # The main graphs: one, or one for each meta graph.
+    bodies: Sequence[GraphBody]
+    # The file that holds the graph; for a SavedModel folder, the file inside it.
+    path: Path | None = None
+    # None for a binary file.
+    text: Buffer | None = None
+    parse_ref: Callable[[str], Ref] = Ref
+    # Builds the file's protobuf message, without large tensors.
+    build_proto: Callable[[], Any] = lambda: None
+    # Parses all that reading left for later, and gives the `syntax` and `unknown-field` faults.
+    find_syntax_problems: Callable[[CancelToken], Sequence[SyntaxFault]] = lambda cancel: ()
+    # The bytes that the offsets of a binary model's payloads count in.
+    source: Source | None = None
+    # What its dialect keeps of the file to write parts of it.
+    stored: object = None
+    # Its other files, such as those of external tensors, as they were when it was read.
+    files: FileVersions = field(default_factory=FileVersions)
+    # Facts about the file as a whole, such as its producer.
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    # All that it says of itself outside its graphs, such as its opsets, by name. An empty value is not set.
+    read_header: Callable[[], Mapping[str, str]] = dict
+    # The file that holds the weights of an OpenCV-style text graph.
+    companion: Model | None = None
+
+    def __repr__(self) -> str:
+        return f"<Model {self.format} {self.path or ''}>"
+
+    @property
+    def main(self) -> Graph:
+        return self.roots[0]
+
+    @property
+    def open_bytes(self) -> Callable[[], BinaryIO] | None:
+        return self.source.open if self.source else None
+
+    @lazy
+    def roots(self) -> tuple[Graph, ...]:
+        return tuple(Graph(self, body, f"meta_graph_{n}" if n else "") for n, body in enumerate(self.bodies))
+
+    @lazy
+    def graphs(self) -> tuple[Graph, ...]:
+        """The main graph first, then each function and nested subgraph once."""
+        found = []
+        pending = list(reversed(self.roots))
+        while pending:
+            graph = pending.pop()
+            found.append(graph)
+            nested = [subgraph for owned in graph.subgraphs.values() for _, subgraph in owned]
+            pending += reversed([*nested, *graph.functions])
+        return tuple(found)
+
+    @lazy
+    def proto(self) -> Any:
+        return self.build_proto()
+
+    def graph(self, id_or_name: str) -> Graph:
+        named = [graph for graph in self.graphs if id_or_name in (graph.id, graph.name)]
+        if named:
+            return min(named, key=lambda graph: graph.id != id_or_name)
+        known = [graph.id for graph in self.graphs if graph.id]
+        raise NodeNotFound(
+            f"no graph named {id_or_name!r}; "
+            + (f"choose from {first_few(known)}" if known else "it has one")
+        )
+
+    def find(self, key: str) -> tuple[Graph, Member] | None:
+        """The member that has this key of `Graph.keys`."""
+        for graph in self.graphs:
+            if key.startswith(f"{graph.id}|") and key in graph.by_key:
+                return graph, graph.by_key[key]
+        return None
+
+    def member_at(self, offset: int) -> tuple[Graph, Member] | None:
+        for root in self.roots:
+            for graph in (*root.functions, root):
+                extent = graph.body.extent
+                if (extent is None or extent.touches(offset)) and (found := graph.member_at(offset)):
+                    return found
+        return None

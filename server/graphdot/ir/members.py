@@ -1,9 +1,13 @@
-"""The things that a graph lists: nodes, and declared values."""
+"""What a graph is made of: its nodes and declared values, in the form that versions of a text share.
+
+A body lists nodes, and a node may hold bodies, so the two are defined together.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol, Self, TypeVar
 
 from graphdot.caching import lazy
 from graphdot.ir.attributes import Attribute, Tensor
@@ -12,9 +16,7 @@ from graphdot.ir.signature import OpSignature
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.text.span import Span
 
-if TYPE_CHECKING:
-    from graphdot.ir.body import GraphBody
-    from graphdot.ir.graph import Graph, Value
+GraphKind = Literal["main", "function", "subgraph"]
 
 # `input` and `output` are keyed by position. `attribute` (its key) and `attribute-value`
 # are keyed by the attribute's name; `function` and `mention` by the name that they refer to.
@@ -46,6 +48,39 @@ class Mark(NamedTuple):
     role: MarkRole
     span: Span
     key: int | str = 0
+
+
+class GraphContext(Protocol):
+    """What a member may ask of the graph that lists it. `Graph` is the one implementation."""
+
+    @property
+    def body(self) -> GraphBody: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def kind(self) -> GraphKind: ...
+    @property
+    def declared(self) -> Sequence[Declared]: ...
+    @property
+    def signature(self) -> OpSignature | None: ...
+    @property
+    def root(self) -> Self: ...
+    @property
+    def functions(self) -> Sequence[Self]: ...
+    def function(self, call_name: str) -> Self | None: ...
+    def subgraphs_of(self, node: Node) -> Sequence[tuple[str, Self]]: ...
+    def annotated_type(self, name: str) -> ValueType: ...
+    def version(self, domain: str) -> int | None: ...
+
+
+G = TypeVar("G", bound=GraphContext)
+V = TypeVar("V", covariant=True)
+
+
+class Resolver(Protocol[V]):
+    """Finds the value that an input refers to."""
+
+    def resolve(self, ref: Ref) -> V | None: ...
 
 
 class Member:
@@ -110,7 +145,7 @@ class Member:
         """The protobuf message that it was read from, without large tensors; None if there is none."""
         return None
 
-    def port(self, ref: Ref, graph: Graph) -> int:
+    def port(self, ref: Ref, graph: GraphContext) -> int:
         """Which of this member's outputs `ref` means; -1 if it names one that does not exist."""
         return self._ports[ref.symbol] if len(self.defines) > _WIDE else self.defines.index(ref.symbol)
 
@@ -118,7 +153,7 @@ class Member:
         """The canonical name of an output; empty for an omitted one."""
         return self.defines[port] if 0 <= port < len(self.defines) else ""
 
-    def reference(self, port: int, graph: Graph) -> str:
+    def reference(self, port: int, graph: GraphContext) -> str:
         """How an input in `graph` would name this output."""
         return self.output_name(port)
 
@@ -126,11 +161,11 @@ class Member:
         """Where the symbol of this output is written."""
         return ("name", 0) if self.is_read_by_name else ("output", port)
 
-    def output_count(self, graph: Graph) -> int | None:
+    def output_count(self, graph: GraphContext) -> int | None:
         """None if it cannot be known, as for an unknown op."""
         return len(self.defines)
 
-    def stated_types(self, graph: Graph) -> tuple[ValueType, ...]:
+    def stated_types(self, graph: GraphContext) -> tuple[ValueType, ...]:
         """One for each output: what the file says without inference."""
         return tuple(graph.annotated_type(name) for name in self.defines)
 
@@ -211,27 +246,27 @@ class Node(Member):
         """Its subgraphs, each with its attribute's name."""
         return ()
 
-    def declared_types(self, graph: Graph) -> Sequence[ValueType]:
+    def declared_types(self, graph: GraphContext) -> Sequence[ValueType]:
         """What the file says of its outputs apart from the op and its attributes."""
         return [graph.annotated_type(name) for name in self.defines] if graph.declared else ()
 
-    def signature(self, graph: Graph) -> OpSignature | None:
+    def signature(self, graph: GraphContext) -> OpSignature | None:
         """None for an op that is not known."""
         return None
 
-    def similar_ops(self, graph: Graph) -> Collection[str]:
+    def similar_ops(self, graph: GraphContext) -> Collection[str]:
         """The op types that could stand in this node's place: those of its domain and version."""
         return ()
 
-    def is_callable(self, name: str, graph: Graph) -> bool:
+    def is_callable(self, name: str, graph: GraphContext) -> bool:
         """Whether one of its attributes may give this as the name of a function."""
         return graph.function(name) is not None
 
-    def why_unknown(self, graph: Graph) -> str:
+    def why_unknown(self, graph: GraphContext) -> str:
         """More to say of an op that has no signature here."""
         return ""
 
-    def is_checkable(self, graph: Graph) -> bool:
+    def is_checkable(self, graph: GraphContext) -> bool:
         """False where its signature is only a guess, as for an opset that is newer than any known."""
         return True
 
@@ -239,15 +274,15 @@ class Node(Member):
         """Whether it may stand for a graph, defined elsewhere, that makes a cycle through it legal."""
         return False
 
-    def callees(self, graph: Graph) -> Sequence[tuple[str, Graph]]:
+    def callees(self, graph: G) -> Sequence[tuple[str, G]]:
         """The functions that it calls, each with its attribute's name, or "" for the op itself."""
         return ()
 
-    def function(self, graph: Graph) -> Graph | None:
+    def function(self, graph: G) -> G | None:
         """The function that its op type names."""
         return dict(self.callees(graph)).get("")
 
-    def runs(self, graph: Graph) -> list[tuple[str, Graph]]:
+    def runs(self, graph: G) -> list[tuple[str, G]]:
         """Its subgraphs, and then its `callees`."""
         return [*graph.subgraphs_of(self), *self.callees(graph)]
 
@@ -260,26 +295,28 @@ class Node(Member):
         }
         return {name: attribute for name, attribute in bound.items() if attribute}
 
-    def gives(self, body: Graph, given: Mapping[str, Attribute] | None) -> Mapping[str, Attribute] | None:
+    def gives(
+        self, body: GraphContext, given: Mapping[str, Attribute] | None
+    ) -> Mapping[str, Attribute] | None:
         """What references stand for in a graph that it `runs`, where its own stand for `given`."""
         if body.signature is None:
             return given
         defaults = {name: spec.default for name, spec in body.signature.attributes.items() if spec.default}
         return {**defaults, **self.bound_attributes(given)} if body.signature.attributes else None
 
-    def data_inputs(self, graph: Graph) -> list[Value | None]:
+    def data_inputs(self, graph: Resolver[V]) -> list[V | None]:
         """What each input but a control input refers to."""
         return [graph.resolve(ref) for ref in self.refs if not ref.control]
 
-    def input_names(self, graph: Graph) -> tuple[str, ...]:
+    def input_names(self, graph: GraphContext) -> tuple[str, ...]:
         """The formal name of each of `inputs`; empty where there is none."""
         return ("",) * len(self.inputs)
 
-    def input_range(self, graph: Graph) -> tuple[int, int] | None:
+    def input_range(self, graph: GraphContext) -> tuple[int, int] | None:
         """The fewest and the most data inputs that it may have; None if that is not known."""
         return None
 
-    def body_counts(self, graph: Graph) -> Mapping[str, tuple[int, int]]:
+    def body_counts(self, graph: GraphContext) -> Mapping[str, tuple[int, int]]:
         """The number of inputs and of outputs that each of `bodies` must have, where that is known."""
         return {}
 
@@ -316,5 +353,107 @@ class Declared(Member):
     def shape(self) -> tuple[int | str | None, ...] | None:
         return self.type.shape
 
-    def stated_types(self, graph: Graph) -> tuple[ValueType, ...]:
+    def stated_types(self, graph: GraphContext) -> tuple[ValueType, ...]:
         return tuple(self.type.refined(graph.annotated_type(name)) for name in self.defines)
+
+
+class Segment:
+    """A run of members with indexes of its own.
+
+    A graph's index is the list of its segments' indexes. An edit replaces one segment of a few hundred
+    members, and a look-up probes each segment, so neither does work for every node.
+    """
+
+    def __init__(self, members: Sequence[Member], origins: Sequence[int] | None = None) -> None:
+        self.members = members
+        # Where each member's own offsets start, in ascending order, counted from the segment's start.
+        self.origins = [0] * len(members) if origins is None else origins
+
+    def may_name(self, name: str) -> bool:
+        """False only if no member has, defines or uses it. Asking first can spare making the members."""
+        return True
+
+    def index(self) -> None:
+        """Makes its members and indexes now, so that no look-up has to."""
+        _ = self.owners, self.definitions, self.used, self.typed
+
+    @lazy
+    def nodes(self) -> list[Node]:
+        return [member for member in self.members if isinstance(member, Node)]
+
+    @lazy
+    def declared(self) -> list[Declared]:
+        return [member for member in self.members if isinstance(member, Declared)]
+
+    @lazy
+    def owners(self) -> list[Node]:
+        """The nodes that have subgraphs."""
+        return [node for node in self.nodes if node.bodies]
+
+    @lazy
+    def definitions(self) -> dict[str, Member]:
+        """The first member to define each symbol."""
+        index = {symbol: member for member in reversed(self.members) for symbol in member.defines}
+        index.pop("", None)
+        return index
+
+    @lazy
+    def definition_count(self) -> int:
+        """With repeats, unlike `definitions`."""
+        return sum(len(member.defines) - member.defines.count("") for member in self.members)
+
+    @lazy
+    def used(self) -> frozenset[str]:
+        return frozenset([symbol for member in self.members for symbol in member.uses]) - {""}
+
+    @lazy
+    def imported(self) -> frozenset[str]:
+        """What it uses and does not define."""
+        return self.used.difference(self.definitions)
+
+    @lazy
+    def typed(self) -> dict[str, list[Declared]]:
+        """The declarations that state the type of a value of their own name."""
+        index: dict[str, list[Declared]] = {}
+        for member in self.declared:
+            if member.role in ("annotation", "initializer") or member.inputs == (member.name,):
+                index.setdefault(member.name, []).append(member)
+        return index
+
+    @lazy
+    def origin_of(self) -> dict[Member, int]:
+        return dict(zip(self.members, self.origins, strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class GraphBody:
+    name: str
+    kind: GraphKind
+    # Each segment with its start: in the text or, for a subgraph, from its owner's origin.
+    segments: Sequence[tuple[Segment, int]]
+    # Builds the graph's protobuf message, without large tensors.
+    build_proto: Callable[[], Any] = lambda: None
+    # The functions that a main graph brings with it.
+    functions: Sequence[GraphBody] = ()
+    # What a node must name to call this function: the dialect decides how a domain is part of it.
+    call_name: str = ""
+    # A function's own signature, built on demand.
+    build_signature: Callable[[], OpSignature | None] = lambda: None
+    # The version of each op domain. A subgraph has none, and uses its parent's.
+    versions: Mapping[str, int] = field(default_factory=dict)
+    # The names under which a caller runs it, where a model has several ways in.
+    signature_keys: tuple[str, ...] = ()
+    # Counted like the segments' starts.
+    extent: Span | None = None
+    name_span: Span | None = None
+
+    def naming(self, name: str) -> Iterator[Segment]:
+        return (segment for segment, _ in self.segments if segment.may_name(name))
+
+    @lazy
+    def captured(self) -> tuple[str, ...]:
+        """The symbols that it reads and does not define, sorted."""
+        missing = {symbol for segment, _ in self.segments for symbol in segment.imported}
+        for segment, _ in self.segments:
+            missing -= segment.definitions.keys() & missing
+        return tuple(sorted(missing))

@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from graphdot.ir.faults import SyntaxFault
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import MarkRole, Member
 from graphdot.text.span import Span
+from graphdot.text.wording import quoted
 
 Severity = Literal["error", "warning", "info", "hint"]
 
@@ -83,6 +85,14 @@ class Finding(NamedTuple):
             suggestion=self.suggestion,
         )
         return replace(problem, span=self.span.shifted(graph.origin(self.member))) if self.span else problem
+
+
+def syntax_problem(fault: SyntaxFault) -> Problem:
+    fix = None
+    if fault.replacement is not None:
+        title = f"Change to {quoted(fault.replacement)}" if fault.replacement else "Remove it"
+        fix = Fix(title, fault.span, fault.replacement)
+    return Problem(fault.code, fault.severity, fault.message, fault.span, fix=fix)
 
 
 def defined_again(problem: Problem, first: Span | None) -> Problem:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
+
 from graphdot.errors import NodeNotFound
-from graphdot.ir.body import GraphBody
-from graphdot.ir.members import MarkRole, Member, Node
+from graphdot.ir.members import GraphBody, MarkRole, Member, Node
 from graphdot.text.span import Span
 
 
@@ -47,3 +48,24 @@ class GraphSpans:
         if span is None or before < 0 or span.end - span.start < len(written):
             return span
         return Span(span.start + before, span.end - (len(written) - before - len(symbol)))
+
+    def own_member_at(self, offset: int) -> Member | None:
+        """The member of this graph whose text holds `offset`."""
+        offset_in_body = offset - self.base
+        nearest = 0
+        for segment, start in reversed(self.body.segments):
+            local = offset_in_body - start
+            if start < nearest:
+                break
+            last = bisect_right(segment.origins, local) if local >= 0 else 0
+            if not last:
+                continue
+            nearest = start
+            # A cursor between two members touches both, so those of the origin before count too.
+            origin = segment.origins[last - 1]
+            first = bisect_left(segment.origins, origin)
+            for index in reversed(range(max(first - 1, 0), last)):
+                member = segment.members[index]
+                if member.extent and member.extent.touches(local - segment.origins[index]):
+                    return member
+        return None

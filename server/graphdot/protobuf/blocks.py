@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from graphdot.caching import lazy
+from graphdot.ir.faults import SyntaxFault
 from graphdot.protobuf.build import build_with_faults
-from graphdot.protobuf.faults import SyntaxFault
 from graphdot.protobuf.layout import Place, Record
 from graphdot.protobuf.parser import Parser
 from graphdot.protobuf.schema import MessageType, Proto

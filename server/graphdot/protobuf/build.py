@@ -6,8 +6,8 @@ from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
 
+from graphdot.ir.faults import NEVER_CLOSED, SyntaxFault
 from graphdot.protobuf import tokens
-from graphdot.protobuf.faults import NEVER_CLOSED, SyntaxFault
 from graphdot.protobuf.schema import MessageType, Proto, message_type
 from graphdot.protobuf.tree import Field
 from graphdot.text.span import Span

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, Protocol
 
-from graphdot.ir.body import Segment
-from graphdot.ir.members import Member
+from graphdot.ir.members import Member, Segment
 from graphdot.protobuf.blocks import Matched
 from graphdot.protobuf.build import string_value
 from graphdot.protobuf.schema import Proto

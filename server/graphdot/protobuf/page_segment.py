@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from graphdot.caching import lazy
-from graphdot.ir.body import Segment
-from graphdot.ir.members import Member
+from graphdot.ir.members import Member, Segment
 from graphdot.protobuf.blocks import Matched
 from graphdot.protobuf.containers import Located, MemberReader
 from graphdot.protobuf.pages import Page

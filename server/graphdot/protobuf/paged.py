@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from graphdot.ir.body import Segment
+from graphdot.ir.faults import CLOSES_NOTHING, SyntaxFault, unclosed
+from graphdot.ir.members import Segment
 from graphdot.protobuf.blocks import Block, Matched
 from graphdot.protobuf.build import repeated_fault
 from graphdot.protobuf.containers import Container, Decoded, Located, MemberReader, string_span
-from graphdot.protobuf.faults import CLOSES_NOTHING, SyntaxFault, unclosed
 from graphdot.protobuf.layout import Place
 from graphdot.protobuf.page_segment import PageSegment
 from graphdot.protobuf.pages import Page, PagedText

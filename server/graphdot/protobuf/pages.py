@@ -8,9 +8,9 @@ from itertools import accumulate, groupby, islice
 from typing import Any
 
 from graphdot.caching import lazy
+from graphdot.ir.faults import SyntaxFault
 from graphdot.limits import MAX_NODES, too_many_nodes
 from graphdot.protobuf.blocks import Block, Matched, same
-from graphdot.protobuf.faults import SyntaxFault
 from graphdot.protobuf.layout import Place
 from graphdot.protobuf.scanner import LOOKAHEAD_BLOCKS, LOOKAHEAD_CHARACTERS, scan
 from graphdot.text.buffer import Buffer

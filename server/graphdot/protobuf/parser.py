@@ -4,9 +4,9 @@ import functools
 import re
 from collections.abc import Collection, Sequence
 
+from graphdot.ir.faults import CLOSES_NOTHING, TYPOGRAPHIC_QUOTES, SyntaxFault, unclosed
 from graphdot.limits import MAX_NESTING, too_deep
 from graphdot.protobuf import tokens
-from graphdot.protobuf.faults import CLOSES_NOTHING, TYPOGRAPHIC_QUOTES, SyntaxFault, unclosed
 from graphdot.protobuf.schema import MessageType
 from graphdot.protobuf.tokens import (
     CLOSERS,

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from graphdot.ir.faults import SyntaxFault
 from graphdot.protobuf.build import string_value, unknown_word
-from graphdot.protobuf.faults import SyntaxFault
 from graphdot.protobuf.tree import Field
 
 

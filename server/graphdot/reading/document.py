@@ -10,10 +10,10 @@ from pathlib import Path
 from graphdot import limits
 from graphdot.caching import lazy
 from graphdot.dialects.manifest import PROTOBUF_TEXT_PATTERNS
-from graphdot.dialects.text_form import Syntax, TextForm, syntax_problem
+from graphdot.dialects.text_form import Syntax, TextForm
 from graphdot.errors import NotAGraph, UnreadableFile
 from graphdot.ir.model import Model
-from graphdot.ir.problems import Problem
+from graphdot.ir.problems import Problem, syntax_problem
 from graphdot.limits import MAX_TEXT_BYTES, text_too_large
 from graphdot.protobuf.layout import Place
 from graphdot.protobuf.node_count import SHORTEST_NODE

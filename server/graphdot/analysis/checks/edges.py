@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
-from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Declared, Member, Node, Ref
+from graphdot.ir.members import Declared, Member, Node, Ref, Segment
 from graphdot.ir.problems import Finding, Problem, problem_at
 from graphdot.text.wording import counted, quoted
 

@@ -9,9 +9,8 @@ from itertools import takewhile
 from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
 from graphdot.dialects.registry import dialect_of
-from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Declared, Member, Node, Ref
+from graphdot.ir.members import Declared, Member, Node, Ref, Segment
 from graphdot.ir.problems import Finding, Fix, Problem, defined_again, problem_at
 from graphdot.protobuf.tokens import escape
 from graphdot.text.spelling import closest

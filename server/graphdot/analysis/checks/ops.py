@@ -8,9 +8,8 @@ from graphdot.analysis.checks.signatures import check_node
 from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
 from graphdot.ir.attributes import item_kind
-from graphdot.ir.body import Segment
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Node
+from graphdot.ir.members import Node, Segment
 from graphdot.ir.problems import Finding, Problem
 from graphdot.limits import MAX_REPORTED_EACH
 from graphdot.text.spelling import closest

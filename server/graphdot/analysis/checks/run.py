@@ -11,7 +11,7 @@ from graphdot.analysis.checks.ops import check_ops
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.dialects.registry import dialect_of
 from graphdot.ir.model import Model
-from graphdot.ir.problems import Problem
+from graphdot.ir.problems import Problem, syntax_problem
 from graphdot.limits import MAX_PROBLEMS
 from graphdot.text.span import Span
 
@@ -25,7 +25,8 @@ def check(model: Model, cancel: CancelToken = NEVER) -> list[Problem]:
         for segment, _ in graph.body.segments:
             cancel.check()
             segment.index()
-    syntax = sorted(model.find_syntax_problems(cancel), key=lambda problem: problem.severity != "error")
+    faults = model.find_syntax_problems(cancel)
+    syntax = sorted(map(syntax_problem, faults), key=lambda problem: problem.severity != "error")
     syntax = [_with_member(model, problem) for problem in syntax[:MAX_PROBLEMS]]
     errors = [problem for problem in syntax if problem.severity == "error"]
     broken = {problem.member for problem in errors} - {None}

@@ -7,9 +7,9 @@ from graphdot.dialects.base import Dialect
 from graphdot.dialects.mediapipe.reader import SIDE_PACKET, read_mediapipe
 from graphdot.dialects.naming import NameRule, Naming
 from graphdot.dialects.text_form import SchemalessForm
+from graphdot.ir.faults import SyntaxFault
 from graphdot.protobuf.build import string_value
 from graphdot.protobuf.completion import BOOLEANS, CompletionRules
-from graphdot.protobuf.faults import SyntaxFault
 from graphdot.protobuf.schemaless import FieldList
 from graphdot.protobuf.tree import Field
 from graphdot.text.wording import quoted

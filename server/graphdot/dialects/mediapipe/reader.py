@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from graphdot.dialects.steps import Step, StreamEnd, name_marks, read_options
-from graphdot.ir.body import GraphBody, Segment
-from graphdot.ir.members import Mark, Member, Ref
+from graphdot.ir.members import GraphBody, Mark, Member, Ref, Segment
 from graphdot.ir.model import Model
 from graphdot.protobuf.build import string_value
 from graphdot.protobuf.members import StatedValue

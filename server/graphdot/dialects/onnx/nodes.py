@@ -18,9 +18,7 @@ from graphdot.dialects.onnx.signatures import (
 )
 from graphdot.dialects.onnx.values import read_attribute, read_type
 from graphdot.ir.attributes import Attribute, Tensor, item_kind
-from graphdot.ir.body import GraphBody
-from graphdot.ir.graph import Graph
-from graphdot.ir.members import Declared, DeclaredRole, Mark, Node
+from graphdot.ir.members import Declared, DeclaredRole, G, GraphBody, GraphContext, Mark, Node
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.signature import OpSignature
 from graphdot.ir.types import ValueType
@@ -134,28 +132,28 @@ class OnnxNode(FromSource, Node):
                 marks.append(Mark("attribute-value", values[0].span._replace(end=values[-1].span.end), name))
         return marks
 
-    def signature(self, graph: Graph) -> OpSignature | None:
+    def signature(self, graph: GraphContext) -> OpSignature | None:
         for _, function in self.callees(graph):
             return function.signature
         return find_signature(self.domain, self.op, graph.version(self.domain))
 
-    def similar_ops(self, graph: Graph) -> Collection[str]:
+    def similar_ops(self, graph: GraphContext) -> Collection[str]:
         local = [
             f.name for f in graph.root.functions if f.body.call_name == call_name(self.domain, f.name, "")
         ]
         return [*op_names(self.domain, graph.version(self.domain)), *local]
 
-    def why_unknown(self, graph: Graph) -> str:
+    def why_unknown(self, graph: GraphContext) -> str:
         imported = graph.version(self.domain) is not None or self.domain.startswith(ALWAYS_IMPORTED)
         if graph.root.body.versions and not imported:
             return "the model's opset_import lacks that domain"
         first = first_opset(self.domain, self.op)
         return f"it needs opset {first}, and the model imports {graph.version(self.domain)}" if first else ""
 
-    def is_checkable(self, graph: Graph) -> bool:
+    def is_checkable(self, graph: GraphContext) -> bool:
         return bool(self.callees(graph)) or 0 < (graph.version(self.domain) or 0) <= newest_opset(self.domain)
 
-    def callees(self, graph: Graph) -> Sequence[tuple[str, Graph]]:
+    def callees(self, graph: G) -> Sequence[tuple[str, G]]:
         if not graph.root.body.functions:
             return ()
         function = graph.function(
@@ -163,19 +161,19 @@ class OnnxNode(FromSource, Node):
         )
         return [("", function)] if function else ()
 
-    def input_range(self, graph: Graph) -> tuple[int, int] | None:
+    def input_range(self, graph: GraphContext) -> tuple[int, int] | None:
         signature = self.signature(graph)
         return signature.input_range if signature else None
 
-    def body_counts(self, graph: Graph) -> Mapping[str, tuple[int, int]]:
+    def body_counts(self, graph: GraphContext) -> Mapping[str, tuple[int, int]]:
         opset = graph.version("") or 0
         return {} if self.domain else body_counts(self.op, opset, len(self.inputs), len(self.defines))
 
-    def input_names(self, graph: Graph) -> tuple[str, ...]:
+    def input_names(self, graph: GraphContext) -> tuple[str, ...]:
         signature = self.signature(graph)
         return signature.input_names(len(self.inputs)) if signature else super().input_names(graph)
 
-    def stated_types(self, graph: Graph) -> tuple[ValueType, ...]:
+    def stated_types(self, graph: GraphContext) -> tuple[ValueType, ...]:
         types = super().stated_types(graph)
         constant = self.constant
         return (constant.type.refined(types[0]), *types[1:]) if constant and types else types

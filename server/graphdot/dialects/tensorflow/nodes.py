@@ -7,8 +7,7 @@ from graphdot.dialects.tensorflow.info import op_info
 from graphdot.dialects.tensorflow.signatures import find_signature, op_names
 from graphdot.dialects.tensorflow.values import read_attributes
 from graphdot.ir.attributes import Attribute, Tensor
-from graphdot.ir.graph import Graph
-from graphdot.ir.members import Mark, Member, Node, Ref
+from graphdot.ir.members import G, GraphContext, Mark, Member, Node, Ref
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.signature import OpSignature, Parameter
 from graphdot.ir.types import UNKNOWN, ValueType
@@ -110,13 +109,13 @@ class TensorflowNode(FromSource, Node):
             marks += _attribute_marks(name, entry)
         return marks
 
-    def signature(self, graph: Graph) -> OpSignature | None:
+    def signature(self, graph: GraphContext) -> OpSignature | None:
         if registered := find_signature(self.op):
             return registered
         function = graph.function(self.op)
         return function.signature if function else None
 
-    def callees(self, graph: Graph) -> Sequence[tuple[str, Graph]]:
+    def callees(self, graph: G) -> Sequence[tuple[str, G]]:
         if not graph.root.body.functions:
             return ()
         names = [] if find_signature(self.op) else [("", self.op)]
@@ -125,13 +124,13 @@ class TensorflowNode(FromSource, Node):
                 names += [(name, value.name) for value in attribute.items]
         return [(name, function) for name, called in names if (function := graph.function(called))]
 
-    def similar_ops(self, graph: Graph) -> Collection[str]:
+    def similar_ops(self, graph: GraphContext) -> Collection[str]:
         return [*op_names(), *(function.name for function in graph.root.functions)]
 
-    def is_callable(self, name: str, graph: Graph) -> bool:
+    def is_callable(self, name: str, graph: GraphContext) -> bool:
         return super().is_callable(name, graph) or find_signature(name) is not None
 
-    def port(self, ref: Ref, graph: Graph) -> int:
+    def port(self, ref: Ref, graph: GraphContext) -> int:
         if ref.output and graph.kind != "function":
             return -1
         signature = self.signature(graph) if ref.output else None
@@ -148,7 +147,7 @@ class TensorflowNode(FromSource, Node):
     def output_name(self, port: int) -> str:
         return f"{self.name}:{port}"
 
-    def reference(self, port: int, graph: Graph) -> str:
+    def reference(self, port: int, graph: GraphContext) -> str:
         signature = self.signature(graph) if graph.kind == "function" else None
         if signature:
             for parameter in signature.outputs:
@@ -158,11 +157,11 @@ class TensorflowNode(FromSource, Node):
                 port -= count
         return self.output_name(port) if port else self.name
 
-    def output_count(self, graph: Graph) -> int | None:
+    def output_count(self, graph: GraphContext) -> int | None:
         signature = self.signature(graph)
         return self._total(signature.outputs, signature) if signature else None
 
-    def input_range(self, graph: Graph) -> tuple[int, int] | None:
+    def input_range(self, graph: GraphContext) -> tuple[int, int] | None:
         signature = self.signature(graph)
         total = self._total(signature.inputs, signature) if signature else None
         # In a function, one input may stand for a whole list: `x:output`, or an argument that is one.
@@ -174,7 +173,7 @@ class TensorflowNode(FromSource, Node):
                 return None
         return None if total is None else (total, total)
 
-    def input_names(self, graph: Graph) -> tuple[str, ...]:
+    def input_names(self, graph: GraphContext) -> tuple[str, ...]:
         signature = self.signature(graph)
         if signature is None:
             return super().input_names(graph)
@@ -195,7 +194,7 @@ class TensorflowNode(FromSource, Node):
             self.op.endswith("Merge") and isinstance(producer, Node) and producer.op.endswith("NextIteration")
         )
 
-    def stated_types(self, graph: Graph) -> tuple[ValueType, ...]:
+    def stated_types(self, graph: GraphContext) -> tuple[ValueType, ...]:
         listed = self.attributes.get("_output_shapes")
         shapes = listed.value if listed and listed.kind == "list(shape)" else ()
         signature = self.signature(graph)
@@ -205,7 +204,7 @@ class TensorflowNode(FromSource, Node):
             types[0] = self._own_type(graph).refined(types[0])
         return tuple(types)
 
-    def _own_type(self, graph: Graph) -> ValueType:
+    def _own_type(self, graph: GraphContext) -> ValueType:
         if constant := self.constant:
             return constant.type
         stated = self.attributes.get("shape")

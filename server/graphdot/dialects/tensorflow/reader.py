@@ -8,9 +8,7 @@ from graphdot.dialects.tensorflow.nodes import TensorflowNode, parse_ref
 from graphdot.dialects.tensorflow.schema import message_type
 from graphdot.dialects.tensorflow.signatures import read_signature
 from graphdot.dialects.tensorflow.values import dtype_name, read_shape
-from graphdot.ir.body import GraphBody
-from graphdot.ir.graph import Graph
-from graphdot.ir.members import DeclaredRole, Member, Ref
+from graphdot.ir.members import DeclaredRole, GraphBody, GraphContext, Member, Ref
 from graphdot.ir.model import Model
 from graphdot.ir.signature import OpSignature
 from graphdot.ir.types import UNKNOWN, ValueType
@@ -133,14 +131,14 @@ def _function_signature(function: Proto) -> OpSignature:
 
 
 class _Argument(StatedValue):
-    def port(self, ref: Ref, graph: Graph) -> int:
+    def port(self, ref: Ref, graph: GraphContext) -> int:
         return 0
 
-    def output_count(self, graph: Graph) -> int | None:
+    def output_count(self, graph: GraphContext) -> int | None:
         # An argument may stand for a list, whose length only a call decides.
         return None
 
-    def stated_types(self, graph: Graph) -> tuple[ValueType, ...]:
+    def stated_types(self, graph: GraphContext) -> tuple[ValueType, ...]:
         parameters = graph.signature.inputs if graph.signature else ()
         return (self.type.refined(next((p.stated for p in parameters if p.name == self.name), UNKNOWN)),)
 

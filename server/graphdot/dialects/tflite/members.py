@@ -10,9 +10,8 @@ from graphdot.dialects.tflite.scopes import op_name
 from graphdot.dialects.tflite.signatures import find_signature, signatures
 from graphdot.dialects.tflite.tensors import Contents, stored_tensor
 from graphdot.ir.attributes import Attribute, Tensor, item_kind
-from graphdot.ir.body import GraphBody, Segment
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Declared, Mark, Member, Node
+from graphdot.ir.members import Declared, G, GraphBody, GraphContext, Mark, Member, Node, Segment
 from graphdot.ir.model import Model
 from graphdot.ir.op_info import UNKNOWN_OP, OpInfo
 from graphdot.ir.signature import OpSignature, Parameter
@@ -56,36 +55,36 @@ class Operator(Node):
     def marks(self) -> Sequence[Mark]:
         return self.own_marks
 
-    def stated_types(self, graph: Graph) -> tuple[ValueType, ...]:
+    def stated_types(self, graph: GraphContext) -> tuple[ValueType, ...]:
         return self.output_types
 
-    def declared_types(self, graph: Graph) -> Sequence[ValueType]:
+    def declared_types(self, graph: GraphContext) -> Sequence[ValueType]:
         return self.output_types
 
-    def signature(self, graph: Graph) -> OpSignature | None:
+    def signature(self, graph: GraphContext) -> OpSignature | None:
         if self.is_custom and flex.is_flex(self.op):
             return flex.find_signature(self.op)
         return find_signature(self.op) if not self.is_custom or self.op in _KNOWN_CUSTOM_OPS else None
 
-    def is_checkable(self, graph: Graph) -> bool:
+    def is_checkable(self, graph: GraphContext) -> bool:
         return not self.is_custom
 
-    def similar_ops(self, graph: Graph) -> Collection[str]:
+    def similar_ops(self, graph: GraphContext) -> Collection[str]:
         return () if self.is_custom else signatures().keys()
 
-    def why_unknown(self, graph: Graph) -> str:
+    def why_unknown(self, graph: GraphContext) -> str:
         return "it is a custom op, so the runtime needs its kernel or its delegate" if self.is_custom else ""
 
-    def callees(self, graph: Graph) -> Sequence[tuple[str, Graph]]:
+    def callees(self, graph: G) -> Sequence[tuple[str, G]]:
         named = [(key, a) for key, a in self.options.items() if item_kind(a.kind) == "function"]
         found = [(key, graph.function(value.name)) for key, attribute in named for value in attribute.items]
         return [(key, function) for key, function in found if function]
 
-    def input_range(self, graph: Graph) -> tuple[int, int] | None:
+    def input_range(self, graph: GraphContext) -> tuple[int, int] | None:
         signature = self.signature(graph)
         return signature.input_range if signature else None
 
-    def input_names(self, graph: Graph) -> tuple[str, ...]:
+    def input_names(self, graph: GraphContext) -> tuple[str, ...]:
         signature = self.signature(graph)
         return signature.input_names(len(self.inputs)) if signature else super().input_names(graph)
 
@@ -136,7 +135,7 @@ class TensorValue(Declared):
     def marks(self) -> Sequence[Mark]:
         return self._marks
 
-    def stated_types(self, graph: Graph) -> tuple[ValueType, ...]:
+    def stated_types(self, graph: GraphContext) -> tuple[ValueType, ...]:
         return (self._type,) * len(self.defines)
 
 

@@ -6,9 +6,9 @@ from graphdot.dialects.base import Checks, Dialect
 from graphdot.dialects.text_form import SchemalessForm
 from graphdot.dialects.triton.checks import check_configuration
 from graphdot.dialects.triton.reader import read_triton
+from graphdot.ir.faults import SyntaxFault
 from graphdot.protobuf.build import unknown_word
 from graphdot.protobuf.completion import BOOLEANS, CompletionRules, Word
-from graphdot.protobuf.faults import SyntaxFault
 from graphdot.protobuf.schemaless import FieldList
 from graphdot.protobuf.tree import Field
 

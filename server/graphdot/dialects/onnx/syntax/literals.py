@@ -5,8 +5,8 @@ import re
 from graphdot.dialects.onnx.schema import message_type
 from graphdot.dialects.onnx.syntax.tokens import Tokens, Unexpected, leaf
 from graphdot.errors import UnreadableFile
+from graphdot.ir.faults import SyntaxFault
 from graphdot.limits import MAX_NESTING
-from graphdot.protobuf.faults import SyntaxFault
 from graphdot.protobuf.parser import MAX_PAYLOAD_CHARACTERS
 from graphdot.protobuf.tree import Field
 from graphdot.text.span import Span

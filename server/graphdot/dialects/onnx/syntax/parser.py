@@ -10,8 +10,8 @@ from collections.abc import Callable
 from graphdot.dialects.onnx.syntax.literals import at_type, meant_type, parse_entry, parse_tensor, parse_type
 from graphdot.dialects.onnx.syntax.tokens import Tokens, Unexpected, leaf
 from graphdot.errors import UnreadableFile
+from graphdot.ir.faults import SyntaxFault, unclosed
 from graphdot.limits import MAX_NESTING
-from graphdot.protobuf.faults import SyntaxFault, unclosed
 from graphdot.protobuf.tree import Field
 from graphdot.text.span import Span
 from graphdot.text.wording import quoted

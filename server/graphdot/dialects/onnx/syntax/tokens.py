@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from graphdot.protobuf.faults import TYPOGRAPHIC_QUOTES, SyntaxFault
+from graphdot.ir.faults import TYPOGRAPHIC_QUOTES, SyntaxFault
 from graphdot.protobuf.tokens import escape
 from graphdot.protobuf.tree import Field, FieldKind
 from graphdot.text.span import Span
