@@ -1,12 +1,13 @@
 """Colours boxes by what they cost."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from graphdot.analysis.costs.cost import Cost
 from graphdot.analysis.costs.wording import flops_text, format_bytes, format_count, parameters_text
 from graphdot.drawing.themes import Theme, mix
 from graphdot.ir.analysis import Analysis
+from graphdot.view.groups import Group
 from graphdot.view.scene import Box, Scene
 from graphdot.view.summary import box_cost
 
@@ -32,39 +33,65 @@ MEASURES = {
 
 _HOT = "#f03b20"
 _WARM = "#fec44f"
-# Costs span orders of magnitude, so each step is this many times the one below.
-_STEP = 3
-_LEVELS = 5
+# The upper bound of each colour, as a share of the dearest box. Only that and its near equals are hottest.
+_SHARES = (1, 0.9, 0.4, 0.1, 0.02)
 
 
 class Heat:
-    """Relative to the dearest box on show."""
+    """Relative to the dearest box on show, be it open or closed.
+
+    An open box around blocks always costs more than they do, so it has a figure but no colour.
+    """
 
     def __init__(self, analysis: Analysis, scene: Scene, theme: Theme, measure: Measure) -> None:
         self._theme, self._measure = theme, measure
-        boxes = (box for box in scene.boxes if not box.open and box.kind in ("op", "group"))
+        boxes = (box for box in scene.boxes if box.group or (box.kind == "op" and box.member))
         self._costs = {box: box_cost(analysis, box) for box in boxes}
-        self._most = max((measure.amount(cost) or 0 for cost in self._costs.values()), default=0)
+        amounts = {box: amount for box, cost in self._costs.items() if (amount := measure.amount(cost))}
+        self._rated = {box: amounts[box] for box in _comparable(amounts)}
+        self._most = max(self._rated.values(), default=0)
 
     def fill(self, box: Box) -> str | None:
-        """None for a box that costs nothing, or whose cost is not known."""
-        amount = self._measure.amount(self._costs[box]) if box in self._costs else 0
-        if not amount:
+        """None for a box that costs nothing, whose cost is not known, or that is open around blocks."""
+        if box not in self._rated:
             return None
-        return self._color(next((n for n in range(_LEVELS - 1) if amount > self._bound(n + 1)), _LEVELS - 1))
+        return self._color(sum(self._rated[box] <= self._bound(n) for n in range(1, len(_SHARES))))
 
     def text(self, box: Box) -> str:
         amount = self._measure.amount(self._costs[box]) if box in self._costs else 0
         return "cost not known" if amount is None else self._measure.text(self._costs[box]) if amount else ""
 
     def legend(self) -> dict[str, str]:
-        levels = [level for level in range(_LEVELS) if self._bound(level)]
+        levels = [level for level in range(len(_SHARES)) if self._bound(level)]
         return {f"up to {self._measure.unit(self._bound(level))}": self._color(level) for level in levels}
 
     def _bound(self, level: int) -> int:
-        return int(self._most // _STEP**level)
+        return int(self._most * _SHARES[level])
 
     def _color(self, level: int) -> str:
         """Mixed into the page's own colour, so that the text on it stays legible in every theme."""
-        heat = 1 - level / _LEVELS
+        heat = 1 - level / len(_SHARES)
         return mix(self._theme.box, mix(_WARM, _HOT, heat**2), 0.62 * heat)
+
+
+def _comparable(boxes: Collection[Box]) -> list[Box]:
+    """The closed boxes, and the open ones that nest no deeper than a closed one or than a plain block."""
+    heights = {box: _height(box) for box in boxes}
+    tallest = max([1, *(height for box, height in heights.items() if not box.open)])
+    blocks = [box for box, height in heights.items() if 0 < height <= tallest]
+    # A lone block has nothing but its own ops to be compared with.
+    limit = tallest if len(blocks) > 1 else 0
+    return [box for box, height in heights.items() if not box.open or height <= limit]
+
+
+def _height(box: Box) -> int:
+    """How many levels of blocks it is. An op or a single layer is none."""
+    if box.open and not (box.group and box.group.compact):
+        return 1 + max(map(_height, box.children), default=0)
+    return _group_height(box.group) if box.group else int(box.open is not None)
+
+
+def _group_height(group: Group) -> int:
+    if group.compact:
+        return 0
+    return 1 + max((_group_height(child) for child in group.children if isinstance(child, Group)), default=0)

@@ -1,0 +1,52 @@
+"""Which boxes the heat map points at."""
+
+import pytest
+from onnx import helper
+
+import graphdot
+from graphdot.analysis.analyse import analyse
+from graphdot.drawing.styles.default.heat import MEASURES, Heat
+from tests.support.models import floats, onnx_model
+from tests.support.pictures import Parsed
+
+# The inner width of each block. The first stage costs more, but the second has the dearest block.
+WIDTHS = {"early/a": 30, "early/b": 24, "early/c": 20, "late/d": 40, "late/e": 2}
+
+
+def stages(shape=(1, 10)):
+    nodes, weights, value = [], {}, "x"
+    for block, width in WIDTHS.items():
+        for name, size in (("up", (10, width)), ("down", (width, 10))):
+            path = f"/{block}/{name}"
+            weights[f"{path}.w"] = floats(*size)
+            nodes.append(helper.make_node("MatMul", [value, f"{path}.w"], [path], path))
+            value = path
+    return onnx_model(nodes, {"x": list(shape)}, {value: None}, weights)
+
+
+class Mapped:
+    def __init__(self, source, measure="flops", **options):
+        analysis = analyse(graphdot.load(source))
+        style = Parsed(analysis, color_by=measure, **options).drawing.style
+        self.heat = Heat(analysis, style.scene, style.theme, MEASURES[measure])
+        self.boxes = {box.label: box for box in style.scene.boxes}
+        self.legend = self.heat.legend()
+
+    def hottest(self):
+        color = next(iter(self.legend.values()))
+        return [label for label, box in self.boxes.items() if self.heat.fill(box) == color]
+
+    def text(self, label):
+        return self.heat.text(self.boxes[label])
+
+
+@pytest.mark.parametrize("collapse", ["none", "early/", "late/d"])
+def test_the_dearest_block_is_hottest_whether_it_is_open_or_closed(collapse):
+    mapped = Mapped(stages(), collapse=collapse)
+    assert mapped.hottest() == ["late/d"]
+    assert mapped.text("late/d") == "1.6 K FLOPs"
+    assert (mapped.text("early"), mapped.heat.fill(mapped.boxes["early"])) == ("2.96 K FLOPs", None)
+
+
+def test_an_open_stage_is_compared_with_a_closed_one():
+    assert Mapped(stages(), collapse="^late$").hottest() == ["early"]
