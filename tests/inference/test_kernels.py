@@ -340,7 +340,7 @@ def test_a_rule_for_maps_agrees_with_a_run(inferrer, body):
     ("inputs", "body", "described"),
     [
         (f"{X}, float[8] b", "y = ms.BiasSplitGelu(x, b)", "float32 N×L×4"),
-        (f"{IMAGE}, float[5,3,3,7] w", "y = ms.NhwcConv(x, w)", "float32 N×14×(L - 2)×5"),
+        (f"{IMAGE}, float[5,3,3,7] w", "y = ms.NhwcConv(x, w)", "float32 N×14×(L-2)×5"),
         (BYTES, "y = ms.QLinearReduceMean<axes=[1], keepdims=0>(x, s, z, s, z)", "uint8 N×L×8"),
         (
             f"{X}, uint8[4] w",

@@ -25,7 +25,7 @@ from tests.support.shapes import Inferred, onnx_graph
         (
             "(float[N] x) => (float[] y) <int64[1] a = {0}, int64[1] b = {5}>",
             "y = Slice(x, a, b)",
-            "float32 Min(5, N)",
+            "float32 min(5,N)",
         ),
         ("(float[4] x, int64[2147483647] s) => (float[] y)", "y = Reshape(x, s)", "float32"),
         ("(float[1,4,1] x, int64[1] axes) => (float[] y)", "y = Squeeze(x, axes)", "float32"),

@@ -17,7 +17,7 @@ QUANTISED = "t = Transpose<perm=[0,2,1]>(x) q = QuantizeLinear(t, s, z) "
 LENGTH = "n = Shape<start=2>(x) "
 
 CASES = [
-    ('y = com.microsoft.FusedConv<activation="Relu", pads=[2,2]>(x, w)', "float32 N×2×(L + 2)"),
+    ('y = com.microsoft.FusedConv<activation="Relu", pads=[2,2]>(x, w)', "float32 N×2×(L+2)"),
     ('t = Flatten(x) y = com.microsoft.FusedGemm<transB=1, activation="Relu">(t, t)', "float32 N×N"),
     (QUANTISED + "y = com.microsoft.DynamicQuantizeMatMul(t, u, s)", "float32 N×L×1"),
     (QUANTISED + "y = com.microsoft.MatMulIntegerToFloat(q, u, s, s)", "float32 N×L×1"),
@@ -25,13 +25,13 @@ CASES = [
     (QUANTISED + "y = com.microsoft.QLinearSigmoid(q, s, z, s, z)", "uint8 N×L×2"),
     (QUANTISED + "f = Flatten<axis=2>(q) y = com.microsoft.QGemm(f, s, z, u, s, z)", "float32 L*N×1"),
     (QUANTISED + "f = Flatten<axis=2>(q) y = com.microsoft.QGemm(f, s, z, u, s, z, , s, z)", "uint8 L*N×1"),
-    ("t = Flatten(x) y = STFT(t, two, , four)", "float32 N×(L - 1)×3×2"),
+    ("t = Flatten(x) y = STFT(t, two, , four)", "float32 N×(L-1)×3×2"),
     (LENGTH + "end = Sub(n, twenty) y = Slice(x, zero, end, last)", "float32 N×2×?"),
-    (LENGTH + "end = Sub(n, one) y = Slice(x, zero, end, last)", "float32 N×2×(L - 1)"),
-    ("k = Constant<value_floats=[1.0, 1.0, 0.7]>() y = Resize(x, , k)", "float32 N×2×floor(7*L/10)"),
-    ("k = Constant<value_floats=[0.33333334]>() y = Resize<axes=[2]>(x, , k)", "float32 N×2×floor(L/3)"),
+    (LENGTH + "end = Sub(n, one) y = Slice(x, zero, end, last)", "float32 N×2×(L-1)"),
+    ("k = Constant<value_floats=[1.0, 1.0, 0.7]>() y = Resize(x, , k)", "float32 N×2×7*L//10"),
+    ("k = Constant<value_floats=[0.33333334]>() y = Resize<axes=[2]>(x, , k)", "float32 N×2×L//3"),
     ("k = Constant<value_floats=[1.0, 2.0, 2.0]>() y = Resize(x, , k)", "float32 N×4×2*L"),
-    (LENGTH + "p = Concat<axis=0>(zero, one, n, zero, zero, one) y = Pad(x, p)", "float32 N×3×(2*L + 1)"),
+    (LENGTH + "p = Concat<axis=0>(zero, one, n, zero, zero, one) y = Pad(x, p)", "float32 N×3×(2*L+1)"),
     (LENGTH + "p = Concat<axis=0>(n, n) y = Pad(x, p, , last)", "float32 N×2×3*L"),
     # PyTorch lists pads in pairs, the last axis first, and exports the way to ONNX's order.
     (
@@ -39,7 +39,7 @@ CASES = [
         "back = Constant<value_ints=[-1]>() start = Constant<value_ints=[-9]>() b = Reshape(a, pairs) "
         "c = Slice(b, back, start, zero, back) d = Transpose(c) e = Reshape(d, back) p = Cast<to=7>(e) "
         "y = Pad(x, p)",
-        "float32 N×3×(2*L + 1)",
+        "float32 N×3×(2*L+1)",
     ),
 ]
 

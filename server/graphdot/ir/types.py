@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from graphdot.ir.quantization import Quantization
+from graphdot.ir.size_text import is_sum, readable
 
 # A size, a symbolic expression such as `batch` or `2*seq`, or None where nothing is known.
 Dim = int | str | None
@@ -80,6 +81,7 @@ def dtype_bits(dtype: str | None) -> int | None:
 
 
 def _format_dim(dim: Dim) -> str:
-    if isinstance(dim, str) and ("+" in dim or "-" in dim):
-        return f"({dim})"
-    return "?" if dim is None else str(dim)
+    if not isinstance(dim, str):
+        return "?" if dim is None else str(dim)
+    text = readable(dim)
+    return f"({text})" if is_sum(text) else text
