@@ -12,6 +12,7 @@ GROUPS = {
     "shapes": editing.shapes,
     "scaling": editing.scaling,
     "pictures": pictures.first_pictures,
+    "llm": pictures.language_model,
     "redrawing": pictures.redrawing,
     "memory": pictures.memory,
     "tflite": pictures.tflite,

@@ -27,6 +27,10 @@ async def first_pictures() -> AsyncIterator[Row]:
             yield await _beside_netron(title, path, speedup, netron_runs)
 
 
+async def language_model() -> AsyncIterator[Row]:
+    yield await _beside_netron("language model of 80 layers", workload("llm80.onnx"), 20, netron_runs=1)
+
+
 async def tflite() -> AsyncIterator[Row]:
     yield await _beside_netron("ResNet50 as TensorFlow Lite", workload("resnet50.tflite"), 10)
     yield await _beside_netron("1.5 GB TensorFlow Lite", workload("weights_1500mb.tflite"), 10)

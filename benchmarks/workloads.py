@@ -171,6 +171,17 @@ def _resnet_text(*, weights: bool) -> bytes:
     return str(graph).encode()
 
 
+def _language_model() -> bytes:
+    """Its weights go beside it. They are zeros, which most file systems do not store."""
+    from benchmarks.language_model import Sizes, language_model
+
+    weights = CACHE / "llm80.onnx.data"
+    model, size = language_model(weights.name, Sizes())
+    with weights.open("wb") as file:
+        file.truncate(size)
+    return model.SerializeToString()
+
+
 def _minilm() -> bytes:
     from huggingface_hub import hf_hub_download
 
@@ -179,6 +190,7 @@ def _minilm() -> bytes:
 
 MAKERS: dict[str, Callable[[], bytes]] = {
     "minilm.onnx": _minilm,
+    "llm80.onnx": _language_model,
     "resnet50.pb": lambda: _frozen_keras("ResNet50").SerializeToString(),
     "resnet50.pbtxt": lambda: _resnet_text(weights=False),
     "resnet50_weights.pbtxt": lambda: _resnet_text(weights=True),
