@@ -57,6 +57,7 @@ class MessageType:
         self.node_field = schema.nodes.get(self.full_name)
         self.is_map_entry: bool = descriptor.GetOptions().map_entry
         self._children = {name: f.message_type.full_name for name, f in self.fields.items() if f.message_type}
+        self.may_hold_tensor = bool(self.payload or self._children)
 
     def child(self, field_name: str) -> "MessageType | None":
         """The type of a field, if that is a message."""
@@ -74,6 +75,11 @@ def message_type(full_name: str) -> MessageType:
 def as_text(value: str | bytes) -> str:
     """A string field's value. Protobuf gives bytes where ONNX's are not UTF-8."""
     return value if isinstance(value, str) else value.decode(errors="backslashreplace")
+
+
+def as_texts(values: Proto) -> tuple[str, ...]:
+    """Those of a repeated field. Slicing one is several times quicker than iterating over it."""
+    return tuple(map(as_text, values[:]))
 
 
 def register(schema: Schema) -> None:

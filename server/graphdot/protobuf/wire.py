@@ -3,6 +3,7 @@
 It seeks and reads rather than maps: a mapped file that an exporter then truncates would end the process.
 """
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
@@ -23,6 +24,11 @@ _FIXED_SIZES = {FIXED64: 8, FIXED32: 4}
 _LONGEST_HEADER = 20
 # An attribute with more fields than this is a long list of scalars, which protobuf reads faster whole.
 _FIELDS_BEFORE_COPYING = 64
+# How much of a graph is read at a time, to pass over its small fields.
+_WINDOW_BYTES = 1 << 16
+
+# New bytes, or those of the file at these offsets, which are thus copied once however deep they lie.
+_Run = bytes | range
 
 
 class Malformed(UnreadableFile):
@@ -50,11 +56,7 @@ class Entry(NamedTuple):
 def entries(file: BinaryIO, start: int, end: int) -> Iterator[Entry]:
     """The fields of the message at `start`..`end`. The last may claim to end beyond it."""
     while start < end:
-        entry = _entry(file, start, end)
-        if entry.wire_type == GROUP:
-            entry = entry._replace(end=_group_end(file, entry, end))
-        elif entry.wire_type == _GROUP_END:
-            raise _not_a_field(start)
+        entry = _whole_entry(file, start, end)
         yield entry
         start = entry.end
 
@@ -77,7 +79,7 @@ def read_each_without_weights(
 ) -> list[Proto]:
     """For the parts of one model, which are held to the limits together."""
     stripper = _Stripper(file)
-    stripped = [stripper.message(start, end, of_type, depth=0) for start, end in ranges]
+    stripped = [_joined(file, stripper.message(start, end, of_type, depth=0)) for start, end in ranges]
     try:
         messages = [of_type.new.FromString(data) for data in stripped]
     except DecodeError as error:
@@ -106,21 +108,76 @@ def _node_tags(of_type: MessageType) -> set[int]:
     return {number << 3 | DELIMITED for number in numbers}
 
 
+class _Tags(NamedTuple):
+    """Of the length-delimited fields of one message type."""
+
+    # Those whose messages may hold a tensor, or be one.
+    nesting: frozenset[int]
+    # That of its nodes, with a node's own; 0 and None if it has no nodes.
+    node: int
+    in_node: "_Tags | None"
+
+
+@functools.cache
+def _tags(of_type: MessageType) -> _Tags:
+    tags = {name: field.number << 3 | DELIMITED for name, field in of_type.fields.items()}
+    children = {name: child for name in tags if (child := of_type.child(name))}
+    nesting = frozenset(tags[name] for name, child in children.items() if child.may_hold_tensor)
+    name = of_type.node_field
+    return _Tags(nesting, tags[name], _tags(children[name])) if name else _Tags(nesting, 0, None)
+
+
+def _skip_weightless(data: bytes, position: int, end: int, tags: _Tags) -> tuple[int, int]:
+    """The start of the first field that may hold a weight or is unusual, and the number of nodes before it.
+
+    A usual field has a tag of one byte and a length of one or two. An exporter's stack traces make each
+    node larger than a small tensor, so a large node is passed over if all its own fields are.
+    """
+    nesting, node_tag, in_node = tags
+    nodes = 0
+    while position + 2 <= end:
+        tag = data[position]
+        size = data[position + 1]
+        value = position + 2
+        if tag & 0x87 != DELIMITED or tag == DELIMITED:
+            break
+        if size >= 0x80:
+            if value == end or data[value] >= 0x80:
+                break
+            size += (data[value] - 1) << 7
+            value += 1
+        after = value + size
+        if after > end:
+            break
+        if size > MAX_LOADED_TENSOR_BYTES and tag in nesting:
+            is_weightless = (
+                tag == node_tag and in_node and _skip_weightless(data, value, after, in_node)[0] == after
+            )
+            if not is_weightless:
+                break
+        nodes += tag == node_tag
+        position = after
+    return position, nodes
+
+
 class _Stripper:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._nodes = 0
         self._kept = 0
+        self._window = b""
+        self._window_start = 0
 
-    def message(self, start: int, end: int, of_type: MessageType, depth: int) -> bytes:
+    def message(self, start: int, end: int, of_type: MessageType, depth: int) -> list[_Run]:
         if depth > MAX_NESTING:
             raise too_deep()
-        parts = []
+        parts: list[_Run] = []
         payload: list[Entry] = []
         # Neighbouring fields that stay as they are get copied in one read.
         copied = start
         node_number = of_type.fields[of_type.node_field].number if of_type.node_field else None
-        for count, entry in enumerate(entries(self._file, start, end)):
+        fields = self._graph_entries(start, end, of_type) if node_number else entries(self._file, start, end)
+        for count, entry in enumerate(fields):
             if entry.end > end:
                 if not depth:
                     raise Truncated(entry.end - end)
@@ -141,16 +198,34 @@ class _Stripper:
                 copied = entry.end
             elif large and field and (child := of_type.child(field.name)):
                 parts.append(self._copy(copied, entry.start))
-                parts.append(
-                    delimited(entry.number, self.message(entry.value_start, entry.end, child, depth + 1))
-                )
+                inner = self.message(entry.value_start, entry.end, child, depth + 1)
+                parts += [delimiter(entry.number, sum(map(len, inner))), *inner]
                 copied = entry.end
         parts.append(self._copy(copied, end))
         if payload:
             parts.append(self._payload(payload[0], payload[-1], of_type))
-        return b"".join(parts)
+        return parts
 
-    def _payload(self, first: Entry, last: Entry, of_type: MessageType) -> bytes:
+    def _graph_entries(self, start: int, end: int, of_type: MessageType) -> Iterator[Entry]:
+        """Like `entries`, but it passes over most of the fields that hold no weight, and counts the nodes."""
+        while (start := self._past_weightless(start, end, of_type)) < end:
+            entry = _whole_entry(self._file, start, end)
+            yield entry
+            start = entry.end
+
+    def _past_weightless(self, start: int, end: int, of_type: MessageType) -> int:
+        if not 0 <= start - self._window_start < len(self._window):
+            self._file.seek(start)
+            self._window = self._file.read(_WINDOW_BYTES)
+            self._window_start = start
+        base = self._window_start
+        stop = min(end - base, len(self._window))
+        position, nodes = _skip_weightless(self._window, start - base, stop, _tags(of_type))
+        self._nodes += nodes
+        limits.check_node_count(self._nodes)
+        return base + position
+
+    def _payload(self, first: Entry, last: Entry, of_type: MessageType) -> _Run:
         if last.end - first.value_start <= MAX_LOADED_TENSOR_BYTES:
             return self._copy(first.start, last.end)
         # One packed run is given as its bare values; several fields as they stand, tags and all.
@@ -161,11 +236,23 @@ class _Stripper:
         omitted = message_type("graphdot.Omitted").new(offset=start, length=last.end - start, field=name)
         return delimited(OMITTED_NUMBER, omitted.SerializeToString())
 
-    def _copy(self, start: int, end: int) -> bytes:
+    def _copy(self, start: int, end: int) -> range:
         self._kept += end - start
         if self._kept > MAX_STRUCTURE_BYTES:
             raise limits.structure_too_large()
-        return read_bytes(self._file, start, end) if end > start else b""
+        return range(start, end)
+
+
+def _joined(file: BinaryIO, runs: Sequence[_Run]) -> bytes:
+    parts = [run if isinstance(run, bytes) else read_bytes(file, run.start, run.stop) for run in runs if run]
+    return b"".join(parts)
+
+
+def _whole_entry(file: BinaryIO, start: int, end: int) -> Entry:
+    entry = _entry(file, start, end)
+    if entry.wire_type == _GROUP_END:
+        raise _not_a_field(start)
+    return entry._replace(end=_group_end(file, entry, end)) if entry.wire_type == GROUP else entry
 
 
 def _entry(file: BinaryIO, start: int, end: int) -> Entry:
