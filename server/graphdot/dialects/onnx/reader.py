@@ -10,14 +10,14 @@ from graphdot.dialects.onnx.nodes import OnnxNode, OnnxValue, call_name
 from graphdot.dialects.onnx.schema import message_type
 from graphdot.dialects.onnx.signatures import canonical_domain
 from graphdot.dialects.onnx.values import read_attribute, read_sparse_tensor, read_tensor
-from graphdot.ir.members import DeclaredRole, GraphBody, GraphKind, Member, Ref
+from graphdot.ir.members import DeclaredRole, GraphBody, GraphKind, Member, Node, Ref
 from graphdot.ir.model import Model
 from graphdot.ir.signature import AttributeSpec, OpSignature, Parameter
 from graphdot.protobuf.blocks import Matched
 from graphdot.protobuf.containers import Container, Decoded, Located, MemberReader
 from graphdot.protobuf.layout import Layout
 from graphdot.protobuf.members import StatedValue, mark
-from graphdot.protobuf.schema import Proto, as_text
+from graphdot.protobuf.schema import Proto, as_text, as_texts
 
 LAYOUT = Layout(
     frozenset({"onnx.ModelProto.graph", "onnx.ModelProto.functions"}),
@@ -146,13 +146,21 @@ def _opsets(message: Proto) -> dict[str, int]:
 
 def _nodes_and_annotations(fragment: Located) -> list[Member]:
     members: list[Member] = []
-    for node in fragment.each("node"):
-        message = node.message
-        inputs = tuple(map(as_text, message.input))
-        outputs = tuple(map(as_text, message.output))
-        members.append(
-            OnnxNode(node, _subgraphs(node), inputs, outputs, as_text(message.name), as_text(message.op_type))
-        )
+    # Layers repeat. Nodes with equal attributes share one map, by which later stages tell alike nodes.
+    first_with: dict[tuple[str | bytes, ...], Node] = {}
+    for source in fragment.each("node"):
+        message = source.message
+        key = (message.domain, message.overload, *[a.SerializeToString() for a in message.attribute[:]])
+        first = first_with.get(key)
+        bodies = () if first else _subgraphs(source)
+        inputs = as_texts(message.input)
+        outputs = as_texts(message.output)
+        node = OnnxNode(source, bodies, inputs, outputs, as_text(message.name), as_text(message.op_type))
+        if first:
+            source.derived = first.attributes
+        elif not bodies:
+            first_with[key] = node
+        members.append(node)
     return members + _values(fragment, "value_info", "annotation")
 
 

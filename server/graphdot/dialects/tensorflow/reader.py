@@ -144,9 +144,19 @@ class _Argument(StatedValue):
 
 
 def _nodes(fragment: Located, field: str) -> list[Member]:
-    return [
-        TensorflowNode(n, n.message.name, n.message.op, tuple(n.message.input)) for n in fragment.each(field)
-    ]
+    nodes: list[Member] = []
+    # Layers repeat. Nodes with equal attributes share one map, by which later stages tell alike nodes.
+    first_with: dict[tuple[str, frozenset[tuple[str, bytes]]], TensorflowNode] = {}
+    for source in fragment.each(field):
+        message = source.message
+        node = TensorflowNode(source, message.name, message.op, tuple(message.input[:]))
+        values = message.attr
+        attributes = frozenset([(name, values[name].SerializeToString()) for name in values])
+        first = first_with.setdefault((message.device, attributes), node)
+        if first is not node:
+            source.derived = first.attributes
+        nodes.append(node)
+    return nodes
 
 
 def _record(block: Matched) -> Member:
