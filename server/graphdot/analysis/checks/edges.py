@@ -10,7 +10,7 @@ from graphdot.ir.problems import Finding, Problem, problem_at
 from graphdot.text.wording import counted, quoted
 
 
-class _Edges:
+class _Reads:
     """What one segment reads, kept across edits, so that only its ends need another look."""
 
     def __init__(self, segment: Segment) -> None:
@@ -24,6 +24,12 @@ class _Edges:
         self.symbols = [ref.symbol for _, _, ref in self.reads]
         # The producers for which `findings` holds; None if one of them calls a function, which may change.
         self.verdict: tuple[list[Member | None], list[Finding]] | None = None
+
+
+class _Order:
+    """What tells whether a segment's nodes come after their producers."""
+
+    def __init__(self, segment: Segment) -> None:
         # What its nodes read that no earlier node of the segment defines.
         self.needs: set[str] = set()
         self.computed: set[str] = set()
@@ -34,21 +40,18 @@ class _Edges:
 
 
 def check_edges(graph: Graph, cancel: CancelToken) -> Iterator[Problem]:
-    definitions = graph.definitions
+    segments = [segment for segment, _ in graph.body.segments]
+    # Where each output has a name of its own, an input that is defined cannot be of a wrong port.
+    has_ports = any(segment.nodes[0].is_read_by_name for segment in segments if segment.nodes)
     needed: set[str] = set()
     in_order = True
-    for segment, _ in graph.body.segments:
+    for segment in segments:
         cancel.check()
-        edges = kept_on(segment, _Edges)
-        producers = list(map(definitions.get, edges.symbols))
-        verdict = edges.verdict
-        if verdict is None or verdict[0] != producers:
-            verdict = (producers, _check_ports(graph, edges, producers))
-            calls = any(isinstance(p, Node) and _may_call(graph, p) for p in set(producers))
-            edges.verdict = None if calls else verdict
-        yield from (finding.placed(graph) for finding in verdict[1])
-        needed |= edges.needs
-        in_order = in_order and needed.isdisjoint(edges.computed)
+        if has_ports:
+            yield from (finding.placed(graph) for finding in _port_findings(graph, segment))
+        order = kept_on(segment, _Order)
+        needed |= order.needs
+        in_order = in_order and needed.isdisjoint(order.computed)
     # Most files list producers first, which proves that there is no cycle without resolving any edge.
     for cycle in () if in_order else graph.wiring.cycles:
         members = [graph.wiring.members[edge.target] for edge in cycle]
@@ -62,12 +65,23 @@ def check_edges(graph: Graph, cancel: CancelToken) -> Iterator[Problem]:
             yield problem_at(graph, graph.wiring.members[edge.target], "cycle", message, "input", edge.slot)
 
 
+def _port_findings(graph: Graph, segment: Segment) -> list[Finding]:
+    reads = kept_on(segment, _Reads)
+    producers = list(map(graph.definitions.get, reads.symbols))
+    verdict = reads.verdict
+    if verdict is None or verdict[0] != producers:
+        verdict = (producers, _check_ports(graph, reads, producers))
+        calls = any(isinstance(p, Node) and _may_call(graph, p) for p in set(producers))
+        reads.verdict = None if calls else verdict
+    return verdict[1]
+
+
 def _may_call(graph: Graph, node: Node) -> bool:
     """Whether an edit elsewhere could change how many outputs the node has."""
     return node.output_count(graph) is None or graph.function(node.op) is not None
 
 
-def _check_ports(graph: Graph, edges: _Edges, producers: list[Member | None]) -> list[Finding]:
+def _check_ports(graph: Graph, edges: _Reads, producers: list[Member | None]) -> list[Finding]:
     findings = []
     for (member, slot, ref), producer in zip(edges.reads, producers, strict=True):
         # A signature may name an op that has no output, to have it run.

@@ -149,6 +149,8 @@ def _similar_name(graph: Graph, reader: Member, symbol: str) -> str | None:
         head = symbol[:kept]
         tail = symbol[-kept:]
         sizes = range(len(symbol) - 2, len(symbol) + 3)
+        # `in` is several times quicker than `startswith`, and rules out most.
+        names = [name for name in names if head in name or tail in name]
         names = [
             name for name in names if (name.startswith(head) or name.endswith(tail)) and len(name) in sizes
         ]
