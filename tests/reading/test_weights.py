@@ -116,3 +116,49 @@ def test_one_misspelt_weight_in_a_whole_graph_is_an_error(tmp_path):
     (tmp_path / "net.pb").write_bytes(read_text(text).proto.SerializeToString())
     (tmp_path / "net.pbtxt").write_text(text.replace('input: "weights"', 'input: "wieghts"'))
     assert [p.code for p in check(read_path(tmp_path / "net.pbtxt"))] == ["unknown-input"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_weights_are_left_out_among_nodes_of_any_size(tmp_path, seed):
+    """Long notes make a node as large as a weight, and the sizes straddle each length on the wire."""
+    rng = np.random.default_rng(seed)
+    sizes = [0, 1, 30, 127, 128, 255, 256, 257, 1000, 1030, 16_380, 16_390, 70_000]
+    nodes = []
+    for index in range(300):
+        weight = numpy_helper.from_array(np.full(rng.choice(sizes[:10]), index, np.float32))
+        op, attributes = ("Constant", {"value": weight}) if rng.random() < 0.3 else ("RandomNormal", {})
+        nodes.append(helper.make_node(op, [], [f"y{index}"], **attributes))
+        for size in rng.choice(sizes, rng.integers(3)):
+            nodes[-1].metadata_props.add(key="note", value="x" * size)
+    path = tmp_path / "m.onnx"
+    path.write_bytes(helper.make_model(helper.make_graph(nodes, "g", [], [])).SerializeToString())
+    graph = read_path(path).main
+    for index, (read, written) in enumerate(zip(graph.nodes, nodes, strict=True)):
+        assert [e.value for e in read.proto.metadata_props] == [e.value for e in written.metadata_props]
+        assert bool(read.constant) == bool(written.attribute)
+        if read.constant and (size := read.constant.type.size):
+            assert bool(read.constant.payload) == (size > 256)
+            assert first_values(graph, read, read.constant, 1) == (index,)
+
+
+def test_only_nodes_with_equal_attributes_and_domains_share_them(tmp_path):
+    settings = [{"alpha": 0.5}, {"alpha": 0.5}, {"alpha": 0.25}, {"alpha": 0.5, "domain": "own"}]
+    nodes = [helper.make_node("Elu", ["x"], [f"y{n}"], **given) for n, given in enumerate(settings)]
+    onnx.save(helper.make_model(helper.make_graph(nodes, "g", [], [])), tmp_path / "m.onnx")
+    read = read_path(tmp_path / "m.onnx").main.nodes
+    assert [node.attributes is read[0].attributes for node in read] == [True, True, False, False]
+    assert [node.attributes["alpha"].value for node in read] == [0.5, 0.5, 0.25, 0.5]
+
+
+def test_a_text_is_searched_for_external_files_without_making_its_nodes(tmp_path):
+    weight = onnx.TensorProto(data_type=1, dims=[1], data_location=onnx.TensorProto.EXTERNAL)
+    weight.external_data.add(key="location", value="w.data")
+    nodes = [helper.make_node("Relu", [f"x{n}"], [f"x{n + 1}"]) for n in range(3000)]
+    nodes.insert(1500, helper.make_node("Constant", [], ["w"], value=weight))
+    (tmp_path / "m.pbtxt").write_text(str(helper.make_model(helper.make_graph(nodes, "g", [], []))))
+    (tmp_path / "w.data").write_bytes(bytes(4))
+    model = read_path(tmp_path / "m.pbtxt")
+    made = [segment for segment, _ in model.main.body.segments if "members" in vars(segment)]
+    assert len(made) <= 2 < len(model.main.body.segments)
+    (tmp_path / "w.data").write_bytes(bytes(8))
+    assert not model.files.are_current()

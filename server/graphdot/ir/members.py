@@ -364,6 +364,9 @@ class Segment:
     members, and a look-up probes each segment, so neither does work for every node.
     """
 
+    # Whether `may_name` can ever be false.
+    is_searchable = False
+
     def __init__(self, members: Sequence[Member], origins: Sequence[int] | None = None) -> None:
         self.members = members
         # Where each member's own offsets start, in ascending order, counted from the segment's start.
@@ -371,6 +374,10 @@ class Segment:
 
     def may_name(self, name: str) -> bool:
         """False only if no member has, defines or uses it. Asking first can spare making the members."""
+        return True
+
+    def may_set(self, field_name: str) -> bool:
+        """False only if no member's message has such a field at any depth. Like `may_name`, it is cheap."""
         return True
 
     def index(self) -> None:
@@ -448,7 +455,9 @@ class GraphBody:
     name_span: Span | None = None
 
     def naming(self, name: str) -> Iterator[Segment]:
-        return (segment for segment, _ in self.segments if segment.may_name(name))
+        return (
+            segment for segment, _ in self.segments if not segment.is_searchable or segment.may_name(name)
+        )
 
     @lazy
     def captured(self) -> tuple[str, ...]:

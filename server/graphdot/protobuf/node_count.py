@@ -36,8 +36,12 @@ def count_in_message(message: Proto) -> int:
 def count_in_protobuf_text(text: str, field: str = "node") -> int:
     """`field` is the name of the field that holds nodes. TensorFlow's functions add `_def` to it."""
     head = rf"{field}(?:_def)?\s*+:?\s*+"
-    listed = "[" in text and re.search(rf"{head}\[", text)
-    most = text.count("{") + text.count("<") if listed else text.count(field)
+    if "[" in text:
+        # One pass both counts the heads and shows whether any opens a list.
+        brackets = re.findall(rf"{head}(\[?)", text)
+        most = text.count("{") + text.count("<") if "[" in brackets else len(brackets)
+    else:
+        most = text.count(field)
     return most if most <= limits.MAX_NODES else _count_values(text, rf"(?<!\w){head}", field[0])
 
 

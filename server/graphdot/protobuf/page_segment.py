@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from graphdot.caching import lazy
-from graphdot.ir.members import Member, Segment
+from graphdot.ir.members import Member, Node, Segment
 from graphdot.protobuf.blocks import Matched
 from graphdot.protobuf.containers import Located, MemberReader
 from graphdot.protobuf.pages import Page
@@ -17,9 +17,9 @@ class PageSegment(Segment):
         self._blocks = page.blocks
         self._starts = page.starts
         self._reader = reader
-        self._searchable = not page.parsed
+        self.is_searchable = not page.parsed
         # The text, and what was found in it: one hover asks for each name several times.
-        self._search: tuple[str, dict[str, bool]] | None = None
+        self._searched: tuple[str, dict[str, bool]] | None = None
 
     @lazy
     def members(self) -> Sequence[Member]:
@@ -31,16 +31,30 @@ class PageSegment(Segment):
 
     def may_name(self, name: str) -> bool:
         """A record's identifying fields have no escapes, so its names stand in the text as they are."""
-        if not self._searchable:
+        if not self.is_searchable:
             return True
-        text, answers = self._search = self._search or ("".join([block.text for block in self._blocks]), {})
+        text, answers = self._search()
         if name not in answers:
             answers[name] = name in text or ("\\" in text and self._reader.may_nest(text))
         return answers[name]
 
+    def may_set(self, field_name: str) -> bool:
+        return not self.is_searchable or field_name in self._search()[0]
+
+    @lazy
+    def owners(self) -> list[Node]:
+        if self.is_searchable and not self._reader.may_nest(self._search()[0]):
+            return []
+        return [node for node in self.nodes if node.bodies]
+
     def index(self) -> None:
+        self.is_searchable = False
         super().index()
-        self._searchable, self._search = False, None
+        self._searched = None
+
+    def _search(self) -> tuple[str, dict[str, bool]]:
+        found = self._searched = self._searched or ("".join([block.text for block in self._blocks]), {})
+        return found
 
     @lazy
     def _read(self) -> tuple[list[Member], list[int]]:

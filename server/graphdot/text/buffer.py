@@ -103,9 +103,11 @@ class Buffer:
 class _Chunk:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.line_ends = text.count("\n")
-        if "\r" in text:
-            self.line_ends += text.count("\r") - text.count("\r\n")
+
+    @lazy
+    def line_ends(self) -> int:
+        text = self.text
+        return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
 
     @lazy
     def line_starts(self) -> list[int]:

@@ -1,12 +1,13 @@
 """Tensors whose contents lie in other files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from graphdot.caching import kept_on
 from graphdot.errors import UnreadableFile
 from graphdot.ir.attributes import Payload, Tensor, item_kind
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Member, Node
+from graphdot.ir.members import Member, Node, Segment
 from graphdot.ir.model import Model
 from graphdot.storage.paths import beside, is_lfs_pointer
 from graphdot.storage.streams import Stream
@@ -18,10 +19,11 @@ def external_tensors(
     """The tensors that lie at each location. Looking into other ops than Constant means parsing them all."""
     found: dict[str, list[tuple[Graph, Member, Payload]]] = {}
     for graph in model.graphs:
-        for member in (*graph.initializers, *(n for n in graph.nodes if in_any_op or n.op == "Constant")):
-            for tensor in _tensors_of(member):
-                if tensor.payload and tensor.payload.location:
-                    found.setdefault(tensor.payload.location, []).append((graph, member, tensor.payload))
+        segments = [segment for segment, _ in graph.body.segments if segment.may_set("data_location")]
+        for search in (_in_initializers, _in_nodes if in_any_op else _in_constants):
+            for segment in segments:
+                for member, payload in kept_on(segment, search):
+                    found.setdefault(payload.location, []).append((graph, member, payload))
     return found
 
 
@@ -47,6 +49,23 @@ def external_stream(model: Model, payload: Payload) -> Stream:
     if payload.offset + max(payload.length, 0) > file.length:
         raise UnreadableFile(f"{payload.location!r} is too short for the weights that it should hold")
     return file.part(payload.offset, file.length if payload.length < 0 else payload.length)
+
+
+def _in_initializers(segment: Segment) -> list[tuple[Member, Payload]]:
+    return _external(member for member in segment.declared if member.role == "initializer")
+
+
+def _in_constants(segment: Segment) -> list[tuple[Member, Payload]]:
+    return _external(node for node in segment.nodes if node.op == "Constant")
+
+
+def _in_nodes(segment: Segment) -> list[tuple[Member, Payload]]:
+    return _external(segment.nodes)
+
+
+def _external(members: Iterable[Member]) -> list[tuple[Member, Payload]]:
+    held = ((member, tensor.payload) for member in members for tensor in _tensors_of(member))
+    return [(member, payload) for member, payload in held if payload and payload.location]
 
 
 def _tensors_of(member: Member) -> Iterator[Tensor]:
