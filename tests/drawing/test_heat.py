@@ -50,3 +50,18 @@ def test_the_dearest_block_is_hottest_whether_it_is_open_or_closed(collapse):
 
 def test_an_open_stage_is_compared_with_a_closed_one():
     assert Mapped(stages(), collapse="^late$").hottest() == ["early"]
+
+
+@pytest.mark.parametrize(("measure", "text"), [("flops", "205 K FLOPs"), ("bytes", "25 KiB")])
+def test_free_sizes_get_examples_that_the_legend_states(measure, text):
+    mapped = Mapped(stages(["batch", "seq", 10]), measure, collapse="none")
+    assert mapped.hottest() == ["late/d"] and mapped.text("late/d") == f"{text} at example sizes"
+    assert next(iter(mapped.legend)) == f"up to {text} with batch=1, seq=128"
+
+
+def test_sizes_without_names_get_examples_too():
+    import tensorflow as tf
+
+    convolve = tf.function(lambda x: tf.nn.conv2d(x, floats(1, 1, 3, 2), 2, "SAME"), autograph=False)
+    mapped = Mapped(convolve.get_concrete_function(tf.TensorSpec([None, None, None, 3])))
+    assert next(iter(mapped.legend)) == "up to 151 K FLOPs with x=1×224×224×3"

@@ -4,7 +4,8 @@ import math
 from typing import NotRequired, TypedDict
 
 from graphdot.analysis.costs.cost import CostJson, cost_json
-from graphdot.analysis.costs.summary import Costs, CostsJson, costs_json
+from graphdot.analysis.costs.report import CostsJson, costs_json
+from graphdot.analysis.costs.summary import Costs
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Node

@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from graphdot.analysis.costs.cost import Cost
-from graphdot.analysis.costs.summary import Costs, OpCost
-from graphdot.analysis.costs.wording import cost_rows, flops_text, format_count, parameters_text
+from graphdot.analysis.costs.memory_wording import cache_rows, peak_text
+from graphdot.analysis.costs.summary import Costs, OpCost, costs_of
+from graphdot.analysis.costs.units import format_bytes
+from graphdot.analysis.costs.wording import cost_rows, flops_text, parameters_text
 from graphdot.analysis.report import model_json
 from graphdot.cli import loading
 from graphdot.cli.terminal import coloured
@@ -15,9 +17,10 @@ from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Node
 from graphdot.ir.types import ValueType
-from graphdot.text.wording import printable
+from graphdot.text.wording import counted, printable
 
 _LISTED_ENDS = 20
+_LISTED_ALIVE = 8
 _LISTED_SCOPES = 12
 _FIGURES = ("parameters", "weights", "activations", "FLOPs")
 
@@ -31,8 +34,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     loading.add_reading_arguments(parser)
 
 
+class _Loader(loading.ModelLoader):
+    def costs(self, path: str, analysis: Analysis) -> Costs:
+        """A formula may take another inference, which the worker that is running can do."""
+        return costs_of(analysis, self._inferrer)
+
+
 def run(arguments: argparse.Namespace) -> int:
-    loader = loading.ModelLoader.of(arguments)
+    loader = _Loader.of(arguments)
 
     def inspect_file(path: str) -> int:
         analysis = loader.load(path)
@@ -82,6 +91,8 @@ def _summary(path: str, analysis: Analysis, costs: Costs) -> Iterator[str]:
     yield from _totals(costs, model.main)
     if costs.total.unsized and _has_open_input(analysis, model.main):
         yield "  To count these, pin the inputs' sizes with --input-shape or --dim."
+    yield from _peak(costs)
+    yield from _table("Key-value cache", list(cache_rows(costs.cache)) if costs.cache else [])
     yield from _table(
         "Ops in the file, with the FLOPs counted above",
         [(op or "(none)", _op_figures(count, costs.ops.get(op))) for op, count in ops.most_common()],
@@ -95,11 +106,25 @@ def _of(signatures: Sequence[str]) -> str:
 
 def _totals(costs: Costs, graph: Graph) -> Iterator[str]:
     known = dict(cost_rows(costs.total))
-    yield from _table(
-        f"Costs{_of(graph.signatures[:1] or graph.body.signature_keys)}",
-        [(name, known.get(name, "not known")) for name in _FIGURES],
-    )
+    if "activation bytes" in known:
+        known["activations"] = f"{known['activation bytes']} bytes"
+    formula = known.get("FLOPs formula")
+    if formula and costs.total.unsized != costs.total.sizeless:
+        known["FLOPs"] = flops_text(costs.total).removesuffix(" FLOPs")
+    rows = [(name, known.get(name, "not known")) for name in _FIGURES]
+    whose = _of(graph.signatures[:1] or graph.body.signature_keys)
+    yield from _table(f"Costs{whose}", [*rows, ("formula", formula)] if formula else rows)
     yield from (f"  {printable(note)}" for note in costs.notes)
+
+
+def _peak(costs: Costs) -> Iterator[str]:
+    if peak := costs.peak:
+        title = f"Peak activations: {peak_text(peak)}, while {peak.node.label} ({peak.node.op}) runs"
+        yield from _table(
+            title, [(live.name, format_bytes(live.bytes)) for live in peak.tensors], _LISTED_ALIVE
+        )
+        if peak.unsized:
+            yield f"  Sizes not known, so not in the peak: {counted(peak.unsized, 'tensor')}."
 
 
 def _has_open_input(analysis: Analysis, graph: Graph) -> bool:
@@ -110,10 +135,11 @@ def _has_open_input(analysis: Analysis, graph: Graph) -> bool:
 
 
 def _op_figures(count: int, cost: OpCost | None) -> str:
-    flops = cost.flops if cost else 0
-    if flops == 0:
+    if not (cost and cost.counted):
         return f"{count:,}"
-    return f"{count:<7,}  " + ("not counted" if flops is None else f"{format_count(flops)} FLOPs")
+    left_out = cost.uncounted + cost.sizeless
+    gap = "not counted" if left_out == cost.nodes else f"{left_out:,} not counted" * bool(left_out)
+    return f"{count:<7,}  " + "; ".join(filter(None, (flops_text(cost.counted), gap)))
 
 
 def _scopes(costs: Costs, graph: Graph) -> Listing:

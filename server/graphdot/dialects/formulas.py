@@ -6,6 +6,7 @@ Where TensorFlow's profiler has a rule for an op, the formula here gives the sam
 import math
 
 from graphdot.ir.cost_rule import Application, CostRule, ParameterRule
+from graphdot.ir.count import Count
 
 # For each element.
 SOFTMAX_FLOPS = 5
@@ -21,7 +22,12 @@ def per_input(count: int, slot: int = 0) -> CostRule:
 
 def reduction(per_element: int = 1) -> CostRule:
     """The first element of each result needs no addition."""
-    return lambda op: max(per_element * math.prod(op.input()) - math.prod(op.output()), 0)
+
+    def rule(op: Application) -> Count:
+        additions = per_element * math.prod(op.input()) - math.prod(op.output())
+        return max(additions, 0) if isinstance(additions, int) else additions
+
+    return rule
 
 
 def variadic(per_result: int = 0) -> CostRule:
@@ -32,25 +38,26 @@ def variadic(per_result: int = 0) -> CostRule:
 def matrix_product(transposed_by: str = "") -> CostRule:
     """`transposed_by` is the flag that swaps the last two axes of the first input."""
 
-    def rule(op: Application) -> int:
+    def rule(op: Application) -> Count:
         depth = op.input()[-2 if op.attribute(transposed_by, 0) else -1]
         return 2 * math.prod(op.output()) * depth
 
     return rule
 
 
-def einsum(op: Application) -> int:
+def einsum(op: Application) -> Count:
     terms = op.attribute("equation").partition("->")[0].replace(" ", "").split(",")
-    sizes: dict[str | int, int] = {}
+    sizes: dict[str | int, Count] = {}
     for slot, term in enumerate(terms):
         dims, (before, _, after) = op.input(slot), term.partition("...")
         # Broadcast dimensions line up from the right.
         labels: list[str | int] = [*before, *range(len(before) + len(after) - len(dims), 0), *after]
         for label, size in zip(labels, dims, strict=True):
-            sizes[label] = max(sizes.get(label, 0), size)
+            if sizes.get(label, 1) == 1:
+                sizes[label] = size
     loops = math.prod(sizes.values())
     results = math.prod(op.output())
-    return (len(terms) - 1) * loops + (loops if loops > results else 0)
+    return (len(terms) - 1) * loops + (loops if loops != results else 0)
 
 
 def convolution(per_result: slice, filter_slot: int = 1) -> CostRule:
@@ -66,19 +73,19 @@ def transposed_convolution(per_element: slice, filter_slot: int = 1, data_slot: 
 def pooling(*window: str) -> CostRule:
     """`window` are the attributes that give the window's sizes, each one or several."""
 
-    def rule(op: Application) -> int:
+    def rule(op: Application) -> Count:
         sizes = [size for name in window for size in op.attributes[name].items]
         return int(math.prod(sizes)) * math.prod(op.output())
 
     return rule
 
 
-def recurrent_flops(steps: int, weights: int, units: int, pointwise: int) -> int:
+def recurrent_flops(steps: Count, weights: Count, units: Count, pointwise: int) -> Count:
     """All products of every gate at every step, and `pointwise` operations for each hidden unit."""
     return steps * (2 * weights + pointwise * units)
 
 
-def attention_flops(rows: int, keys: int, query_elements: int, output_elements: int) -> int:
+def attention_flops(rows: Count, keys: Count, query_elements: Count, output_elements: Count) -> Count:
     """Both products and the softmax. There is a row of scores for each query of each head."""
     return keys * (2 * query_elements + SOFTMAX_FLOPS * rows + 2 * output_elements)
 
@@ -86,14 +93,14 @@ def attention_flops(rows: int, keys: int, query_elements: int, output_elements: 
 def interpolation(taps: int) -> CostRule:
     """An output element is a weighted sum of `taps` elements along each axis that is resized."""
 
-    def rule(op: Application) -> int:
+    def rule(op: Application) -> Count:
         axes = sum(old != new for old, new in zip(op.input(), op.output(), strict=True))
         return 2 * int(taps**axes) * math.prod(op.output()) if axes else 0
 
     return rule
 
 
-def one_each(op: Application, elements: int, bits: int) -> int:
+def one_each(op: Application, elements: Count, bits: int) -> Count:
     """The parameters of a quantized tensor that is not packed."""
     return elements
 
@@ -101,7 +108,7 @@ def one_each(op: Application, elements: int, bits: int) -> int:
 def packed(*width: str, default: int) -> ParameterRule:
     """The first of the attributes `width` that is given has the bits of one parameter."""
 
-    def rule(op: Application, elements: int, bits: int) -> int:
+    def rule(op: Application, elements: Count, bits: int) -> Count:
         given = [op.attribute(name) for name in width if name in op.attributes]
         # A type that is itself narrower than a byte has one in each element.
         return elements if bits < 8 else elements * bits // (given[0] if given else default)

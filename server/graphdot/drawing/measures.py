@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from graphdot.analysis.costs.cost import Cost
+from graphdot.analysis.costs.examples import flops_at_examples
 from graphdot.analysis.costs.model import cost_model_of
-from graphdot.analysis.costs.wording import flops_text, format_bytes, parameters_text
+from graphdot.analysis.costs.units import format_bytes
+from graphdot.analysis.costs.wording import flops_text, parameters_text
 from graphdot.caching import lazy
 from graphdot.drawing.edge import Edge
 from graphdot.errors import InvalidOption
@@ -45,7 +47,11 @@ def _shapes(types: Iterable[ValueType]) -> str:
 def _cost(analysis: Analysis, graph: Graph, member: Member) -> Cost:
     """While inference is running, the shapes that the file states may be out of date."""
     cost = cost_model_of(analysis).cost(graph, [graph.wiring.position[member]])
-    return replace(cost, flops=None) if analysis.pending else cost
+    return replace(cost, flops=None, formulas=None) if analysis.pending else cost
+
+
+def _flops(cost: Cost) -> int | None:
+    return flops_at_examples(cost).amount
 
 
 def _carried(analysis: Analysis, graph: Graph, edge: Edge) -> Cost:
@@ -58,7 +64,7 @@ def _carried(analysis: Analysis, graph: Graph, edge: Edge) -> Cost:
 NODE_COSTS: Mapping[str, Callable[[Analysis, Graph, Node], float | None]] = {
     "shape": lambda analysis, graph, node: _elements(analysis.output_types(graph, node)),
     "bytes": lambda analysis, graph, node: _bytes(analysis.output_types(graph, node)),
-    "flops": lambda analysis, graph, node: _cost(analysis, graph, node).flops,
+    "flops": lambda analysis, graph, node: _flops(_cost(analysis, graph, node)),
     "parameters": lambda analysis, graph, node: _cost(analysis, graph, node).parameters,
 }
 NODE_LABELS: Mapping[str, Callable[[Analysis, Graph, Node], str]] = {
@@ -70,7 +76,7 @@ NODE_LABELS: Mapping[str, Callable[[Analysis, Graph, Node], str]] = {
 EDGE_COSTS: Mapping[str, Callable[[Analysis, Graph, Edge], float | None]] = {
     "shape": lambda analysis, graph, edge: _elements([edge.type]),
     "bytes": lambda analysis, graph, edge: _bytes([edge.type]),
-    "flops": lambda analysis, graph, edge: _cost(analysis, graph, edge.source).flops,
+    "flops": lambda analysis, graph, edge: _flops(_cost(analysis, graph, edge.source)),
     "parameters": lambda analysis, graph, edge: _carried(analysis, graph, edge).parameters,
 }
 EDGE_LABELS: Mapping[str, Callable[[Analysis, Graph, Edge], str]] = {

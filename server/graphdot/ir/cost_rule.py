@@ -4,26 +4,29 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from graphdot.ir.attributes import Attribute
+from graphdot.ir.count import Count, Symbolic
 
 Dims = tuple[int, ...]
+# A rule is given numbers, or formulas in the free sizes. So it may not order or convert them.
+Sizes = tuple[Count, ...]
 
 
 class Application(NamedTuple):
     """A node's attributes, and the sizes of its data inputs and outputs: None where they are not known."""
 
     attributes: Mapping[str, Attribute]
-    inputs: Sequence[Dims | None]
-    outputs: Sequence[Dims | None]
+    inputs: Sequence[Sizes | None]
+    outputs: Sequence[Sizes | None]
     # The optional inputs that are left out, though later ones are given.
     omitted: Container[int] = ()
 
     def has(self, slot: int) -> bool:
         return slot < len(self.inputs) and slot not in self.omitted
 
-    def input(self, slot: int = 0) -> Dims:
+    def input(self, slot: int = 0) -> Sizes:
         return _known(self.inputs[slot])
 
-    def output(self, port: int = 0) -> Dims:
+    def output(self, port: int = 0) -> Sizes:
         return _known(self.outputs[port])
 
     def attribute(self, name: str, default: Any = None) -> Any:
@@ -33,18 +36,18 @@ class Application(NamedTuple):
         return given.value if given else default
 
 
-CostRule = Callable[[Application], int]
+CostRule = Callable[[Application], Count]
 # How many parameters a quantized tensor holds, from its number of elements and the bits of each.
-ParameterRule = Callable[[Application, int, int], int]
+ParameterRule = Callable[[Application, Count, int], Count]
 
 
-def evaluate(rule: CostRule, application: Application) -> int | None:
+def evaluate(rule: CostRule, application: Application) -> Count | None:
     """None if a size or an attribute is missing, or is of a kind that the op cannot take."""
     try:
         count = rule(application)
     except (LookupError, TypeError, ValueError, ZeroDivisionError, AttributeError):
         return None
-    return count if isinstance(count, int) and count >= 0 else None
+    return count if isinstance(count, Symbolic) or (isinstance(count, int) and count >= 0) else None
 
 
 def free(op: Application) -> int:
@@ -52,7 +55,7 @@ def free(op: Application) -> int:
     return 0
 
 
-def _known(dims: Dims | None) -> Dims:
+def _known(dims: Sizes | None) -> Sizes:
     if dims is None:
         raise LookupError("a size is not known")
     return dims

@@ -7,8 +7,9 @@ import graphlib
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
-from graphdot.analysis.costs.cost import Cost
-from graphdot.analysis.costs.tally import Tally
+from graphdot.analysis.costs.cost import Cost, Formulas
+from graphdot.analysis.costs.dimensions import Dimensions
+from graphdot.analysis.costs.tally import Tally, dearest
 from graphdot.analysis.costs.weights import HeldWeights, Weight, Weights
 from graphdot.analysis.costs.work import Workload, inputs_of
 from graphdot.caching import kept_on, lazy
@@ -36,9 +37,11 @@ class CostModel:
         self._sized = replace(analysis, inferred=pinned.inferred, calls=pinned.calls) if pinned else analysis
         # Both a node's work and its weights ask for its inputs.
         self._inputs = functools.cache(inputs_of)
-        self._weights = Weights(analysis, self._arguments, self._inputs)
+        self.weights = Weights(analysis, self._arguments, self._inputs)
+        self.dimensions = Dimensions(analysis)
         self._workloads: dict[Graph, Workload] = {}
-        self._calls: dict[Hashable, Tally] = {}
+        self._entered: dict[Hashable, Workload] = {}
+        self._calls: dict[Workload, Tally] = {}
         self._steady: dict[Node, set[int]] = {}
         self._read: dict[Node, HeldWeights] = {}
 
@@ -60,7 +63,7 @@ class CostModel:
 
     def cost_of(self, graph: Graph, nodes: Sequence[Node]) -> Cost:
         """It looks at no more of the graph than these nodes need."""
-        tally = self._tally(self._workload(graph), nodes, ())
+        tally = self._tally(self.workload(graph), nodes, ())
         parameters, weight_bytes = self._parameters(graph, nodes) or (None, None)
         return Cost(
             parameters,
@@ -70,6 +73,7 @@ class CostModel:
             tally.batch_assumed,
             dict(tally.uncounted),
             dict(tally.unsized),
+            Formulas(tally.flops_formula, tally.bytes_formula, dict(tally.sizeless), self.dimensions),
         )
 
     def parameters(self, graph: Graph, positions: Iterable[int]) -> tuple[int, int] | None:
@@ -78,10 +82,10 @@ class CostModel:
 
     def carried(self, value: Value) -> tuple[int, int] | None:
         """The parameters that a constant value is made from, and their bytes."""
-        return self._weights.carried(value)
+        return self.weights.carried(value)
 
     def tally(self, graph: Graph, positions: Iterable[int]) -> Tally:
-        return self._tally(self._workload(graph), _nodes_at(graph, positions), ())
+        return self._tally(self.workload(graph), _nodes_at(graph, positions), ())
 
     def running(self, graph: Graph) -> Sequence[int]:
         """The nodes that a run of the graph needs: those of its first signature, or else all."""
@@ -99,14 +103,14 @@ class CostModel:
             has_functions = bool(current.root.body.functions)
             for node in inside:
                 if node not in self._read:
-                    self._read[node] = self._weights.read_by(current, node)
+                    self._read[node] = self.weights.read_by(current, node)
                 stored += self._read[node]
                 for _, body in node.runs(current) if has_functions or node.bodies else ():
                     if body not in seen:
                         seen.add(body)
                         pending.append((body, body.nodes))
         # What is passed to a function was counted where it is called.
-        return self._weights.measure(w for w in stored if w.value.graph is graph or not _is_argument(w.value))
+        return self.weights.measure(w for w in stored if w.value.graph is graph or not _is_argument(w.value))
 
     def _tally(self, workload: Workload, nodes: Iterable[Node], within: tuple[Graph, ...]) -> Tally:
         """`within` are the graphs whose calls led here."""
@@ -124,13 +128,12 @@ class CostModel:
             own = workload.work(node)
             if info.cost is None or bodies:
                 tally.uncounted[op] += 1
-            elif own.flops is None or (own.flops and node in self._faulty):
-                tally.unsized[op] += 1
-                tally.lacks_layer |= info.category == "layer"
-            elif own.flops:
-                tally.flops[op] += own.flops
-            if not (info.is_foldable and self._weights.is_constant(graph, node)):
-                tally.add_bytes(own.output_bytes)
+            elif own.flops != 0 and node in self._faulty:
+                tally.add_flops(op, None, None, is_layer=info.category == "layer")
+            elif own.flops != 0 or own.flops_formula != 0:
+                tally.add_flops(op, own.flops, own.flops_formula, is_layer=info.category == "layer")
+            if not (info.is_foldable and self.weights.is_constant(graph, node)):
+                tally.add_bytes(own.output_bytes, own.bytes_formula)
             tally.batch_assumed |= own.batch_assumed
         return tally
 
@@ -141,32 +144,37 @@ class CostModel:
         if len(within) > MAX_CALL_DEPTH or any(body in within for _, body in bodies):
             return None
         runs = caller.sized.calls.get(node, ())
-        if _runs_once(node, bodies[0][0]):
-            taken = {run.graph for run in runs}
-            bodies = [named for named in bodies if named[1] in taken] or bodies
-            tallies = [self._call(caller, node, attribute, body, within) for attribute, body in bodies]
-            return max(tallies, key=lambda tally: (tally.total_flops is None, tally.total_flops))
-        if not runs or any(run.times is None for run in runs):
+        if runs_once(node, bodies[0][0]):
+            entered = [self.entered(caller, node, *named) for named in taken(caller, node, bodies)]
+            total = dearest([self._call(workload, within) for workload in entered])
+        elif runs and all(run.times is not None for run in runs):
+            attributes = {body: attribute for attribute, body in bodies}
+            total = Tally(batch_assumed=caller.work(node).batch_assumed)
+            for run in runs:
+                workload = self.entered(caller, node, attributes[run.graph], run.graph)
+                total.add(self._call(workload, within), run.times or 0)
+        else:
             return None
-        attributes = {body: attribute for attribute, body in bodies}
-        total = Tally(batch_assumed=caller.work(node).batch_assumed)
-        for run in runs:
-            total.add(self._call(caller, node, attributes[run.graph], run.graph, within), run.times or 0)
-        return total
+        # A batch of one may take a branch, or a number of turns, that no other does.
+        is_general = _turns(runs) == _turns(caller.analysis.calls.get(node, ()))
+        return total if is_general else replace(total, lacks_formula=True, byte_terms=None)
 
-    def _call(
-        self, caller: Workload, node: Node, attribute: str, body: Graph, within: tuple[Graph, ...]
-    ) -> Tally:
-        """The work of `body` with the shapes and attributes of this one call."""
+    def _call(self, workload: Workload, within: tuple[Graph, ...]) -> Tally:
+        if workload not in self._calls:
+            self._calls[workload] = self._tally(workload, workload.graph.nodes, within)
+        return self._calls[workload]
+
+    def entered(self, caller: Workload, node: Node, attribute: str, body: Graph) -> Workload:
+        """`body` with the shapes and attributes of this one call."""
         run, sized_run = (_run_of(analysis, node, body) for analysis in (caller.analysis, caller.sized))
-        passed = self._passed(caller.graph, node, attribute, body)
+        passed = self.passed(caller.graph, node, attribute, body)
         sizes: dict[Member, Dims | None] = {
             m: value and caller.sizes_of(value) for m, value in zip(body.inputs, passed, strict=True)
         }
         given = node.gives(body, caller.given)
         # Equal calls share their work, which nested calls would otherwise multiply without bound.
         key = body, run, sized_run, *sizes.values(), repr(given), body.owner and caller
-        if key not in self._calls:
+        if key not in self._entered:
             analysis = sized = caller.analysis.within(run) if run else self.analysis
             if self._sized is not self.analysis:
                 sized = caller.sized.within(sized_run) if sized_run else self._sized
@@ -174,15 +182,20 @@ class CostModel:
             def outside(value: Value) -> Dims | None:
                 return sizes.get(value.producer) if value.graph is body else caller.sizes_of(value)
 
-            workload = Workload(body, analysis, sized, self._inputs, outside, given)
-            self._calls[key] = self._tally(workload, body.nodes, within)
-        return self._calls[key]
+            workload = Workload(body, analysis, sized, self.dimensions, self._inputs, outside, given)
+            self._entered.setdefault(key, workload)
+        return self._entered[key]
 
-    def _workload(self, graph: Graph) -> Workload:
+    def workload(self, graph: Graph) -> Workload:
         """For all calls to a graph at once."""
         if graph not in self._workloads:
             workload = Workload(
-                graph, self.analysis, self._sized, self._inputs, lambda v: self._outside(graph, v)
+                graph,
+                self.analysis,
+                self._sized,
+                self.dimensions,
+                self._inputs,
+                lambda v: self._outside(graph, v),
             )
             self._workloads.setdefault(graph, workload)
         return self._workloads[graph]
@@ -199,7 +212,7 @@ class CostModel:
             return None if is_other_size else at_batch_one(shape)
         if not self._is_shallow:
             return None
-        found = {source and self._workload(source.graph).sizes_of(source) for source in sources}
+        found = {source and self.workload(source.graph).sizes_of(source) for source in sources}
         return found.pop() if len(found) == 1 else None
 
     def _arguments(self, value: Value) -> list[Value | None]:
@@ -208,13 +221,13 @@ class CostModel:
         if not (graph.parent and value.producer in graph.inputs):
             return []
         index = graph.inputs.index(value.producer)
-        return [self._passed(*call, graph)[index] for call in self._callers.get(graph, ())]
+        return [self.passed(*call, graph)[index] for call in self._callers.get(graph, ())]
 
-    def _passed(self, caller: Graph, node: Node, attribute: str, body: Graph) -> list[Value | None]:
+    def passed(self, caller: Graph, node: Node, attribute: str, body: Graph) -> list[Value | None]:
         """For each input of `body`; None where it changes from turn to turn."""
         given = inputs_of(caller, node)
         slots = node.info.body_ports(attribute, len(given), len(body.inputs), 0).inputs
-        steady = range(len(slots)) if _runs_once(node, attribute) else self._invariants(caller, node)
+        steady = range(len(slots)) if runs_once(node, attribute) else self._invariants(caller, node)
         return [given[slot] if n in steady and slot >= 0 else None for n, slot in enumerate(slots)]
 
     def _invariants(self, caller: Graph, loop: Node) -> set[int]:
@@ -261,20 +274,30 @@ def _run_of(analysis: Analysis, node: Node, body: Graph) -> Run | None:
     return next((run for run in analysis.calls.get(node, ()) if run.graph is body), None)
 
 
+def taken(caller: Workload, node: Node, bodies: list[tuple[str, Graph]]) -> list[tuple[str, Graph]]:
+    """Those of a node's graphs that inference has not ruled out."""
+    run = {run.graph for run in caller.sized.calls.get(node, ())}
+    return [named for named in bodies if named[1] in run] or bodies
+
+
+def _turns(runs: Iterable[Run]) -> list[tuple[Graph, int | None]]:
+    return [(run.graph, run.times) for run in runs]
+
+
 def _handed_on(body: Graph) -> set[int]:
     found = set()
-    for index, (taken, output) in enumerate(zip(body.inputs, body.outputs, strict=True)):
+    for index, (given, output) in enumerate(zip(body.inputs, body.outputs, strict=True)):
         member: Member | None = output
         for _ in range(_MAX_IDENTITIES):
             if member and member.inputs and (member is output or member.info.passes_through):
                 value = body.resolve(member.ref(0))
                 member = value.producer if value else None
-        if member is taken:
+        if member is given:
             found.add(index)
     return found
 
 
-def _runs_once(node: Node, attribute: str) -> bool:
+def runs_once(node: Node, attribute: str) -> bool:
     return node.info.control == "branch" or node.info.is_call(attribute)
 
 

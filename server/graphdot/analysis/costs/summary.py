@@ -1,12 +1,20 @@
 """A whole model's costs: in total, by op type, by scope and by node."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from graphdot.analysis.costs.cost import Cost, CostJson, cost_json
+from graphdot.analysis.costs.cache import KeyValueCache, find_cache
+from graphdot.analysis.costs.cost import Cost, Formulas
+from graphdot.analysis.costs.examples import flops_at_examples
 from graphdot.analysis.costs.model import CostModel, cost_model_of
+from graphdot.analysis.costs.peak import Peak, find_peak
+from graphdot.analysis.costs.resizing import with_named_batch
+from graphdot.analysis.costs.tally import Tally
 from graphdot.analysis.costs.wording import cost_notes
+from graphdot.analysis.shapes import Inferrer
 from graphdot.caching import lazy
 from graphdot.ir.analysis import Analysis
+from graphdot.ir.count import variables
 from graphdot.ir.graph import Graph, NodeLike
 
 # Deeper scopes are summed into the one around them. No model nests so deep.
@@ -19,12 +27,18 @@ class OpCost:
 
     nodes: int
     flops: int | None
+    # How many have no rule, and how many have no sizes, not even as formulas.
+    uncounted: int = 0
+    sizeless: int = 0
+    # The cost of the rest. It has only FLOPs.
+    counted: Cost | None = field(default=None, compare=False, repr=False)
 
 
 class Costs:
     """What `graphdot.costs` gives."""
 
-    def __init__(self, cost_model: CostModel) -> None:
+    def __init__(self, cost_model: CostModel, inferrer: Inferrer | None = None) -> None:
+        self._inferrer = inferrer
         self._cost_model = cost_model
         self._main = cost_model.analysis.model.main
 
@@ -34,16 +48,42 @@ class Costs:
     @lazy
     def total(self) -> Cost:
         """Of one run: a SavedModel's first signature, or else the whole main graph."""
-        return self._cost_model.cost(self._main, self._cost_model.running(self._main))
+        return self.cost_at(self._main, self._cost_model.running(self._main))
 
     @lazy
     def ops(self) -> dict[str, OpCost]:
         """Dearest first. A function's ops count once for each call."""
-        tally = self._cost_model.tally(self._main, self._cost_model.running(self._main))
-        return {
-            op: OpCost(count, None if op in tally.uncounted or op in tally.unsized else tally.flops[op])
-            for op, count in sorted(tally.nodes.items(), key=lambda item: (-tally.flops[item[0]], -item[1]))
-        }
+        running = self._cost_model.running(self._main)
+        tally = self._cost_model.tally(self._main, running)
+        found = {op: self._op_cost(tally, op) for op in tally.nodes}
+        amounts = {op: cost.counted and flops_at_examples(cost.counted).amount for op, cost in found.items()}
+        return dict(sorted(found.items(), key=lambda item: (-(amounts[item[0]] or 0), -item[1].nodes)))
+
+    @lazy
+    def peak(self) -> Peak | None:
+        """Where the most activations are alive, with example values for the sizes that are free."""
+        return find_peak(self._cost_model)
+
+    @property
+    def peak_activation_bytes(self) -> int | None:
+        """None unless every size is known. A free batch counts as 1."""
+        peak = self.peak
+        is_known = peak and not peak.unsized and peak.sizes.keys() <= set(self._cost_model.dimensions.batches)
+        return peak.bytes if peak and is_known else None
+
+    @lazy
+    def cache(self) -> KeyValueCache | None:
+        """The keys and values that it takes and returns, if it is such a model."""
+        return find_cache(self._cost_model)
+
+    @property
+    def dimensions(self) -> dict[str, str | None]:
+        """For each variable of the formulas, the dimension's name; None for a batch that has none."""
+        formulas, cache = self.total.formulas, self.cache
+        dimensions = self._cost_model.dimensions
+        counts = [size for shape in dimensions.inputs.values() for size in dimensions.sizes(shape) or ()]
+        found = [*counts, formulas.flops if formulas else None, cache.size if cache else None]
+        return {name: dimensions.name(name) for count in found for name in variables(count)}
 
     @property
     def notes(self) -> list[str]:
@@ -53,7 +93,7 @@ class Costs:
     def node(self, node: NodeLike, graph: Graph | None = None) -> Cost:
         """With the weights that it reads and the graphs that it runs."""
         graph = graph or self._main
-        return self._cost_model.cost(graph, [graph.index(node)])
+        return self.cost_at(graph, [graph.index(node)])
 
     def scopes(self, graph: Graph | None = None) -> dict[str, Cost]:
         """By path, each with the scopes inside it."""
@@ -63,28 +103,37 @@ class Costs:
             scope = node.scope[:_MAX_SCOPE_DEPTH]
             for depth in range(1, len(scope) + 1):
                 inside.setdefault(scope[:depth], []).append(position)
-        return {"/".join(scope): self._cost_model.cost(graph, found) for scope, found in inside.items()}
+        return {"/".join(scope): self.cost_at(graph, found) for scope, found in inside.items()}
+
+    def cost_at(self, graph: Graph, positions: Sequence[int]) -> Cost:
+        """Of the nodes at these indices together."""
+        cost = self._cost_model.cost(graph, positions)
+        if _lacks_formula(cost) and self._with_named_batch:
+            return replace(cost, formulas=self._with_named_batch.cost(graph, positions).formulas)
+        return cost
+
+    @lazy
+    def _with_named_batch(self) -> CostModel | None:
+        """It takes another inference, which only a report can wait for."""
+        named = with_named_batch(self._cost_model.analysis, self._cost_model.dimensions, self._inferrer)
+        return cost_model_of(named) if named else None
+
+    def _op_cost(self, tally: Tally, op: str) -> OpCost:
+        uncounted, unsized, sizeless = (
+            {op: counts[op]} if op in counts else {}
+            for counts in (tally.uncounted, tally.unsized, tally.sizeless)
+        )
+        formula = None if tally.lacks_formula and unsized == sizeless else tally.counted_formula(op)
+        formulas = Formulas(formula, None, sizeless, self._cost_model.dimensions)
+        counted = Cost(None, None, None, tally.flops[op], False, uncounted, unsized, formulas)
+        flops = None if counted.is_partial else tally.flops[op]
+        return OpCost(tally.nodes[op], flops, tally.uncounted[op], tally.sizeless[op], counted)
 
 
-def costs_of(analysis: Analysis) -> Costs:
-    return Costs(cost_model_of(analysis))
+def costs_of(analysis: Analysis, inferrer: Inferrer | None = None) -> Costs:
+    """`inferrer` is the one that made the analysis."""
+    return Costs(cost_model_of(analysis), inferrer)
 
 
-class CostsJson(CostJson):
-    batchAssumed: bool
-    uncounted: dict[str, int]
-    unsized: dict[str, int]
-    notes: list[str]
-    ops: dict[str, dict[str, int | None]]
-
-
-def costs_json(costs: Costs) -> CostsJson:
-    total = costs.total
-    return {
-        **cost_json(total),
-        "batchAssumed": total.batch_assumed,
-        "uncounted": dict(total.uncounted),
-        "unsized": dict(total.unsized),
-        "notes": costs.notes,
-        "ops": {op: vars(cost) for op, cost in costs.ops.items()},
-    }
+def _lacks_formula(cost: Cost) -> bool:
+    return cost.flops is not None and cost.flops_formula is None

@@ -1,12 +1,16 @@
 """The work of many nodes, summed."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from graphdot.ir.count import Count, largest, total
+from graphdot.ir.size_algebra import TooComplex
 
 
 @dataclass
 class Tally:
-    """The counters are by op type."""
+    """The counters are by op type. Formulas are only collected, since summing them is slow."""
 
     nodes: Counter[str] = field(default_factory=Counter)
     flops: Counter[str] = field(default_factory=Counter)
@@ -17,26 +21,100 @@ class Tally:
     # Whether a layer is among the unsized.
     lacks_layer: bool = False
 
+    # How many nodes of each op type have each formula.
+    flop_terms: Counter[tuple[str, Count]] = field(default_factory=Counter)
+    byte_terms: Counter[Count] | None = field(default_factory=Counter)
+    # Those of the unsized that have no formula either.
+    sizeless: Counter[str] = field(default_factory=Counter)
+    # Whether a layer has no formula, or any node has only a number.
+    lacks_formula: bool = False
+
     def add(self, other: "Tally", times: int = 1) -> None:
         if not times:
             return
         for own, added in zip(self._counters(), other._counters(), strict=True):
             own.update({op: count * times for op, count in added.items()})
-        self.add_bytes(other.activation_bytes and other.activation_bytes * times)
+        self.flop_terms.update({term: count * times for term, count in other.flop_terms.items()})
+        self._add_number(other.activation_bytes and other.activation_bytes * times)
+        if self.byte_terms is None or other.byte_terms is None:
+            self.byte_terms = None
+        else:
+            self.byte_terms.update({term: count * times for term, count in other.byte_terms.items()})
         self.batch_assumed |= other.batch_assumed
         self.lacks_layer |= other.lacks_layer
+        self.lacks_formula |= other.lacks_formula
 
-    def add_bytes(self, count: int | None) -> None:
-        known = count is not None and self.activation_bytes is not None
-        self.activation_bytes = (self.activation_bytes or 0) + (count or 0) if known else None
+    def add_flops(self, op: str, number: int | None, formula: Count | None, *, is_layer: bool) -> None:
+        if number is None:
+            self.unsized[op] += 1
+            self.lacks_layer |= is_layer
+        else:
+            self.flops[op] += number
+        if formula is not None:
+            self.flop_terms[op, formula] += 1
+        elif number is None:
+            self.sizeless[op] += 1
+            self.lacks_formula |= is_layer
+        else:
+            self.lacks_formula = True
+
+    def add_bytes(self, number: int | None, formula: Count | None) -> None:
+        self._add_number(number)
+        if formula is None:
+            self.byte_terms = None
+        elif self.byte_terms is not None:
+            self.byte_terms[formula] += 1
 
     @property
     def total_flops(self) -> int | None:
         """Without a layer, or with nothing but gaps, a sum would mislead even as a lower bound."""
-        total = self.flops.total()
+        flops = self.flops.total()
         if self.lacks_layer:
             return None
-        return total if total or not (self.uncounted or self.unsized) else None
+        return flops if flops or not (self.uncounted or self.unsized) else None
+
+    @property
+    def flops_formula(self) -> Count | None:
+        """None on the same grounds as `total_flops`."""
+        if self.lacks_formula:
+            return None
+        flops = self.counted_formula()
+        return flops if flops or not (self.uncounted or self.sizeless) else None
+
+    @property
+    def bytes_formula(self) -> Count | None:
+        return None if self.byte_terms is None else total(self.byte_terms)
+
+    def counted_formula(self, only: str | None = None) -> Count:
+        """Of the nodes that have one, or `only` of those of one op type."""
+        terms = Counter[Count]()
+        for (op, formula), count in self.flop_terms.items():
+            if only in (None, op):
+                terms[formula] += count
+        return total(terms)
+
+    def _add_number(self, count: int | None) -> None:
+        known = count is not None and self.activation_bytes is not None
+        self.activation_bytes = (self.activation_bytes or 0) + (count or 0) if known else None
 
     def _counters(self) -> tuple[Counter[str], ...]:
-        return self.nodes, self.flops, self.uncounted, self.unsized
+        return self.nodes, self.flops, self.uncounted, self.unsized, self.sizeless
+
+
+def dearest(branches: Sequence[Tally]) -> Tally:
+    """Which branch that is may depend on the free sizes, and its formula then says so."""
+    if len(branches) == 1:
+        return branches[0]
+    chosen = max(branches, key=lambda tally: (tally.total_flops is None, tally.total_flops))
+    if any(branch.lacks_formula for branch in branches):
+        return replace(chosen, lacks_formula=True)
+    formulas = [branch.counted_formula() for branch in branches]
+    try:
+        most = largest(formulas)
+        if chosen.total_flops is None and most in formulas:
+            unknown = branches[formulas.index(most)]
+            chosen = unknown if unknown.total_flops is None else chosen
+        excess = most - chosen.counted_formula()
+    except TooComplex:
+        return replace(chosen, lacks_formula=True)
+    return replace(chosen, flop_terms=chosen.flop_terms + Counter({("", excess): 1})) if excess else chosen

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from graphdot.analysis.costs.work import InputsOf, inputs_of
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.cost_rule import Application, evaluate
+from graphdot.ir.count import Count
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.op_info import OpInfo
@@ -182,11 +183,11 @@ def _measured(weight: Weight, found: ValueType, is_variable: bool) -> tuple[int,
     size, bits = found.size, dtype_bits(found.dtype)
     if size is None or bits is None:
         return None
-    count: int | None = size
+    count: Count | None = size
     if decoder := weight.decoder:
         rule = decoder.info.quantized[weight.slot]
         count = evaluate(lambda op: rule(op, size, bits), Application(decoder.attributes, (), ()))
-    return None if count is None else (count, math.ceil(size * bits / 8))
+    return (count, math.ceil(size * bits / 8)) if isinstance(count, int) else None
 
 
 def _as_read(node: Node, slot: int, stored: HeldWeights) -> HeldWeights:

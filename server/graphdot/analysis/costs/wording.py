@@ -1,8 +1,12 @@
 """Costs as a person reads them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from graphdot.analysis.costs.cost import Cost
+from graphdot.analysis.costs.short_form import short_form
+from graphdot.analysis.costs.units import format_bytes, format_count
+from graphdot.ir.count import Symbolic
+from graphdot.text.wording import counted
 
 
 def cost_rows(cost: Cost) -> Iterator[tuple[str, str]]:
@@ -12,22 +16,33 @@ def cost_rows(cost: Cost) -> Iterator[tuple[str, str]]:
         yield "weights", format_bytes(cost.weight_bytes)
     if cost.activation_bytes is not None:
         yield "activations", format_bytes(cost.activation_bytes)
+    formulas = cost.formulas
+    if formulas and cost.activation_bytes is None and isinstance(formulas.activation_bytes, Symbolic):
+        yield "activation bytes", short_form(formulas.activation_bytes, formulas.dimensions)
+    if formulas and isinstance(formulas.flops, Symbolic):
+        yield "FLOPs formula", f"{'at least ' * cost.formula_is_partial}{formulas.flops}"
     if cost.flops is not None:
         yield "FLOPs", f"{'at least ' * cost.is_partial}{cost.flops:,}"
 
 
 def cost_notes(cost: Cost) -> Iterator[str]:
     """What the figures assume and leave out."""
-    if cost.batch_assumed:
+    if cost.batch_assumed and (cost.flops is not None or cost.activation_bytes is not None):
         yield "The unknown batch dimension counts as 1."
     if cost.uncounted:
         yield f"No cost rule, so not in the FLOPs: {_list_ops(cost.uncounted)}."
-    if cost.unsized:
-        yield f"Sizes not known, so not in the FLOPs: {_list_ops(cost.unsized)}."
+    if cost.sizeless:
+        yield f"Sizes not known, so not in the FLOPs: {_list_ops(cost.sizeless)}."
+    if free := sum(cost.unsized.values()) - sum(cost.sizeless.values()):
+        yield f"Free sizes decide the FLOPs of {counted(free, 'node')}, so they have a formula but no number."
 
 
 def flops_text(cost: Cost) -> str:
-    """`≥ 7.7 G FLOPs at batch 1`; empty for none, or if not known."""
+    """`≥ 7.7 G FLOPs at batch 1`; `14.2 M·batch·seq FLOPs`; empty for none, or if not known."""
+    formulas = cost.formulas
+    if formulas and isinstance(formulas.flops, Symbolic) and cost.unsized != cost.sizeless:
+        text = short_form(formulas.flops, formulas.dimensions)
+        return f"≥ {text.removeprefix('≈ ')} FLOPs" if cost.formula_is_partial else f"{text} FLOPs"
     if not cost.flops:
         return ""
     return f"{'≥ ' * cost.is_partial}{format_count(cost.flops)} FLOPs{' at batch 1' * cost.batch_assumed}"
@@ -37,23 +52,5 @@ def parameters_text(cost: Cost) -> str:
     return f"{format_count(cost.parameters)} params" if cost.parameters else ""
 
 
-def format_count(count: float) -> str:
-    """`25.6 M`."""
-    return _scaled(count, 1000, ("", " K", " M", " G", " T"))
-
-
-def format_bytes(count: int | None) -> str:
-    return "" if count is None else _scaled(count, 1024, (" B", " KiB", " MiB", " GiB", " TiB"))
-
-
 def _list_ops(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{op} ×{count:,}" if count > 1 else op for op, count in sorted(counts.items()))
-
-
-def _scaled(count: float, base: int, units: Iterable[str]) -> str:
-    *smaller, largest = units
-    for unit in smaller:
-        if count < 999.5:
-            return f"{count:.3g}{unit}"
-        count /= base
-    return f"{count:.3g}{largest}"

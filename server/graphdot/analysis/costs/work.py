@@ -5,31 +5,41 @@ so nothing is put into one before it is complete.
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
+from graphdot.analysis.costs.dimensions import Dimensions
 from graphdot.inference.batch import derived, filled, open_axes
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.attributes import Attribute
-from graphdot.ir.cost_rule import Application, Dims, evaluate, free
+from graphdot.ir.cost_rule import Application, Dims, Sizes, evaluate, free
+from graphdot.ir.count import Count, Symbolic, total
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
-from graphdot.ir.types import ValueType, dtype_bits
+from graphdot.ir.size_algebra import TooComplex
+from graphdot.ir.types import Shape, ValueType, dtype_bits
 
 
 class Work(NamedTuple):
     flops: int | None
     output_bytes: int | None
     batch_assumed: bool
+    # The same two for any value of the free sizes.
+    flops_formula: Count | None
+    bytes_formula: Count | None
 
 
 class _Tensor(NamedTuple):
     dtype: str | None
+    # At a batch of one.
     dims: Dims | None
     batch_assumed: bool
+    # With the free sizes left in.
+    shape: Shape | None
 
 
-_UNSIZED = _Tensor(None, None, False)
+_UNSIZED = _Tensor(None, None, False, None)
 
 
 def inputs_of(graph: Graph, node: Node) -> Sequence[Value | None]:
@@ -53,6 +63,7 @@ class Workload:
         graph: Graph,
         analysis: Analysis,
         sized: Analysis,
+        dimensions: Dimensions,
         inputs: InputsOf,
         outside: Callable[[Value], Dims | None],
         given: Mapping[str, Attribute] | None = None,
@@ -67,6 +78,7 @@ class Workload:
         self.sized = sized
         self.given = given
         self._batch = analysis.batch
+        self._dimensions = dimensions
         self._inputs = inputs
         self._outside = outside
         self._tensors: dict[Member, tuple[_Tensor, ...]] = {}
@@ -84,24 +96,57 @@ class Workload:
     def sizes_of(self, value: Value) -> Dims | None:
         return self._tensor(value).dims
 
+    def output_count(self, member: Member) -> int:
+        return max(len(self._outputs(member)), int(bool(member.defines) and not member.info.is_barrier))
+
+    def bytes_of(self, value: Value) -> Count | None:
+        """As a formula where there is one, and else at a batch of one."""
+        tensor = self._tensor(value)
+        sizes = self._dimensions.sizes(tensor.shape)
+        return size_in_bytes(tensor.dtype, tensor.dims if sizes is None else sizes)
+
+    def assumes_batch(self, value: Value) -> bool:
+        """Whether `bytes_of` holds only at a batch of one."""
+        tensor = self._tensor(value)
+        return tensor.batch_assumed and self._dimensions.sizes(tensor.shape) is None
+
     def _compute(self, node: Node, inputs: Sequence[_Tensor | None], outputs: Sequence[_Tensor]) -> Work:
+        known = [tensor for tensor in (*inputs, *outputs) if tensor]
+        batch_assumed = any(tensor.batch_assumed for tensor in known)
+        counts = flops, size = self._count(node, inputs, outputs, lambda tensor: tensor.dims)
+        assert not isinstance(flops, Symbolic) and not isinstance(size, Symbolic)
+        is_fixed = self.sized is self.analysis and not (batch_assumed or self._batch.dims)
+        if (is_fixed and None not in counts) or all(tensor.dims == tensor.shape for tensor in known):
+            return Work(flops, size, batch_assumed, flops, size)
+        formulas = self._count(node, inputs, outputs, lambda tensor: self._dimensions.sizes(tensor.shape))
+        return Work(flops, size, batch_assumed, *formulas)
+
+    def _count(
+        self,
+        node: Node,
+        inputs: Sequence[_Tensor | None],
+        outputs: Sequence[_Tensor],
+        sizes: Callable[[_Tensor], Sizes | None],
+    ) -> tuple[Count | None, Count | None]:
+        """Its FLOPs, and the bytes of its outputs."""
         application = Application(
             node.bound_attributes(self.given),
-            [tensor and tensor.dims for tensor in inputs],
-            [tensor.dims for tensor in outputs],
+            [tensor and sizes(tensor) for tensor in inputs],
+            [sizes(tensor) for tensor in outputs],
             {slot for slot, tensor in enumerate(inputs) if tensor is None},
         )
         flops = evaluate(node.info.cost, application) if node.info.cost else None
-        counts = list(map(_bytes, outputs))
+        counts = [size_in_bytes(tensor.dtype, sizes(tensor)) for tensor in outputs]
+        if len(counts) == 1 or (counts and counts[0] is None):
+            return flops, counts[0]
         # Further outputs are often a kernel's scratch space, which has no stated size.
-        total = None if counts and counts[0] is None else sum(filter(None, counts))
-        return Work(flops, total, any(tensor.batch_assumed for tensor in (*inputs, *outputs) if tensor))
+        return flops, total(Counter(filter(None, counts)))
 
     def _tensor(self, value: Value) -> _Tensor:
         if value.graph is not self.graph:
             found = self.analysis.type_of(value)
             dims = self._outside(value)
-            return _Tensor(found.dtype, dims, dims is not None and found.size is None)
+            return _Tensor(found.dtype, dims, dims is not None and found.size is None, found.shape)
         tensors = self._tensors.get(value.producer) or self._outputs(value.producer)
         return tensors[value.port] if 0 <= value.port < len(tensors) else _UNSIZED
 
@@ -186,15 +231,19 @@ def _tensors(
     types: Sequence[ValueType], sized: Sequence[ValueType], sizes: Sequence[Dims | None]
 ) -> tuple[_Tensor, ...]:
     is_open = {port for port, found in enumerate(types) if found.shape and found.size is None}
+    shapes = {port: found.shape for port, found in enumerate(types)}
     return tuple(
-        _Tensor(found.dtype, dims, dims is not None and port in is_open)
+        _Tensor(found.dtype, dims, dims is not None and port in is_open, shapes.get(port))
         for port, (found, dims) in enumerate(zip(sized, sizes, strict=False))
     )
 
 
-def _bytes(tensor: _Tensor) -> int | None:
+def size_in_bytes(dtype: str | None, sizes: Sizes | None) -> Count | None:
     """Strings, handles and containers have no size in bytes that a shape would tell, and are left out."""
-    bits = dtype_bits(tensor.dtype)
+    bits = dtype_bits(dtype)
     if bits is None:
-        return 0 if tensor.dtype else None
-    return None if tensor.dims is None else -(-math.prod(tensor.dims) * bits // 8)
+        return 0 if dtype else None
+    try:
+        return None if sizes is None else (math.prod(sizes) * bits + 7) // 8
+    except TooComplex:
+        return None

@@ -4,9 +4,10 @@ import math
 
 from graphdot.dialects.formulas import attention_flops
 from graphdot.ir.cost_rule import Application, CostRule
+from graphdot.ir.count import Count
 
 
-def standard(op: Application) -> int:
+def standard(op: Application) -> Count:
     """The heads are an axis of their own, or else part of the last."""
     query = op.input()
     heads = op.attribute("q_num_heads") if len(query) == 3 else 1
@@ -17,7 +18,7 @@ def standard(op: Application) -> int:
 def with_projections(past_slot: int) -> CostRule:
     """One product makes the queries, keys and values from the input."""
 
-    def rule(op: Application) -> int:
+    def rule(op: Application) -> Count:
         (batch, length, _), weights, output = op.input(), op.input(1), op.output()
         tokens = batch * length
         query_size = (weights[1] - output[-1]) // 2
@@ -32,7 +33,7 @@ def with_projections(past_slot: int) -> CostRule:
 def multi_head(past_slot: int) -> CostRule:
     """Two inputs after the past keys comes their length, if the present ones are written among them."""
 
-    def rule(op: Application) -> int:
+    def rule(op: Application) -> Count:
         query = op.input()
         output = op.output()
         heads = op.attribute("num_heads")
@@ -51,7 +52,7 @@ def multi_head(past_slot: int) -> CostRule:
     return rule
 
 
-def group_query(op: Application) -> int:
+def group_query(op: Application) -> Count:
     """Heads that share their keys save memory, but no work."""
     output = op.output()
     present = op.outputs[1] if len(op.outputs) > 1 else None
@@ -60,14 +61,14 @@ def group_query(op: Application) -> int:
     return attention_flops(rows, keys, math.prod(output), math.prod(output))
 
 
-def linear(op: Application) -> int:
+def linear(op: Application) -> Count:
     """Each token adds an outer product to its head's state, and each query reads that with a product."""
-    key_size = op.input()[-1] // op.attribute("q_num_heads")
+    key_size: Count = op.input()[-1] // op.attribute("q_num_heads")
     update = op.attribute("update_rule", "gated_delta")
     # A gate decays the state, and the delta rule reads it once more.
-    per_state = 2 + ("gated" in update) + 2 * ("delta" in update)
-    return int(key_size * (per_state * math.prod(op.input(2)) + 2 * math.prod(op.output())))
+    per_state: int = 2 + ("gated" in update) + 2 * ("delta" in update)
+    return key_size * (per_state * math.prod(op.input(2)) + 2 * math.prod(op.output()))
 
 
-def _cached(op: Application, slot: int) -> int:
+def _cached(op: Application, slot: int) -> Count:
     return op.input(slot)[-2] if op.has(slot) else 0

@@ -11,6 +11,7 @@ from graphdot.dialects.onnx import attention
 from graphdot.dialects.onnx import standard_ops as standard
 from graphdot.dialects.onnx.standard_ops import QLINEAR_SETTINGS
 from graphdot.ir.cost_rule import Application, CostRule, ParameterRule
+from graphdot.ir.count import Count
 from graphdot.ir.op_info import OpInfo
 
 # The scale and the zero point of the one input, and those of the output.
@@ -22,14 +23,14 @@ _CONVOLUTION = formulas.convolution(standard.FILTER_AXES)
 def _fused(rule: CostRule, addend_slot: int | None = None) -> CostRule:
     """With the activation that an attribute names, and the sum with one more input."""
 
-    def fused(op: Application) -> int:
+    def fused(op: Application) -> Count:
         steps = ("activation" in op.attributes) + (addend_slot is not None and op.has(addend_slot))
         return rule(op) + steps * math.prod(op.output())
 
     return fused
 
 
-def _transposed_product(op: Application) -> int:
+def _transposed_product(op: Application) -> Count:
     """`transBatchA` first moves the first axis to the place before the last."""
     row_axis = 0 if op.attribute("transBatchA", 0) else -2
     return 2 * math.prod(op.output()) * op.input()[row_axis if op.attribute("transA", 0) else -1]
@@ -43,7 +44,7 @@ def _matrix_size(columns: str) -> ParameterRule:
 def _packed_products(columns: Mapping[int, str]) -> OpInfo:
     """Several products of one input. Each weight is followed by its scales."""
 
-    def rule(op: Application) -> int:
+    def rule(op: Application) -> Count:
         return 2 * math.prod(op.input()) * sum(op.attribute(name) for name in columns.values())
 
     quantized = {slot: _matrix_size(name) for slot, name in columns.items()}
@@ -53,7 +54,7 @@ def _packed_products(columns: Mapping[int, str]) -> OpInfo:
 def _experts(weights: Mapping[int, ParameterRule]) -> CostRule:
     """Each token goes through the matrices of `k` experts. The first axis of each weight is the expert."""
 
-    def rule(op: Application) -> int:
+    def rule(op: Application) -> Count:
         given = [slot for slot in weights if op.has(slot)]
         per_expert = sum(weights[slot](op, math.prod(op.input(slot)[1:]), 8) for slot in given)
         return 2 * math.prod(op.input()[:-1]) * int(op.attribute("k", 1)) * per_expert
@@ -61,7 +62,7 @@ def _experts(weights: Mapping[int, ParameterRule]) -> CostRule:
     return rule
 
 
-def _embedding(op: Application) -> int:
+def _embedding(op: Application) -> Count:
     """Sums two or three embeddings, and normalizes that."""
     return (kinds.LAYER_NORMALIZATION_FLOPS + 1 + op.has(1)) * math.prod(op.output())
 

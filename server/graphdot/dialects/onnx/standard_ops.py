@@ -8,6 +8,7 @@ from graphdot.dialects.formulas import one_each, per_input, per_output
 from graphdot.dialects.kinds import OpRow, layer
 from graphdot.dialects.onnx import attention
 from graphdot.ir.cost_rule import Application, CostRule, free
+from graphdot.ir.count import Count
 from graphdot.ir.op_info import OpInfo
 
 # A filter is out × in/groups × window, and that of a transposed convolution in × out/groups × window.
@@ -43,7 +44,7 @@ RESIZE = OpInfo(
 def recurrent(pointwise: int, hidden_axis: int = 2) -> CostRule:
     """`hidden_axis` is that of the recurrence weights."""
 
-    def rule(op: Application) -> int:
+    def rule(op: Application) -> Count:
         directions = op.input(2)[0]
         hidden = op.input(2)[hidden_axis]
         weights = math.prod(op.input(1)) + math.prod(op.input(2))

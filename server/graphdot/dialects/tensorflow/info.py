@@ -10,6 +10,7 @@ from graphdot.dialects.formulas import per_input, per_output
 from graphdot.dialects.kinds import OpRow, layer, op_table
 from graphdot.dialects.tensorflow.signatures import op_names
 from graphdot.ir.cost_rule import Application, free
+from graphdot.ir.count import Count, largest
 from graphdot.ir.op_info import OpInfo
 
 _TELLING: dict[str, tuple[object, ...]] = {
@@ -30,13 +31,13 @@ _INPUT_GRADIENT = formulas.transposed_convolution(_FILTER_AXES, data_slot=2)
 _FLOW = OpInfo("control", cost=free)
 
 
-def _filter_gradient(op: Application) -> int:
+def _filter_gradient(op: Application) -> Count:
     return 2 * math.prod(op.input(2)) * math.prod(op.output()[_FILTER_AXES])
 
 
-def _resize_area(op: Application) -> int:
+def _resize_area(op: Application) -> Count:
     """A multiply-add for each element of the larger image."""
-    return 2 * max(math.prod(op.input()), math.prod(op.output()))
+    return 2 * largest([math.prod(op.input()), math.prod(op.output())])
 
 
 _ROWS: list[OpRow] = [

@@ -8,6 +8,7 @@ from graphdot.dialects import formulas, kinds
 from graphdot.dialects.formulas import one_each, per_input, per_output
 from graphdot.dialects.kinds import OpRow, layer, op_table
 from graphdot.ir.cost_rule import Application, CostRule, free
+from graphdot.ir.count import Count
 from graphdot.ir.op_info import OpInfo
 
 _TELLING: dict[str, tuple[object, ...]] = {
@@ -31,7 +32,7 @@ _BACKWARD = 17
 def _fused(rule: CostRule) -> CostRule:
     """With the activation that the op applies to its result."""
 
-    def fused(op: Application) -> int:
+    def fused(op: Application) -> Count:
         has_activation = op.attribute("fused_activation_function", "NONE") != "NONE"
         return rule(op) + (math.prod(op.output()) if has_activation else 0)
 
@@ -43,16 +44,16 @@ def _layer(rule: CostRule | None, biases: Iterable[int] = (), state: tuple[int, 
     return layer(rule, settings=state, quantized=dict.fromkeys(biases, one_each))
 
 
-def _fully_connected(op: Application) -> int:
+def _fully_connected(op: Application) -> Count:
     return 2 * math.prod(op.output()) * op.input(1)[-1]
 
 
-def _lstm(op: Application) -> int:
+def _lstm(op: Application) -> Count:
     weights = sum(math.prod(op.input(slot)) for slot in _LSTM_PRODUCTS if op.has(slot))
     return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, op.input(4)[0], _LSTM_POINTWISE)
 
 
-def _bidirectional_lstm(op: Application) -> int:
+def _bidirectional_lstm(op: Application) -> Count:
     """The backward layer's inputs follow the forward one's, and both may have auxiliary weights."""
     slots = (*_LSTM_PRODUCTS, *(slot + _BACKWARD for slot in _LSTM_PRODUCTS), *range(40, 48))
     weights = sum(math.prod(op.input(slot)) for slot in slots if op.has(slot))
@@ -60,23 +61,23 @@ def _bidirectional_lstm(op: Application) -> int:
     return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, units, _LSTM_POINTWISE)
 
 
-def _bidirectional_rnn(op: Application) -> int:
+def _bidirectional_rnn(op: Application) -> Count:
     weights = sum(math.prod(op.input(slot)) for slot in (1, 2, 5, 6, 10, 11) if op.has(slot))
     return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, op.input(1)[0] + op.input(5)[0], 1)
 
 
-def _rnn(op: Application) -> int:
+def _rnn(op: Application) -> Count:
     weights = math.prod(op.input(1)) + math.prod(op.input(2))
     return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, op.input(1)[0], 1)
 
 
-def _svdf(op: Application) -> int:
+def _svdf(op: Application) -> Count:
     return 2 * op.input()[0] * (math.prod(op.input(1)) + math.prod(op.input(2)))
 
 
-def _dot_general(op: Application) -> int:
-    depth = math.prod(op.input()[axis] for axis in op.attribute("lhs_contracting_dimensions"))
-    return int(2 * math.prod(op.output()) * depth)
+def _dot_general(op: Application) -> Count:
+    depth: Count = math.prod(op.input()[axis] for axis in op.attribute("lhs_contracting_dimensions"))
+    return 2 * math.prod(op.output()) * depth
 
 
 _POOLING = OpInfo("pooling", cost=_fused(formulas.pooling("filter_height", "filter_width")))

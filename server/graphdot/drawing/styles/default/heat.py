@@ -4,30 +4,40 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from graphdot.analysis.costs.cost import Cost
-from graphdot.analysis.costs.wording import flops_text, format_bytes, format_count, parameters_text
+from graphdot.analysis.costs.dimensions import sizes_text
+from graphdot.analysis.costs.examples import Estimate, bytes_at_examples, flops_at_examples
+from graphdot.analysis.costs.model import cost_model_of
+from graphdot.analysis.costs.resizing import at_example_shapes
+from graphdot.analysis.costs.units import format_bytes, format_count
+from graphdot.analysis.costs.wording import flops_text, parameters_text
+from graphdot.caching import kept_on, lazy
 from graphdot.drawing.themes import Theme, mix
 from graphdot.ir.analysis import Analysis
+from graphdot.ir.types import format_shape
+from graphdot.text.wording import printable
 from graphdot.view.groups import Group
 from graphdot.view.scene import Box, Scene
 from graphdot.view.summary import box_cost
 
 
 class Measure(NamedTuple):
-    amount: Callable[[Cost], int | None]
+    estimate: Callable[[Cost], Estimate]
     text: Callable[[Cost], str]
     # How the legend writes an amount.
     unit: Callable[[int], str]
+    needs_sizes: bool = True
 
 
 MEASURES = {
-    "flops": Measure(lambda cost: cost.flops, flops_text, lambda n: f"{format_count(n)} FLOPs"),
+    "flops": Measure(flops_at_examples, flops_text, lambda n: f"{format_count(n)} FLOPs"),
     "parameters": Measure(
-        lambda cost: cost.parameters, parameters_text, lambda n: f"{format_count(n)} params"
+        lambda cost: Estimate(cost.parameters),
+        parameters_text,
+        lambda n: f"{format_count(n)} params",
+        needs_sizes=False,
     ),
     "bytes": Measure(
-        lambda cost: cost.activation_bytes,
-        lambda cost: f"{format_bytes(cost.activation_bytes)} out",
-        format_bytes,
+        bytes_at_examples, lambda cost: f"{format_bytes(cost.activation_bytes)} out", format_bytes
     ),
 }
 
@@ -46,8 +56,12 @@ class Heat:
     def __init__(self, analysis: Analysis, scene: Scene, theme: Theme, measure: Measure) -> None:
         self._theme, self._measure = theme, measure
         boxes = (box for box in scene.boxes if box.group or (box.kind == "op" and box.member))
-        self._costs = {box: box_cost(analysis, box) for box in boxes}
-        amounts = {box: amount for box, cost in self._costs.items() if (amount := measure.amount(cost))}
+        self._dimensions = cost_model_of(analysis).dimensions
+        sized = kept_on(analysis, at_example_shapes, self._dimensions) if measure.needs_sizes else analysis
+        self._shapes = {} if sized is analysis else cost_model_of(sized).dimensions.inputs
+        self._costs = {box: box_cost(sized, box) for box in boxes}
+        self._estimates = {box: measure.estimate(cost) for box, cost in self._costs.items()}
+        amounts = {box: found.amount for box, found in self._estimates.items() if found.amount}
         self._rated = {box: amounts[box] for box in _comparable(amounts)}
         self._most = max(self._rated.values(), default=0)
 
@@ -58,12 +72,31 @@ class Heat:
         return self._color(sum(self._rated[box] <= self._bound(n) for n in range(1, len(_SHARES))))
 
     def text(self, box: Box) -> str:
-        amount = self._measure.amount(self._costs[box]) if box in self._costs else 0
-        return "cost not known" if amount is None else self._measure.text(self._costs[box]) if amount else ""
+        amount, sizes = self._estimates.get(box, Estimate(0))
+        if not amount:
+            return "cost not known" if amount is None else ""
+        if sizes or self._shapes:
+            return f"{self._measure.unit(amount)} at example sizes"
+        return self._measure.text(self._costs[box])
+
+    @lazy
+    def examples(self) -> str:
+        """The sizes that stand in for free ones, as `batch=1, seq=128`; empty if none do."""
+        sizes = {name: size for found in self._estimates.values() for name, size in found.sizes.items()}
+        changed = (m for m, shape in self._shapes.items() if shape != self._dimensions.inputs.get(m))
+        shapes = [f"{member.label}={format_shape(self._shapes[member])}" for member in changed]
+        return printable(", ".join(filter(None, [*shapes, sizes_text(sizes)])))
+
+    def notes(self) -> list[str]:
+        advice = "Pin sizes to see it for others."
+        return [f"The heat map is for example sizes: {self.examples}. {advice}"] if self.examples else []
 
     def legend(self) -> dict[str, str]:
         levels = [level for level in range(len(_SHARES)) if self._bound(level)]
-        return {f"up to {self._measure.unit(self._bound(level))}": self._color(level) for level in levels}
+        labels = [f"up to {self._measure.unit(self._bound(level))}" for level in levels]
+        if labels and self.examples:
+            labels[0] += f" with {self.examples}"
+        return dict(zip(labels, map(self._color, levels), strict=True))
 
     def _bound(self, level: int) -> int:
         return int(self._most * _SHARES[level])
