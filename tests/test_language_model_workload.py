@@ -22,7 +22,7 @@ def test_every_stated_type_is_the_one_that_a_run_gives(tmp_path):
     (tmp_path / "weights").write_bytes(bytes(size))
     path = tmp_path / "model.onnx"
     path.write_bytes(model.SerializeToString())
-    assert graphdot.check(path, shapes="off") == []
+    assert graphdot.check(path, shapes=False) == []
     assert graphdot.load(path).main.node("present.1.key").scope == ("model", "layers.1", "self_attn")
 
     stated = [*model.graph.output, *model.graph.value_info]

@@ -198,3 +198,10 @@ def test_opening_a_file_loads_only_its_dialect(samples):
     paths = [model.path for model in samples]
     loaded = dialect_modules_after("[graphdot.load(path).graphs for path in sys.argv[1:]]", *paths)
     assert {name.split(".")[2] for name in loaded} == {samples[0].dialect}
+
+
+def test_a_binary_is_read_and_checked_without_what_only_other_abilities_need():
+    statement = "graphdot.check(sys.argv[1], shapes=False)"
+    loaded = dialect_modules_after(statement, str(ROOT / "examples/convnet.onnx"))
+    assert "graphdot.dialects.onnx.reader" in loaded
+    assert not {"writer", "syntax", "json_form", "inference"} & {name.split(".")[3] for name in loaded}

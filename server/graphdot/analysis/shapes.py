@@ -25,7 +25,7 @@ class Inferrer:
         self._closed = False
 
     def applies_to(self, model: Model) -> bool:
-        return self._engine(model) is not None
+        return dialect_of(model).infers_shapes
 
     def warm_up(self, model: Model) -> None:
         """Starts the model's worker, without waiting for it."""

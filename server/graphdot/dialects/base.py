@@ -71,16 +71,21 @@ class Writer(ABC):
 
 @dataclass(frozen=True)
 class Dialect:
-    """Each dialect's `dialect.py` has one, named `DIALECT`. What an op is, its nodes say themselves."""
+    """Each dialect's `dialect.py` has one, named `DIALECT`. What an op is, its nodes say themselves.
 
-    # By the `form` of each of the manifest's text clues.
-    text_forms: Mapping[str, TextForm] = field(default_factory=dict)
+    A method imports what only it needs, so that a file's first picture does not wait for that.
+    """
+
     naming: Naming = field(default_factory=Naming)
     checks: Checks = field(default_factory=Checks)
     special_attributes: SpecialAttributes = field(default_factory=SpecialAttributes)
-    writer: Writer | None = None
 
     # Reading
+
+    @property
+    def text_forms(self) -> Mapping[str, TextForm]:
+        """By the `form` of each of the manifest's text clues. They must be the same objects each time."""
+        return {}
 
     def read_binary(self, source: Source, form: str) -> Model:
         """`form` is that of the manifest's clue that fits. Raises `UnreadableFile`."""
@@ -93,6 +98,10 @@ class Dialect:
     def tensor_data(self, graph: Graph, member: Member, tensor: Tensor) -> TensorData:
         """`member` is the one that holds the tensor."""
         raise UnreadableFile("the file does not hold this tensor's values")
+
+    @property
+    def writer(self) -> Writer | None:
+        return None
 
     # The model's other files
 
@@ -138,3 +147,8 @@ class Dialect:
     def shape_engine(self, frameworks: Frameworks) -> ShapeEngine | None:
         """A new one."""
         return None
+
+    @property
+    def infers_shapes(self) -> bool:
+        """Tells that without loading the engine."""
+        return type(self).shape_engine is not Dialect.shape_engine

@@ -1,12 +1,13 @@
 """MediaPipe, as a dialect. Its schema is not shipped, so only the fields that shape a graph are known."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+from graphdot.caching import lazy
 from graphdot.dialects.base import Dialect
 from graphdot.dialects.mediapipe.reader import SIDE_PACKET, read_mediapipe
 from graphdot.dialects.naming import NameRule, Naming
-from graphdot.dialects.text_form import SchemalessForm
+from graphdot.dialects.text_form import SchemalessForm, TextForm
 from graphdot.ir.faults import SyntaxFault
 from graphdot.protobuf.build import string_value
 from graphdot.protobuf.completion import BOOLEANS, CompletionRules
@@ -47,7 +48,11 @@ _RULES = CompletionRules(
 )
 _STREAM_NAME = NameRule(r"[a-z_][a-z0-9_]*", "lower-case ASCII letters, digits and _, with no digit first")
 
-DIALECT = Dialect(
-    text_forms={"graph": SchemalessForm(read_mediapipe, _RULES)},
-    naming=Naming({"value": _STREAM_NAME}, symbol_prefix=SIDE_PACKET),
-)
+
+class Mediapipe(Dialect):
+    @lazy
+    def text_forms(self) -> Mapping[str, TextForm]:
+        return {"graph": SchemalessForm(read_mediapipe, _RULES)}
+
+
+DIALECT = Mediapipe(naming=Naming({"value": _STREAM_NAME}, symbol_prefix=SIDE_PACKET))

@@ -3,17 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from graphdot.dialects.base import Checks, Dialect
+from graphdot.caching import lazy
+from graphdot.dialects.base import Checks, Dialect, Writer
 from graphdot.dialects.onnx import catalogue, checks, documentation
 from graphdot.dialects.onnx.external import external_files
 from graphdot.dialects.onnx.external_checks import check_external_data
-from graphdot.dialects.onnx.inference.engine import OnnxEngine
 from graphdot.dialects.onnx.naming import NAMING
 from graphdot.dialects.onnx.reader import READERS
-from graphdot.dialects.onnx.syntax.form import OnnxSyntax
-from graphdot.dialects.onnx.tensor_data import tensor_data
-from graphdot.dialects.onnx.text_forms import Json, ProtobufText
-from graphdot.dialects.onnx.writer import OnnxWriter
+from graphdot.dialects.text_form import TextForm
 from graphdot.inference.engine import Frameworks, ShapeEngine
 from graphdot.ir.attributes import Tensor
 from graphdot.ir.graph import Graph
@@ -21,7 +18,7 @@ from graphdot.ir.members import Member
 from graphdot.ir.model import Model
 from graphdot.ir.signature import OpSignature, OpText
 from graphdot.ir.tensor_data import TensorData
-from graphdot.protobuf import binary, printing
+from graphdot.protobuf import binary
 from graphdot.storage.sources import Source
 
 
@@ -29,11 +26,33 @@ class Onnx(Dialect):
     def read_binary(self, source: Source, form: str) -> Model:
         return binary.read_message(source, form, READERS)
 
+    @lazy
+    def text_forms(self) -> Mapping[str, TextForm]:
+        from graphdot.dialects.onnx.syntax.form import OnnxSyntax
+        from graphdot.dialects.onnx.text_forms import Json, ProtobufText
+
+        return {
+            "model": ProtobufText("onnx.ModelProto"),
+            "graph": ProtobufText("onnx.GraphProto"),
+            "syntax": OnnxSyntax(),
+            "json": Json(),
+        }
+
     def as_text(self, model: Model) -> str:
+        from graphdot.protobuf import printing
+
         return printing.as_text(model)
 
     def tensor_data(self, graph: Graph, member: Member, tensor: Tensor) -> TensorData:
+        from graphdot.dialects.onnx.tensor_data import tensor_data
+
         return tensor_data(graph, member, tensor)
+
+    @property
+    def writer(self) -> Writer:
+        from graphdot.dialects.onnx.writer import OnnxWriter
+
+        return OnnxWriter()
 
     def weight_files(self, model: Model, *, thorough: bool = False) -> list[Path]:
         return external_files(model, in_any_op=thorough)
@@ -50,16 +69,12 @@ class Onnx(Dialect):
         return documentation.op_text(signature)
 
     def shape_engine(self, frameworks: Frameworks) -> ShapeEngine:
+        from graphdot.dialects.onnx.inference.engine import OnnxEngine
+
         return OnnxEngine()
 
 
 DIALECT = Onnx(
-    text_forms={
-        "model": ProtobufText("onnx.ModelProto"),
-        "graph": ProtobufText("onnx.GraphProto"),
-        "syntax": OnnxSyntax(),
-        "json": Json(),
-    },
     naming=NAMING,
     checks=Checks(
         of_members=[
@@ -71,5 +86,4 @@ DIALECT = Onnx(
         ],
         of_whole_file=[checks.check_opsets, checks.check_scopes],
     ),
-    writer=OnnxWriter(),
 )

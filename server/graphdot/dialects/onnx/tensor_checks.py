@@ -2,8 +2,7 @@
 
 import math
 
-from graphdot.dialects.onnx.schema import PAYLOAD_FIELDS
-from graphdot.dialects.onnx.syntax.literals import data_field
+from graphdot.dialects.onnx.schema import PAYLOAD_FIELDS, data_field
 from graphdot.dialects.onnx.values import read_tensor
 from graphdot.ir.attributes import Tensor
 from graphdot.ir.graph import Graph

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from graphdot.dialects.onnx.json_form import parse_json_model
 from graphdot.dialects.onnx.reader import LAYOUT, READERS
 from graphdot.dialects.onnx.schema import message_type
 from graphdot.dialects.text_form import Editable, PagedForm, Syntax, TextForm, node_block, required_inputs
@@ -69,6 +68,8 @@ class Json(TextForm):
     """Read like a binary, so its models have no places in the text."""
 
     def read(self, text: Buffer, pages: PagedText | None, syntax: Callable[[], Syntax]) -> Model:
+        from graphdot.dialects.onnx.json_form import parse_json_model
+
         return binary.read_message(binary.serialized(parse_json_model(str(text))), "onnx.ModelProto", READERS)
 
     def count_nodes(self, text: str) -> int:

@@ -5,17 +5,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from graphdot.dialects.base import Checks, Dialect, SpecialAttributes
+from graphdot.caching import lazy
+from graphdot.dialects.base import Checks, Dialect, SpecialAttributes, Writer
 from graphdot.dialects.tensorflow import companion, documentation, saved_model
 from graphdot.dialects.tensorflow.checks import check_nodes, check_result_types
-from graphdot.dialects.tensorflow.events import read_logged_graph
-from graphdot.dialects.tensorflow.inference.engine import TensorflowEngine
 from graphdot.dialects.tensorflow.manifest import EVENTS
 from graphdot.dialects.tensorflow.naming import NAMING
 from graphdot.dialects.tensorflow.reader import READERS
 from graphdot.dialects.tensorflow.signatures import find_signature, op_names
-from graphdot.dialects.tensorflow.text_form import TensorflowText
-from graphdot.dialects.tensorflow.writer import TensorflowWriter
+from graphdot.dialects.text_form import TextForm
 from graphdot.inference.engine import Frameworks, ShapeEngine
 from graphdot.ir.attributes import Tensor
 from graphdot.ir.graph import Graph
@@ -23,8 +21,7 @@ from graphdot.ir.members import Member
 from graphdot.ir.model import Model
 from graphdot.ir.signature import OpSignature, OpText
 from graphdot.ir.tensor_data import TensorData
-from graphdot.protobuf import binary, printing
-from graphdot.protobuf.tensor_data import MessageData
+from graphdot.protobuf import binary
 from graphdot.storage.sources import Source
 from graphdot.storage.versions import FileVersion
 
@@ -32,14 +29,32 @@ from graphdot.storage.versions import FileVersion
 class Tensorflow(Dialect):
     def read_binary(self, source: Source, form: str) -> Model:
         if form == EVENTS:
+            from graphdot.dialects.tensorflow.events import read_logged_graph
+
             return replace(binary.read_decoded(source, read_logged_graph, READERS), format="tf-events")
         return binary.read_message(source, form, READERS)
 
+    @lazy
+    def text_forms(self) -> Mapping[str, TextForm]:
+        from graphdot.dialects.tensorflow.text_form import TensorflowText
+
+        return {type_name: TensorflowText(type_name) for type_name in READERS}
+
     def as_text(self, model: Model) -> str:
+        from graphdot.protobuf import printing
+
         return printing.as_text(model)
 
     def tensor_data(self, graph: Graph, member: Member, tensor: Tensor) -> TensorData:
+        from graphdot.protobuf.tensor_data import MessageData
+
         return MessageData(tensor.type, tensor.stored, graph, member)
+
+    @property
+    def writer(self) -> Writer:
+        from graphdot.dialects.tensorflow.writer import TensorflowWriter
+
+        return TensorflowWriter()
 
     def state_files(self, model: Model) -> list[FileVersion]:
         return saved_model.checkpoint_files(model)
@@ -65,11 +80,12 @@ class Tensorflow(Dialect):
         return documentation.op_text(signature, frameworks.python)
 
     def shape_engine(self, frameworks: Frameworks) -> ShapeEngine:
+        from graphdot.dialects.tensorflow.inference.engine import TensorflowEngine
+
         return TensorflowEngine(frameworks)
 
 
 DIALECT = Tensorflow(
-    text_forms={type_name: TensorflowText(type_name) for type_name in READERS},
     naming=NAMING,
     checks=Checks([check_nodes, check_result_types]),
     special_attributes=SpecialAttributes(
@@ -79,5 +95,4 @@ DIALECT = Tensorflow(
             {"shared_name", "debug_name", "frame_name", "_user_specified_name", "_gradient_op_type"}
         ),
     ),
-    writer=TensorflowWriter(),
 )

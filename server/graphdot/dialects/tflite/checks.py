@@ -6,7 +6,6 @@ from graphdot.cancel import CancelToken
 from graphdot.dialects.tflite.flatbuffer import Extent
 from graphdot.dialects.tflite.members import stated_type
 from graphdot.dialects.tflite.tensors import Contents
-from graphdot.inference.explain import Found, explain
 from graphdot.ir.attributes import Tensor
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
@@ -70,6 +69,8 @@ def check_dtypes(model: Model, cancel: CancelToken) -> Iterator[Problem]:
             known = [slot for slot, of_type in enumerate(types) if of_type.dtype]
             others = [slot for slot in known if types[slot].dtype != types[known[0]].dtype]
             if others:
+                from graphdot.inference.explain import Found, explain
+
                 yield from explain([Found(graph, node, "dtype-pair", others[0], known[0], types, sure=True)])
 
 

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from graphdot.dialects.base import Checks, Dialect
-from graphdot.dialects.text_form import SchemalessForm
-from graphdot.dialects.tflite import reader, tensors, text, text_reader
+from graphdot.caching import lazy
+from graphdot.dialects.base import Checks, Dialect, Writer
+from graphdot.dialects.text_form import TextForm
+from graphdot.dialects.tflite import reader, tensors
 from graphdot.dialects.tflite.checks import check_calls, check_dtypes, check_order, check_tensors
-from graphdot.dialects.tflite.inference import TfliteEngine
-from graphdot.dialects.tflite.signatures import find_signature, signatures
-from graphdot.dialects.tflite.writer import TfliteWriter
+from graphdot.dialects.tflite.signatures import find_signature, op_names
 from graphdot.inference.engine import Frameworks, ShapeEngine
 from graphdot.ir.attributes import Tensor
 from graphdot.ir.graph import Graph
@@ -17,7 +16,6 @@ from graphdot.ir.members import Member
 from graphdot.ir.model import Model
 from graphdot.ir.signature import OpSignature, OpText
 from graphdot.ir.tensor_data import TensorData
-from graphdot.protobuf.completion import CompletionRules
 from graphdot.storage.sources import Source
 
 
@@ -25,32 +23,40 @@ class Tflite(Dialect):
     def read_binary(self, source: Source, form: str) -> Model:
         return reader.read_binary(source)
 
+    @lazy
+    def text_forms(self) -> Mapping[str, TextForm]:
+        from graphdot.dialects.tflite.text_reader import TEXT_FORM
+
+        return {"text": TEXT_FORM}
+
     def as_text(self, model: Model) -> str:
+        from graphdot.dialects.tflite import text
+
         return text.as_text(model)
 
     def tensor_data(self, graph: Graph, member: Member, tensor: Tensor) -> TensorData:
         return tensors.tensor_data(tensor, graph.model.source)
 
+    @property
+    def writer(self) -> Writer:
+        from graphdot.dialects.tflite.writer import TfliteWriter
+
+        return TfliteWriter()
+
     def offered_ops(
         self, graph: Graph | None, domain: str | None
     ) -> Mapping[str, Callable[[], OpSignature | None]]:
-        return {op: partial(find_signature, op) for op in signatures()}
+        return {op: partial(find_signature, op) for op in op_names()}
 
     def op_text(self, signature: OpSignature, frameworks: Frameworks) -> OpText:
         return OpText(signature.documentation if find_signature(signature.name) is signature else "")
 
     def shape_engine(self, frameworks: Frameworks) -> ShapeEngine:
+        from graphdot.dialects.tflite.inference import TfliteEngine
+
         return TfliteEngine()
 
 
-_RULES = CompletionRules(
-    wanted={("operator", "op"): "op", ("operator", "input"): "input", ("option", "function"): "function"},
-    node_fields=["operator"],
-    fields=text_reader.FIELDS,
-)
-
 DIALECT = Tflite(
-    text_forms={"text": SchemalessForm(text_reader.read_text, _RULES)},
     checks=Checks([check_order, check_calls, check_dtypes, check_tensors]),
-    writer=TfliteWriter(),
 )

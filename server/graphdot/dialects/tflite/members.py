@@ -7,7 +7,7 @@ from typing import Literal
 from graphdot.dialects.tflite import flex
 from graphdot.dialects.tflite.info import op_info
 from graphdot.dialects.tflite.scopes import op_name
-from graphdot.dialects.tflite.signatures import find_signature, signatures
+from graphdot.dialects.tflite.signatures import find_signature, op_names
 from graphdot.dialects.tflite.tensors import Contents, stored_tensor
 from graphdot.ir.attributes import Attribute, Tensor, item_kind
 from graphdot.ir.graph import Graph
@@ -70,7 +70,7 @@ class Operator(Node):
         return not self.is_custom
 
     def similar_ops(self, graph: GraphContext) -> Collection[str]:
-        return () if self.is_custom else signatures().keys()
+        return () if self.is_custom else op_names()
 
     def why_unknown(self, graph: GraphContext) -> str:
         return "it is a custom op, so the runtime needs its kernel or its delegate" if self.is_custom else ""

@@ -4,8 +4,6 @@ import struct
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from flatbuffers import flexbuffers
-
 from graphdot.dialects.tflite import flex
 from graphdot.dialects.tflite.flatbuffer import Table, damaged
 from graphdot.dialects.tflite.schema import ENUMS, SCALARS, TABLES, FieldSpec, dtype_name
@@ -126,6 +124,9 @@ def _plain(value: object) -> Attribute:
 
 def _decode(data: bytes) -> object:
     """A FlexBuffer as Python values, with strings as bytes; None if it is none."""
+    # Few models have one, and this import takes as long as reading a model.
+    from flatbuffers import flexbuffers
+
     items, size = 0, 0
 
     def convert(reference: Any, depth: int) -> object:

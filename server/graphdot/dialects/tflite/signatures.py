@@ -1,6 +1,7 @@
 """What each builtin op takes, gives and does. The schema says none of this, so ops.txt does."""
 
 import functools
+from collections.abc import Collection
 from importlib.resources import files
 
 from graphdot.dialects.tflite.option_specs import option_specs
@@ -10,26 +11,34 @@ from graphdot.ir.signature import UNBOUNDED, OpSignature, Parameter
 _STABLEHLO = "STABLEHLO_"
 
 
+def op_names() -> Collection[str]:
+    return _rows().keys()
+
+
 def find_signature(op: str) -> OpSignature | None:
-    return signatures().get(op)
+    return _signature(op) if op in _rows() else None
 
 
 @functools.cache
-def signatures() -> dict[str, OpSignature]:
-    """An op of StableHLO's means what its specification says, and may have any number of inputs."""
-    table = {}
+def _rows() -> dict[str, list[str]]:
+    """Each op's inputs, outputs and meaning.
+
+    An op of StableHLO's means what its specification says, and may have any number of inputs.
+    """
+    rows = {}
     for op in ENUMS["BuiltinOperator"].values():
         if op.startswith(_STABLEHLO):
-            meaning = f"StableHLO's `{op.removeprefix(_STABLEHLO).lower()}` op."
-            table[op] = _signature(op, "inputs*", "outputs*", meaning)
+            rows[op] = ["inputs*", "outputs*", f"StableHLO's `{op.removeprefix(_STABLEHLO).lower()}` op."]
     for line in files(__package__).joinpath("ops.txt").read_text("utf-8").splitlines():
         if not line.startswith("#"):
-            op, inputs, outputs, meaning = (part.strip() for part in line.split("|"))
-            table[op] = _signature(op, inputs, outputs, meaning)
-    return table
+            op, *parts = map(str.strip, line.split("|"))
+            rows[op] = parts
+    return rows
 
 
-def _signature(op: str, inputs: str, outputs: str, meaning: str) -> OpSignature:
+@functools.cache
+def _signature(op: str) -> OpSignature:
+    inputs, outputs, meaning = _rows()[op]
     taken = tuple(map(_parameter, inputs.split()))
     given = tuple(map(_parameter, outputs.split()))
     needed = [slot + 1 for slot, p in enumerate(taken) if not (p.optional or p.variadic)]

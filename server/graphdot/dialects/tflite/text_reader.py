@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from graphdot.dialects.text_form import SchemalessForm
 from graphdot.dialects.tflite.manifest import TEXT_HEADER
 from graphdot.dialects.tflite.members import Operator, Subgraph, TensorValue, model_of
 from graphdot.dialects.tflite.tensors import Contents, stored_tensor
@@ -15,6 +16,7 @@ from graphdot.ir.model import Model
 from graphdot.ir.quantization import Quantization
 from graphdot.ir.types import ValueType
 from graphdot.protobuf.build import string_value
+from graphdot.protobuf.completion import CompletionRules
 from graphdot.protobuf.schemaless import FieldList, scalar, scalar_text
 from graphdot.protobuf.tokens import parse_float, parse_integer
 from graphdot.protobuf.tree import Field, select
@@ -159,3 +161,12 @@ def _tensor(field: Field) -> Tensor:
         with suppress(TypeError, ValueError, OverflowError), np.errstate(over="ignore"):
             data = np.array(numbers, of_type.dtype).tobytes()
     return stored_tensor(of_type, Contents(data), is_sparse=scalar(field.children, "sparse") is not None)
+
+
+_RULES = CompletionRules(
+    wanted={("operator", "op"): "op", ("operator", "input"): "input", ("option", "function"): "function"},
+    node_fields=["operator"],
+    fields=FIELDS,
+)
+
+TEXT_FORM = SchemalessForm(read_text, _RULES)

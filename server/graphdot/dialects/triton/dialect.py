@@ -1,9 +1,10 @@
 """Triton, as a dialect. Its schema is not shipped, so only the fields that shape a graph are known."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+from graphdot.caching import lazy
 from graphdot.dialects.base import Checks, Dialect
-from graphdot.dialects.text_form import SchemalessForm
+from graphdot.dialects.text_form import SchemalessForm, TextForm
 from graphdot.dialects.triton.checks import check_configuration
 from graphdot.dialects.triton.reader import read_triton
 from graphdot.ir.faults import SyntaxFault
@@ -53,7 +54,11 @@ _RULES = CompletionRules(
     fields=_FIELDS,
 )
 
-DIALECT = Dialect(
-    text_forms={"configuration": SchemalessForm(read_triton, _RULES)},
-    checks=Checks(of_whole_file=[check_configuration]),
-)
+
+class Triton(Dialect):
+    @lazy
+    def text_forms(self) -> Mapping[str, TextForm]:
+        return {"configuration": SchemalessForm(read_triton, _RULES)}
+
+
+DIALECT = Triton(checks=Checks(of_whole_file=[check_configuration]))

@@ -2,7 +2,7 @@
 
 import re
 
-from graphdot.dialects.onnx.schema import message_type
+from graphdot.dialects.onnx.schema import data_field, message_type
 from graphdot.dialects.onnx.syntax.tokens import Tokens, Unexpected, leaf
 from graphdot.errors import UnreadableFile
 from graphdot.ir.faults import SyntaxFault
@@ -15,24 +15,8 @@ from graphdot.text.spelling import closest
 _DTYPES = {name.lower(): number for name, number in message_type("onnx.TensorProto").new.DataType.items()}
 _CONTAINERS = {"seq": "sequence_type", "optional": "optional_type", "map": "map_type"}
 TYPE_KEYWORDS = frozenset({*_DTYPES, *_CONTAINERS, "sparse_tensor", "opaque"})
-_DATA_FIELDS = {
-    _DTYPES[dtype]: field
-    for field, dtypes in {
-        "float_data": "float complex64",
-        "double_data": "double complex128",
-        "int64_data": "int64",
-        "uint64_data": "uint32 uint64",
-        "string_data": "string",
-    }.items()
-    for dtype in dtypes.split()
-}
 _NUMPY_NAMES = {"float32": "float", "float64": "double"}
 _NUMBERS = re.compile(r"[\w\s.,+-]*+(?=\})")
-
-
-def data_field(dtype_number: int) -> str:
-    """The field of a TensorProto that lists values of this dtype."""
-    return _DATA_FIELDS.get(dtype_number, "int32_data")
 
 
 def at_type(tokens: Tokens) -> bool:
