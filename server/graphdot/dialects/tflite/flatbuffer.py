@@ -16,6 +16,8 @@ _BULK_FIELDS = frozenset({"data", "custom_options", "values", "custom"})
 _MOST_UNFOLDING = 8
 _SPARE_BYTES = 1 << 16
 _UNPACKERS = {name: struct.Struct(f"<{code}") for name, code in SCALARS.items()}
+# It counts from its own place.
+_OFFSET = _UNPACKERS["uint32"]
 
 
 class Extent(NamedTuple):
@@ -66,6 +68,8 @@ class _Vtable(NamedTuple):
     # Each with its offset in the table.
     fields: list[tuple[FieldSpec, int]]
     has_unknown: bool
+    # How many bytes of the table hold those fields.
+    size: int
 
 
 def damaged(cause: str) -> UnreadableFile:
@@ -81,7 +85,7 @@ class Reader:
         self._shared: dict[Extent, bytes] = {}
 
     def root(self, type_name: str) -> Table:
-        return self._table(self._follow(0), type_name)
+        return self._table(self._number("uint32", 0), type_name)
 
     def extent(self, offset: int, length: int) -> Extent:
         self._check(offset, length)
@@ -116,18 +120,19 @@ class Reader:
         unpacker = _UNPACKERS[type_name]
         return unpacker.unpack(self.load(offset, unpacker.size))[0]
 
-    def _follow(self, offset: int) -> int:
-        return offset + int(self._number("uint32", offset))
-
     def _table(self, start: int, type_name: str) -> Table:
         # A table starts with the way to its vtable, which tables with the same fields share.
         key = start - self._number("int32", start), type_name
         if key not in self._vtables:
             self._vtables[key] = self._vtable(*key)
-        fields, has_unknown = self._vtables[key]
-        table = Table(type_name, has_unknown=has_unknown)
+        fields, has_unknown, size = self._vtables[key]
+        table = Table(type_name, {}, has_unknown)
+        data = self.load(start, size)
         for spec, place in fields:
-            self._field(table, spec, start + place)
+            if unpacker := _UNPACKERS.get(spec.type):
+                table.fields[spec.name] = unpacker.unpack_from(data, place)[0]
+            else:
+                self._field(table, spec, start + place + _OFFSET.unpack_from(data, place)[0])
         return table
 
     def _vtable(self, start: int, type_name: str) -> _Vtable:
@@ -139,32 +144,32 @@ class Reader:
         specs = TABLES[type_name].values()
         known = max((spec.slot for spec in specs), default=-1) + 1
         present = [(spec, places[spec.slot]) for spec in specs if spec.slot < count and places[spec.slot]]
-        return _Vtable(present, has_unknown=any(places[known:]))
+        size = max((place + _UNPACKERS.get(spec.type, _OFFSET).size for spec, place in present), default=0)
+        return _Vtable(present, any(places[known:]), size)
 
-    def _field(self, table: Table, spec: FieldSpec, offset: int) -> None:
-        if spec.type in SCALARS:
-            table.fields[spec.name] = self._number(spec.type, offset)
-        elif spec.type == "string":
-            start = self._follow(offset)
+    def _field(self, table: Table, spec: FieldSpec, start: int) -> None:
+        """One that lies apart from its table, at `start`."""
+        if spec.type == "string":
             encoded = self.load(start + 4, self._number("uint32", start))
             table.fields[spec.name] = encoded.decode(errors="backslashreplace")
         elif spec.type.startswith("["):
-            table.fields[spec.name] = self._vector(self._follow(offset), spec)
+            table.fields[spec.name] = self._vector(start, spec)
         elif not spec.type.startswith("union "):
-            table.fields[spec.name] = self._table(self._follow(offset), spec.type)
+            table.fields[spec.name] = self._table(start, spec.type)
         elif number := table[f"{spec.name}_type"]:
             member = ENUMS[spec.type.removeprefix("union ")].get(number)
             if member:
-                table.fields[spec.name] = self._table(self._follow(offset), member)
+                table.fields[spec.name] = self._table(start, member)
             table.has_unknown |= member is None
 
     def _vector(self, start: int, spec: FieldSpec) -> Extent | bytes | list[Table]:
-        item = spec.type.strip("[]")
+        item = spec.type[1:-1]
         count = self._number("uint32", start)
-        if item in SCALARS:
-            extent = self.extent(start + 4, count * _UNPACKERS[item].size)
-            return extent if spec.name in _BULK_FIELDS else self.load(*extent)
+        if unpacker := _UNPACKERS.get(item):
+            read = self.extent if spec.name in _BULK_FIELDS else self.load
+            return read(start + 4, count * unpacker.size)
         self._check(start + 4, 4 * count)
         if item == "Operator" and count > MAX_NODES:
             raise too_many_nodes()
-        return [self._table(self._follow(start + 4 + 4 * index), item) for index in range(count)]
+        offsets = _OFFSET.iter_unpack(self.load(start + 4, 4 * count))
+        return [self._table(start + 4 * n + offset, item) for n, (offset,) in enumerate(offsets, 1)]
