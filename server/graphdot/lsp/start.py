@@ -11,11 +11,11 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from graphdot.drawing.layout import warm_up
 from graphdot.lsp import documents
 from graphdot.lsp.commands.table import COMMANDS, execute
 from graphdot.lsp.features.table import FEATURES, OPTIONS
 from graphdot.lsp.server import Server
+from graphdot.lsp.warming import warm_up
 from graphdot.storage.writing import discard_unfinished, discarding_on_signals
 
 # These take the place of pygls's own handlers, whose documents cost a pass over the text for each edit.
@@ -27,7 +27,7 @@ _REPLACED: dict[str, Callable[[Server, Any], Any]] = {
 }
 _ADDED: dict[str, Callable[[Server, Any], Any]] = {
     types.INITIALIZE: documents.initialize,
-    types.INITIALIZED: lambda server, params: warm_up(),
+    types.INITIALIZED: lambda server, params: warm_up(server),
     types.TEXT_DOCUMENT_DID_SAVE: documents.save_document,
     types.WORKSPACE_DID_CHANGE_CONFIGURATION: documents.change_configuration,
 }

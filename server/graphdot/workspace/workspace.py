@@ -30,6 +30,10 @@ class Workspace:
     def open_files(self) -> list[File]:
         return list(self._open.values())
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._files
+
     def opened(self, uri: str) -> File | None:
         return self._open.get(uri)
 
