@@ -28,6 +28,7 @@ class Dimensions:
         self._analysis = analysis
         self._variables: dict[str | None, str] = {}
         self._sizes: dict[Shape | None, Sizes | None] = {None: None}
+        self._short_names: dict[str, str] = {}
         self._lock = threading.Lock()
 
     def sizes(self, shape: Shape | None) -> Sizes | None:
@@ -44,15 +45,22 @@ class Dimensions:
 
     def short_name(self, variable: str) -> str:
         """As in the shapes of a picture."""
-        name = self.name(variable)
-        short = size_names(self._analysis).shortened((name,), room=0)[0] if name else None
-        return short if isinstance(short, str) and short.isidentifier() else variable
+        if variable not in self._short_names:
+            name = self.name(variable)
+            short = size_names(self._analysis).shortened((name,), room=0)[0] if name else None
+            self._short_names[variable] = (
+                short if isinstance(short, str) and short.isidentifier() else variable
+            )
+        return self._short_names[variable]
 
     def examples(self, counts: Iterable[Count | None]) -> dict[str, int]:
         """For each variable of these: 1 for a batch, and else what is usual for an image or a text."""
-        used = {name for count in counts for name in variables(count)}
-        ordered = [name for name in self._roles if name in used] + sorted(used - self._roles.keys())
-        return self._examples(ordered, self._example_length) if used else {}
+        used = self._ordered(counts)
+        return self._examples(used, self._example_length) if used else {}
+
+    def rough_examples(self, count: Count) -> dict[str, int]:
+        """Enough to tell large terms from small ones. Unlike `examples`, it looks at the inputs only."""
+        return self._examples(self._ordered([count]), _EXAMPLE_LENGTHS[0])
 
     def example_shape(self, shape: Shape) -> Shape:
         """An input's, with a size for each axis that has no name."""
@@ -147,6 +155,13 @@ class Dimensions:
             if all(value_at(size, examples) > 0 for size in free):
                 return length
         return _EXAMPLE_LENGTHS[0]
+
+    def _ordered(self, counts: Iterable[Count | None]) -> list[str]:
+        """Their variables, in the order of the inputs' axes."""
+        used = {name for count in counts for name in variables(count)}
+        return (
+            [name for name in self._roles if name in used] + sorted(used - self._roles.keys()) if used else []
+        )
 
     def _examples(self, names: Iterable[str], length: int) -> dict[str, int]:
         return {name: self._roles.get(name) or length for name in names}

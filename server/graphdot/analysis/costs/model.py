@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import graphlib
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
 from graphdot.analysis.costs.cost import Cost, Formulas
 from graphdot.analysis.costs.dimensions import Dimensions
-from graphdot.analysis.costs.tally import Tally, dearest
+from graphdot.analysis.costs.tally import Share, Tally, dearest
 from graphdot.analysis.costs.weights import HeldWeights, Weight, Weights
 from graphdot.analysis.costs.work import Workload, inputs_of
 from graphdot.caching import kept_on, lazy
@@ -42,6 +43,8 @@ class CostModel:
         self._workloads: dict[Graph, Workload] = {}
         self._entered: dict[Hashable, Workload] = {}
         self._calls: dict[Workload, Tally] = {}
+        # A node is summed once for each group around it.
+        self._shares: dict[Workload, dict[Node, Share]] = {}
         self._steady: dict[Node, set[int]] = {}
         self._read: dict[Node, HeldWeights] = {}
 
@@ -116,26 +119,32 @@ class CostModel:
         """`within` are the graphs whose calls led here."""
         graph, tally = workload.graph, Tally()
         has_functions = bool(graph.root.body.functions)
+        shares = self._shares.setdefault(workload, {})
+        plain: list[Share] = []
         for node in nodes:
-            bodies = node.runs(graph) if has_functions or node.bodies else []
-            if bodies and (inner := self._run_by(workload, node, bodies, (*within, graph))):
-                tally.add(inner)
-                continue
-            op, info = node.distinct_op, node.info
-            tally.nodes[op] += 1
-            if info.is_stored and not bodies:
-                continue
-            own = workload.work(node)
-            if info.cost is None or bodies:
-                tally.uncounted[op] += 1
-            elif own.flops != 0 and node in self._faulty:
-                tally.add_flops(op, None, None, is_layer=info.category == "layer")
-            elif own.flops != 0 or own.flops_formula != 0:
-                tally.add_flops(op, own.flops, own.flops_formula, is_layer=info.category == "layer")
-            if not (info.is_foldable and self.weights.is_constant(graph, node)):
-                tally.add_bytes(own.output_bytes, own.bytes_formula)
-            tally.batch_assumed |= own.batch_assumed
+            if node not in shares:
+                bodies = node.runs(graph) if has_functions or node.bodies else []
+                if bodies and (inner := self._run_by(workload, node, bodies, (*within, graph))):
+                    tally.add(inner)
+                    continue
+                if bodies:
+                    plain.append(self._share(workload, node, has_rule=False))
+                    continue
+                shares[node] = self._share(workload, node, has_rule=node.info.cost is not None)
+            plain.append(shares[node])
+        for share, times in Counter(plain).items():
+            tally.add_share(share, times)
         return tally
+
+    def _share(self, workload: Workload, node: Node, *, has_rule: bool) -> Share:
+        info = node.info
+        if info.is_stored and not node.bodies:
+            return Share(node.distinct_op)
+        work = workload.work(node)
+        if work.flops != 0 and has_rule and node in self._faulty:
+            work = replace(work, flops=None, flops_formula=None)
+        is_constant = info.is_foldable and self.weights.is_constant(workload.graph, node)
+        return Share(node.distinct_op, work, has_rule, info.category == "layer", is_constant)
 
     def _run_by(
         self, caller: Workload, node: Node, bodies: list[tuple[str, Graph]], within: tuple[Graph, ...]

@@ -1,12 +1,14 @@
 """A formula in few enough characters for a box: `14.2 M·batch·seq + 9.2 K·batch·seq²`."""
 
+import functools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from graphdot.analysis.costs.dimensions import Dimensions
 from graphdot.analysis.costs.units import format_count
+from graphdot.caching import kept_on
 from graphdot.ir.count import Symbolic, count_of, factor_value, value_at
 from graphdot.ir.size_algebra import Factor, Formula
 
@@ -28,7 +30,16 @@ class _Term(NamedTuple):
 
 def short_form(count: Symbolic, dimensions: Dimensions) -> str:
     """It starts with `≈` if a quotient is not rounded or a term that matters is left out."""
-    examples = dimensions.examples([count])
+    return kept_on(dimensions, _writer)(count)
+
+
+def _writer(dimensions: Dimensions) -> Callable[[Symbolic], str]:
+    """Groups repeat, and so do their formulas."""
+    return functools.cache(lambda count: _written(count, dimensions))
+
+
+def _written(count: Symbolic, dimensions: Dimensions) -> str:
+    examples = dimensions.rough_examples(count)
     names = {variable: dimensions.short_name(variable) for variable in examples}
     terms = [
         _Term(coefficient, Counter(product), coefficient * math.prod(examples[name] for name in product))
@@ -42,9 +53,9 @@ def short_form(count: Symbolic, dimensions: Dimensions) -> str:
         kept = [term for term in kept if abs(term.value) >= _NEGLIGIBLE * largest]
     kept.sort(key=lambda term: (term.coefficient < 0, term.powers.total(), -term.value))
     while True:
-        fitting = [text for text in (_sum(kept, names), _factored(kept, names)) if len(text) <= _CHARACTERS]
-        if fitting or len(kept) == 1:
-            return "≈ " * (not is_exact) + (fitting[0] if fitting else _sum(kept, names))
+        for write in (_sum, _factored):
+            if len(text := write(kept, names)) <= _CHARACTERS or len(kept) == 1:
+                return "≈ " * (not is_exact) + text
         kept.remove(min(kept, key=lambda term: abs(term.value)))
         is_exact = False
 

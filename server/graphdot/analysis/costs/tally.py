@@ -3,9 +3,22 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
+from graphdot.analysis.costs.work import Work
 from graphdot.ir.count import Count, largest, total
 from graphdot.ir.size_algebra import TooComplex
+
+
+class Share(NamedTuple):
+    """What one node adds to a tally. A constant or a variable has no work."""
+
+    op: str
+    work: Work | None = None
+    has_rule: bool = True
+    is_layer: bool = False
+    # Whether it only prepares a weight, so that its output is no activation.
+    is_constant: bool = False
 
 
 @dataclass
@@ -44,26 +57,23 @@ class Tally:
         self.lacks_layer |= other.lacks_layer
         self.lacks_formula |= other.lacks_formula
 
-    def add_flops(self, op: str, number: int | None, formula: Count | None, *, is_layer: bool) -> None:
-        if number is None:
-            self.unsized[op] += 1
-            self.lacks_layer |= is_layer
-        else:
-            self.flops[op] += number
-        if formula is not None:
-            self.flop_terms[op, formula] += 1
-        elif number is None:
-            self.sizeless[op] += 1
-            self.lacks_formula |= is_layer
-        else:
-            self.lacks_formula = True
-
-    def add_bytes(self, number: int | None, formula: Count | None) -> None:
-        self._add_number(number)
-        if formula is None:
+    def add_share(self, share: Share, times: int) -> None:
+        op, work = share.op, share.work
+        self.nodes[op] += times
+        if work is None:
+            return
+        self.batch_assumed |= work.batch_assumed
+        if not share.has_rule:
+            self.uncounted[op] += times
+        elif work.flops != 0 or work.flops_formula != 0:
+            self._add_flops(share, work, times)
+        if share.is_constant:
+            return
+        self._add_number(work.output_bytes and work.output_bytes * times)
+        if work.bytes_formula is None:
             self.byte_terms = None
         elif self.byte_terms is not None:
-            self.byte_terms[formula] += 1
+            self.byte_terms[work.bytes_formula] += times
 
     @property
     def total_flops(self) -> int | None:
@@ -92,6 +102,20 @@ class Tally:
             if only in (None, op):
                 terms[formula] += count
         return total(terms)
+
+    def _add_flops(self, share: Share, work: Work, times: int) -> None:
+        if work.flops is None:
+            self.unsized[share.op] += times
+            self.lacks_layer |= share.is_layer
+        else:
+            self.flops[share.op] += work.flops * times
+        if work.flops_formula is not None:
+            self.flop_terms[share.op, work.flops_formula] += times
+        elif work.flops is None:
+            self.sizeless[share.op] += times
+            self.lacks_formula |= share.is_layer
+        else:
+            self.lacks_formula = True
 
     def _add_number(self, count: int | None) -> None:
         known = count is not None and self.activation_bytes is not None

@@ -7,6 +7,7 @@ so nothing is put into one before it is complete.
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from graphdot.analysis.costs.dimensions import Dimensions
@@ -21,7 +22,10 @@ from graphdot.ir.size_algebra import TooComplex
 from graphdot.ir.types import Shape, ValueType, dtype_bits
 
 
-class Work(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Work:
+    """Nodes that are alike share one, so it is compared by identity."""
+
     flops: int | None
     output_bytes: int | None
     batch_assumed: bool
