@@ -17,7 +17,7 @@ from graphdot.view.build import build_scene
 from graphdot.view.model_view import pages
 from graphdot.view.request import BOX_BUDGET
 from graphdot.view.scene import Box, Scene
-from graphdot.workers.supervisor import WorkerError, WorkerTimeout, WorkerUnavailable
+from graphdot.workers.supervisor import WorkerError, WorkerOSError, WorkerTimeout, WorkerUnavailable
 
 _STYLES: dict[str, type[Style]] = {
     "default": DefaultStyle,
@@ -44,7 +44,7 @@ class GraphDrawing(Drawing):
         try:
             if len(scene.boxes) <= _MAX_BOXES_PER_SECOND * max(options.deadline, 1):
                 return self._laid_out(format, options.deadline, cancel)
-        except WorkerUnavailable:
+        except (WorkerUnavailable, WorkerOSError):
             raise
         except WorkerError as error:
             cause = cause if isinstance(error, WorkerTimeout) else str(error)

@@ -59,7 +59,13 @@ def main(module_name: str) -> None:
         except Abandoned:
             status, value = "abandoned", None
         except Exception as error:
-            status = "missing" if isinstance(error, ImportError) else "error"
+            status = (
+                "missing"
+                if isinstance(error, ImportError)
+                else "os"
+                if isinstance(error, OSError)
+                else "error"
+            )
             value = f"{type(error).__name__}: {error}"
         faulthandler.cancel_dump_traceback_later()
         send(status, value)

@@ -43,8 +43,12 @@ class WorkerUnavailable(WorkerError):
     """The interpreter cannot be started, or lacks a package."""
 
 
+class WorkerOSError(WorkerError):
+    """The system refused the worker something, such as room for a file. A smaller input would not help."""
+
+
 class _Reply(NamedTuple):
-    # `ok`, `error`, `missing` or `abandoned` from the child; `ended`, `killed` or `late` if it gave none.
+    # `ok`, `error`, `os`, `missing` or `abandoned` from the child; else `ended`, `killed` or `late`.
     status: str
     value: Any
     # The step that is suspected of that.
@@ -118,7 +122,7 @@ class Worker:
             return result
         if status == "late":
             raise WorkerTimeout(f"{self.title} did not finish within {result:g} s")
-        failure = WorkerUnavailable if status == "missing" else WorkerError
+        failure = {"missing": WorkerUnavailable, "os": WorkerOSError}.get(status, WorkerError)
         raise failure(f"{self.title} failed: {' '.join(str(result).split())}")
 
     def stop(self) -> None:
