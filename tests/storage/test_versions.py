@@ -47,6 +47,19 @@ def test_weights_that_were_exported_over_are_said_to_be_gone(tmp_path, how):
     assert graphdot.costs(old).total.parameters == 1024 and "MatMul" in graphdot.render(old).dot
 
 
+@pytest.mark.parametrize("name", ["m.onnx", "w.data"])
+def test_new_permissions_or_a_new_link_are_no_change(tmp_path, name):
+    model = graphdot.load(export(tmp_path / "m.onnx", 1, external=True))
+    (tmp_path / name).chmod(0o640)
+    graphdot.extract(model, tmp_path / "part.onnx", outputs="y")
+    os.link(tmp_path / name, tmp_path / "link")
+    assert not graphdot.diff(model, model)
+    (tmp_path / "w.data").chmod(0o644)
+    (tmp_path / "w.data").write_bytes(bytes(4096))
+    with pytest.raises(graphdot.UnreadableFile, match="has changed since the model was loaded"):
+        graphdot.extract(model, tmp_path / "again.onnx", outputs="y")
+
+
 def test_a_checkpoint_that_was_saved_over_is_said_to_be_gone(tmp_path):
     shard = tmp_path / "variables" / "variables.data-00000-of-00001"
     shard.parent.mkdir()

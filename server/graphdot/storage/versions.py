@@ -5,14 +5,24 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from graphdot.errors import FileChanged
 
 # File times advance in ticks of up to 16 ms, so a second write within one tick could leave the same stamp.
 _TICK_SECONDS = 0.02
 
-Stamp = tuple[int, int, int, int] | None
+
+class FileStatus(NamedTuple):
+    # The time of the last write, the size and the inode.
+    contents: tuple[int, int, int]
+    # The mode, the owner, the group and the number of links.
+    access: tuple[int, int, int, int]
+    # Of the last change to either. It gives away a write after which the other time was put back.
+    change_time: int
+
+
+Stamp = FileStatus | None
 
 
 def stamp(path: Path) -> Stamp:
@@ -21,7 +31,9 @@ def stamp(path: Path) -> Stamp:
         status = path.stat()
     except (OSError, ValueError):
         return None
-    return (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+    contents = status.st_mtime_ns, status.st_size, status.st_ino
+    access = status.st_mode, status.st_uid, status.st_gid, status.st_nlink
+    return FileStatus(contents, access, status.st_ctime_ns)
 
 
 class FileVersion:
@@ -30,11 +42,15 @@ class FileVersion:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._stamp = stamp(path)
-        if self._stamp and abs(time.time() - self._stamp[0] / 1e9) < _TICK_SECONDS:
+        if self._stamp and abs(time.time() - self._stamp.contents[0] / 1e9) < _TICK_SECONDS:
             time.sleep(_TICK_SECONDS)
 
     def is_current(self) -> bool:
-        return stamp(self.path) == self._stamp
+        known, now = self._stamp, stamp(self.path)
+        # A `chmod`, a `chown` or a new link explains a later change time.
+        if known and now and now.contents == known.contents and now.access != known.access:
+            self._stamp = known = now
+        return now == known
 
     def check(self) -> None:
         if not self.is_current():
