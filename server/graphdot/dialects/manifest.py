@@ -64,4 +64,5 @@ class Manifest:
     shared_patterns: Sequence[str] = ()
 
 
-PROTOBUF_TEXT_PATTERNS = ("*.pbtxt", "*.textproto", "*.txtpb", "*.prototxt")
+PROTOBUF_TEXT_SUFFIXES = (".pbtxt", ".textproto", ".txtpb", ".prototxt")
+PROTOBUF_TEXT_PATTERNS = tuple(f"*{suffix}" for suffix in PROTOBUF_TEXT_SUFFIXES)

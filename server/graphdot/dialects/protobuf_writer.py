@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from graphdot.dialects.base import Written
+from graphdot.dialects.manifest import PROTOBUF_TEXT_SUFFIXES
 from graphdot.errors import InvalidOption
 from graphdot.ir.model import Model
 from graphdot.protobuf import encoding
@@ -14,7 +15,7 @@ Notation = Literal["binary", "text", "json"]
 
 NOTATIONS: dict[str, Notation] = {
     **dict.fromkeys((".pb", ".onnx", ".meta", ".binpb"), "binary"),
-    **dict.fromkeys((".pbtxt", ".textproto", ".txtpb", ".prototxt"), "text"),
+    **dict.fromkeys(PROTOBUF_TEXT_SUFFIXES, "text"),
     ".json": "json",
 }
 

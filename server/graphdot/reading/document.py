@@ -9,7 +9,7 @@ from pathlib import Path
 
 from graphdot import limits
 from graphdot.caching import lazy
-from graphdot.dialects.manifest import PROTOBUF_TEXT_PATTERNS
+from graphdot.dialects.manifest import PROTOBUF_TEXT_SUFFIXES
 from graphdot.dialects.text_form import Syntax, TextForm
 from graphdot.errors import NotAGraph, UnreadableFile
 from graphdot.ir.model import Model
@@ -139,7 +139,7 @@ class TextDocument:
             if not fields:
                 return NotAGraph("the file is empty; add a node, or export the model again")
             return NotAGraph(f"it is no graph, but seems to be {self.detection.description}")
-        if self.path is None or f"*{self.path.suffix.lower()}" in PROTOBUF_TEXT_PATTERNS:
+        if self.path is None or self.path.suffix.lower() in PROTOBUF_TEXT_SUFFIXES:
             return MalformedText(self.text, syntax_problem(parser.faults[0]))
         return UnreadableFile(f"it is text in no graph format that GraphDot reads; {what_to_open()}")
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from graphdot.cancel import CancelToken
 from graphdot.dialects.base import Writer, Written
+from graphdot.dialects.manifest import PROTOBUF_TEXT_SUFFIXES
 from graphdot.dialects.tflite.flatbuffer import Extent, Table
 from graphdot.dialects.tflite.flatbuffer_writer import lay_out
 from graphdot.dialects.tflite.manifest import IDENTIFIER
@@ -25,14 +26,14 @@ _OPTIONS = ("builtin_options", "builtin_options2")
 _SIDES = ("inputs", "outputs", "intermediates")
 # The rest describes the whole model's inputs, outputs, memory or ops, and would be wrong for a part.
 _KEPT_METADATA = ("min_runtime_version", "reduced_precision_support")
-_TEXT_SUFFIXES = (".pbtxt", ".textproto", ".txtpb", ".prototxt", ".json", ".onnx", ".onnxtxt", ".pb")
+_FOREIGN_SUFFIXES = (*PROTOBUF_TEXT_SUFFIXES, ".json", ".onnx", ".onnxtxt", ".pb")
 
 
 class TfliteWriter(Writer):
     def check_target(self, model: Model, target: Path) -> None:
         if not isinstance(model.stored, Stored):
             raise InvalidOption("this text has no weights; extract from the .tflite file")
-        if target.suffix.lower() in _TEXT_SUFFIXES:
+        if target.suffix.lower() in _FOREIGN_SUFFIXES:
             raise InvalidOption(
                 f"cannot write a TensorFlow Lite model as {target.suffix}; name a .tflite file"
             )
