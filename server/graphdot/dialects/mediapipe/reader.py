@@ -7,8 +7,8 @@ from dataclasses import replace
 from graphdot.dialects.steps import Step, StreamEnd, name_marks, read_options
 from graphdot.ir.members import GraphBody, Mark, Member, Ref, Segment
 from graphdot.ir.model import Model
+from graphdot.ir.stated import StatedValue
 from graphdot.protobuf.build import string_value
-from graphdot.protobuf.members import StatedValue
 from graphdot.protobuf.schemaless import scalar_text
 from graphdot.protobuf.tree import Field, select
 from graphdot.text.span import Span
@@ -36,12 +36,16 @@ _WIRING = {
 def read_mediapipe(fields: Sequence[Field]) -> Model:
     steps = [_step(field) for field in fields if field.name in _OP_FIELDS and field.kind == "message"]
     inputs: list[Member] = [
-        StatedValue("input", s.name, defines=s.symbol, syntax=string, marks=[Mark("name", s.span)])
+        StatedValue("input", s.name, defines=s.symbol, extent=string.extent, marks=[Mark("name", s.span)])
         for string, s in _streams(fields, "input_stream", *_SIDE_INPUTS)
     ]
     outputs: list[Member] = [
         StatedValue(
-            "output", s.name, reads=(s.written, Ref(s.symbol)), syntax=string, marks=[Mark("input", s.span)]
+            "output",
+            s.name,
+            reads=(s.written, Ref(s.symbol)),
+            extent=string.extent,
+            marks=[Mark("input", s.span)],
         )
         for string, s in _streams(fields, "output_stream", *_SIDE_OUTPUTS)
     ]

@@ -13,10 +13,11 @@ from graphdot.dialects.onnx.values import read_attribute, read_sparse_tensor, re
 from graphdot.ir.members import DeclaredRole, GraphBody, GraphKind, Member, Node, Ref
 from graphdot.ir.model import Model
 from graphdot.ir.signature import AttributeSpec, OpSignature, Parameter
+from graphdot.ir.stated import StatedValue
 from graphdot.protobuf.blocks import Matched
 from graphdot.protobuf.containers import Container, Decoded, Located, MemberReader
 from graphdot.protobuf.layout import Layout
-from graphdot.protobuf.members import StatedValue, mark
+from graphdot.protobuf.members import extent_of, mark
 from graphdot.protobuf.schema import Proto, as_text, as_texts
 
 LAYOUT = Layout(
@@ -182,7 +183,7 @@ def _graph_members(fragment: Located) -> list[Member]:
                 name,
                 tensor.type,
                 defines=name,
-                syntax=whole.field,
+                extent=extent_of(whole.field),
                 marks=marks,
                 constant=tensor,
                 proto=whole.message,
@@ -196,12 +197,20 @@ def _function_members(fragment: Located) -> list[Member]:
     members: list[Member] = []
     for raw, string in fragment.strings("input"):
         name = as_text(raw)
-        members.append(StatedValue("input", name, defines=name, syntax=string, marks=[mark("name", string)]))
+        members.append(
+            StatedValue("input", name, defines=name, extent=extent_of(string), marks=[mark("name", string)])
+        )
     members += _nodes_and_annotations(fragment)
     for raw, string in fragment.strings("output"):
         name = as_text(raw)
         members.append(
-            StatedValue("output", name, reads=(name, Ref(name)), syntax=string, marks=[mark("input", string)])
+            StatedValue(
+                "output",
+                name,
+                reads=(name, Ref(name)),
+                extent=extent_of(string),
+                marks=[mark("input", string)],
+            )
         )
     return members
 

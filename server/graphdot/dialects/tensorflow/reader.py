@@ -11,11 +11,12 @@ from graphdot.dialects.tensorflow.values import dtype_name, read_shape
 from graphdot.ir.members import DeclaredRole, GraphBody, GraphContext, Member, Ref
 from graphdot.ir.model import Model
 from graphdot.ir.signature import OpSignature
+from graphdot.ir.stated import StatedValue
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.protobuf.blocks import Matched
 from graphdot.protobuf.containers import Container, Located, MemberReader
 from graphdot.protobuf.layout import Layout
-from graphdot.protobuf.members import StatedValue, mark
+from graphdot.protobuf.members import extent_of, mark
 from graphdot.protobuf.schema import Proto
 from graphdot.protobuf.tree import Field
 
@@ -169,11 +170,15 @@ def _function_members(fragment: Located) -> list[Member]:
         for arg in signature.each("input_arg"):
             name, marks = arg.message.name, [mark("name", arg.syntax("name"))]
             of_type = ValueType(dtype_name(arg.message.type))
-            members.append(_Argument("input", name, of_type, defines=name, syntax=arg.field, marks=marks))
+            members.append(
+                _Argument("input", name, of_type, defines=name, extent=extent_of(arg.field), marks=marks)
+            )
         for arg in signature.each("output_arg"):
             of_type = ValueType(dtype_name(arg.message.type))
             marks = [mark("name", arg.syntax("name"))]
-            members.append(StatedValue("result", arg.message.name, of_type, syntax=arg.field, marks=marks))
+            members.append(
+                StatedValue("result", arg.message.name, of_type, extent=extent_of(arg.field), marks=marks)
+            )
     members += _nodes(fragment, "node_def")
     for key, value, entry in fragment.entries("ret"):
         members.append(
@@ -253,7 +258,7 @@ def _pointer(
     """A declared value that points to a tensor or a node. `string` is where `target` is written."""
     marks = [mark("name", syntax and syntax.last("key", "string")), mark("input", string)]
     return StatedValue(
-        role, name, of_type, reads=(target, ref), syntax=syntax, marks=marks, signature=signature
+        role, name, of_type, reads=(target, ref), extent=extent_of(syntax), marks=marks, signature=signature
     )
 
 

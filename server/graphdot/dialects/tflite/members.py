@@ -11,10 +11,22 @@ from graphdot.dialects.tflite.signatures import find_signature, op_names
 from graphdot.dialects.tflite.tensors import Contents, stored_tensor
 from graphdot.ir.attributes import Attribute, Tensor, item_kind
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Declared, G, GraphBody, GraphContext, Mark, Member, Node, Segment
+from graphdot.ir.members import (
+    Declared,
+    DeclaredRole,
+    G,
+    GraphBody,
+    GraphContext,
+    Mark,
+    Member,
+    Node,
+    Ref,
+    Segment,
+)
 from graphdot.ir.model import Model
 from graphdot.ir.op_info import UNKNOWN_OP, OpInfo
 from graphdot.ir.signature import OpSignature, Parameter
+from graphdot.ir.stated import StatedValue
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.text.span import Span
 from graphdot.text.wording import numbered
@@ -89,7 +101,7 @@ class Operator(Node):
         return signature.input_names(len(self.inputs)) if signature else super().input_names(graph)
 
 
-class TensorValue(Declared):
+class TensorValue(StatedValue):
     """A subgraph's input or output, a constant, or a variable: state that an op keeps between invocations."""
 
     def __init__(
@@ -103,40 +115,23 @@ class TensorValue(Declared):
         span: Span | None = None,
         name_span: Span | None = None,
     ) -> None:
+        marks = [Mark("input" if kind == "output" else "name", name_span)] if name_span else []
+        if kind == "output":
+            super().__init__("output", name, of_type, reads=(name, Ref(name)), extent=span, marks=marks)
+        else:
+            role: DeclaredRole = "input" if kind == "input" else "initializer"
+            # The file gives a variable no values, since the runtime resets it.
+            stored = stored_tensor(of_type, Contents(None)) if kind == "variable" else constant
+            super().__init__(role, name, of_type, defines=name, extent=span, marks=marks, constant=stored)
         self.kind = kind
-        self.role = "input" if kind == "input" else "output" if kind == "output" else "initializer"
-        self.name = name
         self.aliases = aliases
-        self.defines = () if kind == "output" else (name,)
-        self.inputs = (name,) if kind == "output" else ()
-        self._type = of_type
-        # The file gives a variable no values, since the runtime resets it.
-        self._constant = stored_tensor(of_type, Contents(None)) if kind == "variable" else constant
-        self._span = span
-        self._marks = [Mark("input" if kind == "output" else "name", name_span)] if name_span else []
 
     @property
     def what(self) -> str:
         return "variable" if self.kind == "variable" else self.role
 
-    @property
-    def type(self) -> ValueType:
-        return self._type
-
-    @property
-    def constant(self) -> Tensor | None:
-        return self._constant
-
-    @property
-    def extent(self) -> Span | None:
-        return self._span
-
-    @property
-    def marks(self) -> Sequence[Mark]:
-        return self._marks
-
     def stated_types(self, graph: GraphContext) -> tuple[ValueType, ...]:
-        return (self._type,) * len(self.defines)
+        return (self.type,) * len(self.defines)
 
 
 @dataclass(frozen=True)

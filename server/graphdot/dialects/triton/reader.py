@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from graphdot.dialects.steps import Step, StreamEnd, name_marks, read_options
 from graphdot.ir.members import GraphBody, Mark, Member, Ref, Segment
 from graphdot.ir.model import Model
+from graphdot.ir.stated import StatedValue
 from graphdot.ir.types import Dim, ValueType
 from graphdot.protobuf.build import string_value
-from graphdot.protobuf.members import StatedValue
 from graphdot.protobuf.schemaless import scalar, scalar_text
 from graphdot.protobuf.tokens import parse_integer
 from graphdot.protobuf.tree import Field, select
@@ -43,13 +43,17 @@ def read_triton(fields: Sequence[Field]) -> Model:
     for tensor, s in inputs:
         marks = [Mark("name", s.span)]
         members.append(
-            StatedValue("input", s.name, _type(tensor, batched), defines=s.symbol, syntax=tensor, marks=marks)
+            StatedValue(
+                "input", s.name, _type(tensor, batched), defines=s.symbol, extent=tensor.extent, marks=marks
+            )
         )
     for tensor, s in outputs:
         marks = [Mark("input", s.span)]
         reads = (s.name, Ref(s.symbol))
         members.append(
-            StatedValue("output", s.name, _type(tensor, batched), reads=reads, syntax=tensor, marks=marks)
+            StatedValue(
+                "output", s.name, _type(tensor, batched), reads=reads, extent=tensor.extent, marks=marks
+            )
         )
     body = Configuration(scalar_text(fields, "name"), "main", [(Segment(members), 0)], fields=fields)
     return Model("triton", "triton", [body])
