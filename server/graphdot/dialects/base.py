@@ -11,7 +11,7 @@ from graphdot.dialects.naming import Naming
 from graphdot.dialects.text_form import TextForm
 from graphdot.errors import UnreadableFile
 from graphdot.inference.engine import Frameworks, ShapeEngine
-from graphdot.ir.attributes import Tensor
+from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
 from graphdot.ir.model import Model
@@ -43,6 +43,8 @@ class SpecialAttributes(NamedTuple):
     mentions: str = ""
     # They only repeat a name or a generated number, which a new export changes.
     names: frozenset[str] = frozenset()
+    # Any op may have them, and its reader leaves them out where they have these values.
+    implied: Mapping[str, Attribute] = {}
 
 
 @dataclass

@@ -116,6 +116,14 @@ def test_quantizing_changes_no_cost_and_pairs_every_op():
     assert {node.name for node in graphdot.load(paths[1]).main.nodes} <= set(diff.changed)
 
 
+def test_diff_gives_both_versions_of_an_op(tmp_path):
+    builder = building.convnet()
+    old = builder.save(tmp_path / "old.tflite")
+    builder.model.operatorCodes[0].version = 3
+    found = graphdot.diff(old, builder.save(tmp_path / "new.tflite"))
+    assert found.reasons("net/conv/Conv2D") == ["op_version: 1 → 3"]
+
+
 def test_diff_names_only_the_weight_that_changed(tmp_path):
     builder = building.recurrent()
     old = builder.save(tmp_path / "old.tflite")

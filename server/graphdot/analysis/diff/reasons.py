@@ -8,6 +8,7 @@ from graphdot.analysis.diff.labelled import CAPTURE, CONTROL, LabelledGraph
 from graphdot.analysis.diff.matching import NONE, Matching
 from graphdot.analysis.diff.traits import TensorDigest, without_names
 from graphdot.dialects.base import SpecialAttributes
+from graphdot.ir.attributes import Attribute
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.types import ValueType
@@ -53,7 +54,7 @@ class Explainer:
 
     def reasons(self, matching: Matching, a: int, b: int) -> list[Reason]:
         old, new = matching.old, matching.new
-        found = [] if old.traits[a] == new.traits[b] else list(_traits(old, a, new, b))
+        found = [] if old.traits[a] == new.traits[b] else list(_traits(old, a, new, b, self._special.implied))
         found += self._inputs(matching, a, b)
         before, after = old.members[a], new.members[b]
         if isinstance(before, Node) and isinstance(after, Node):
@@ -148,7 +149,9 @@ def op_of(member: Member) -> str:
     return f"{member.domain}.{member.op}" if isinstance(member, Node) and member.domain else member.what
 
 
-def _traits(old: LabelledGraph, a: int, new: LabelledGraph, b: int) -> Iterator[Reason]:
+def _traits(
+    old: LabelledGraph, a: int, new: LabelledGraph, b: int, implied: Mapping[str, Attribute]
+) -> Iterator[Reason]:
     was = old.traits[a]
     now = new.traits[b]
     before = old.members[a]
@@ -164,9 +167,10 @@ def _traits(old: LabelledGraph, a: int, new: LabelledGraph, b: int) -> Iterator[
                     is_small = shown[0] != shown[1] and "…" not in "".join(shown) and "=" in shown[0]
                     yield reason._replace(text=f"{name}: {shown[0]} → {shown[1]}") if is_small else reason
         elif was.attributes.get(name) != now.attributes.get(name) or tensors[0] != tensors[1]:
+            unset = implied[name].describe() if name in implied else None
             shown = (
-                _shown(before, name, was.attributes.get(name)),
-                _shown(after, name, now.attributes.get(name)),
+                _shown(before, name, was.attributes.get(name, unset)),
+                _shown(after, name, now.attributes.get(name, unset)),
             )
             text = f"{name}: {shown[0]} → {shown[1]}" if shown[0] != shown[1] else f"{name} differs"
             yield Reason("shape" if name in ("type", "shape") else "attribute", text)

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from graphdot.caching import lazy
-from graphdot.dialects.base import Checks, Dialect, Writer
+from graphdot.dialects.base import Checks, Dialect, SpecialAttributes, Writer
 from graphdot.dialects.text_form import TextForm
 from graphdot.dialects.tflite import reader, tensors
 from graphdot.dialects.tflite.checks import check_calls, check_dtypes, check_order, check_tensors
 from graphdot.dialects.tflite.signatures import find_signature, op_names
 from graphdot.inference.engine import Frameworks, ShapeEngine
-from graphdot.ir.attributes import Tensor
+from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
 from graphdot.ir.model import Model
@@ -58,5 +58,6 @@ class Tflite(Dialect):
 
 
 DIALECT = Tflite(
+    special_attributes=SpecialAttributes(implied={"op_version": Attribute("int", 1)}),
     checks=Checks([check_order, check_calls, check_dtypes, check_tensors]),
 )
