@@ -81,6 +81,8 @@ class Dialect:
     naming: Naming = field(default_factory=Naming)
     checks: Checks = field(default_factory=Checks)
     special_attributes: SpecialAttributes = field(default_factory=SpecialAttributes)
+    # Whether `tensor_data` gives the first elements of a sparse tensor, zeros included.
+    expands_sparse: bool = False
 
     # Reading
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import struct
 from array import array
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,10 @@ class Quantization:
     axis: int | None = None
     # Where each block of so many elements has its own scale. These lie in other tensors, and not here.
     block_size: int = 0
+    # Reads the scale and the zero point of so many first blocks, where each block is one run of elements.
+    first_blocks: Callable[[int], Sequence[tuple[float, float]]] | None = field(
+        default=None, compare=False, repr=False
+    )
 
     def __post_init__(self) -> None:
         # One form for each meaning, so that equal quantizations compare equal.
@@ -56,8 +60,10 @@ class Quantization:
         """For the first `values` of a tensor of that shape. None if the scales do not fit it."""
         scales, zero_points = self.scales, self.zero_points
         numbers = [value for value in values if isinstance(value, int)]
-        if not scales or len(numbers) < len(values):
+        if len(numbers) < len(values):
             return None
+        if not scales:
+            return self._dequantized_in_blocks(numbers)
         stride = 1
         if len(scales) > 1:
             sizes = [size for size in shape or () if isinstance(size, int)]
@@ -66,3 +72,13 @@ class Quantization:
             stride = max(math.prod(sizes[self.axis + 1 :]), 1)
         channels = (index // stride % len(scales) for index in range(len(numbers)))
         return [scales[c] * (number - zero_points[c]) for number, c in zip(numbers, channels, strict=True)]
+
+    def _dequantized_in_blocks(self, numbers: Sequence[int]) -> list[float] | None:
+        if self.first_blocks is None:
+            return None
+        count = math.ceil(len(numbers) / self.block_size)
+        blocks = self.first_blocks(count)
+        if len(blocks) < count:
+            return None
+        each = (blocks[index // self.block_size] for index in range(len(numbers)))
+        return [scale * (number - zero) for number, (scale, zero) in zip(numbers, each, strict=True)]

@@ -58,6 +58,7 @@ class Tflite(Dialect):
 
 
 DIALECT = Tflite(
+    expands_sparse=True,
     special_attributes=SpecialAttributes(implied={"op_version": Attribute("int", 1)}),
     checks=Checks([check_order, check_calls, check_dtypes, check_tensors]),
 )

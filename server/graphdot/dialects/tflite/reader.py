@@ -10,7 +10,7 @@ from graphdot.dialects.tflite.flatbuffer import Extent, Reader, Table, damaged
 from graphdot.dialects.tflite.members import Operator, Subgraph, TensorValue, model_of
 from graphdot.dialects.tflite.options import builtin_attributes, custom_attributes
 from graphdot.dialects.tflite.schema import ENUMS
-from graphdot.dialects.tflite.tensors import Contents, bytes_tensor, read_type, stored_tensor
+from graphdot.dialects.tflite.tensors import Contents, bytes_tensor, read_type, stored_tensor, with_blocks
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.members import Member
 from graphdot.ir.model import Model
@@ -47,7 +47,7 @@ def read_binary(source: Source) -> Model:
             )
         _bring_inside(reader, root)
         names = numbered([table["name"] or f"subgraph_{n}" for n, table in enumerate(root["subgraphs"])])
-        readers = [_SubgraphReader(reader, root, index, names) for index in range(len(names))]
+        readers = [_SubgraphReader(source, reader, root, index, names) for index in range(len(names))]
         subgraphs = [subgraph.read() for subgraph in readers]
         header = _header(reader, root, file)
     stored = Stored(root, [subgraph.tensor_names for subgraph in readers])
@@ -94,7 +94,10 @@ def _at(tables: Sequence[Table], index: int, what: str) -> Table:
 
 
 class _SubgraphReader:
-    def __init__(self, reader: Reader, root: Table, index: int, subgraph_names: Sequence[str]) -> None:
+    def __init__(
+        self, source: Source, reader: Reader, root: Table, index: int, subgraph_names: Sequence[str]
+    ) -> None:
+        self._source = source
         self._reader = reader
         self._root = root
         self._subgraph_names = subgraph_names
@@ -147,11 +150,27 @@ class _SubgraphReader:
         for index, table in enumerate(self._tensors):
             if index in computed:
                 continue
-            name, of_type = self.tensor_names[index], self._type(index, rank_is_known=True)
+            name = self.tensor_names[index]
+            of_type = self._with_blocks(table, self._type(index, rank_is_known=True))
             if table["is_variable"]:
                 yield TensorValue("variable", name, of_type)
             elif constant := self._constant(index, of_type):
                 yield TensorValue("constant", name, of_type, constant=constant)
+
+    def _with_blocks(self, table: Table, of_type: ValueType) -> ValueType:
+        details = table["quantization"] and table["quantization"]["details"]
+        if not details or details.type != "BlockwiseQuantization":
+            return of_type
+        scales = self._constant_at(details["scales"])
+        zero_points = self._constant_at(details["zero_points"])
+        if scales is None or (zero_points is None and details["zero_points"] != OMITTED):
+            return of_type
+        return with_blocks(of_type, details, scales, zero_points, self._source)
+
+    def _constant_at(self, index: int) -> Tensor | None:
+        if not 0 <= index < len(self._tensors):
+            return None
+        return self._constant(index, self._type(index, rank_is_known=True))
 
     def _data(self, index: int) -> Extent | None:
         # Buffer 0 is the empty one, which some files leave out.

@@ -2,17 +2,19 @@
 
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from graphdot.dialects.tflite.flatbuffer import Extent, Table
+from graphdot.dialects.tflite.flatbuffer import Extent, Table, damaged
 from graphdot.dialects.tflite.schema import dtype_name
+from graphdot.dialects.tflite.sparsity import SparseLayout
 from graphdot.errors import UnreadableFile
 from graphdot.ir import elements
 from graphdot.ir.attributes import Payload, Scalar, Tensor
 from graphdot.ir.quantization import Quantization
 from graphdot.ir.tensor_data import RawData, TensorData
-from graphdot.ir.types import Shape, ValueType
+from graphdot.ir.types import Shape, ValueType, dtype_bits
 from graphdot.storage.sources import Source
 from graphdot.storage.streams import Stream
 
@@ -52,6 +54,38 @@ def _quantization(table: Table | None, sizes: tuple[int, ...]) -> Quantization |
         # Old converters give a bias the axis of its filter.
         axis = table["quantized_dimension"] if len(sizes) != 1 else 0
     return Quantization(scales, table["zero_point"] or b"", axis)
+
+
+def with_blocks(
+    of_type: ValueType, details: Table, scales: Tensor, zero_points: Tensor | None, source: Source
+) -> ValueType:
+    """Ties a tensor that is quantized in blocks to its scales, if the blocks lie along its last dimension."""
+    size = details["block_size"]
+    *outer, last = of_type.shape or (None,)
+    block_shape = details.numbers("block_shape")
+    if (
+        size <= 0
+        or not isinstance(last, int)
+        or last % size
+        or block_shape not in ((), (*[1] * len(outer), size))
+    ):
+        return of_type
+    count = (of_type.size or 0) // size
+    for tensor in filter(None, (scales, zero_points)):
+        if tensor.type.shape not in ((count,), (*outer, last // size)):
+            return of_type
+
+    def first(tensor: Tensor, count: int) -> list[float]:
+        # Without its scales, a weight still shows its stored values.
+        with suppress(UnreadableFile):
+            return [n for n in tensor_data(tensor, source).first(count) or () if isinstance(n, int | float)]
+        return []
+
+    def first_blocks(count: int) -> list[tuple[float, float]]:
+        zeros = first(zero_points, count) if zero_points else [0.0] * count
+        return list(zip(first(scales, count), zeros, strict=False))
+
+    return of_type._replace(quantization=Quantization(block_size=size, first_blocks=first_blocks))
 
 
 def stored_tensor(of_type: ValueType, contents: Contents, *, is_sparse: bool = False) -> Tensor:
@@ -102,8 +136,25 @@ class _CompressedData(RawData):
         yield from self.stream.chunks()
         yield from self._layout(self.sparsity)
 
-    def first(self, count: int) -> None:
-        return None
+    def first(self, count: int) -> tuple[Scalar, ...] | None:
+        """Of the dense tensor."""
+        size, width = self.type.size, self.element_bytes
+        if not (self.sparsity and size and dtype_bits(self.type.dtype) == 8 * width):
+            return None
+        shape = [dim for dim in self.type.shape or () if isinstance(dim, int)]
+        layout = SparseLayout(self.sparsity, shape, self._read)
+        dense = []
+        for position in map(layout.position, range(min(count, size))):
+            element = (
+                bytes(width) if position is None else self.stream.part(position * width, width).read(width)
+            )
+            if len(element) < width:
+                raise damaged("a sparse tensor has fewer values than indices")
+            dense.append(element)
+        return elements.from_bytes(b"".join(dense), self.type.dtype)
+
+    def _read(self, extent: Extent) -> bytes:
+        return Stream(self.stream.source, *extent).read(extent.length)
 
     def _layout(self, value: object) -> Iterator[bytes]:
         if isinstance(value, Table):
