@@ -41,6 +41,12 @@ def test_inlay_hints(name, wanted):
     assert inlay_hints(snapshot, Span(hints[2].offset, hints[3].offset)) == hints[2:4]
 
 
+def test_a_hint_does_not_repeat_the_field_before_it():
+    text = """node { name: "x" op: "Placeholder" } node { name: "same" op: "Identity" input: "x" }
+        node { name: "y" op: "Neg" input: "x" }"""
+    assert [hint.label for hint in inlay_hints(snapshot_of(text), Span(0, len(text)))] == ["x:"]
+
+
 @pytest.mark.parametrize(
     ("name", "wanted"),
     [

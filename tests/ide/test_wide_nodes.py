@@ -1,7 +1,9 @@
 """Savers, concatenations and splits have thousands of inputs or outputs. No feature may square that."""
 
+from graphdot.ide.details import describe
 from graphdot.ide.highlighting import semantic_tokens
 from graphdot.ide.rename import rename
+from graphdot.ir.graph import Graph
 from graphdot.text.span import Span
 from tests.support.editing import applied, snapshot_of
 from tests.support.samples import node, placeholder
@@ -26,3 +28,12 @@ def test_every_output_of_a_wide_node_is_found():
     assert [graph.resolve(ref).port for ref in graph.node("y").refs] == list(range(WIDTH))
     tokens = [text[slice(*token.span)] for token in semantic_tokens(snapshot, Span(0, len(text)))]
     assert [token for token in tokens if token[0] == "p"] == parts * 2
+
+
+def test_details_look_up_only_the_inputs_that_they_list(monkeypatch):
+    snapshot = snapshot_of(placeholder("x") + node("wait", "NoOp", *["^x"] * WIDTH))
+    graph, resolve, asked = snapshot.model.main, Graph.resolve, []
+    monkeypatch.setattr(Graph, "resolve", lambda self, ref: asked.append(ref) or resolve(self, ref))
+    sections = describe(snapshot.analysis, graph, graph.node("wait"), 12).sections
+    inputs = next(section for section in sections if section.title == "Inputs")
+    assert (len(inputs.rows), inputs.cut, len(asked)) == (12, True, 13)

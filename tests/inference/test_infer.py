@@ -140,7 +140,9 @@ def test_an_op_library_that_fails_to_load_is_a_note(tmp_path):
 def test_the_tensorflow_worker_keeps_to_the_syntax_of_older_interpreters():
     package = ROOT / "server" / "graphdot"
     shared = ["caching", "toposort", "workers.child", "workers.steps"]
-    shared += [f"inference.{name}" for name in ("counters", "facts", "messages", "program", "walks")]
+    shared += [
+        f"inference.{name}" for name in ("counters", "counts", "facts", "messages", "program", "walks")
+    ]
     own_folder = (package / "dialects" / "tensorflow" / "inference").glob("*.py")
     paths = [path for path in own_folder if path.stem != "engine"]
     allowed = ("graphdot.dialects.tensorflow.inference", *(f"graphdot.{name}" for name in shared))

@@ -347,7 +347,7 @@ def test_a_rule_for_maps_agrees_with_a_run(inferrer, body):
             "q, y, v = ms.MatMulNBitsQkv<Nq=6, Nkv=2>(x, , s, w, s, , w, s, , w, s)",
             "float32 N×L×2",
         ),
-        (f"{X}, int32[N] n", "y, a, b, c = ms.RemovePadding(x, n)", "float32 ?×8"),
+        (f"{X}, int32[N] n", "y, a, b, c = ms.RemovePadding(x, n)", "float32 y_dim0×8"),
     ],
 )
 def test_an_op_without_a_cpu_kernel_has_its_documented_shape(inferrer, inputs, body, described):

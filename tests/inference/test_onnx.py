@@ -16,7 +16,7 @@ from tests.support.shapes import Inferred, onnx_graph
         ("(float[N,3,4] x) => (float[] y) <int64[2] s = {0,-1}>", "y = Reshape(x, s)", "float32 N×12"),
         ("(float[N,4] x) => (float[] y)", "y = Concat<axis=0>(x, x)", "float32 2*N×4"),
         ("(float[N,4] x) => (float[] y)", "y = Relu(t) t = Transpose(x)", "float32 4×N"),
-        ("(float[N,4] x) => (int64[] y)", "y = NonZero(x)", "int64 2×?"),
+        ("(float[N,4] x) => (int64[] y)", "y = NonZero(x)", "int64 2×y_count"),
         (
             "(float[?,3,4] x) => (float[] y) <int64[1] rest = {-1}>",
             "n = Shape<end=1>(x) s = Concat<axis=0>(n, rest) y = Reshape(x, s)",
@@ -52,13 +52,13 @@ from tests.support.shapes import Inferred, onnx_graph
             "(bool c, float[N,4] x) => (float[] y)",
             """y = If(c) <then_branch = a () => (float[] p) { p = Relu(x) },
                           else_branch = b () => (float[] q) { q = Concat<axis=1>(x, x) }>""",
-            "float32 N×?",
+            "float32 N×y_dim1",
         ),
         (
             "(float[2,4] x) => (float[] y) <int64 n = {3}, bool go = {1}>",
             """y = Loop(n, go, x) <body = b (int64 i, bool c, float[] v) => (bool d, float[] w) {
                    d = Identity(c) w = Concat<axis=0>(v, v) }>""",
-            "float32 ?×4",
+            "float32 y_dim0×4",
         ),
         (
             "(float[2,4] x) => (float[] y) <int64 n = {3}, bool go = {1}>",

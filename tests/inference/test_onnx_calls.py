@@ -95,7 +95,7 @@ def test_unknown_sizes_of_two_calls_are_not_taken_for_equal(inferrer):
         p = local.some(x) q = local.some(z) r = local.same(p) sp = Shape(p) sq = Shape(q) sr = Shape(r)
         unlike = Sub(sp, sq) y = ConstantOfShape(unlike) like = Sub(sp, sr) w = ConstantOfShape(like) }"""
     inferred = Inferred(inferrer, onnx_graph(text, functions=functions))
-    assert (inferred["y"], inferred["w"]) == ("float32 ?", "float32 0")
+    assert (inferred["y"], inferred["w"]) == ("float32 (p_b_count-q_b_count)", "float32 0")
 
 
 def nested_loops(levels, innermost):
@@ -109,7 +109,7 @@ def nested_loops(levels, innermost):
 
 
 def test_nested_loops_take_quadratic_work(inferrer):
-    assert Inferred(inferrer, nested_loops(24, "q0 = Relu(s0)"))["y"] == "float32 ?×4"
+    assert Inferred(inferrer, nested_loops(24, "q0 = Relu(s0)"))["y"] == "float32 q24_dim0×4"
 
 
 def test_loops_whose_turns_all_differ_are_given_up_with_a_note(inferrer):

@@ -86,7 +86,7 @@ def test_a_default_gives_shapes_and_from_ir_4_on_no_errors(inferrer, form):
     assert [value.name for value in session(model).get_overridable_initializers()] == ["s"]
     assert Inferred(inferrer, form(model))["y"] == "float32 2×3"
     pinned = Inferred(inferrer, form(model), {"x": "8"})
-    assert (pinned["y"], pinned.problems) == ("float32 ?×?", [])
+    assert (pinned["y"], pinned.problems) == ("float32 y_dim0×y_dim1", [])
     model.ir_version = 3
     assert session(model).get_overridable_initializers() == []
     assert Inferred(inferrer, form(model), {"x": "8"}).summary == [("error", "shape-mismatch", "y")]

@@ -63,11 +63,18 @@ def unknown_in_a_run(inferrer, model, *each_sizes, feeds=None, pinned=False):
     for value in whole.graph.output:
         if stated.get(value.name):
             value.type.tensor_type.elem_type = stated[value.name]
+    data_names = {size.name for size in result.data_sizes}
     runner, unknown = session(whole), set()
     for sizes in each_sizes:
         arrays = runner.run(None, ones(whole, sizes) | (feeds or {}))
+        # A size that depends on data is what the first tensor with its name has.
+        found = dict(sizes)
         for value, array in zip(whole.graph.output, arrays, strict=True):
-            dtype, shape = types[value.name].dtype, evaluated(types[value.name].shape, sizes)
+            for dim, real in zip(types[value.name].shape or (), getattr(array, "shape", ()), strict=False):
+                if dim in data_names:
+                    found.setdefault(dim, real)
+        for value, array in zip(whole.graph.output, arrays, strict=True):
+            dtype, shape = types[value.name].dtype, evaluated(types[value.name].shape, found)
             said = (
                 f"{value.name} is {array.dtype} {array.shape} for {sizes}, not {types[value.name].describe()}"
             )
@@ -75,6 +82,6 @@ def unknown_in_a_run(inferrer, model, *each_sizes, feeds=None, pinned=False):
             if shape is not None:
                 assert len(shape) == array.ndim, said
                 assert all(ours in (None, real) for ours, real in zip(shape, array.shape, strict=True)), said
-            if dtype is None or shape != array.shape:
+            if dtype is None or evaluated(types[value.name].shape, sizes) != array.shape:
                 unknown.add(value.name)
     return unknown

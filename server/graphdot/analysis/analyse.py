@@ -45,6 +45,7 @@ def with_inference(checked: Analysis, inference: Inference) -> Analysis:
         notes=inference.notes,
         calls=inference.calls,
         batch=inference.batch,
+        data_sizes=inference.data_sizes,
     )
 
 

@@ -18,8 +18,8 @@ _FORMULA_CHARACTERS = 24
 _CROWDED_CHARACTERS = 12
 _SHORT_NAME_CHARACTERS = 10
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_FILLERS = frozenset({"dim", "len", "length", "num", "number", "of", "size"})
+_WORD = re.compile(r"[A-Za-z]+?(?=Len|Size)|[A-Za-z]+|\d+")
+_FILLERS = frozenset({"count", "dim", "len", "length", "num", "number", "of", "size"})
 _CUSTOMARY = {
     "channels": "ch",
     "decoder": "dec",
@@ -163,7 +163,7 @@ def _candidates(name: str) -> Iterator[str]:
         yield from (words[0], name) if has_customary_form else (name,)
     if len(words) == 2 and words[1] == "seq" and words[0] in ("past", "total"):
         yield words[0]
-    for parts in (words, words[-2:], lettered[-1:], lettered[:1]):
+    for parts in (words, words[-2:], lettered[-1:]):
         if len(text := "_".join(parts)) <= _SHORT_NAME_CHARACTERS and text.isidentifier():
             yield text
     yield from _numbered(lettered[-1][: _SHORT_NAME_CHARACTERS - 3])

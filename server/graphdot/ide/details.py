@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, repeat
 
 from graphdot.analysis.costs.local import constant_cost, own_cost
 from graphdot.analysis.costs.wording import cost_rows
+from graphdot.analysis.lost_sizes import data_sizes_in, has_unknown_size, losses
+from graphdot.analysis.size_names import size_names
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.attributes import Tensor
 from graphdot.ir.graph import Graph, Value
@@ -15,6 +17,9 @@ from graphdot.text.wording import counted, printable
 
 _ROLE_NAMES = {"annotation": "type annotation", "result": "function result", "mention": "reference"}
 _LONGEST_DOC = 600
+
+# Each input's formal name and value.
+_Inputs = list[tuple[str, Value | None]]
 
 
 @dataclass(frozen=True)
@@ -46,10 +51,12 @@ def describe(analysis: Analysis, graph: Graph, member: Member, limit: int) -> De
     """Each section has at most `limit` rows. While inference is pending, it never reads the whole graph."""
     if isinstance(member, Node):
         subtitle = f"{member.domain}.{member.op}" if member.domain else member.op or "no op type"
+        inputs = _listed_inputs(graph, member, limit)
         parts = {
             "Outputs": _outputs(analysis, graph, member),
-            "Inputs": _inputs(analysis, graph, member),
-            "Quantization": _quantization(analysis, graph, member),
+            "Inputs": _inputs(analysis, graph, member, inputs),
+            "Sizes": _sizes(analysis, graph, member),
+            "Quantization": _quantization(analysis, graph, member, inputs),
             "Attributes": _attributes(graph, member),
             "Cost": _cost(analysis, graph, member),
             "Graphs": _graphs(graph, member),
@@ -67,10 +74,11 @@ def describe(analysis: Analysis, graph: Graph, member: Member, limit: int) -> De
         summary = constant.describe() if constant else _type_text(of_type)
         parts = {
             "Type": iter([Row("", summary)]),
+            "Sizes": _sizes(analysis, graph, member),
             "Quantization": _stored_quantization(of_type, constant),
             "Also called": (Row("", printable(alias)) for alias in member.aliases),
             "Cost": _cost(analysis, graph, member),
-            "Refers to": _inputs(analysis, graph, member),
+            "Refers to": _inputs(analysis, graph, member, _listed_inputs(graph, member, limit)),
             "Consumers": _consumers(graph, member),
         }
     return Details(printable(member.label), printable(subtitle), sections(parts, limit))
@@ -94,10 +102,14 @@ def _outputs(analysis: Analysis, graph: Graph, node: Node) -> Iterator[Row]:
             yield Row("", printable(name), _type_text(of_type))
 
 
-def _inputs(analysis: Analysis, graph: Graph, member: Member) -> Iterator[Row]:
-    formals = member.input_names(graph) if isinstance(member, Node) else ("",) * len(member.inputs)
-    for formal, written, ref in zip(formals, member.inputs, member.refs, strict=True):
-        value = graph.resolve(ref)
+def _listed_inputs(graph: Graph, member: Member, limit: int) -> _Inputs:
+    """One more than the limit, which tells that the list is cut."""
+    formals = member.input_names(graph) if isinstance(member, Node) else repeat("")
+    return list(zip(formals, map(graph.resolve, member.refs[: limit + 1]), strict=False))
+
+
+def _inputs(analysis: Analysis, graph: Graph, member: Member, inputs: _Inputs) -> Iterator[Row]:
+    for (formal, value), written, ref in zip(inputs, member.inputs, member.refs, strict=False):
         if value is None:
             yield Row(printable(formal), printable(written), "not defined" if written else "omitted")
         else:
@@ -117,14 +129,32 @@ def _value_text(analysis: Analysis, value: Value) -> str:
     return printable(analysis.type_of(value).describe())
 
 
-def _quantization(analysis: Analysis, graph: Graph, node: Node) -> Iterator[Row]:
+def _sizes(analysis: Analysis, graph: Graph, member: Member) -> Iterator[Row]:
+    """What the names in its shapes stand for, and why a size is not known."""
+    if analysis.pending:
+        return
+    types = analysis.output_types(graph, member)
+    if isinstance(member, Declared):
+        types = (analysis.declared_type(graph, member),)
+        if not member.defines and member.refs and (value := graph.resolve(member.refs[0])):
+            graph, member = value.graph, value.producer
+    for short in size_names(analysis).explanations(of_type.shape for of_type in types):
+        yield Row(printable(short.name), printable(short.meaning), "for short")
+    for size in data_sizes_in(analysis, types):
+        detail = "finds it in the data; it can be pinned"
+        yield Row(printable(size.name), printable(size.node.label), detail, size.graph, size.node)
+    for loss in losses(analysis, graph, member) if any(map(has_unknown_size, types)) else ():
+        yield Row("?", printable(loss.member.label), printable(loss.reason), loss.graph, loss.member)
+
+
+def _quantization(analysis: Analysis, graph: Graph, node: Node, inputs: _Inputs) -> Iterator[Row]:
     for port, of_type in enumerate(analysis.output_types(graph, node)):
         if of_type.quantization:
             yield Row(
                 "output" if len(node.defines) == 1 else f"output {port}", of_type.quantization.describe()
             )
-    for slot, (formal, ref) in enumerate(zip(node.input_names(graph), node.refs, strict=True)):
-        if quantization := analysis.type_of(graph.resolve(ref)).quantization:
+    for slot, (formal, value) in enumerate(inputs):
+        if quantization := analysis.type_of(value).quantization:
             yield Row(printable(formal) or f"input {slot}", quantization.describe())
 
 

@@ -1,19 +1,25 @@
 """Inlay hints: each node's output types, and each input's formal name."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from graphdot.analysis.size_names import size_names
 from graphdot.ide.snapshot import Snapshot
 from graphdot.ide.targets import members_in
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
+from graphdot.ir.types import ValueType
 from graphdot.text.span import Span
 from graphdot.text.wording import printable
 
 # Some clients ask for the whole text, however long.
 _MOST_NODES = 2000
 _LISTED_OUTPUTS = 4
+# Room for the punctuation between a field's name and its value.
+_FIELD_GAP = 8
 
 
 class Hint(NamedTuple):
@@ -41,14 +47,29 @@ def _hints(snapshot: Snapshot, graph: Graph, node: Node, origin: int) -> Iterato
     # Where op types are the user's own, the text names each input already.
     for slot, formal in enumerate(node.input_names(graph) if node.catalogued else ()):
         if formal and node.inputs[slot] and (span := spans.get(("input", slot))):
-            yield Hint(span.start - quote_at(span.start - 1), f"{printable(formal)}:", False)
+            start = span.start - quote_at(span.start - 1)
+            if not _follows_field(snapshot, start, formal):
+                yield Hint(start, f"{printable(formal)}:", False)
     described: dict[Span, list[str]] = {}
     for port, of_type in enumerate(snapshot.analysis.output_types(graph, node)):
         if node.output_name(port) and (span := spans.get(node.defining_mark(port))):
-            described.setdefault(span, []).append(printable(of_type.describe()))
+            described.setdefault(span, []).append(printable(_brief(snapshot.analysis, of_type).describe()))
     for span, types in described.items():
         if any(types):
             listed = [text or "?" for text in types[:_LISTED_OUTPUTS]]
             if len(types) > _LISTED_OUTPUTS:
                 listed.append("…")
             yield Hint(span.end + quote_at(span.end), ", ".join(listed), True)
+
+
+def _follows_field(snapshot: Snapshot, start: int, name: str) -> bool:
+    """Whether the text has this name just before, so that a hint would read `input: input:`."""
+    before = snapshot.text.slice(max(start - len(name) - _FIELD_GAP, 0), start)
+    return re.search(rf'\b{re.escape(name)}"?\s*:[\s\[]*$', before) is not None
+
+
+def _brief(analysis: Analysis, of_type: ValueType) -> ValueType:
+    # Short names may take a look at the whole model, which must not hold up typing.
+    if analysis.pending or not of_type.shape:
+        return of_type
+    return of_type._replace(shape=size_names(analysis).shortened(of_type.shape))

@@ -15,7 +15,7 @@ from graphdot.text.span import Span
 from graphdot.text.wording import counted
 
 _ROWS = 12
-_LISTED_SECTIONS = ("Outputs", "Inputs")
+_LISTED_SECTIONS = ("Outputs", "Inputs", "Sizes")
 _ONE_LINE_SECTIONS = ("Outputs", "Type", "Device", "Doc string")
 
 

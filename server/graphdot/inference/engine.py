@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from graphdot.cancel import CancelToken
-from graphdot.ir.analysis import Batch, Run
+from graphdot.ir.analysis import Batch, DataSize, DeclaredSize, Run
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
 from graphdot.ir.model import Model
@@ -34,6 +34,8 @@ class Inference:
     known_ops: frozenset[str] = frozenset()
     calls: Mapping[Member, Sequence[Run]] = field(default_factory=dict)
     batch: Batch = field(default_factory=Batch)
+    data_sizes: Sequence[DataSize] = ()
+    declared_sizes: Sequence[DeclaredSize] = ()
 
 
 class ShapeEngine(ABC):

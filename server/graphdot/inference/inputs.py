@@ -1,18 +1,15 @@
 """Finds the inputs and named dimensions that pins refer to."""
 
-import re
+from collections.abc import Iterable
 
 from graphdot.errors import InvalidOption
 from graphdot.inference.engine import ShapeEngine
 from graphdot.inference.pins import Pins
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member
+from graphdot.ir.size_text import names_in
 from graphdot.ir.types import Shape, format_shape
 from graphdot.text.wording import first_few
-
-_IS_EXPRESSION = re.compile(r"[+*/(]| - ")
-# A name in an expression, unless it is a function's such as `floor`.
-_NAME = re.compile(r"\b[A-Za-z]\w*\b(?!\()")
 
 
 def resolve_pins(
@@ -22,13 +19,13 @@ def resolve_pins(
     if not pins:
         return {}, {}
     inputs = engine.pinnable_inputs(graph) if engine else {m.name: m for m in graph.inputs if m.defines}
-    names = _dimension_names([*inputs.values(), *graph.outputs])
+    names = dimension_names([*inputs.values(), *graph.outputs])
     shapes: dict[Member, Shape] = {}
     implied: dict[str, set[int]] = {}
     for name, pin in pins.input_shapes:
         member = inputs.get(name) or inputs.get(name.removesuffix(":0"))
         if member is None:
-            raise _no_such("input", name, list(inputs))
+            raise no_such("input", name, list(inputs))
         stated = next((of_type.shape for of_type in member.stated_types(graph)), None)
         if stated is not None and len(stated) != len(pin):
             raise InvalidOption(
@@ -40,22 +37,19 @@ def resolve_pins(
         for own, size in pairs:
             if isinstance(own, str) and own in names and size is not None:
                 implied.setdefault(own, set()).add(size)
-    for name, _ in pins.dims:
-        if name not in names:
-            raise _no_such("dimension", name, names)
     return shapes, {name: min(sizes) for name, sizes in implied.items() if len(sizes) == 1} | dict(pins.dims)
 
 
-def _dimension_names(ends: list[Member]) -> list[str]:
+def dimension_names(members: Iterable[Member]) -> list[str]:
     names: list[str] = []
-    for member in (end for end in ends if isinstance(end, Declared)):
+    for member in (member for member in members if isinstance(member, Declared)):
         for dim in (member.type.element or member.type).shape or ():
             if isinstance(dim, str) and dim not in ("?", "-1", "None", "*"):
-                names += _NAME.findall(dim) if _IS_EXPRESSION.search(dim) else [dim]
+                names += names_in(dim)
     return list(dict.fromkeys(names))
 
 
-def _no_such(what: str, name: str, choices: list[str]) -> InvalidOption:
+def no_such(what: str, name: str, choices: list[str]) -> InvalidOption:
     return InvalidOption(
         f"no {what} named {name!r}; "
         + (f"choose from {first_few(choices)}" if choices else "the model has none")

@@ -69,6 +69,19 @@ class FaultResult(NamedTuple):
     sure: bool
 
 
+class DataSizeResult(NamedTuple):
+    """As `DataSize`."""
+
+    name: str
+    graph: int
+    position: int
+    aliases: tuple[str, ...] = ()
+    value: int | None = None
+    most: int | None = None
+    # The outputs and axes that are to be given its name, for a worker whose shapes hold no names.
+    places: tuple[tuple[int, int], ...] = ()
+
+
 class InferenceReply(NamedTuple):
     # Rows of types, one type for each output. Row 0 is for a member of which nothing is known.
     types: list[tuple[PlainType, ...]]
@@ -80,3 +93,6 @@ class InferenceReply(NamedTuple):
     exhausted: bool
     known_ops: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    data_sizes: tuple[DataSizeResult, ...] = ()
+    # Each as `DeclaredSize`.
+    declared_sizes: tuple[tuple[str, Any], ...] = ()

@@ -10,10 +10,11 @@ from typing import NamedTuple
 from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
 from graphdot.inference.batch import BatchSurvey
+from graphdot.inference.counts import with_count
 from graphdot.inference.engine import Inference, ShapeEngine
 from graphdot.inference.explain import Found, explain
 from graphdot.inference.messages import GraphSpec, InferenceReply, PlainType
-from graphdot.ir.analysis import Run
+from graphdot.ir.analysis import DataSize, DeclaredSize, Run
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node, Segment
 from graphdot.ir.model import Model
@@ -210,7 +211,25 @@ def _read_reply(graphs: Sequence[Graph], reply: InferenceReply, cancel: CancelTo
     notes = list(reply.notes)
     if reply.exhausted:
         notes.append("Calls and loops are nested so heavily that some were not inferred.")
-    return Inference(types, problems, notes, known_ops=frozenset(reply.known_ops), calls=once, batch=batch)
+    data_sizes = []
+    for size in reply.data_sizes:
+        node = members[size.graph][size.position]
+        data_sizes.append(DataSize(size.name, graphs[size.graph], node, size.aliases, size.value, size.most))
+        if size.places and node in types:
+            types[node] = tuple(
+                found._replace(shape=with_count(found.shape, port, size.places, size.name))
+                for port, found in enumerate(types[node])
+            )
+    return Inference(
+        types,
+        problems,
+        notes,
+        known_ops=frozenset(reply.known_ops),
+        calls=once,
+        batch=batch,
+        data_sizes=data_sizes,
+        declared_sizes=list(map(DeclaredSize._make, reply.declared_sizes)),
+    )
 
 
 def _calls_vary(runs: Sequence[Run]) -> bool:

@@ -37,6 +37,28 @@ class Batch(NamedTuple):
     at_one: Run | None = None
 
 
+class DataSize(NamedTuple):
+    """A size that depends on data, such as the number of boxes that a detector keeps."""
+
+    # It appears in shapes under this name, and can be pinned by it or by any of the `aliases`.
+    name: str
+    graph: Graph
+    # The node that finds it out.
+    node: Member
+    aliases: tuple[str, ...] = ()
+    # Set if it is pinned, or follows from constants.
+    value: int | None = None
+    # The number of elements that it counts among, if that is known.
+    most: int | None = None
+
+
+class DeclaredSize(NamedTuple):
+    """A size that the file states with a name which no input has, and what that size was found to be."""
+
+    stated: str
+    inferred: int | str
+
+
 @dataclass(frozen=True, eq=False)
 class Analysis:
     """All that hover, pictures and reports show. Everything here belongs to this one version."""
@@ -52,6 +74,7 @@ class Analysis:
     # The runs that each node may start. A node that is itself run several times has none here; see `within`.
     calls: Mapping[Member, Sequence[Run]] = field(default_factory=dict)
     batch: Batch = field(default_factory=Batch)
+    data_sizes: Sequence[DataSize] = ()
 
     def within(self, run: Run) -> "Analysis":
         """`inferred` holds what is true of all calls to a function. This has what is true of one."""

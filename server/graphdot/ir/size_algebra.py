@@ -95,6 +95,17 @@ class Formula:
         """False also where that is not evident."""
         return all(times > 0 and all(map(_is_never_negative, product)) for product, times in self.terms)
 
+    @property
+    def never_falls(self) -> bool:
+        """Whether it evidently never gets smaller as a name grows."""
+        return all(
+            times > 0
+            and all(map(_never_falls, product))
+            and (len(product) == 1 or all(map(_is_never_negative, product)))
+            for product, times in self.terms
+            if product
+        )
+
     def divided(self, divisor: Formula) -> Formula | None:
         """The quotient, if the polynomials leave no remainder."""
         quotient = ZERO
@@ -205,6 +216,12 @@ def _floor_by_number(dividend: Formula, divisor: int) -> Formula:
 def _is_never_negative(factor: Factor) -> bool:
     holds = any if factor.name == "Max" and factor.operands else all
     return holds(operand.is_never_negative for operand in factor.operands)
+
+
+def _never_falls(factor: Factor) -> bool:
+    if factor.operands and factor.name in ("floor", "Mod"):
+        return factor.name == "floor" and factor.operands[0].never_falls and bool(factor.operands[1].number)
+    return all(operand.never_falls for operand in factor.operands)
 
 
 def _replaced(factor: Factor, values: Mapping[str, Formula]) -> Formula:

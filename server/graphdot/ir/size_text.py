@@ -63,8 +63,10 @@ def simplified(size: str) -> int | str:
 
 
 @functools.lru_cache(_CACHED)
-def readable(size: str) -> str:
+def readable(size: str | Formula) -> str:
     """As a person would write it: `ceil(h/32)`, `past+seq`, `(n-3)//2`."""
+    if isinstance(size, Formula):
+        return _sum(size, for_people=True)
     fraction = _parse(size) if _FORMULA.fullmatch(size) else None
     if fraction is None:
         return size

@@ -6,6 +6,7 @@ from typing import Any
 
 from graphdot.cancel import CancelToken
 from graphdot.dialects.tflite import loops, shape_rules, value_rules
+from graphdot.dialects.tflite.counts import COUNTING_OPS, DataSizes
 from graphdot.dialects.tflite.members import Operator
 from graphdot.dialects.tflite.shape_rules import (
     MOST_VALUES,
@@ -39,7 +40,7 @@ class TfliteEngine(ShapeEngine):
     def infer(
         self, model: Model, shapes: Mapping[Member, Shape], dims: Mapping[str, int], cancel: CancelToken
     ) -> Inference:
-        passes = _Passes(cancel, held_types(model))
+        passes = _Passes(cancel, held_types(model), DataSizes(model, dims))
         entries = [
             passes.over(graph, [Known(_sizes(shapes.get(member))) for member in graph.inputs], depth=0)
             for graph in _entries(model.main)
@@ -61,7 +62,9 @@ class TfliteEngine(ShapeEngine):
                 calls.update(own[0].calls)
             problems += next((done.problems for done in own if done.problems), [])
         batch = BatchSurvey(model, types).batch(calls_vary=len(model.graphs) > 1)
-        return Inference(types, problems, calls=calls, batch=batch)
+        passes.sizes.put_names(types)
+        data_sizes = list(passes.sizes.found.values())
+        return Inference(types, problems, calls=calls, batch=batch, data_sizes=data_sizes)
 
     def pinnable_inputs(self, graph: Graph) -> dict[str, Member]:
         """Of every signature. Where two use one name, it means the earlier's."""
@@ -80,8 +83,9 @@ def _entries(main: Graph) -> list[Graph]:
 class _Passes:
     """A subgraph is gone over once for each set of arguments."""
 
-    def __init__(self, cancel: CancelToken, held: Mapping[Member, ValueType]) -> None:
+    def __init__(self, cancel: CancelToken, held: Mapping[Member, ValueType], sizes: DataSizes) -> None:
         self.cancel = cancel
+        self.sizes = sizes
         # The type of the variable behind each handle.
         self.held = held
         self.done: dict[tuple[Graph, tuple[Known, ...]], _Pass] = {}
@@ -143,6 +147,8 @@ class _Pass:
         for port in range(len(node.defines)):
             found = computed[port] if port < len(computed) else Known()
             outputs.append(Known(self._reconciled(node, port, found.shape), found.values))
+        if node.op in COUNTING_OPS and outputs and inputs:
+            outputs[0] = self._passes.sizes.pinned(self.graph, node, inputs[0] or Known(), outputs[0])
         self._record(node, node.output_types, outputs)
         if held := self._passes.held.get(node):
             self.types[node] = tuple(handle._replace(element=held) for handle in self.types[node])

@@ -433,11 +433,13 @@ _ROWS: list[tuple[str, ShapeRule]] = [
         lambda call: [call.shape()],
     ),
     (
-        """ADD ATAN2 BITWISE_XOR DIV EQUAL FLOOR_DIV FLOOR_MOD GREATER GREATER_EQUAL LESS LESS_EQUAL
+        """ADD BITWISE_XOR DIV EQUAL FLOOR_DIV FLOOR_MOD GREATER GREATER_EQUAL LESS LESS_EQUAL
         LOGICAL_AND LOGICAL_OR MAXIMUM MINIMUM MUL NOT_EQUAL POW PRELU RIGHT_SHIFT SELECT_V2
         SQUARED_DIFFERENCE SUB""",
         lambda call: [_broadcast(call.shapes())],
     ),
+    # The kernel does not broadcast, and compares only the ranks.
+    ("ATAN2", lambda call: [call.shape(0, rank=len(call.shape(1)))]),
     ("SELECT", lambda call: [call.shape(1)]),
     ("CONV_2D", _convolution),
     ("DEPTHWISE_CONV_2D", _depthwise_convolution),

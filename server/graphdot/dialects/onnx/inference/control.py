@@ -4,15 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
+from graphdot.dialects.onnx.inference import dims
 from graphdot.dialects.onnx.inference.rules import attribute
 from graphdot.inference.counters import Arithmetic, Counter, LoopGraph, finite, integer
 from graphdot.inference.facts import NOTHING, Fact, FactTuple, ShapeFault, at, join, join_all
 from graphdot.inference.walks import MAY_RUN, NEVER_RUNS, RUNS, Call, Walk, settle
 
-# Walks the subgraph in the attribute of this name. It gives None if that cannot be done.
-EnterSubgraph = Callable[[str, FactTuple], Walk | None]
+
+class Subgraphs(NamedTuple):
+    """What the walk does for a node that has them."""
+
+    # Walks the subgraph in the attribute of this name. It gives None if that cannot be done.
+    enter: Callable[[str, FactTuple], Walk | None]
+    # The name or the pin for a number of turns that data decides, given the integer that it equals, if any.
+    turns: Callable[[Any], Any]
+
+
 ControlResult = tuple[FactTuple, list[Call]]
 
 _ARITHMETIC = Arithmetic(
@@ -32,29 +41,29 @@ def unlike_branches(then: FactTuple, otherwise: FactTuple) -> ShapeFault | None:
     return None
 
 
-def _if(node: Any, opset: int, inputs: FactTuple, enter: EnterSubgraph) -> ControlResult:
+def _if(node: Any, opset: int, inputs: FactTuple, subgraphs: Subgraphs) -> ControlResult:
     condition = at(inputs, 0)
     truth = bool(condition.value[0]) if condition.value and condition.is_constant else None
     calls = []
     results: FactTuple | None = None
     for name, when in (("then_branch", True), ("else_branch", False)):
-        walk = enter(name, ())
+        walk = subgraphs.enter(name, ())
         certainty = MAY_RUN if truth is None else RUNS if truth == when else NEVER_RUNS
         if walk:
             calls.append(Call(walk, certainty))
         if certainty != NEVER_RUNS:
             given = walk.results if walk else ()
-            results = given if results is None else tuple(map(_either, results, given))
+            results = given if results is None else tuple(map(_either_branch, results, given))
     return results or (), calls
 
 
-def _loop(node: Any, opset: int, inputs: FactTuple, enter: EnterSubgraph) -> ControlResult:
+def _loop(node: Any, opset: int, inputs: FactTuple, subgraphs: Subgraphs) -> ControlResult:
     limit = at(inputs, 0)
     condition = at(inputs, 1)
     initial = inputs[2:]
     # The body runs only while the condition holds.
     leading = (Fact("int64"), Fact("bool", condition.shape, (True,) if condition.size == 1 else None))
-    state, walk, calls = _settle(initial, lambda state: enter("body", (*leading, *state)), skip=1)
+    state, walk, calls = _settle(initial, lambda state: subgraphs.enter("body", (*leading, *state)), skip=1)
     if walk is None:
         return (), calls
     # Without a condition that could end it early, the loop makes as many turns as its limit says.
@@ -62,6 +71,8 @@ def _loop(node: Any, opset: int, inputs: FactTuple, enter: EnterSubgraph) -> Con
     turns = limit.value[0] if always and limit.value and limit.size == 1 else None
     turns = max(turns, 0) if isinstance(turns, int) else turns
     turns = _counted_turns(node, inputs, walk) if turns is None else turns
+    if turns is None or dims.is_from_values(turns):
+        turns = subgraphs.turns(turns)
     scanned = [_stacked(fact, 0, turns) for fact in walk.results[1 + len(state) :]]
     return (*state, *scanned), _repeated(calls, turns)
 
@@ -85,7 +96,7 @@ def _repeated(calls: list[Call], turns: Any) -> list[Call]:
     return [call._replace(times=turns) for call in calls] if isinstance(turns, int) else calls
 
 
-def _scan(node: Any, opset: int, inputs: FactTuple, enter: EnterSubgraph) -> ControlResult:
+def _scan(node: Any, opset: int, inputs: FactTuple, subgraphs: Subgraphs) -> ControlResult:
     count = attribute(node, "num_scan_inputs")
     # Opset 8 has the sequence lengths as its first input, and a batch axis in front of everything.
     batched = opset < 9
@@ -98,7 +109,9 @@ def _scan(node: Any, opset: int, inputs: FactTuple, enter: EnterSubgraph) -> Con
     axes = _axes(node, "scan_input_axes")
     cuts = [_sliced(fact, axes.get(index, 0)) for index, fact in enumerate(inputs[-count:])]
     slices = tuple(fact for fact, _ in cuts)
-    state, walk, calls = _settle(inputs[:-count], lambda state: enter("body", (*state, *slices)), skip=0)
+    state, walk, calls = _settle(
+        inputs[:-count], lambda state: subgraphs.enter("body", (*state, *slices)), skip=0
+    )
     if walk is None:
         return (), calls
     lengths = [length for _, length in cuts if length is not None]
@@ -115,8 +128,10 @@ def _scan(node: Any, opset: int, inputs: FactTuple, enter: EnterSubgraph) -> Con
     return tuple(_stacked(fact, 0, batch) for fact in outputs), calls
 
 
-def _sequence_map(node: Any, opset: int, inputs: FactTuple, enter: EnterSubgraph) -> ControlResult:
-    walk = enter("body", tuple(at(fact.inner, 0) if fact.dtype == "sequence" else fact for fact in inputs))
+def _sequence_map(node: Any, opset: int, inputs: FactTuple, subgraphs: Subgraphs) -> ControlResult:
+    walk = subgraphs.enter(
+        "body", tuple(at(fact.inner, 0) if fact.dtype == "sequence" else fact for fact in inputs)
+    )
     if walk is None:
         return (), []
     return tuple(Fact("sequence", inner=(fact._replace(value=None),)) for fact in walk.results), [Call(walk)]
@@ -145,6 +160,14 @@ def _settle(
         return state, None, calls
     final = tuple(_either(at(walk.results, skip + index), fact) for index, fact in enumerate(state))
     return final, walk, [*calls, Call(walk)]
+
+
+def _either_branch(a: Fact, b: Fact) -> Fact:
+    """Of two shape vectors, the elements that agree are kept."""
+    fact = _either(a, b)
+    if fact.value is None and fact.dtype in dims.INTEGERS and a.value and b.value and a.shape == b.shape:
+        return fact._replace(value=tuple(x if x == y else None for x, y in zip(a.value, b.value)))
+    return fact
 
 
 def _either(a: Fact, b: Fact) -> Fact:
@@ -177,7 +200,7 @@ def _stacked(fact: Fact, axis: int, length: Any) -> Fact:
     return Fact(fact.dtype, (*fact.shape[:axis], length, *fact.shape[axis:]), stale=fact.stale)
 
 
-CONTROL: dict[str, Callable[[Any, int, FactTuple, EnterSubgraph], ControlResult]] = {
+CONTROL: dict[str, Callable[[Any, int, FactTuple, Subgraphs], ControlResult]] = {
     "If": _if,
     "Loop": _loop,
     "Scan": _scan,

@@ -65,6 +65,13 @@ class OnnxOp:
         return _shared(node)
 
 
+class Weight(NamedTuple):
+    """An initializer that is small enough to have been read with the model."""
+
+    fact: Fact
+    message: bytes
+
+
 class Result(NamedTuple):
     outputs: FactTuple
     fault: ShapeFault | None
@@ -76,9 +83,9 @@ _ops: Memo[OnnxOp] = Memo(_REMEMBERED)
 _results: Memo[Result] = Memo(_REMEMBERED)
 
 
-def prepare(item: Item, message: bytes) -> OnnxOp | Fact | None:
+def prepare(item: Item, message: bytes) -> OnnxOp | Weight | None:
     if item.role == "initializer" and message:
-        return protos.constant(onnx.TensorProto.FromString(message))
+        return Weight(protos.constant(onnx.TensorProto.FromString(message)), message)
     if item.role != "node":
         return None
     inputs = tuple([f"i{slot}" if ref[0] else "" for slot, ref in enumerate(item.refs)])

@@ -8,7 +8,7 @@ import numpy as np
 from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
-from graphdot.dialects.onnx.inference import dims, protos
+from graphdot.dialects.onnx.inference import dims, formulas, protos
 from graphdot.inference.facts import NOTHING, Fact, FactTuple
 
 # Only these are ever computed, and only when their inputs and outputs are such small tensors.
@@ -18,6 +18,8 @@ _ARITHMETIC = frozenset(
     ReduceMin ReduceProd ReduceSum Reshape Round Slice Split Sqrt Squeeze Sub Sum Tile Transpose Unsqueeze
     Where Xor""".split()
 )
+# These hold any likely size exactly.
+_EXACT_FLOATS = ("float32", "float64")
 # These only rearrange the elements of their first input.
 _MOVES = frozenset({"Flatten", "Gather", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"})
 
@@ -49,33 +51,41 @@ def with_values(node: Any, opset: int, inputs: FactTuple, outputs: FactTuple) ->
     given = {name: fact for name, fact in zip(node.input, inputs) if name}
     if node.op_type == "Identity":
         return (outputs[0]._replace(value=inputs[0].value),)
-    if any(fact.value is None for fact in given.values()):
+    if all(fact.value is None for fact in given.values()):
         return outputs
-    if node.op_type in _ARITHMETIC and all(fact.is_constant for fact in given.values()):
+    if all(fact.is_constant for fact in given.values()):
         return _evaluate(node, opset, given, outputs)
     if node.op_type in _MOVES and all(given[name].is_constant for name in node.input[1:] if name):
-        return _moved(node, opset, given, outputs)
-    rule = _SYMBOLIC.get(node.op_type)
-    if rule is None:
+        return _moved(node, opset, given, outputs) if inputs[0].value else outputs
+    value = _with_formulas(node, inputs, outputs[0])
+    if value is None or len(value) != outputs[0].size or all(item is None for item in value):
         return outputs
-    columns = np.broadcast_arrays(
-        *(np.array(fact.value, object).reshape(fact.shape or ()) for fact in inputs)
-    )
-    value = tuple(map(rule, *(column.ravel() for column in columns)))
-    return (outputs[0]._replace(value=value),) if any(item is not None for item in value) else outputs
+    return (outputs[0]._replace(value=value),)
+
+
+def computed(node: Any, opset: int, arrays: dict[str, Any]) -> list[Any]:
+    """Nothing unless the op is plain arithmetic."""
+    if node.op_type not in _ARITHMETIC:
+        return []
+    try:
+        with np.errstate(all="raise"):
+            return list(ReferenceEvaluator(node, opsets={"": opset}).run(None, arrays))
+    except Exception:
+        # The evaluator has no error type of its own. Whatever it cannot compute has no known value.
+        return []
 
 
 def _evaluate(node: Any, opset: int, given: dict[str, Fact], outputs: FactTuple) -> FactTuple:
     try:
+        arrays = computed(node, opset, {name: protos.to_array(fact) for name, fact in given.items()})
         with np.errstate(all="raise"):
-            evaluator = ReferenceEvaluator(node, opsets={"": opset})
-            arrays = evaluator.run(None, {name: protos.to_array(fact) for name, fact in given.items()})
-        return tuple(
-            fact._replace(value=tuple(np.asarray(array).astype(fact.dtype).reshape(fact.size or 0).tolist()))
-            for fact, array in zip(outputs, arrays, strict=True)
-        )
-    except Exception:
-        # The evaluator has no error type of its own. Whatever it cannot compute has no known value.
+            return tuple(
+                fact._replace(
+                    value=tuple(np.asarray(array).astype(fact.dtype).reshape(fact.size or 0).tolist())
+                )
+                for fact, array in zip(outputs, arrays, strict=True)
+            )
+    except (ArithmeticError, TypeError, ValueError):
         return outputs
 
 
@@ -85,27 +95,29 @@ def _moved(node: Any, opset: int, given: dict[str, Fact], outputs: FactTuple) ->
     items = data.value or ()
     numbered = {**given, node.input[0]: Fact("int64", data.shape, tuple(range(len(items))))}
     positions = _evaluate(node, opset, numbered, (Fact("int64", outputs[0].shape),))[0].value
-    return outputs if positions is None else (outputs[0]._replace(value=tuple(items[n] for n in positions)),)
+    if positions is None:
+        return outputs
+    return (outputs[0]._replace(value=tuple(items[n] for n in positions)),)
 
 
-def _equal(a: Any, b: Any) -> bool | None:
-    if not isinstance(a, str) and not isinstance(b, str):
-        return bool(a == b)
-    # Exporters compare sizes with -1 before an Expand. A sum of names is a size, and so not negative.
-    symbol, other = (a, b) if isinstance(a, str) else (b, a)
-    if isinstance(other, int) and other < 0 and "-" not in symbol:
-        return False
-    return True if a == b else None
-
-
-def _divide(a: Any, b: Any) -> Any:
-    if not isinstance(b, int) or b <= 0 or (isinstance(a, int) and a < 0):
+def _with_formulas(node: Any, inputs: FactTuple, output: Fact) -> tuple[Any, ...] | None:
+    """The first output's elements, where some of the inputs' are named or unknown."""
+    op = node.op_type
+    dtypes = {inputs[0].dtype, output.dtype}
+    if op == "Cast" and dtypes <= {*dims.INTEGERS, *_EXACT_FLOATS}:
+        return tuple(formulas.cast(item, output.dtype) for item in inputs[0].value or ())
+    if op in formulas.REDUCTIONS and output.size == 1 and inputs[0].value:
+        return (formulas.cast(formulas.REDUCTIONS[op](*inputs[0].value), output.dtype),)
+    if "float16" in dtypes or not all(map(protos.is_followed, inputs)):
         return None
-    return dims.from_library(dims.to_library(a) // b)
-
-
-_SYMBOLIC: dict[str, Any] = {
-    "Equal": _equal,
-    "Where": lambda condition, a, b: None if isinstance(condition, str) else a if condition else b,
-    "Div": _divide,
-}
+    arrays = [np.array(f.value or [None] * (f.size or 0), object).reshape(f.shape or ()) for f in inputs]
+    if op == "Concat" and all(array.ndim == 1 for array in arrays):
+        return tuple(np.concatenate(arrays))
+    if op == "Expand" and inputs[1].is_constant:
+        return tuple(np.broadcast_to(arrays[0], output.shape or ()).ravel())
+    rule = (formulas.OF_FLOATS if output.dtype in _EXACT_FLOATS else formulas.ELEMENTWISE).get(op)
+    if rule is None or (node.attribute and op != "Mod"):
+        return None
+    items = map(rule, *(column.ravel() for column in np.broadcast_arrays(*arrays)))
+    is_float = output.dtype in _EXACT_FLOATS
+    return tuple(float(item) if is_float and isinstance(item, int) else item for item in items)

@@ -5,13 +5,15 @@ from __future__ import annotations
 import hashlib
 from collections import ChainMap, Counter
 from collections.abc import Mapping, MutableMapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from onnx import AttributeProto
 
 from graphdot.dialects.onnx.inference import dims, protos
 from graphdot.dialects.onnx.inference.bodies import contradicted_input
-from graphdot.dialects.onnx.inference.control import CONTROL, unlike_branches
+from graphdot.dialects.onnx.inference.control import CONTROL, Subgraphs, unlike_branches
+from graphdot.dialects.onnx.inference.data_sizes import NAMING_OPS, DataSizes, Site
 from graphdot.dialects.onnx.inference.nodes import OnnxOp, infer_node, is_known, prepare, schema_of
 from graphdot.inference.facts import NOTHING, Fact, FactTuple, ShapeFault, at, contradicts, inherit_staleness
 from graphdot.inference.messages import GraphSpec, InferenceReply
@@ -22,6 +24,8 @@ from graphdot.inference.walks import MAY_RUN, NEVER_RUNS, RUNS, Call, Findings, 
 _MOST_UNLIKE_CALLS = 4096
 # Nested loops that read each other's changing state double the ways in which a body is entered at each level.
 _MOST_UNLIKE_TURNS = 128
+# A call that names a size of its own cannot share its walk with the others.
+_MOST_NAMED_CALLS = 256
 _loader = Loader(prepare)
 
 
@@ -36,8 +40,13 @@ def infer(specs: list[GraphSpec], pinned_dims: dict[str, int]) -> InferenceReply
     ops = {item.prepared.key[:2] for plan in plans for item in plan.items if item.role == "node"}
     known = [op for domain, op in ops if domain and is_known(domain, op)]
     # A runtime infers both branches of an If when it loads the model, and refuses a fault in either.
-    reply = findings.reply(dims.shown, sure_from=MAY_RUN)
-    return reply._replace(known_ops=tuple(known), notes=tuple(inference.notes))
+    reply = findings.reply(inference.sizes.shown, sure_from=MAY_RUN)
+    return reply._replace(
+        known_ops=tuple(known),
+        notes=tuple(inference.notes),
+        data_sizes=tuple(inference.sizes.results()),
+        declared_sizes=tuple(inference.sizes.declared()),
+    )
 
 
 class _Scope(NamedTuple):
@@ -50,15 +59,18 @@ class _Scope(NamedTuple):
     depth: int
     # The walks of each subgraph in this call, by its arguments and the facts that it reads from outside.
     walks: dict[Plan, dict[tuple[FactTuple, tuple[Fact | None, ...]], Walk | None]]
+    # The nodes whose calls lead here. None where sizes that depend on data get no names.
+    callers: tuple[tuple[Plan, int], ...] | None = ()
 
 
 class _OnnxInference:
     def __init__(self, plans: list[Plan], pinned_dims: dict[str, int], *, with_defaults: bool) -> None:
         self._with_defaults = with_defaults
         self._plans = plans
-        self._pins = pinned_dims
+        self._pins = dict(pinned_dims)
         self._findings = Findings(plans)
         self._functions = {plan.signature[0]: plan for plan in reversed(plans) if plan.signature}
+        self.sizes = DataSizes(plans, self._pins, self._functions)
         self._active: set[Plan] = set()
         self._pinned = bool(pinned_dims) or any(plan.pins for plan in plans)
         self._calls: dict[tuple[OnnxOp, FactTuple], Walk] = {}
@@ -70,7 +82,8 @@ class _OnnxInference:
         for plan in self._plans:
             if plan.kind == "subgraph" or self._findings.facts[plan.index] is not None:
                 continue
-            if walk := self._enter(plan, (), _Scope({}, {}, str(plan.index), 0, {})):
+            callers = () if plan.kind == "main" else None
+            if walk := self._enter(plan, (), _Scope({}, {}, str(plan.index), 0, {}, callers)):
                 # A runtime never looks into a function that nothing calls.
                 self._findings.add(Call(walk, NEVER_RUNS if plan.kind == "function" else RUNS))
         return self._findings
@@ -121,7 +134,9 @@ class _OnnxInference:
             sound = None not in found and position not in plan.cyclic
             inputs = tuple(NOTHING if fact is None or position in plan.cyclic else fact for fact in found)
             if position in plan.subgraphs or op.key in self._functions:
-                outputs, fault = self._call(walk, position, op, inputs, scope)
+                outputs, fault = self._call(
+                    Site(walk, position, scope.callers, statements), op, inputs, scope
+                )
                 has_gaps = True
             else:
                 outputs, fault, has_gaps = infer_node(op, inputs, versions)
@@ -129,6 +144,8 @@ class _OnnxInference:
                 outputs = tuple(protos.with_contents(fact, plan.external[position]) for fact in outputs)
             if fault and sound:
                 walk.faults.append((position, fault, inputs))
+            elif item.op in NAMING_OPS and sound and any(fact.size is None for fact in outputs):
+                outputs = self.sizes.named(Site(walk, position, scope.callers, statements), inputs, outputs)
             if statements and any(name in statements for name in item.defines):
                 outputs = tuple(
                     self._annotate(walk, fact, statements.get(name, ()))
@@ -157,7 +174,7 @@ class _OnnxInference:
             if item.role in ("annotation", "output") and any(item.type):
                 statements.setdefault(item.name, []).append(position)
             elif item.role == "initializer":
-                fact = item.prepared or dims.stated_fact(item.type, {})
+                fact = item.prepared.fact if item.prepared else dims.stated_fact(item.type, {})
                 if position in plan.external:
                     fact = protos.with_contents(fact, plan.external[position])
                 walk.facts[position] = (fact,)
@@ -207,14 +224,20 @@ class _OnnxInference:
             if contradicts(fact.shape, dims.stated_fact(stated, {}).shape):
                 walk.faults.append((position, ShapeFault("stated-shape"), (fact,)))
                 return fact._replace(stale=True)
-            fact = dims.refined(fact, dims.stated_fact(stated, self._pins))
+            if walk.plan.kind == "main":
+                self.sizes.compare(fact, stated)
+            fact = dims.refined(fact, dims.stated_fact(stated, self._pins), self.sizes.input_names)
         return fact
 
     def _call(
-        self, walk: Walk, position: int, op: OnnxOp, inputs: FactTuple, scope: _Scope
+        self, site: Site, op: OnnxOp, inputs: FactTuple, scope: _Scope
     ) -> tuple[FactTuple, ShapeFault | None]:
+        walk, position = site.walk, site.position
         plan, node = walk.plan, op.node
         scope = scope._replace(salt=_salt(scope.salt, *plan.items[position].defines))
+        if node.op_type == "SequenceMap":
+            # Each element may have sizes of its own, which one name would make equal.
+            scope = scope._replace(callers=None)
         subgraphs = {name: self._plans[index] for name, index in plan.subgraphs.get(position, {}).items()}
         opset, fault = plan.versions.get("", 0), None
         results: FactTuple = ()
@@ -228,7 +251,8 @@ class _OnnxInference:
             return self._enter_subgraph(subgraphs[name], arguments if fits else (), scope)
 
         if not node.domain and node.op_type in CONTROL:
-            results, calls = CONTROL[node.op_type](node, opset, inputs, enter)
+            services = Subgraphs(enter, partial(self.sizes.turns, site))
+            results, calls = CONTROL[node.op_type](node, opset, inputs, services)
             if node.op_type == "If" and at(inputs, 0).dtype not in ("bool", None):
                 fault = ShapeFault("dtype-choice", 0, ("bool",))
             elif node.op_type == "If" and len(calls) == 2:
@@ -242,7 +266,9 @@ class _OnnxInference:
             if callee is None or schema_of(node.domain, node.op_type, plan.versions.get(node.domain, 0)):
                 results, fault, _ = infer_node(op, inputs, tuple(sorted(plan.versions.items())))
             else:
-                results, called = self._call_function(callee, op, inputs, scope)
+                is_naming = scope.callers is not None and self.sizes.uses < _MOST_NAMED_CALLS
+                callers = (*(scope.callers or ()), (plan, position)) if is_naming else None
+                results, called = self._call_function(callee, op, inputs, scope._replace(callers=callers))
                 calls += called
         walk.calls[position] = calls
         return inherit_staleness(tuple(at(results, port) for port in range(len(node.output))), inputs), fault
@@ -265,12 +291,14 @@ class _OnnxInference:
         if walk is None:
             defaults = map(AttributeProto.FromString, callee.signature[1])
             attributes = {a.name: a for a in (*defaults, *op.node.attribute)}
-            walk = self._enter(
-                callee, arguments, _Scope({}, attributes, _salt(callee.call_name), scope.depth, {})
-            )
+            inside = _Scope({}, attributes, _salt(callee.call_name), scope.depth, {}, scope.callers)
+            named_before = self.sizes.uses
+            walk = self._enter(callee, arguments, inside)
             if walk is None:
                 return (), []
-            self._calls[op, arguments] = walk
+            # A size that depends on data is another in each call.
+            if self.sizes.uses == named_before:
+                self._calls[op, arguments] = walk
             self._unlike_calls[callee] += 1
         # The arguments' names go back to what they were. Those invented inside become this call's own.
         outside = {inner: outer for outer, inner in numbered.items()}

@@ -39,7 +39,7 @@ class TensorflowEngine(RemoteEngine):
         return aliases | placeholders
 
     def argument(self, dims: Mapping[str, int]) -> object:
-        return self._libraries
+        return self._libraries, dict(dims)
 
     def signature(self, function: Graph) -> object:
         signature = function.signature

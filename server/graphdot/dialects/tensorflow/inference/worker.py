@@ -10,6 +10,7 @@ from typing import Any
 import tensorflow as tf
 
 from graphdot.dialects.tensorflow.inference.calls import CALLERS
+from graphdot.dialects.tensorflow.inference.counts import COUNTING_OPS, DataSizes
 from graphdot.dialects.tensorflow.inference.dataflow import BACK_EDGE_OPS, MERGE_OPS, SWITCH_OPS, Dataflow
 from graphdot.dialects.tensorflow.inference.lists import element_of
 from graphdot.dialects.tensorflow.inference.nodes import infer_node, prepare
@@ -51,10 +52,11 @@ _loader = Loader(prepare, BACK_EDGE_OPS)
 Names = dict[str, tuple[FactTuple, Mapping[str, int]]]
 
 
-def infer(specs: list[GraphSpec], libraries: Sequence[str]) -> InferenceReply:
+def infer(specs: list[GraphSpec], settings: tuple[Sequence[str], Mapping[str, int]]) -> InferenceReply:
+    libraries, pinned_dims = settings
     notes = [remark for remark in map(_load_library, libraries) if remark]
     plans = _loader.load(specs)
-    inference = _TensorflowInference(plans)
+    inference = _TensorflowInference(plans, pinned_dims)
     findings = inference.run()
     if max(inference.unlike_calls.values(), default=0) >= _MOST_CALLS_WITH_SHAPES:
         notes.append(
@@ -63,11 +65,13 @@ def infer(specs: list[GraphSpec], libraries: Sequence[str]) -> InferenceReply:
     ops = {item.op for plan in plans for item in plan.items}
     known = [op for op in ops if registered(op)]
     reply = findings.reply(_show, sure_from=RUNS)
-    return reply._replace(known_ops=tuple(known), notes=tuple(notes))
+    data_sizes = tuple(inference.sizes.found.values())
+    return reply._replace(known_ops=tuple(known), notes=tuple(notes), data_sizes=data_sizes)
 
 
 class _TensorflowInference:
-    def __init__(self, plans: list[Plan]) -> None:
+    def __init__(self, plans: list[Plan], pinned_dims: Mapping[str, int]) -> None:
+        self.sizes = DataSizes(plans, pinned_dims)
         self._plans = plans
         self._findings = Findings(plans)
         self._functions = {(plan.root, plan.call_name): plan for plan in reversed(plans) if plan.call_name}
@@ -173,6 +177,8 @@ class _TensorflowInference:
             if stated := item.prepared.stated:
                 outputs, stale = annotate(outputs or (NOTHING,) * len(stated), stated, "_output_shapes")
                 fault = fault or stale
+            if item.op in COUNTING_OPS:
+                outputs = self.sizes.pinned(plan, position, inputs, outputs)
             if position in plan.pins and outputs:
                 pin = plan.pins[position]
                 outputs = (Fact(outputs[0].dtype, pin, stale=contradicts(outputs[0].shape, pin)),)

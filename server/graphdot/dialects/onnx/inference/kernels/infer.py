@@ -10,6 +10,7 @@ from graphdot.dialects.onnx.inference.kernels import (
     classical,
     products,
     recurrent,
+    shaping,
     tensors,
     windows,
 )
@@ -24,6 +25,7 @@ RULES: dict[str, KernelRule] = {
     **classical.RULES,
     **products.RULES,
     **recurrent.RULES,
+    **shaping.RULES,
     **tensors.RULES,
     **windows.RULES,
 }

@@ -17,6 +17,7 @@ Size = int | ir.SymbolicDim
 Sizes = tuple[Size, ...]
 # Arithmetic on an unknown size gives an unknown size.
 UNKNOWN = ir.SymbolicDim(None)
+_LONGEST_VECTOR = 1024
 
 
 class Unsure(Exception):
@@ -46,14 +47,21 @@ class Operands:
             return (UNKNOWN,) * rank
         if shape is None or rank not in (None, len(shape)):
             raise Unsure
-        return tuple(map(_size, shape))
+        return tuple(map(as_size, shape))
 
     def values(self, slot: int, count: int) -> Sizes:
         """The elements of an integer input."""
         value = at(self.inputs, slot).value or (None,) * count
         if len(value) != count:
             raise Unsure
-        return tuple(map(_size, value))
+        return tuple(map(as_size, value))
+
+    def vector(self, slot: int) -> Sizes:
+        """The same, however many there are."""
+        count = at(self.inputs, slot).size
+        if count is None or count > _LONGEST_VECTOR:
+            raise Unsure
+        return self.values(slot, count)
 
     def value(self, slot: int) -> Size:
         return self.values(slot, 1)[0]
@@ -78,8 +86,14 @@ def is_known(size: Size) -> bool:
 
 
 def best_known(*sizes: Size) -> Size:
-    """Of sizes that must be equal: a number, or else a name that the user knows."""
-    return min(sizes, key=lambda size: (not isinstance(size, int), dims.is_vague(dims.from_library(size))))
+    """Of sizes that must be equal: a number, or else a name that the user knows, the plainer the better."""
+
+    def obscurity(size: Size) -> tuple[bool, ...]:
+        dim = dims.from_library(size)
+        is_clamped = isinstance(dim, str) and ("Min(" in dim or "Max(" in dim)
+        return not isinstance(dim, int), dim is None, dims.is_from_values(dim), dims.is_vague(dim), is_clamped
+
+    return min(sizes, key=obscurity)
 
 
 def product(sizes: Sizes) -> Size:
@@ -116,6 +130,7 @@ def with_size(shape: Sizes, axis: int, *sizes: Size) -> Sizes:
     return (*shape[:axis], *sizes, *shape[axis + 1 :])
 
 
-def _size(dim: Any) -> Size:
+def as_size(dim: Any) -> Size:
+    dim = dims.whole(dim) if isinstance(dim, float) else dim
     size: Size = UNKNOWN if dim is None else dims.to_library(dim)
     return size

@@ -17,6 +17,7 @@ from graphdot.dialects.onnx.inference.kernels.operands import (
     like_first,
     with_size,
 )
+from graphdot.dialects.onnx.inference.kernels.shaping import named_range
 
 # ONNX Runtime registers these in ONNX's own domain.
 _UNCHANGED = """Affine ImageScaler MeanVarianceNormalization MemcpyFromHost MemcpyToHost ParametricSoftplus
@@ -128,24 +129,13 @@ def _range(node: Operands) -> list[Sizes]:
     return [(max(math.ceil((limit - start) / delta), 0),)]
 
 
-def _range_of_floats(node: Operands) -> list[Sizes]:
+def _standard_range(node: Operands) -> list[Sizes]:
     """The kernel counts the steps in float64, and the standard in the inputs' own dtype."""
+    if not all(fact.is_constant for fact in node.inputs):
+        return named_range(node)
     if node.inputs[0].dtype != "float32":
         raise Unsure
     return _range(node)
-
-
-def _even_split(node: Operands) -> list[Sizes]:
-    """The last part takes what the others leave."""
-    shape = node.shape(0)
-    axis = node.attribute("axis", 0)
-    count = node.attribute("num_outputs")
-    # ONNX's own rule covers a size that is a number.
-    if count != node.output_count or node.has(1) or isinstance(shape[axis], int):
-        raise Unsure
-    part = (shape[axis] + count - 1) // count
-    sizes = [*[part] * (count - 1), shape[axis] - part * (count - 1)]
-    return [with_size(shape, axis, size) for size in sizes]
 
 
 def _unique(node: Operands) -> list[Sizes]:
@@ -176,9 +166,8 @@ RULES: dict[str, KernelRule] = {
     # Opset 18's has no shape function, and a scale for each group, which that of opset 21 refuses.
     "GroupNormalization": like_first,
     "LayerNormalization": _layer_normalization,
-    "Range": _range_of_floats,
+    "Range": _standard_range,
     "SimplifiedLayerNormalization": _layer_normalization,
-    "Split": _even_split,
     "com.microsoft.BiasDropout": _two_like_first,
     "com.microsoft.BiasSplitGelu": _halved,
     "com.microsoft.BifurcationDetector": _merged_tokens,

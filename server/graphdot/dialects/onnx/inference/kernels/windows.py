@@ -186,14 +186,26 @@ def _blocked_upsample(node: Operands) -> list[Sizes]:
 
 
 def _resize(node: Operands) -> list[Sizes]:
-    """Only by scales. Given sizes, the kernel and the standard agree."""
     if node.has(3) and node.inputs[3].size != 0:
+        return _resize_to_sizes(node)
+    scales = node.attribute("scales") or node.inputs[2 if len(node.inputs) > 2 else 1].value
+    if not scales:
         raise Unsure
-    scales = node.attribute("scales") or node.constant(2 if len(node.inputs) > 2 else 1)
     axes = node.attribute("axes")
     shape = list(node.shape(0, None if axes else len(scales)))
     for axis, scale in zip(axes or range(len(shape)), scales, strict=True):
-        shape[axis] = _scaled(shape[axis], np.float32(scale))
+        shape[axis] = _scaled(shape[axis], np.float32(scale)) if isinstance(scale, float) else UNKNOWN
+    return [tuple(shape)]
+
+
+def _resize_to_sizes(node: Operands) -> list[Sizes]:
+    if node.attribute("keep_aspect_ratio_policy", b"stretch") != b"stretch":
+        raise Unsure
+    sizes = node.vector(3)
+    axes = node.attribute("axes")
+    shape = list(node.shape(0, None if axes else len(sizes)))
+    for axis, size in zip(axes or range(len(shape)), sizes, strict=True):
+        shape[axis] = size
     return [tuple(shape)]
 
 
