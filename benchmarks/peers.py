@@ -7,14 +7,22 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from benchmarks.results import RUNS
 
 _NETRON_PATIENCE_SECONDS = 240
 
+T = TypeVar("T")
 
-def apart(function: Callable[..., float], *arguments: Any) -> float:
+
+class Attempt(NamedTuple):
+    seconds: float
+    # Why there was no picture by then; empty if there was one.
+    failure: str = ""
+
+
+def apart(function: Callable[..., T], *arguments: Any) -> T:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 
@@ -53,13 +61,13 @@ def onnx_load_megabytes(path: Path) -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
 
 
-def netron_draw(path: Path, runs: int) -> float:
-    """From loading the page to the first drawn node."""
+def netron_draw(path: Path, runs: int) -> Attempt:
+    """From loading the page to the first drawn node, or to the end of a run that draws none."""
     import netron
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import Error, TimeoutError, sync_playwright
 
     host, port = netron.serve(str(path), address=("127.0.0.1", 0), browse=False)
-    times = []
+    attempts: list[Attempt] = []
     with sync_playwright() as playwright:
         # Netron's page calls outside hosts, which must not count or be reached.
         flags = [
@@ -74,11 +82,19 @@ def netron_draw(path: Path, runs: int) -> float:
             start = time.perf_counter()
             page.goto(f"http://{host}:{port}")
             drawn = page.locator("body.default #canvas .node").first
-            drawn.wait_for(state="attached", timeout=_NETRON_PATIENCE_SECONDS * 1000)
-            times.append(time.perf_counter() - start)
+            failure = ""
+            try:
+                drawn.wait_for(state="attached", timeout=_NETRON_PATIENCE_SECONDS * 1000)
+            except TimeoutError:
+                failure = "has no picture after"
+            except Error as error:
+                if "crashed" not in error.message:
+                    raise
+                failure = "crashes after"
+            attempts.append(Attempt(time.perf_counter() - start, failure))
             context.close()
     netron.stop()
-    return statistics.median(times)
+    return sorted(attempts)[runs // 2]
 
 
 def _median_time(work: Callable[[], object], runs: int = RUNS) -> float:

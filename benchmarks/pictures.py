@@ -52,7 +52,8 @@ async def inline_weights() -> AsyncIterator[Row]:
 
 async def redrawing() -> AsyncIterator[Row]:
     path = workload("resnet50.pbtxt")
-    netron = peers.apart(peers.netron_draw, path, RUNS)
+    netron, failure = peers.apart(peers.netron_draw, path, RUNS)
+    assert not failure, failure
     lines = path.read_text(encoding="utf-8").split("\n")
     line = next(n for n, text in enumerate(lines) if text.strip() == "size: 224")
     saves, openings = [], []
@@ -104,8 +105,9 @@ async def _peak_megabytes(path: Path, shape: str) -> float:
 
 async def _beside_netron(title: str, path: Path, speedup: float, netron_runs: int = RUNS) -> Row:
     ours = statistics.median([await _first_svg(path) for _ in range(RUNS)])
-    netron = peers.apart(peers.netron_draw, path, netron_runs)
-    return Row(f"First SVG: {title}", ours, "Netron", netron, speedup)
+    # Where Netron draws nothing, the ratio is a lower bound.
+    netron, failure = peers.apart(peers.netron_draw, path, netron_runs)
+    return Row(f"First SVG: {title}", ours, f"Netron {failure}".strip(), netron, speedup)
 
 
 async def _first_svg(path: Path) -> float:
