@@ -85,3 +85,8 @@ class Parsed:
 
     def inside(self, cluster):
         return {self.boxes[node]["label"] for node in self.clusters()[cluster].nodes()}
+
+
+def picture_size(svg):
+    """In points."""
+    return tuple(map(int, re.search(r'width="(\d+)pt" height="(\d+)pt"', svg).groups()))

@@ -57,20 +57,13 @@ def test_open_and_closed_override_collapse():
     assert closed(Parsed(analysis, collapse=r"conv\d$")) == ["block/conv1", "block/conv2"]
 
 
-def test_of_identical_siblings_only_the_first_opens():
-    picture = Parsed(Analysis(read_text(tensorflow_text(2500))))
-    assert set(picture.clusters()) == {"stage_0", "stage_0/block_0"}
-    assert "like block_0" in picture.lines("stage_0/block_7")
-    assert "filter" not in "".join(picture.lines("stage_1"))
-    assert "b 64×64" in picture.lines("stage_0/block_0/dense_3")
-
-
 def test_a_flat_graph_is_cut_where_it_is_narrow():
     lines = ["n0_out Placeholder"]
     for n in range(1, 80):
+        # No block is like another.
         lines += [
             f"a{n} MatMul n{n - 1}_out",
-            f"b{n} Relu a{n}",
+            f"b{n} Custom{n} a{n}",
             f"c{n} Tanh b{n}",
             f"n{n}_out Add c{n} n{n - 1}_out",
         ]
@@ -84,14 +77,15 @@ def test_a_flat_graph_is_cut_where_it_is_narrow():
     assert {(group.members[0].op, group.members[-1].op) for group in groups} == {("MatMul", "Add")}
 
 
-def test_siblings_whose_names_start_alike_are_grouped():
-    names = [f"stage{stage}_{part}" for stage in range(12) for part in "abcdefghij"]
+@pytest.mark.parametrize("stem", ["stage{}", "block_{}"])
+def test_siblings_whose_names_start_alike_are_grouped(stem):
+    names = [f"{stem.format(stage)}_{part}" for stage in range(12) for part in "abcdefghij"]
     lines = [
-        f"{name}/Relu Relu {before}"
-        for before, name in zip(["x", *(f"{n}/Relu" for n in names)], names, strict=False)
+        f"{name}/op Custom{number} {before}"
+        for number, (before, name) in enumerate(zip(["x", *(f"{n}/op" for n in names)], names, strict=False))
     ]
     picture = Parsed(Analysis(graphdef("x Placeholder\n" + "\n".join(lines))), collapse="all")
-    assert closed(picture) == [f"stage{stage}" for stage in range(12)]
+    assert closed(picture) == [stem.format(stage) for stage in range(12)]
 
 
 def test_keys_survive_an_edit_elsewhere():

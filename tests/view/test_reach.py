@@ -1,6 +1,7 @@
 """The first picture of a real model is of a readable size, and leads to every node."""
 
 import random
+import re
 
 import pytest
 
@@ -12,7 +13,7 @@ from graphdot.reading.read import read_message, read_path, read_text
 from graphdot.view.build import build_scene
 from graphdot.view.locate import path_to
 from tests.support.files import corpus, graph_files
-from tests.support.pictures import graphdef, onnx_text
+from tests.support.pictures import graphdef, onnx_text, picture_size
 
 
 def downloaded(name):
@@ -61,9 +62,12 @@ def test_large_models(name):
     read, telling_op = LARGE[name]
     analysis = Analysis(read())
     drawing = draw(analysis, RenderOptions(), "svg")
-    assert 10 <= len(drawing.index()["boxes"]) <= 400
+    assert 5 <= len(drawing.index()["boxes"]) <= 400
     assert not drawing.notes
-    assert f">{telling_op}" in drawing.content
+    assert re.search(rf">[^<]*\b{telling_op}\b[^<]*</text>", drawing.content)
+    width, height = picture_size(drawing.content)
+    assert width <= 2000
+    assert height <= 3000
     assert_every_node_is_reached(analysis)
 
 

@@ -11,7 +11,7 @@ from graphdot.ir.members import Declared
 from graphdot.ir.size_text import names_in, readable, with_names
 from graphdot.ir.types import Dim, Shape, ValueType, format_shape
 
-SHAPE_CHARACTERS = 40
+SHAPE_CHARACTERS = 26
 # A formula that is longer than this, even with its names shortened, never appears in a box.
 _FORMULA_CHARACTERS = 24
 # In a shape that is still too long with its names shortened, this is all that one size may take.

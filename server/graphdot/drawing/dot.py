@@ -72,7 +72,7 @@ def _write_arrow(graph: graphviz.Digraph, style: Style, arrow: Arrow) -> None:
     attributes = {**style.arrow(arrow), **style.measures.edge_size(arrow.parts), "id": arrow.id}
     if label := style.measures.edge_label(arrow.parts):
         attributes["label"] = lines(*label.splitlines())
-    attributes["tooltip"] = tooltip(*_describe(style, arrow))
+    attributes["tooltip"] = tooltip(*_describe(style, arrow), *style.arrow_notes(arrow))
     if source.open and source not in target.lineage():
         attributes["ltail"] = _cluster_name(source)
     if target.open and target not in source.lineage():

@@ -12,6 +12,12 @@ class GraphEntry(Breadcrumb):
     kind: str
 
 
+class StackEntry(TypedDict):
+    members: int
+    # Whether it is open around what its first member holds, and not around its members.
+    drawnOnce: bool
+
+
 class BoxEntry(TypedDict):
     id: str
     key: str
@@ -20,6 +26,8 @@ class BoxEntry(TypedDict):
     parent: str | None
     open: bool | None
     graphs: list[str]
+    # Only for a stack of repeats.
+    stack: NotRequired[StackEntry]
     # Only in a picture of two models.
     status: NotRequired[str | None]
 

@@ -9,6 +9,8 @@ import sys
 
 import pygraphviz
 
+from graphdot.drawing.titles import BESIDE, make_title_nodes, with_titles_in_clusters
+
 # Graphviz gives each element a title, which is its DOT id, and wraps its shapes in a link for the tooltip.
 _TITLE_OR_COMMENT = re.compile(r"<title>[^<]*</title>\n|<!--.*?-->\n|<!DOCTYPE[^>]*>\n", re.DOTALL)
 _LINK_START = re.compile(r'<g id="a_[^"]*"><a(?: xlink:title="([^"]*)")?[^>]*>')
@@ -19,6 +21,8 @@ _FALLBACK_FONTS = "Arial,Helvetica,'Liberation Sans',Arimo,sans-serif"
 def lay_out(dot: str, format: str) -> bytes:
     graph = pygraphviz.AGraph(string=dot)
     try:
+        if BESIDE in dot:
+            make_title_nodes(graph)
         picture: bytes = graph.draw(format=format, prog="dot")
     finally:
         graph.close()
@@ -29,6 +33,7 @@ def _tidy_svg(svg: str) -> str:
     """Makes each tooltip a title, which every viewer shows and which needs no link."""
     svg = _TITLE_OR_COMMENT.sub("", svg).replace(_LINK_END, "")
     svg = _LINK_START.sub(lambda link: f"<title>{link[1]}</title>" if link[1] else "", svg)
+    svg = with_titles_in_clusters(svg)
     svg = re.sub(r'(<text [^>]*?) font-family="Arial"', r"\1", svg)
     return svg.replace("<svg ", f'<svg font-family="{_FALLBACK_FONTS}" ', 1)
 

@@ -16,6 +16,10 @@ def line(text: str, color: str, size: int | None, *, bold: bool = False) -> str:
     return f'<tr><td colspan="2">{font(text, color, size, bold=bold)}</td></tr>' if text.strip() else ""
 
 
+def flush_left(row: str) -> str:
+    return row.replace('<td colspan="2">', '<td colspan="2" align="left">')
+
+
 def font(text: str, color: str, size: int | None, *, bold: bool = False) -> str:
     """Without a size it has the node's, which a cost may set."""
     text = escape(text, markup=True) or " "

@@ -54,6 +54,9 @@ class RenderOptions:
         "Which groups are closed: auto, all, none, or those whose path a regular expression finds.",
         check=regular_expression("auto, all, none or a regular expression"),
     )
+    levels: int | None = _option(
+        None, "integer", "Open just so many levels of groups.", check=between(0, math.inf)
+    )
     graph: str = _option("", "string", "The function, subgraph or signature to draw.")
     shapes: str = _option(
         "wait",

@@ -98,7 +98,7 @@ def _compose(
 
 
 def _describe(box: Box) -> BoxEntry:
-    return {
+    entry: BoxEntry = {
         "id": box.id,
         "key": box.key,
         "label": box.label,
@@ -107,6 +107,9 @@ def _describe(box: Box) -> BoxEntry:
         "open": box.open,
         "graphs": [graph.id for graph in box.graphs],
     }
+    if box.group and box.group.kind == "stack":
+        entry["stack"] = {"members": len(box.group.parts), "drawnOnce": box.exemplar is not None}
+    return entry
 
 
 def _start(scene: Scene) -> str | None:
@@ -116,8 +119,8 @@ def _start(scene: Scene) -> str | None:
     feeding = {arrow.source for arrow in scene.arrows}
     fed = {arrow.target for arrow in scene.arrows}
     boxes = [box for box in scene.boxes if not box.open and box.kind != "stub"]
-    first = min(boxes, key=lambda box: (box not in feeding, box in fed, box.kind != "input"), default=None)
-    return first.id if first else None
+    boxes.sort(key=lambda box: (box not in feeding, box in fed, box.end_kind != "input"))
+    return boxes[0].id if boxes else None
 
 
 def _advice(scene: Scene) -> str:

@@ -242,6 +242,26 @@ class Node(Member):
         return tuple(filter(None, self.name.split("/")[:-1]))
 
     @property
+    def scope_classes(self) -> tuple[str, ...]:
+        """The class of each module of `scope`, as far as the file says."""
+        return ()
+
+    @property
+    def states_scope(self) -> bool:
+        """False where an empty `scope` means that the file does not say, as after a fusion."""
+        return True
+
+    @property
+    def given_name(self) -> str:
+        """Its name within its scope; empty if an exporter made that up."""
+        return self.name.rpartition("/")[2]
+
+    @property
+    def is_gradient(self) -> bool:
+        """Whether it belongs to the backward pass."""
+        return self.info.is_training
+
+    @property
     def bodies(self) -> Sequence[tuple[str, GraphBody]]:
         """Its subgraphs, each with its attribute's name."""
         return ()

@@ -64,6 +64,7 @@ class OpInfo:
     applies_gradient: bool = False
     # It saves or restores a checkpoint, or writes a summary.
     is_bookkeeping: bool = False
+    summarizes: bool = False
     # Its output is its first input's value.
     passes_through: bool = False
     # It reads only the shape of its input.

@@ -1,5 +1,7 @@
 """Lifts the edges of graphs to arrows between the boxes that show their ends."""
 
+import itertools
+
 from graphdot.ir.graph import Value
 from graphdot.ir.wiring import WiredEdge
 from graphdot.view.folding import NOWHERE, Origin
@@ -51,6 +53,28 @@ def lift_edges(scene: Scene) -> None:
                 for source in _captured(scene, arrows, frame, value):
                     for end in _targets(frame, loose.target, loose.slot, loose.ref.control):
                         arrows.join(source, end, captured_part(frame, value))
+    _drop_repeated(scene)
+
+
+def _drop_repeated(scene: Scene) -> None:
+    """A stack that is drawn once needs no arrows between its members, and none that its first already has."""
+    if not any(arrow.source.exemplar or arrow.target.exemplar for arrow in scene.arrows):
+        return
+    implied = set()
+    for arrow in scene.arrows:
+        sources = [arrow.source, *(box for box in arrow.source.lineage() if box.exemplar)]
+        targets = [arrow.target, *(box for box in arrow.target.lineage() if box.exemplar)]
+        implied |= set(itertools.product(sources, targets)) - {(arrow.source, arrow.target)}
+
+    def is_inner(stack: Box, other: Box) -> bool:
+        return stack.exemplar is not None and stack in other.lineage()
+
+    scene.arrows = [
+        arrow
+        for arrow in scene.arrows
+        if (arrow.source, arrow.target) not in implied
+        and not (is_inner(arrow.source, arrow.target) or is_inner(arrow.target, arrow.source))
+    ]
 
 
 def captured_part(frame: Frame, value: Value) -> ArrowEdge | None:
@@ -96,6 +120,11 @@ def _sources(start: Frame, position: int, port: int, control: bool) -> list[Box]
         seen.add(step)
         box = frame.boxes.get(position)
         bodies = frame.inner.get(position)
+        if box is None and position in frame.outline.folding.passed_on:
+            toward = frame.outline.folding.toward[position]
+            edge = next(edge for edge in frame.graph.wiring.incoming[position] if edge.source == toward)
+            pending.append((frame, edge.source, edge.port))
+            continue
         if box is None:
             value = argument(frame, position)
             if value and (outer := frame.parent and frame.parent.around(value.graph)):

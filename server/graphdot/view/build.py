@@ -8,11 +8,12 @@ from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.view.arrows import lift_edges
 from graphdot.view.calls import Site
+from graphdot.view.candidates import Candidate, is_bypassed
 from graphdot.view.folding import NOWHERE, stored_twin
 from graphdot.view.groups import Group
 from graphdot.view.locate import groups_around
 from graphdot.view.model_view import ModelView, page_of
-from graphdot.view.opening import OpenCandidate, Opening, is_bypassed
+from graphdot.view.opening import Opening
 from graphdot.view.placing import place
 from graphdot.view.request import BOX_BUDGET, ViewOptions
 from graphdot.view.scene import Box, BoxKind, Frame, Scene
@@ -54,7 +55,7 @@ class _Builder:
         self._model_view = model_view
         self._unfolded: dict[Graph, set[int]] = {}
         self._frames: list[Frame] = []
-        self._pending: list[tuple[OpenCandidate, Frame, Box]] = []
+        self._pending: list[tuple[Candidate, Frame, Box]] = []
         wanted = list(filter(None, map(analysis.model.find, model_view.options.reveal)))
         if model_view.centre is not None:
             wanted.append((model_view.page.graph, model_view.page.graph.wiring.members[model_view.centre]))
@@ -120,21 +121,27 @@ class _Builder:
         unfolded = self._unfolded.get(frame.graph, ())
         guests = sorted(at for at in unfolded if outline.folding.is_folded(at) and outline.home(at) is group)
         children: Iterable[Group | int] = reversed([*guests, *group.children])
-        self._pending += [(OpenCandidate(outline, child, graphs), frame, parent) for child in children]
+        self._pending += [(Candidate(outline, child, graphs), frame, parent) for child in children]
 
-    def _add_group(self, item: OpenCandidate, group: Group, frame: Frame, parent: Box) -> None:
+    def _add_group(self, item: Candidate, group: Group, frame: Frame, parent: Box) -> None:
         is_open = self._opening.is_open(item)
         if is_open and self._model_view.plan.tensors:
             self._queue(group, frame, parent, item.graphs)
             return
-        label = group.label if group.kind in ("section", "aside") else group.path
-        box = Box("group", group.key, label, frame, parent, group=group, open=is_open)
-        if is_open:
+        box = Box("group", group.key, group.title, frame, parent, group=group, open=is_open)
+        if is_open and group.kind == "stack" and self._opening.is_drawn_once(group):
+            assert item.exemplar
+            box.exemplar = first = item.exemplar.group
+            assert first
+            # The frame stands for the other members.
+            frame.boxes.update(dict.fromkeys(group.positions[len(first.positions) :], box))
+            self._queue(first, frame, box, item.graphs)
+        elif is_open:
             self._queue(group, frame, box, item.graphs)
         else:
             frame.boxes.update(dict.fromkeys(group.leaves(), box))
 
-    def _add_member(self, item: OpenCandidate, position: int, frame: Frame, parent: Box) -> None:
+    def _add_member(self, item: Candidate, position: int, frame: Frame, parent: Box) -> None:
         model_view, member = self._model_view, frame.outline.members[position]
         box = Box(_kind(frame.graph, member), item.key, member.label, frame, parent, position)
         frame.boxes[position] = box
@@ -144,14 +151,14 @@ class _Builder:
             for site in sites:
                 if site.body.kind == "subgraph" or (not site.is_call and site.body not in item.graphs):
                     self._add_body(site, item, frame, self._body_cluster(site, frame, parent))
-        elif bodies := self._opening.bodies(item):
+        elif bodies := self._opening.candidates.bodies(item):
             box.open = self._opening.is_open(item)
             for site in bodies if box.open else ():
                 self._add_body(
                     site, item, frame, box if len(bodies) == 1 else self._body_cluster(site, frame, box)
                 )
 
-    def _add_body(self, site: Site, item: OpenCandidate, frame: Frame, cluster: Box) -> None:
+    def _add_body(self, site: Site, item: Candidate, frame: Frame, cluster: Box) -> None:
         inner = Frame(self._model_view.outline(site.body), frame, site)
         frame.inner.setdefault(site.position, []).append(inner)
         self._enter(inner, cluster, (*item.graphs, site.body))

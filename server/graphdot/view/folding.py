@@ -1,13 +1,18 @@
 """Which members of a graph get no box of their own, and which box shows each of them."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from enum import IntEnum
 
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Node
 from graphdot.ir.op_info import OpInfo
+from graphdot.ir.wiring import WiredEdge
+from graphdot.view.quantizers import quantizers
 
 NOWHERE = -1
+# A weight is prepared by no longer a chain of ops.
+_MAX_WAY = 32
+_CAPTURED_VARIABLE = OpInfo("data", is_variable=True)
 
 
 class Origin(IntEnum):
@@ -32,12 +37,18 @@ class Folding:
         self.host = self.toward
         # For a folded pass-through op, where its chain of them begins.
         self._read_from: dict[int, int] = {}
+        # For each folded quantizer, the edge that brings the value from a box.
+        self.passed_on: dict[int, WiredEdge] = {}
         self._fold_declarations(signature)
 
     def fold_constants(
         self, given: Collection[int], outer_origin: Callable[[Value], Origin], *, shapes: bool
     ) -> None:
         """`given` are the inputs for which every caller passes a constant."""
+        for at, info in enumerate(self.infos):
+            # A traced function takes each of its variables as an input.
+            if info.is_input and _is_resource(self.graph, at):
+                self.infos[at] = _CAPTURED_VARIABLE
         self._find_origins(given, outer_origin, shapes)
         unused = self._choose_hosts()
         self._fold_leftovers(unused)
@@ -48,6 +59,66 @@ class Folding:
                 for edge in wiring.incoming[at][:1]:
                     if edge.kind == "data" and self.is_folded(edge.source):
                         self._read_from[at] = self._read_from.get(edge.source, edge.source)
+
+    def fold_quantizers(self) -> None:
+        """After `fold_constants`. Each goes into the box that gives its value."""
+        if not any(info.category == "quantization" for info in set(self.infos)):
+            return
+        computed = [origin == Origin.DATA for origin in self.origin]
+        carriers, scales = quantizers(self.graph.wiring, self.infos, computed)
+        # A graph that does nothing else would be left empty.
+        if len(carriers) + len(scales) == sum(self.host[at] == at for at in range(len(self.graph.nodes))):
+            return
+        for at, edge in carriers.items():
+            self.toward[at] = edge.source
+            self.passed_on[at] = self.passed_on.get(edge.source, edge)
+        for at, reader in scales.items():
+            self.toward[at] = reader
+        self._settle()
+
+    def readers(self, edge: WiredEdge) -> list[int]:
+        """The boxes that an edge leads to, through folded quantizers."""
+        targets = [edge.target]
+        for target in targets:
+            if target in self.passed_on:
+                targets += [onward.target for onward in self.graph.wiring.outgoing[target]]
+        return [target for target in targets if not self.is_folded(target)]
+
+    def rescaled(self, position: int) -> int | None:
+        """The folded op that turns a layer's integers into floats, under dynamic quantization."""
+        for edge in self.graph.wiring.outgoing[position][:1]:
+            if edge.target in self.passed_on and self.infos[edge.target].category == "shape":
+                return self.graph.wiring.outgoing[edge.target][0].target
+        return None
+
+    def way(self, position: int) -> Iterator[int]:
+        """From a folded value back to what it is made of, by each op's first input."""
+        for _ in range(_MAX_WAY):
+            if self.origin[position] == Origin.DATA or self.infos[position].reads_shape:
+                return
+            yield position
+            info, edges = self.infos[position], self.graph.wiring.incoming[position]
+            if info.is_stored or info.generates or not edges or edges[0].kind != "data":
+                return
+            position = edges[0].source
+
+    def weight_behind(self, position: int) -> int | None:
+        """The stored tensor that a folded value is made of, even if sizes shape it, as for a class token."""
+        last = next(reversed(list(self.way(position))), None)
+        if last is None or self.origin[last] != Origin.CONSTANT:
+            return None
+        info = self.infos[last]
+        return last if last >= len(self.graph.nodes) or info.is_stored or info.generates else None
+
+    def is_dequantized(self, position: int) -> bool:
+        return any(self.infos[at].category == "quantization" for at in self.way(position))
+
+    def has_weight(self, position: int) -> bool:
+        """Whether an op reads a constant of more than one float."""
+        behind = (self.weight_behind(edge.source) for edge in self.graph.wiring.incoming[position])
+        members = [self.graph.wiring.members[at] for at in behind if at is not None]
+        types = [found.element or found for member in members for found in member.stated_types(self.graph)]
+        return any(found.size != 1 and found.dtype not in ("int32", "int64", "bool") for found in types)
 
     def is_folded(self, position: int) -> bool:
         return self.host[position] != position
@@ -63,9 +134,11 @@ class Folding:
                 source = self._read_from.get(edge.source, edge.source)
                 if host[source] == source or source in seen or edge.kind == "control":
                     continue
+                if source in self.passed_on:
+                    continue
                 seen.add(source)
                 member = wiring.members[source]
-                info = member.info
+                info = self.infos[source]
                 if not isinstance(member, Node) or info.is_stored or info.generates:
                     if self.origin[source] == Origin.CONSTANT:
                         found.append(source)
@@ -198,6 +271,10 @@ class Folding:
             for step in way:
                 host[step] = end
         self.host = host  # type: ignore[assignment]
+
+
+def _is_resource(graph: Graph, position: int) -> bool:
+    return any(found.dtype == "resource" for found in graph.wiring.members[position].stated_types(graph))
 
 
 def stored_twin(graph: Graph, member: Declared) -> Declared:

@@ -9,6 +9,8 @@ from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
 from graphdot.view.folding import NOWHERE
+from graphdot.view.grouping.scopes import without_echoes
+from graphdot.view.groups import Group
 from graphdot.view.model_view import ModelView
 from graphdot.view.request import MAX_CALL_DEPTH, ViewOptions
 from graphdot.view.summary import held_cost, leaving
@@ -24,6 +26,7 @@ class GroupInfo(NamedTuple):
     cost: Cost
     # The values that leave it.
     outputs: list[Value]
+    group: Group
 
 
 def path_to(analysis: Analysis, options: ViewOptions, graph: Graph, member: Member) -> list[str]:
@@ -46,17 +49,17 @@ def path_to(analysis: Analysis, options: ViewOptions, graph: Graph, member: Memb
 def find_group(analysis: Analysis, options: ViewOptions, key: str) -> GroupInfo | None:
     model_view = ModelView(analysis.model, options)
     graph = model_view.graph_of(key)
-    if graph is None or key not in model_view.outline(graph).groups:
+    if graph is None or (group := model_view.outline(graph).group(key)) is None:
         return None
     outline = model_view.outline(graph)
-    group, leaves = outline.groups[key], outline.groups[key].leaves()
     return GroupInfo(
         graph,
-        group.label if group.kind in ("section", "aside") else group.path,
+        group.title,
         [*_way_into(model_view, graph), *(around.key for around in group.lineage())],
         [graph.nodes[at] for at in outline.inside(group) if at < len(graph.nodes)],
         held_cost(analysis, graph, outline.inside(group)),
-        leaving(outline, leaves),
+        leaving(outline, group.positions),
+        group,
     )
 
 
@@ -65,6 +68,18 @@ def focused_members(analysis: Analysis, options: ViewOptions) -> tuple[Graph, li
     model_view = ModelView(analysis.model, options)
     outline = model_view.outline(model_view.page.graph)
     return outline.graph, [outline.members[at] for at in outline.inside(outline.root)]
+
+
+def scope_paths(model_view: ModelView, graph: Graph) -> dict[Node, str]:
+    """For each node, the path of the module that the default style puts it in; empty for none."""
+    outline = model_view.outline(graph)
+    scope_of, host = outline.scopes.of, outline.folding.host
+    paths = {}
+    for at, node in enumerate(graph.nodes):
+        # A folded node is shown in another's box, but belongs to its own module if it has one.
+        own = without_echoes(node.scope) if host[at] != at else ()
+        paths[node] = "/".join(own or scope_of.get(host[at], ()))
+    return paths
 
 
 def groups_around(model_view: ModelView, graph: Graph, member: Member) -> list[str]:

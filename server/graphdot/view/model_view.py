@@ -15,6 +15,7 @@ from graphdot.ir.model import Model
 from graphdot.text.wording import first_few
 from graphdot.view.calls import Calls, Site
 from graphdot.view.folding import NOWHERE, Folding, Origin
+from graphdot.view.grouping.scopes import without_echoes
 from graphdot.view.outline import Outline
 from graphdot.view.request import PLANS, ViewOptions
 
@@ -48,6 +49,8 @@ class ModelView:
         self._focused: set[int] | None = None
         # The position of the one member that `focus` names.
         self.centre: int | None = None
+        # The members of the scope that `focus` names.
+        self._in_focus: list[int] = []
         if options.focus and focused:
             self._apply_focus(options.focus)
         if not callable(options.include):
@@ -60,7 +63,7 @@ class ModelView:
 
     def folding(self, graph: Graph) -> Folding:
         signature = self._signature(graph)
-        key = graph, signature, self.plan.readable, self.options.fold_shapes
+        key = graph, signature, self.plan.readable, self.options.fold_shapes, self._summarizes
         if key not in self._store.foldings:
             folding = Folding(graph, signature)
             if self.plan.readable:
@@ -68,6 +71,8 @@ class ModelView:
                 given = self._constant_inputs(graph)
                 folding.fold_constants(given, self.origin, shapes=self.options.fold_shapes)
                 self._unfinished.pop()
+                if self._summarizes:
+                    folding.fold_quantizers()
             self._store.foldings[key] = folding
         return self._store.foldings[key]
 
@@ -91,14 +96,25 @@ class ModelView:
         options = self.options
         focus = (options.focus, options.depth, options.trace) if self._focused is not None else None
         page = self.page.id if focus or self.page.signature else ""
-        return self.plan.grouping, self._sections, options.fold_shapes, page, focus, options.include
+        return self.plan.grouping, self._summarizes, options.fold_shapes, page, focus, options.include
 
     @property
-    def _sections(self) -> bool:
+    def _summarizes(self) -> bool:
         return self.collapse in ("auto", "all")
 
+    @property
+    def focused_scope(self) -> set[str]:
+        """The keys that lead into a scope in focus, if all that is connected to it is shown too."""
+        if self.options.depth is not None or not self.plan.readable:
+            return set()
+        outline = self.outline(self.page.graph)
+        shown = [home.lineage() for at in self._in_focus if (home := outline.home(at))]
+        shared = set.intersection(*map(set, shown)) if shown else set()
+        return {group.key for group in shared}
+
     def _build(self, graph: Graph, kept: set[int] | None) -> Outline:
-        return Outline(self.folding(graph), self.plan, kept, self._signature(graph), sections=self._sections)
+        signature = self._signature(graph)
+        return Outline(self.folding(graph), self.plan, kept, signature, summarize=self._summarizes)
 
     def _signature(self, graph: Graph) -> str:
         chosen = self.page.signature if graph is self.page.graph else ""
@@ -148,6 +164,7 @@ class ModelView:
         wiring = graph.wiring
         host = self.folding(graph).host
         self.centre = starts[0] if len(starts) == 1 else None
+        self._in_focus = starts if len(starts) > 1 else []
         self._focused = {*starts, *(host[at] for at in starts)} - {NOWHERE}
         for upstream in (True, False):
             if options.trace in ("both", "upstream" if upstream else "downstream"):
@@ -157,19 +174,28 @@ class ModelView:
         """A key, else a name or a scope: in the graph on show if it is there."""
         if found := self.model.find(focus):
             return found[0], [found[0].wiring.position[found[1]]]
-        if owner := self.graph_of(focus):
-            whole = self._build(owner, None)
-            if focus in whole.groups:
-                return owner, whole.groups[focus].leaves()
+        if (owner := self.graph_of(focus)) and (group := self._build(owner, None).group(focus)):
+            return owner, group.leaves()
         scope = tuple(filter(None, focus.split("/")))
+        stored: tuple[Graph, list[int]] | None = None
         for graph in (self.page.graph, *self.model.graphs):
             if member := _named(graph, focus):
                 return graph, [graph.wiring.position[member]]
-            if scope and (
-                inside := [at for at, n in enumerate(graph.nodes) if n.scope[: len(scope)] == scope]
-            ):
+            inside = [at for at, n in enumerate(graph.nodes) if scope and n.scope[: len(scope)] == scope]
+            if self._computes(graph, inside):
                 return graph, inside
+            stored = stored or ((graph, inside) if inside else None)
+        # A layer's variables may have its bare name, while its ops are deep in a function.
+        graphs = sorted(self.model.graphs, key=lambda graph: self.calls.route(self.page.graph, graph) is None)
+        for graph in graphs if scope else ():
+            if self._computes(graph, inside := _inside_scope(graph, scope)):
+                return graph, inside
+        if stored:
+            return stored
         raise NodeNotFound(f"focus: no node, value or scope is named {focus!r}")
+
+    def _computes(self, graph: Graph, positions: list[int]) -> bool:
+        return any(self.folding(graph).origin[at] == Origin.DATA for at in positions)
 
 
 def pages(model: Model) -> list[GraphChoice]:
@@ -214,6 +240,17 @@ def _named(graph: Graph, name: str) -> Member | None:
     except NodeNotFound:
         return graph.definitions.get(name) or next((m for m in graph.outputs if m.name == name), None)
     return node
+
+
+def _inside_scope(graph: Graph, wanted: tuple[str, ...]) -> list[int]:
+    """The nodes of the first scope whose path ends as `wanted` does, be it but for Keras's counter."""
+    scopes = [without_echoes(node.scope) for node in graph.nodes]
+    for ending in (wanted, (*wanted[:-1], f"{wanted[-1]}_1")):
+        for scope in dict.fromkeys(scopes):
+            for end in range(len(ending), len(scope) + 1):
+                if scope[end - len(ending) : end] == ending:
+                    return [at for at, own in enumerate(scopes) if own[:end] == scope[:end]]
+    return []
 
 
 class _Store:

@@ -1,26 +1,17 @@
 """One graph's boxes and groups, whichever of them are open."""
 
-import re
-from collections import Counter
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Sequence
 
 from graphdot.caching import lazy
-from graphdot.ir.members import Declared, Member, Node
-from graphdot.ir.op_info import OpInfo
-from graphdot.ir.types import ValueType
 from graphdot.view.folding import NOWHERE, Folding
-from graphdot.view.groups import Group, scope_tree, tidy
-from graphdot.view.request import BOX_BUDGET, StylePlan
-from graphdot.view.sections import subdivide
+from graphdot.view.grouping.arranger import Arranger
+from graphdot.view.grouping.flow import Flow, Siblings
+from graphdot.view.grouping.scopes import Scopes
+from graphdot.view.groups import MAX_SCOPE_DEPTH, Group, stated_scopes
+from graphdot.view.request import StylePlan
 
 # Reading a weight's shape parses its node. Past this many, that would delay the first picture.
 MAX_WEIGHTS_READ = 3000
-# Up to so many inputs and outputs are drawn outside every group. More would crowd out the model.
-_MAX_PINNED = 32
-# A graph of fewer boxes is easier to read without groups that its author did not make.
-_MIN_BOXES_TO_REGROUP = 100
-# Room for a layer normalization or a GELU that is spelt out in arithmetic.
-_MAX_COMPACT_OPS = 12
 
 
 class Outline:
@@ -31,36 +22,68 @@ class Outline:
         kept: Collection[int] | None,
         signature: str,
         *,
-        sections: bool,
+        summarize: bool,
     ) -> None:
-        """`kept`, if given, are the only positions to show."""
+        """`kept`, if given, are the only positions to show. For `summarize`, see `Arranger`."""
         self.folding = folding
         self.graph = graph = folding.graph
         self.members = graph.wiring.members
-        shown = [at for at, host in enumerate(folding.host) if host == at and (kept is None or at in kept)]
+        boxes = (at for at, host in enumerate(folding.host) if host == at)
+        self._shown = [at for at in boxes if kept is None or at in kept]
+        self._links: dict[Group, Sequence[Sequence[int]]] = {}
+        self._arranger = None
         if plan.readable:
-            self.root = self._readable_tree(shown, signature, sections)
+            self._arranger = Arranger(self.flow, signature, summarize=summarize, detailed=self.few_weights)
+            self.root = self._arranger.root
         elif plan.grouping == "top":
-            self.root = scope_tree(graph, shown, depth=1, join=True)
+            self.root = stated_scopes(graph, self._shown, 1, join=True)
         else:
-            self.root = scope_tree(graph, shown)
-        self.groups: dict[str, Group] = {}
-        self.group_of: dict[int, Group] = {}
-        self._link()
-        if plan.readable:
-            self._characterize()
-            self._find_repeats()
+            self.root = stated_scopes(graph, self._shown, MAX_SCOPE_DEPTH, join=False)
+
+    @lazy
+    def flow(self) -> Flow:
+        return Flow(self.folding, self._shown)
+
+    @property
+    def scopes(self) -> Scopes:
+        """Only the default style has them."""
+        assert self._arranger
+        return self._arranger.scopes
 
     def key(self, position: int) -> str:
         return self.graph.keys[self.members[position]]
 
+    def group(self, key: str) -> Group | None:
+        """A key most often comes from a picture, whose groups are made already."""
+        for arranging in (False, True):
+            for group in self.root.walk(arranging=arranging):
+                if group.key == key:
+                    return group
+        return None
+
     def home(self, position: int) -> Group | None:
         """The innermost group around a member or the box that shows it; None if it is not shown."""
-        return self.group_of.get(self.folding.host[position])
+        host = self.folding.host[position]
+        group = self.root
+        while isinstance(child := group.child_at.get(host), Group):
+            group = child
+        return None if child is None else group
 
     def inside(self, group: Group) -> list[int]:
         """Every position that the group shows, folded ones included, in file order."""
-        return sorted(at for leaf in group.leaves() for at in (leaf, *self._guests.get(leaf, ())))
+        return sorted(at for leaf in group.positions for at in (leaf, *self._guests.get(leaf, ())))
+
+    def links(self, group: Group) -> Sequence[Sequence[int]]:
+        """For each of a group's children, the indexes of those that it reads."""
+        if group not in self._links:
+            self._links[group] = Siblings(self.flow, group.children).sources
+        return self._links[group]
+
+    @lazy
+    def beside(self) -> frozenset[int]:
+        """The positions that are no part of the forward pass."""
+        asides = (child for child in self.root.children if isinstance(child, Group) and child.kind == "aside")
+        return frozenset(at for aside in asides for at in aside.positions)
 
     @lazy
     def few_weights(self) -> bool:
@@ -74,118 +97,3 @@ class Outline:
             if host not in (position, NOWHERE):
                 guests.setdefault(host, []).append(position)
         return guests
-
-    def _readable_tree(self, shown: list[int], signature: str, sections: bool) -> Group:
-        wiring = self.graph.wiring
-        results = [
-            wiring.position[m] for m in self.graph.declared if m.role == "output" and m.signature == signature
-        ]
-        needed = wiring.reachable(results, upstream=True) if signature else set()
-        aside = [at for at in shown if at not in needed] if len(needed) > len(results) else []
-        if len(aside) < len(shown):
-            shown = [at for at in shown if at in needed] if aside else shown
-        else:
-            aside = []
-        ends = [at for at in shown if is_interface(self.members[at])]
-        pinned = set(ends) if len(ends) <= _MAX_PINNED else set()
-        root = scope_tree(self.graph, [at for at in shown if at not in pinned], join=True)
-        tidy(root)
-        root.children += sorted(pinned)
-        if len(shown) > _MIN_BOXES_TO_REGROUP:
-            subdivide(root, self.folding, pinned, cut=sections and len(shown) > BOX_BUDGET // 2)
-        if aside:
-            rest = scope_tree(self.graph, aside, join=True)
-            tidy(rest)
-            subdivide(rest, self.folding, set(), cut=sections)
-            root.children.append(
-                Group("aside", f"not used by {signature}", "", 0, rest.children, upkeep=True)
-            )
-        return root
-
-    def _link(self) -> None:
-        taken: Counter[str] = Counter()
-        for group in self.root.walk():
-            for child in group.children:
-                if isinstance(child, int):
-                    self.group_of[child] = group
-                    continue
-                child.parent = group
-                name = child.path
-                if child.kind == "section":
-                    first: Group | int = child
-                    while isinstance(first, Group):
-                        first = first.children[0]
-                    name = self.key(first).removeprefix(f"{self.graph.id}|")
-                key = f"{self.graph.id}|{child.kind}|{name}"
-                taken[key] += 1
-                child.key = key if taken[key] == 1 else f"{key}|{taken[key]}"
-                self.groups[child.key] = child
-
-    def _characterize(self) -> None:
-        tallies: dict[Group, Counter[str]] = {}
-        for group in reversed(list(self.root.walk())):
-            nodes = [self.members[child] for child in group.children if isinstance(child, int)]
-            tally = tallies[group] = Counter(_role(node.info) for node in nodes if isinstance(node, Node))
-            own_layers = tally["layer"]
-            for child in group.children:
-                if isinstance(child, Group):
-                    tally.update(tallies.pop(child))
-            computes = any(
-                tally[role] for role in ("layer", "activation", "pooling", "arithmetic", "training")
-            )
-            group.upkeep = group.upkeep or (tally["upkeep"] > 0 and not computes)
-            group.training = tally["training"] > tally["layer"] + tally["activation"]
-            group.compact = (
-                group.kind == "scope"
-                and tally.total() <= _MAX_COMPACT_OPS
-                and tally["layer"] == own_layers <= 1
-            )
-
-    def _find_repeats(self) -> None:
-        incoming, host = self.graph.wiring.incoming, self.folding.host
-        forms: dict[Hashable, int] = {}
-        form_of: dict[Group, int] = {}
-        for group in reversed(list(self.root.walk())):
-            parts: list[Hashable] = []
-            firsts: dict[Hashable, Group] = {}
-            local = {child: n for n, child in enumerate(group.children)}
-            for child in group.children:
-                if isinstance(child, Group):
-                    parts.append(form_of[child])
-                    first = firsts.setdefault((form_of[child], _stem(child)), child)
-                    if first is not child:
-                        child.like = first
-                        first.copies += 1
-                    continue
-                member = self.members[child]
-                op = member.distinct_op if isinstance(member, Node) else ""
-                feeds = [
-                    local.get(e.source, -1 if host[e.source] == e.source else -2) for e in incoming[child]
-                ]
-                parts.append((op, *feeds, self._weight_types(child) if self.few_weights else ()))
-            form_of[group] = forms.setdefault(tuple(parts), len(forms))
-
-    def _weight_types(self, position: int) -> tuple[tuple[ValueType, ...], ...]:
-        return tuple(self.members[at].stated_types(self.graph) for at in self.folding.weights([position]))
-
-
-def is_interface(member: Member) -> bool:
-    if isinstance(member, Node):
-        info = member.info
-        return info.is_input or info.is_output
-    return isinstance(member, Declared) and member.role in ("input", "output")
-
-
-def _role(info: OpInfo) -> str:
-    if info.is_bookkeeping:
-        return "upkeep"
-    return "training" if info.is_training else info.category
-
-
-def _stem(group: Group) -> str:
-    """`layer.3` may repeat `layer.0`, but `key` does not repeat `query`."""
-    return "" if group.kind == "section" else _NUMBERING.sub("", group.label)
-
-
-# As in `dense_3`, `layer.3` and `block5c`.
-_NUMBERING = re.compile(r"[_.]?\d+([a-z](?![a-z]))?")

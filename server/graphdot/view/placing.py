@@ -1,9 +1,11 @@
 """Prepares a scene for layout: cuts arrows that would cross the picture, and ties down what would float."""
 
+import itertools
 import math
 from collections import Counter
 
 from graphdot.toposort import flow_order
+from graphdot.view.extent import PAGE, label_width
 from graphdot.view.partition import Partition
 from graphdot.view.scene import Arrow, Box, Scene
 
@@ -15,6 +17,7 @@ _HUB_ARROWS, _HUB_SPAN = 3, 8
 _MAX_FAN = 32
 # Past this many stubs for one box or in one picture, a line in the near box names the far one.
 _MAX_STUBS_PER_BOX, _MAX_STUBS = 16, 64
+_MAX_STUBS_AT_ASIDE = 2
 # More boxes than this in one row would make the picture wider than the model.
 _MAX_TOP_ROW = 10
 _MAX_STAGGER = 6
@@ -23,11 +26,13 @@ _LOOSE_COLUMNS = 5
 
 def place(scene: Scene) -> None:
     boxes = list(scene.root.walk())
-    inputs = [box for box in scene.root.children if box.kind == "input"]
+    inputs = [box for box in scene.root.children if box.end_kind == "input"]
     fed = {arrow.target for arrow in scene.arrows}
-    if len(inputs) <= _MAX_TOP_ROW and any(box.open for box in boxes):
+    if sum(label_width(box.label) for box in inputs) <= PAGE.width and any(box.open for box in boxes):
         # Left alone, an input sinks to its reader, and ends up far out beside the clusters.
         scene.top_row = [box for box in inputs if box not in fed]
+    _set_asides_apart(scene)
+    boxes = list(scene.root.walk())
     row = _rows(scene, boxes)
     _tie_down(scene, boxes, row)
     row = _rows(scene, boxes)
@@ -42,6 +47,25 @@ def total_span(scene: Scene) -> int:
     """How many rows the arrows pass in all, which is what Graphviz's time depends on."""
     row = _rows(scene, scene.boxes)
     return sum(_span(arrow, row) for arrow in scene.arrows)
+
+
+def first_boxes(scene: Scene) -> dict[Box, list[Box]]:
+    """For each cluster, the children that no sibling feeds, the highest first."""
+    row = _rows(scene, scene.boxes)
+    fed = set()
+    for source, target in [
+        (arrow.source, arrow.target) for arrow in scene.arrows if arrow.ranks
+    ] + scene.tethers:
+        ways = zip([*source.lineage(), source], [*target.lineage(), target], strict=False)
+        fed.add(next((into for out_of, into in ways if out_of is not into), None))
+    top: dict[Box, int] = {}
+    found = {}
+    for box in reversed(scene.boxes):
+        if box.open:
+            highest, *others = sorted(box.children, key=lambda child: (top[child], bool(child.open)))
+            found[box] = [highest, *(child for child in others if child not in fed)]
+        top[box] = top[found[box][0]] if box.open else row[box]
+    return found
 
 
 def _span(arrow: Arrow, row: dict[Box, int]) -> int:
@@ -73,6 +97,9 @@ def _cut_long_arrows(scene: Scene, row: dict[Box, int]) -> None:
     kept, cut = [], []
     for arrow in scene.arrows:
         source, target = arrow.source, arrow.target
+        if "stub" in (source.kind, target.kind):
+            kept.append(arrow)
+            continue
         hub = max(far_out[source], far_in[target]) >= _HUB_ARROWS or arrow.control
         fan = max(fan_out[source], fan_in[target]) > _MAX_FAN and (span[arrow] > 1 or arrow.control)
         if fan or span[arrow] > (_HUB_SPAN if hub or source in scene.top_row else _LONG):
@@ -80,21 +107,53 @@ def _cut_long_arrows(scene: Scene, row: dict[Box, int]) -> None:
             cut.append((arrow, target if (hub or fan) and fan_in[target] > fan_out[source] else source))
         else:
             kept.append(arrow)
+    scene.arrows = kept
+    _replace_with_stubs(scene, cut)
+
+
+def _set_asides_apart(scene: Scene) -> None:
+    """Gradients read most of the forward pass, and those arrows would hide it."""
+    asides = [box for box in scene.root.children if box.group and box.group.kind == "aside"]
+    beside = {inner for aside in asides for inner in (aside, *aside.walk())}
+    kept, cut = [], []
+    for arrow in scene.arrows:
+        if (arrow.source in beside) == (arrow.target in beside):
+            kept.append(arrow)
+        else:
+            cut.append((arrow, arrow.target if arrow.source in beside else arrow.source))
+    scene.arrows = kept
+    stubs_at = Counter[Box]()
+    for arrow, far in cut:
+        near = arrow.target if far is arrow.source else arrow.source
+        stubs_at[near] += 1
+        if stubs_at[near] <= _MAX_STUBS_AT_ASIDE:
+            _add_stub(scene, arrow, far)
+        else:
+            (near.far_sources if far is arrow.source else near.far_targets).append(far)
+    joined = {(arrow.source, arrow.target) for arrow in kept}
+    scene.tethers += [pair for pair in itertools.pairwise(asides) if pair not in joined]
+
+
+def _add_stub(scene: Scene, arrow: Arrow, far: Box) -> None:
+    near = arrow.target if far is arrow.source else arrow.source
+    stub = Box("stub", far.key, far.label, far.frame, near.parent, original=far)
+    ends = (stub, near) if far is arrow.source else (near, stub)
+    scene.arrows.append(Arrow(*ends, arrow.parts, ties=True))
+
+
+def _replace_with_stubs(scene: Scene, cut: list[tuple[Arrow, Box]]) -> None:
+    """Each arrow comes with its far end, which the stub stands for."""
     stubs_for = Counter(far for _, far in cut)
     room = _MAX_STUBS
     for arrow, far in cut:
-        near = arrow.target if far is arrow.source else arrow.source
         has_stub = stubs_for[far] <= _MAX_STUBS_PER_BOX and room > 0
         if has_stub:
             room -= 1
-            stub = Box("stub", far.key, far.label, far.frame, near.parent, original=far)
-            ends = (stub, near) if far is arrow.source else (near, stub)
-            kept.append(Arrow(*ends, arrow.parts, ties=True))
+            _add_stub(scene, arrow, far)
         if far is arrow.source or not has_stub:
             arrow.source.far_targets.append(arrow.target)
         if far is arrow.target or not has_stub:
             arrow.target.far_sources.append(arrow.source)
-    scene.arrows = kept
 
 
 def _tie_down(scene: Scene, boxes: list[Box], row: dict[Box, int]) -> None:

@@ -12,6 +12,7 @@ from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member
 from graphdot.ir.wiring import WiredEdge
 from graphdot.view.calls import Site
+from graphdot.view.grouping.bundles import is_input
 from graphdot.view.groups import Group
 from graphdot.view.model_view import ModelView
 from graphdot.view.outline import Outline
@@ -78,6 +79,8 @@ class Box:
     position: int | None = None
     port: int = 0
     group: Group | None = None
+    # For a stack that is drawn once, the member whose children it shows.
+    exemplar: Group | None = None
     # None if it cannot be opened in place. An open box is a cluster around its children.
     open: bool | None = None
     children: list[Box] = field(default_factory=list)
@@ -98,6 +101,13 @@ class Box:
     @property
     def member(self) -> Member | None:
         return None if self.position is None else self.frame.outline.members[self.position]
+
+    @property
+    def end_kind(self) -> BoxKind:
+        """Its kind, except that a closed bundle is an input or an output."""
+        if self.group and self.group.kind == "bundle" and not self.open:
+            return "input" if is_input(self.frame.outline.members[self.group.positions[0]]) else "output"
+        return self.kind
 
     def lineage(self) -> list[Box]:
         """The clusters around it, outermost first. The first is the scene's root."""

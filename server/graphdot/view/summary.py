@@ -75,18 +75,13 @@ def stored_type(analysis: Analysis, model_view: ModelView, value: Value) -> Valu
 def leaving(outline: Outline, positions: Iterable[int]) -> list[Value]:
     """The values that these boxes give to others, last first. Those only kept for gradients are left out."""
     inside, wiring = set(positions), outline.graph.wiring
-    folded = outline.folding.is_folded
     edges = (edge for at in inside for edge in wiring.outgoing[at] if edge.target not in inside)
-    read = [edge for edge in edges if edge.kind != "control" and not folded(edge.target)]
-    forward = [edge for edge in read if not _in_training(outline, edge.target)]
-    ends = {(edge.source, edge.port) for edge in forward or read}
+    reads = [(edge, at) for edge in edges if edge.kind != "control" for at in outline.folding.readers(edge)]
+    reads = [(edge, at) for edge, at in reads if at not in inside]
+    forward = [(edge, at) for edge, at in reads if at not in outline.beside]
+    ends = {(edge.source, edge.port) for edge, _ in forward or reads}
     ordered = sorted(ends, key=lambda end: (-end[0], end[1]))
     return [Value(outline.graph, wiring.members[source], port) for source, port in ordered]
-
-
-def _in_training(outline: Outline, position: int) -> bool:
-    home = outline.home(position)
-    return home is not None and any(group.training for group in home.lineage())
 
 
 def _only_argument(model_view: ModelView, value: Value) -> Value | None:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Mapping, Sequence
-from itertools import pairwise
 
 from graphdot.caching import lazy
+from graphdot.dialects.onnx import modules
 from graphdot.dialects.onnx.bodies import body_counts
 from graphdot.dialects.onnx.info import distinct_name, float_op, op_info
 from graphdot.dialects.onnx.signatures import (
@@ -27,8 +26,6 @@ from graphdot.protobuf.containers import Located, MessageSource
 from graphdot.protobuf.members import FromSource, mark
 from graphdot.protobuf.schema import as_text
 
-# PyTorch's exporter lists a node's modules here, each by its full path, and the node's own name last.
-_SCOPES_KEY = "pkg.torch.onnx.name_scopes"
 # ONNX Runtime supplies its own domains to a model that does not import them.
 ALWAYS_IMPORTED = "com.microsoft"
 _CONSTANT_DTYPES = {"float": "float32", "int": "int64", "string": "string"}
@@ -101,11 +98,44 @@ class OnnxNode(FromSource, Node):
 
     @property
     def scope(self) -> tuple[str, ...]:
-        for entry in self.source.remainder.message.metadata_props:
-            if entry.key == _SCOPES_KEY:
-                paths = ["", *filter(None, re.findall(r"'([^']*)'", as_text(entry.value))[:-1])]
-                return tuple(path.removeprefix(f"{outer}.") for outer, path in pairwise(paths))
-        return tuple(filter(None, self.label.split("/")[:-1]))
+        recorded = self._recorded_modules()
+        return recorded.scope if recorded else modules.named(self.name, self.defines) or ()
+
+    @property
+    def scope_classes(self) -> tuple[str, ...]:
+        recorded = self._recorded_modules()
+        return recorded.classes if recorded else ()
+
+    @property
+    def states_scope(self) -> bool:
+        return modules.named(self.name, self.defines) is not None or self._recorded_modules() is not None
+
+    @property
+    def given_name(self) -> str:
+        return modules.given_name(self.name)
+
+    @property
+    def is_gradient(self) -> bool:
+        # As ONNX Runtime's training graphs name them.
+        return "_Grad/" in self.name or self.info.is_training
+
+    def _recorded_modules(self) -> modules.Modules | None:
+        if isinstance(self.source, Matched) and modules.SCOPES_KEY not in self.source.text:
+            return None
+        entries = self.source.remainder.message.metadata_props
+        if not entries:
+            return None
+        scopes = classes = ""
+        for entry in entries:
+            if entry.key == modules.SCOPES_KEY:
+                scopes = as_text(entry.value)
+            elif entry.key == modules.CLASSES_KEY:
+                classes = as_text(entry.value)
+        if not scopes:
+            return None
+        found = modules.recorded(scopes, classes)
+        is_layer = self.info.category == "layer" and len(self.inputs) > 1
+        return modules.before_folding(found, self.inputs[1]) if is_layer else found
 
     @property
     def constant(self) -> Tensor | None:

@@ -134,10 +134,14 @@ _ROWS: list[OpRow] = [
     ),
     ("IsVariableInitialized VarIsInitializedOp", OpInfo(cost=free, initializes=True)),
     (
-        """Save SaveV2 SaveSlices Restore RestoreV2 RestoreSlice MergeV2Checkpoints ScalarSummary
-        HistogramSummary ImageSummary AudioSummary AudioSummaryV2 TensorSummary TensorSummaryV2 MergeSummary
-        WriteSummary WriteScalarSummary WriteHistogramSummary WriteImageSummary""",
+        "Save SaveV2 SaveSlices Restore RestoreV2 RestoreSlice MergeV2Checkpoints",
         OpInfo("data", cost=free, is_bookkeeping=True),
+    ),
+    (
+        """ScalarSummary HistogramSummary ImageSummary AudioSummary AudioSummaryV2 TensorSummary
+        TensorSummaryV2 MergeSummary WriteSummary WriteScalarSummary WriteHistogramSummary
+        WriteImageSummary""",
+        OpInfo("data", cost=free, is_bookkeeping=True, summarizes=True),
     ),
     ("Identity StopGradient Snapshot DisableCopyOnRead", kinds.PASS_THROUGH),
     (

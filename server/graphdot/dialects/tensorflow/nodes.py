@@ -19,6 +19,7 @@ from graphdot.text.span import Span
 
 _REF = re.compile(r"(.*[^:]):(\w+):([0-9]{1,9})|(.*):([0-9]{1,9})|([^:]+):([A-Za-z_]\w*)", re.S)
 _USUAL_REF = re.compile(r"([^:^]++)(?::[a-z_]\w*+)?:[0-9]")
+_GRADIENT_SCOPE = re.compile(r"(^|/)(gradients(_\d+)?|gradient_tape)/")
 COLOCATION = "loc:@"
 # An attribute may claim any number of outputs; more than this are not believed.
 _MAX_OUTPUTS = 65_536
@@ -66,6 +67,13 @@ class TensorflowNode(FromSource, Node):
         if self._info is None:
             self._info = op_info(self.op)
         return self._info
+
+    @property
+    def is_gradient(self) -> bool:
+        if "gradient" in self.name and _GRADIENT_SCOPE.search(self.name):
+            return True
+        # The gradient of a convolution's input is also how a transposed convolution is written.
+        return self.info.is_training and not self.op.endswith(("BackpropInput", "BackpropInputV2"))
 
     @property
     def refs(self) -> tuple[Ref, ...]:

@@ -55,6 +55,10 @@ class Style(ABC):
     def arrow(self, arrow: Arrow) -> Attributes:
         return {"style": "dotted"} if arrow.control else {}
 
+    def arrow_notes(self, arrow: Arrow) -> list[str]:
+        """Further lines for its tooltip."""
+        return []
+
     def is_reversed(self, arrow: Arrow) -> bool:
         return False
 

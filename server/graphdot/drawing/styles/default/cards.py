@@ -9,26 +9,30 @@ from graphdot.analysis.costs.local import MAX_NODES_AT_ONCE
 from graphdot.analysis.costs.wording import flops_text, parameters_text
 from graphdot.caching import lazy
 from graphdot.drawing.styles.base import Style
-from graphdot.drawing.styles.default.rows import SHAPE_CHARACTERS, Rows, small_values
-from graphdot.drawing.text import shorten
-from graphdot.ir.graph import Graph
+from graphdot.drawing.styles.default.names import NAME_CHARACTERS, box_names
+from graphdot.drawing.styles.default.rows import Rows, small_values
+from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.problems import Problem
-from graphdot.ir.types import ValueType
+from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.text.wording import counted, cut, cut_start
 from graphdot.view.folding import stored_twin
-from graphdot.view.model_view import page_of
+from graphdot.view.grouping.bundles import patterns
+from graphdot.view.grouping.scopes import without_echoes
+from graphdot.view.groups import Group, positions_of
+from graphdot.view.outline import Outline
+from graphdot.view.precision import Precision
 from graphdot.view.scene import Box, Frame
-from graphdot.view.summary import box_cost, leaving, op_counts
+from graphdot.view.summary import box_cost, held_cost, leaving, op_counts
 
-_NAME_CHARACTERS = 32
 _OP_CHARACTERS = 48
 _MAX_SHAPES = 3
 _MAX_LISTED_OPS = 3
 # A stub looks this far upstream for the input that its value derives from.
 _MAX_HOPS = 32
-_NUMBERED = re.compile(r"((n|node_?)?\d+)?", re.IGNORECASE)
+_NORMALIZATION = re.compile(r"norm|(\b|_)(bn|ln)(\b|_|\d)", re.IGNORECASE)
+_ACTIVATION = re.compile(r"[gsr]e?i?lu|swish|mish|(\b|_)act(\b|_|v|iv)", re.IGNORECASE)
 # The kinds of op that tell what a group does, most telling first.
 _TELLING = ("layer", "normalization", "pooling", "activation", "other", "quantization", "arithmetic")
 
@@ -42,6 +46,8 @@ class Card:
     shapes: list[str] = field(default_factory=list)
     footnotes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    # What of it falls back to floats, in a quantized model.
+    in_floats: str = ""
     # Empty where no one kind of op stands for the box.
     category: str = ""
 
@@ -52,13 +58,14 @@ class Cards:
         self._analysis = style.analysis
         self._model_view = style.scene.model_view
         self._rows = Rows(style)
+        self._precisions: dict[Outline, Precision] = {}
 
     def card(self, box: Box) -> Card:
         if box.kind == "stub":
             return self._stub(box)
         member = box.member
         if box.group:
-            card = self._group(box)
+            card = self._group(box, box.group)
         elif isinstance(member, Node) and box.kind not in ("input", "output"):
             card = self._op(box, member)
         else:
@@ -67,7 +74,7 @@ class Cards:
             if others:
                 far_name = self._far_name(others[0]) if len(others) == 1 else f"{len(others):,} others"
                 card.footnotes.append(f"{sign} {far_name}")
-        card.problems = sorted(self._problems.get(box, ()), key=lambda problem: problem.severity != "error")
+        card.problems = self._sorted_problems(box)
         return card
 
     def name(self, box: Box) -> str:
@@ -83,26 +90,112 @@ class Cards:
         for _ in range(_MAX_HOPS):
             if len(sources := self._sources.get(root, [])) == 1:
                 root = sources[0]
-        is_derived = root is not far and root.kind == "input"
+        is_derived = root is not far and root.end_kind == "input"
         return Card(self._far_name(far), [f"from {self._far_name(root)}"] * is_derived)
 
-    def _group(self, box: Box) -> Card:
-        assert box.group
-        group = box.group
-        outline = box.frame.outline
-        leaves = box.group.leaves()
-        card = self._summary(box, leaves, weights=not (group.training or group.upkeep))
-        if group.compact:
-            nodes = [node for at in leaves if isinstance(node := outline.members[at], Node)]
-            for layer in (node for node in nodes if node.info.category == "layer"):
-                card.rows = self._rows.of(box.frame, layer)
-        elif group.like:
-            card.captions[1:] = [f"like {cut(group.like.label, _NAME_CHARACTERS)}"]
-        if not group.upkeep:
-            card.shapes = self._describe(
-                [self._analysis.type_of(value) for value in leaving(outline, leaves)], 2
-            )
+    def title(self, box: Box) -> Card:
+        """What an open box says of itself."""
+        member = box.member
+        card = Card(self.name(box))
+        if box.group and box.group.kind != "bundle":
+            card = self._group(box, box.group)
+            card.rows, card.shapes = [], []
+        elif isinstance(member, Node) and box.position is not None:
+            totals = self._summary(box, [box.position])
+            card = Card(card.title, totals.captions[:1], footnotes=totals.footnotes)
+            if not self._model_view.calls.sites(box.frame.graph)[box.position][0].is_call:
+                card.title, card.captions = member.op, [card.title, *card.captions]
+        if len(box.children) == 1 and box.children[0].open and not box.exemplar:
+            # Its only child has the same totals.
+            card = Card(card.title, [box.group.module_class] if box.group else [])
+        if member or box.exemplar:
+            card.problems = self._sorted_problems(box)
         return card
+
+    def precision(self, outline: Outline) -> Precision:
+        if outline not in self._precisions:
+            self._precisions[outline] = Precision(self._analysis, outline)
+        return self._precisions[outline]
+
+    def _group(self, box: Box, group: Group) -> Card:
+        outline = box.frame.outline
+        if group.kind == "bundle":
+            return self._bundle(box, group)
+        card = self._summary(box, group.positions, weights=not group.upkeep)
+        size, ops = card.captions
+        card.captions = [cut(group.module_class, NAME_CHARACTERS), size]
+        if group.kind == "stack":
+            card.title += f" ×{len(group.parts):,}"
+            card.captions += self._each(box, group)
+        if group.like and not group.compact:
+            card.captions.append(f"like {cut(group.like.label, NAME_CHARACTERS)}")
+        elif not (group.module_class or box.open):
+            card.captions.append(ops)
+        if group.compact:
+            self._describe_layer(box, group, card)
+        if not (group.upkeep or box.open):
+            values = leaving(outline, group.positions)
+            card.shapes = self._describe([self._carried(outline, value) for value in values], 2)
+        if floats := len(self.precision(outline).in_floats.intersection(group.positions)):
+            card.in_floats = f"{counted(floats, 'op')} in floats"
+        return card
+
+    def _each(self, box: Box, stack: Group) -> list[str]:
+        """What one member of a stack holds."""
+        first, outline = stack.parts[0], box.frame.outline
+        own = held_cost(self._analysis, outline.graph, positions_of(first), work=False)
+        each = [f"{parameters_text(own)} each"] if own.parameters else []
+        drawn = [f"{cut(box.exemplar.label, NAME_CHARACTERS)} is drawn"] if box.exemplar else []
+        lines = [" · ".join(each + drawn)]
+        sharing = [part for part in stack.parts if isinstance(part, Group) and part.shared_ops]
+        if sharing:
+            lines.append(f"{counted(sum(part.shared_ops for part in sharing), 'op')} shared by all")
+        return lines
+
+    def _describe_layer(self, box: Box, group: Group, card: Card) -> None:
+        """A compact group shows the weights and settings of its one layer."""
+        outline = box.frame.outline
+        layers = [outline.members[at] for at in group.positions if outline.flow.is_layer(at)]
+        for layer in (node for node in layers if isinstance(node, Node)):
+            card.rows = self._rows.of(box.frame, layer)
+        # Spelt out in arithmetic, a norm or an activation has no op of its own kind.
+        name = f"{group.module_class} {group.label.rpartition('/')[2]}"
+        if not layers and _NORMALIZATION.search(name):
+            card.category = "normalization"
+        elif not layers and _ACTIVATION.search(name):
+            card.category = "activation"
+
+    def _bundle(self, box: Box, bundle: Group) -> Card:
+        outline = box.frame.outline
+        members = [outline.members[at] for at in bundle.positions]
+        names = patterns([member.name for member in members])
+        captions = [cut_start(name, NAME_CHARACTERS) for name in names[:_MAX_SHAPES]]
+        types = [
+            self._analysis.declared_type(outline.graph, member)
+            if isinstance(member, Declared)
+            else next(iter(self._analysis.output_types(outline.graph, member)), UNKNOWN)
+            for member in members
+        ]
+        shapes = list(dict.fromkeys(self._end_text(self._style.visible(found)) for found in types))
+        if len(shapes) > _MAX_SHAPES:
+            shapes[1:] = [f"and {len(shapes) - 1:,} more shapes"]
+        title = f"{self.name(box)} ×{len(members):,}"
+        return Card(title, captions + ["…"] * (len(names) > _MAX_SHAPES), shapes=shapes, category="data")
+
+    def _end_text(self, found: ValueType) -> str:
+        return self._rows.shape_text(found, with_dtype=True)
+
+    def _carried(self, outline: Outline, value: Value) -> ValueType:
+        """Its type, as it travels: a value that is quantized at once has the dtype of its integers."""
+        found = self._analysis.type_of(value)
+        position = outline.graph.wiring.position[value.producer]
+        if rescaled := outline.folding.rescaled(position):
+            return self._analysis.type_of(Value(outline.graph, outline.members[rescaled], 0))
+        stored = self.precision(outline).stored_as(position, value.port)
+        return found._replace(dtype=stored.dtype) if stored else found
+
+    def _sorted_problems(self, box: Box) -> list[Problem]:
+        return sorted(self._problems.get(box, ()), key=lambda problem: problem.severity != "error")
 
     def _op(self, box: Box, node: Node) -> Card:
         assert box.position is not None
@@ -112,11 +205,28 @@ class Cards:
                 card.rows = self._rows.constants(box.frame, node)[:1]
         else:
             title = cut(node.op, _OP_CHARACTERS) or "(no op)"
-            card = Card(title, [self.name(box)], self._rows.of(box.frame, node), category=node.info.category)
+            card = Card(
+                title,
+                [self._module_line(box, node)],
+                self._rows.of(box.frame, node),
+                category=node.info.category,
+            )
             if box.graphs:
                 card.captions += self._summary(box, [box.position]).captions
         card.shapes = self._shapes(box)
+        if box.position in self.precision(box.frame.outline).in_floats:
+            card.in_floats = "in floats"
         return card
+
+    def _module_line(self, box: Box, node: Node) -> str:
+        """An op that is a whole module has that module's class beside its name."""
+        name, classes = self.name(box), node.scope_classes
+        home = box.frame.outline.home(box.position or 0)
+        is_module = home is not None and len(without_echoes(node.scope)) > home.depth
+        if not (name and is_module and len(classes) == len(node.scope) and classes[-1]):
+            return name
+        is_plain = node.op.casefold().startswith(classes[-1].casefold().rstrip("123d"))
+        return name if is_plain else f"{name} · {cut(classes[-1], NAME_CHARACTERS)}"
 
     def _end(self, box: Box) -> Card:
         """An input, an output or an initializer."""
@@ -133,7 +243,7 @@ class Cards:
         elif isinstance(member, Declared) and box.kind == "constant":
             tensor = stored_twin(box.frame.graph, member).constant
             card.rows = [("value", values)] if tensor and (values := small_values(tensor)) else []
-        card.shapes = [cut(found.describe(short=True), SHAPE_CHARACTERS) for found in types[:1]]
+        card.shapes = [self._end_text(found) for found in types[:1]]
         return card
 
     def _summary(self, box: Box, positions: list[int], *, weights: bool = True) -> Card:
@@ -156,15 +266,18 @@ class Cards:
         listed: list[str] = []
         for op in counts if is_small and len(counts) <= _MAX_LISTED_OPS else ranked[:_MAX_LISTED_OPS]:
             item = f"{counts[op]:,} {op}" if counts[op] > 1 else op
-            if not listed or len(", ".join([*listed, item])) <= _NAME_CHARACTERS:
-                listed.append(cut(item, _NAME_CHARACTERS))
+            if not listed or len(", ".join([*listed, item])) <= NAME_CHARACTERS:
+                listed.append(cut(item, NAME_CHARACTERS))
         ops = ", ".join(listed) + ", …" * (len(listed) < len(counts))
         category = infos[ranked[0]].category if is_small and ranked else ""
-        work = [flops_text(cost)] if cost.flops else []
+        work = [] if box.group and box.group.plumbing else list(filter(None, [flops_text(cost)]))
         return Card(self.name(box), [size, ops], footnotes=work, category=category)
 
     def _shapes(self, box: Box) -> list[str]:
         types = self._style.types(box)
+        if box.position is not None and box.frame.outline.folding.passed_on:
+            values = [box.frame.value(box.position, port) for port in range(len(types))]
+            types = tuple(self._carried(box.frame.outline, value) for value in values)
         if len(types) > 1 and box.position is not None:
             edges = box.frame.graph.wiring.outgoing[box.position]
             read = {edge.port for edge in edges if edge.kind != "control"}
@@ -173,9 +286,7 @@ class Cards:
 
     def _describe(self, types: list[ValueType], limit: int) -> list[str]:
         texts = dict.fromkeys(self._rows.shape_text(self._style.visible(found)) for found in types)
-        shown = [
-            cut(text, SHAPE_CHARACTERS) for text in texts if text and self._style.options.shapes != "off"
-        ]
+        shown = [text for text in texts if text and self._style.options.shapes != "off"]
         return shown if len(shown) <= limit else [*shown[: limit - 1], f"and {len(shown) - limit + 1:,} more"]
 
     def _callers(self, graph: Graph) -> list[tuple[Graph, Member]]:
@@ -184,7 +295,10 @@ class Cards:
         return [(site.caller, site.node) for site in reversed(route)]
 
     def _far_name(self, box: Box) -> str:
-        return cut_start(box.label.strip("/"), _NAME_CHARACTERS)
+        member = box.member
+        if isinstance(member, Node) and box.kind == "op" and not member.given_name:
+            return " ".join(filter(None, (member.op, cut_start(self.name(box), NAME_CHARACTERS))))
+        return cut_start(box.label.strip("/"), NAME_CHARACTERS)
 
     @lazy
     def _shows_flops(self) -> bool:
@@ -200,12 +314,7 @@ class Cards:
 
     @lazy
     def _names(self) -> dict[Box, str]:
-        names: dict[Box, str] = {}
-        scene = self._style.scene
-        for cluster in (scene.root, *scene.boxes):
-            own = [_own_name(child) for child in cluster.children]
-            names.update(zip(cluster.children, shorten(own, _NAME_CHARACTERS), strict=True))
-        return names
+        return box_names(self._style.scene)
 
     @lazy
     def _problems(self) -> dict[Box, list[Problem]]:
@@ -236,24 +345,3 @@ def _box_of(frame: Frame, member: Member) -> Box | None:
     if position is None:
         return None
     return frame.boxes.get(position) or frame.boxes.get(frame.outline.folding.host[position])
-
-
-def _own_name(box: Box) -> str:
-    member = box.member
-    if box.group:
-        return box.group.label
-    if not isinstance(member, Node) or box.kind in ("input", "output"):
-        return box.label
-    if len(box.graphs) == 1 and (member.info.control == "call" or box.graphs[0].name == member.op):
-        return page_of(box.graphs[0]).label
-    home = box.frame.outline.home(box.position or 0)
-    last = member.name.rpartition("/")[2]
-    # `Relu_3` and `n12` say no more than the type does.
-    is_generic = last.rstrip("0123456789_").casefold() in _spellings(member.op) or _NUMBERED.fullmatch(last)
-    scope = member.scope[home.depth if home else 0 :]
-    return "/".join(scope if is_generic else (*scope, last))
-
-
-def _spellings(op: str) -> tuple[str, ...]:
-    op = op.casefold()
-    return op.rstrip("0123456789_"), op.removesuffix("v2").removesuffix("v3"), f"node_{op}"

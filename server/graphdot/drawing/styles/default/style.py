@@ -10,13 +10,13 @@ from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.styles.base import Attributes, Style
 from graphdot.drawing.styles.default.cards import Card, Cards
 from graphdot.drawing.styles.default.heat import MEASURES, Heat
-from graphdot.drawing.text import escape
 from graphdot.drawing.themes import device_colors, mix
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.members import Node
 from graphdot.ir.op_info import CATEGORIES
+from graphdot.ir.types import ValueType
 from graphdot.text.wording import counted
-from graphdot.view.groups import Group
+from graphdot.view.placing import first_boxes
 from graphdot.view.scene import Arrow, Box, Scene
 
 _MESSAGE_COLUMNS, _MESSAGE_LINES = 36, 4
@@ -25,6 +25,10 @@ _SHADES = 4
 # With more loose ends than this, marking them says nothing.
 _MAX_RESULTS = 8
 _STRAIGHT_WEIGHT = 4
+_MAX_PARTS_READ = 8
+# The category whose colour marks what falls back to floats.
+_FLOATS = "activation"
+_FOOTNOTE_COLUMNS = 30
 
 
 class DefaultStyle(Style):
@@ -67,19 +71,17 @@ class DefaultStyle(Style):
             return {"label": label, "fillcolor": theme.background, "color": theme.line, **look}
         ink = title = theme.text
         muted = theme.muted
-        if box.kind in ("input", "output") and box.frame.parent:
+        is_end = box.end_kind in ("input", "output")
+        if is_end and box.frame.parent:
             fill, border = theme.box, theme.text
-        elif box.kind in ("input", "output"):
+        elif is_end:
             fill = border = theme.text
             ink = title = theme.background
             muted = mix(theme.background, theme.text, 0.2)
         elif self._heat:
             fill, border = self._heat.fill(box) or theme.box, theme.line
             muted = mix(theme.muted, theme.text, 0.6)
-            if (text := self._heat.text(box)) and not any(
-                text in said for said in card.captions + card.footnotes
-            ):
-                card.footnotes.append(text)
+            self._note_heat(box, card)
         elif color := self._device_color(box):
             fill, border = mix(theme.box, color, 0.25), color
         elif card.category and self.options.color_by == "category":
@@ -93,6 +95,10 @@ class DefaultStyle(Style):
         if box.open is False:
             card.title = f"+ {card.title}"
         look = {"fillcolor": fill, "color": border}
+        if box.group and box.group.kind in ("stack", "bundle"):
+            look["peripheries"] = "2"
+        if card.in_floats:
+            look |= {"color": theme.categories[_FLOATS], "penwidth": "2", "style": "filled,rounded,dashed"}
         if box in self._results:
             look |= {"color": theme.text, "penwidth": "2"}
         if card.problems:
@@ -101,42 +107,55 @@ class DefaultStyle(Style):
                 "color": theme.error if is_error else theme.warning,
                 "penwidth": "2.5" if is_error else "1.5",
             }
-            if box.kind in ("input", "output"):
+            if is_end:
                 look["fillcolor"], ink, title, muted = theme.box, theme.text, theme.text, theme.muted
         return {"label": markup.table(self._rows(card, title, ink, muted)), **look}
 
     def cluster(self, box: Box) -> Attributes:
-        theme, name = self.theme, self._cards.name(box)
-        member, note = box.member, ""
-        if (
-            isinstance(member, Node)
-            and not self.scene.model_view.calls.sites(box.frame.graph)[box.position or 0][0].is_call
-        ):
-            name, note = member.op, name
-        elif box.group and box.group.copies and box.group in self._repeated:
-            note = f"1 of {box.group.copies + 1:,}"
-        sign = "− " if box.group or member else ""
-        label = f"<b>{escape(sign + name, markup=True)}</b>"
-        if note:
-            label += f'<font point-size="{SMALL}" color="{theme.muted}">  {escape(note, markup=True)}</font>'
+        theme, card = self.theme, self._cards.title(box)
+        card.title = "− " * bool(box.group or box.member) + card.title
+        if box.exemplar:
+            # A click opens it into its members.
+            card.title = f"+{card.title[1:]}"
+        self._note_heat(box, card)
+        heat = self._heat and self._heat.fill(box)
         shade = min(len(box.lineage()), _SHADES) * theme.tint * 0.45
-        problems = self._cards.card(box).problems if member else []
+        muted = mix(theme.muted, theme.text, 0.6) if heat else theme.muted
+        firsts = self._first_boxes[box]
+        if not firsts[0].open:
+            # Beside a box, a title has more room in height than in width.
+            card.captions = [line for caption in card.captions for line in caption.split(" · ")]
+        rows = self._rows(card, theme.text, theme.text, muted)
+        is_faulty = any(problem.severity == "error" for problem in card.problems)
+        is_stack = box.group is not None and box.group.kind == "stack"
         return {
-            "label": f"<{label}>",
+            "label": markup.table([markup.flush_left(row) for row in rows]),
             "style": "filled,rounded",
-            "fillcolor": mix(theme.background, theme.line, shade),
-            "color": theme.error if any(p.severity == "error" for p in problems) else theme.border,
-            "penwidth": f"{theme.pen:g}",
+            "fillcolor": heat or mix(theme.background, theme.line, shade),
+            "color": theme.error if is_faulty else theme.line if is_stack else theme.border,
+            "penwidth": f"{theme.pen * (2 if is_stack else 1):g}",
             "margin": "10",
+            "beside": " ".join(first.id for first in firsts),
         }
 
     def arrow(self, arrow: Arrow) -> Attributes:
         look = {"style": "dashed"} if arrow.closes_loop else super().arrow(arrow)
+        if self._integers(arrow):
+            self._categories.add("quantization")
+            look = {**look, "color": self.theme.categories["quantization"]}
         if not arrow.ranks:
             return {**look, "constraint": "false"}
-        if arrow.length > 1:
-            return {**look, "minlen": str(arrow.length)}
+        # An arrow from a frame would be all head.
+        if (length := arrow.length + bool(arrow.source.exemplar)) > 1:
+            return {
+                **look,
+                "minlen": str(length),
+                "weight": str(_STRAIGHT_WEIGHT if arrow.length == 1 else 1),
+            }
         return {**look, "weight": str(_STRAIGHT_WEIGHT)} if arrow.straight else look
+
+    def arrow_notes(self, arrow: Arrow) -> list[str]:
+        return [f"as {found.dtype}" for found in dict.fromkeys(self._integers(arrow))][:1]
 
     def legend(self) -> dict[str, str]:
         if self._heat:
@@ -153,7 +172,8 @@ class DefaultStyle(Style):
             right = markup.font(value, ink, SMALL)
             rows.append(f'<tr><td align="left">{left}</td><td align="right">{right}</td></tr>')
         rows += [markup.line(shape, ink, SMALL, bold=True) for shape in card.shapes]
-        rows += [markup.line(footnote, muted, SMALL) for footnote in card.footnotes]
+        rows += [markup.line(line, muted, SMALL) for note in card.footnotes for line in _by_terms(note)]
+        rows.append(markup.line(card.in_floats, self.theme.categories[_FLOATS], SMALL, bold=True))
         if card.problems:
             first = card.problems[0]
             color = self.theme.error if first.severity == "error" else self.theme.warning
@@ -163,6 +183,21 @@ class DefaultStyle(Style):
             more = f"and {counted(len(card.problems) - 1, 'more problem')}" * (len(card.problems) > 1)
             rows += [markup.line(line, color, SMALL) for line in (*wrapped, more)]
         return rows
+
+    def _note_heat(self, box: Box, card: Card) -> None:
+        text = self._heat.text(box) if self._heat else ""
+        if text and not any(text in said for said in card.captions + card.footnotes):
+            card.footnotes.append(text)
+
+    def _integers(self, arrow: Arrow) -> list[ValueType]:
+        """The quantized types that an arrow carries; none unless all that it carries is quantized."""
+        found = []
+        for graph, edge in arrow.parts[:_MAX_PARTS_READ]:
+            carried = self._cards.precision(self.scene.model_view.outline(graph)).carried(edge)
+            if edge.kind != "data" or carried is None:
+                return []
+            found.append(carried)
+        return found
 
     def _device_color(self, box: Box) -> str | None:
         """A group has the colour of most of its ops."""
@@ -184,11 +219,14 @@ class DefaultStyle(Style):
         return results if len(results) <= _MAX_RESULTS else set()
 
     @lazy
-    def _repeated(self) -> set[Group | None]:
-        """The groups that a closed one is said to be like."""
-        closed = [box.group for box in self.scene.boxes if box.group and not box.open]
-        return {group.like for group in closed if not group.compact}
+    def _first_boxes(self) -> dict[Box, list[Box]]:
+        return first_boxes(self.scene)
 
     @lazy
     def _devices(self) -> dict[str, str]:
         return device_colors(self.analysis.model.graphs)
+
+
+def _by_terms(note: str) -> list[str]:
+    """A long formula takes a line for each term."""
+    return note.replace(" + ", "\n+ ").splitlines() if len(note) > _FOOTNOTE_COLUMNS else [note]

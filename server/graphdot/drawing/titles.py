@@ -1,0 +1,56 @@
+"""Keeps edges out of the titles of groups. This runs in the layout worker.
+
+Graphviz routes edges around nodes, but straight through a cluster's label. So for the layout each label
+becomes a node beside the cluster's first box, and in SVG its text goes back into the cluster.
+"""
+
+from __future__ import annotations
+
+import re
+
+import pygraphviz
+
+# A cluster's attribute: the ids of the children that nothing inside it feeds, the highest first.
+BESIDE = "beside"
+
+_TITLE_NODE = re.compile(r'<g id="([^"]+)_title" class="node">\n(.*?)</g>\n', re.DOTALL)
+_CLUSTER = re.compile(r'(<g id="([^"]+)" class="cluster">\n.*?)(</g>\n)', re.DOTALL)
+
+
+def make_title_nodes(graph: pygraphviz.AGraph) -> None:
+    clusters = list(graph.subgraphs())
+    for cluster in clusters:
+        clusters += cluster.subgraphs()
+    titled = {cluster.graph_attr["id"]: cluster for cluster in clusters if cluster.graph_attr.get(BESIDE)}
+    firsts = {id: cluster.graph_attr[BESIDE].split() for id, cluster in titled.items()}
+    for id, cluster in titled.items():
+        label = f"<{cluster.graph_attr['label']}>"
+        cluster.add_node(_title(id), id=_title(id), label=label, shape="plain", style="solid")
+        cluster.graph_attr["label"] = ""
+    for id, cluster in titled.items():
+        # Above another title, it takes a row of its own.
+        is_above = firsts[id][0] in titled
+        for number, first in enumerate(firsts[id]):
+            head = _title(first) if first in titled else first
+            cluster.add_edge(_title(id), head, style="invis", minlen=int(is_above), weight=int(not number))
+        first = id
+        while is_above and first in titled:
+            first = firsts[first][0]
+        # What feeds the cluster stays above that row.
+        for edge in graph.in_edges(first) if is_above else ():
+            if not cluster.has_node(edge[0]) and edge.attr.get("constraint") != "false":
+                graph.add_edge(edge[0], _title(id), style="invis", weight=0)
+    # The second pass of ordering would move titles to the right of their boxes.
+    graph.graph_attr["remincross"] = "false"
+
+
+def _title(id: str) -> str:
+    return f"{id}_title"
+
+
+def with_titles_in_clusters(svg: str) -> str:
+    texts = dict(_TITLE_NODE.findall(svg))
+    if not texts:
+        return svg
+    svg = _TITLE_NODE.sub("", svg)
+    return _CLUSTER.sub(lambda cluster: cluster[1] + texts.get(cluster[2], "") + cluster[3], svg)

@@ -1,0 +1,96 @@
+"""Numbers that are equal for ops, and for groups, of the same structure."""
+
+from graphdot.ir.members import Node
+from graphdot.ir.wiring import WiredEdge
+from graphdot.view.folding import Origin
+from graphdot.view.grouping.flow import Flow, Siblings
+from graphdot.view.groups import Group
+
+# The ops whose attributes, such as a stride, make a block a different one.
+_CONFIGURED = ("layer", "activation", "normalization", "pooling")
+_OUTSIDE = 0
+
+
+class Forms:
+    def __init__(self, flow: Flow, *, detailed: bool) -> None:
+        """Only if `detailed` do the shapes of weights and the attributes count, which takes parsing."""
+        self._flow = flow
+        self._detailed = detailed
+        self._of_op: dict[int, int] = {}
+        self._of_constant: dict[int, object] = {}
+
+    def of_children(self, siblings: Siblings) -> list[int]:
+        """It notes each group's `shared_ops`, which make no difference to its form."""
+        groups = sum(isinstance(child, Group) for child in siblings.children)
+        forms = []
+        for n, child in enumerate(siblings.children):
+            if not isinstance(child, Group):
+                forms.append(self._op(child))
+            elif groups == 1:
+                forms.append(id(child))
+            else:
+                forms.append(self._group(child, n, siblings))
+        return forms
+
+    def _group(self, group: Group, n: int, siblings: Siblings) -> int:
+        sources = self._flow.sources
+        shared = self._shared_work(group, n, siblings)
+        group.shared_ops = len(shared)
+        # Each op's number takes in those of all before it, so the numbers together tell the wiring.
+        numbers: dict[int, int] = {}
+        for at in group.positions:
+            if at not in shared:
+                numbers[at] = hash((self._op(at), *[numbers.get(source, _OUTSIDE) for source in sources[at]]))
+        return hash(tuple(sorted(numbers.values())))
+
+    def _shared_work(self, group: Group, n: int, siblings: Siblings) -> set[int]:
+        """The ops before its first layer whose results its siblings use just as it does."""
+        flow, index_at = self._flow, siblings.index_at
+        early: dict[int, None] = {}
+        for at in group.positions:
+            if flow.is_layer(at):
+                continue
+            if all(source in early or index_at.get(source) != n for source in flow.sources[at]):
+                early[at] = None
+        # An op that is run only for its result's shape is no part of the flow.
+        outgoing = flow.folding.graph.wiring.outgoing
+        shared = {at for at in group.positions if not flow.readers[at] and _is_measured(flow, outgoing[at])}
+        for at in reversed(early):
+            inside = [reader for reader in flow.readers[at] if index_at.get(reader) == n]
+            outside = [reader for reader in flow.readers[at] if index_at.get(reader, n) != n]
+            uses = {flow.members[reader].what for reader in inside}
+            if inside and (shared.issuperset(inside) or any(flow.members[r].what in uses for r in outside)):
+                shared.add(at)
+        return shared if 2 * len(shared) < len(group.positions) else set()
+
+    def _op(self, at: int) -> int:
+        member = self._flow.members[at]
+        if not isinstance(member, Node):
+            return hash(member.what)
+        if not self._detailed:
+            return hash(member.op)
+        if at not in self._of_op:
+            folding = self._flow.folding
+            edges = folding.graph.wiring.incoming[at]
+            sources = [edge.source for edge in edges if folding.origin[edge.source] != Origin.DATA]
+            folded = map(self._constant, sources)
+            is_configured = member.info.category in _CONFIGURED
+            telling = member.info.telling_attributes(member.attributes) if is_configured else []
+            settings = sorted((name, attribute.describe()) for name, attribute in telling)
+            bodies = [len(body) for _, body in member.runs(folding.graph)]
+            self._of_op[at] = hash((member.distinct_op, *folded, *settings, *bodies))
+        return self._of_op[at]
+
+    def _constant(self, at: int) -> object:
+        """The shape and dtype of the weight behind an input. Exporters spell sizes in too many ways."""
+        if at not in self._of_constant:
+            folding = self._flow.folding
+            weight = folding.weight_behind(at)
+            types = () if weight is None else self._flow.members[weight].stated_types(folding.graph)
+            held = [found.element or found for found in types]
+            self._of_constant[at] = tuple((each.dtype, each.shape) for each in held if each.dtype != "int64")
+        return self._of_constant[at]
+
+
+def _is_measured(flow: Flow, edges: list[WiredEdge]) -> bool:
+    return bool(edges) and all(flow.infos[edge.target].reads_shape for edge in edges)
