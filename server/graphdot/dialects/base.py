@@ -84,6 +84,12 @@ class Dialect:
     # Whether `tensor_data` gives the first elements of a sparse tensor, zeros included.
     expands_sparse: bool = False
 
+    def warm_up(self) -> None:
+        """Does ahead what the first file would wait for. A dialect adds the loading of its table of ops."""
+        for form in self.text_forms.values():
+            if form.root:
+                form.root.compile()
+
     # Reading
 
     @property

@@ -22,5 +22,5 @@ def warm_up(server: Server) -> None:
 def _load_while_idle(server: Server, names: Sequence[str]) -> None:
     """One dialect at a time, so that a file which arrives waits for no more than one."""
     if names and server.files.is_empty:
-        _ = load(names[0]).text_forms
+        load(names[0]).warm_up()
         asyncio.get_running_loop().call_later(_PAUSE_SECONDS, _load_while_idle, server, names[1:])

@@ -45,6 +45,13 @@ class Place:
             and (child := of_type.child(name))
         ]
 
+    def compile(self) -> None:
+        """Makes now the patterns of the records here and further in."""
+        for record in self.records:
+            _ = record.match, record.match_identity
+        for place in self.inner.values():
+            place.compile()
+
     def owner_of(self, name: str) -> Place:
         """Where a message of this name belongs: here or, if a brace is missing, further out."""
         place: Place | None = self

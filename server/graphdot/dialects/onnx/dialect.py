@@ -10,6 +10,7 @@ from graphdot.dialects.onnx.external import external_files
 from graphdot.dialects.onnx.external_checks import check_external_data
 from graphdot.dialects.onnx.naming import NAMING
 from graphdot.dialects.onnx.reader import READERS
+from graphdot.dialects.onnx.signatures import newest_opset
 from graphdot.dialects.text_form import TextForm
 from graphdot.inference.engine import Frameworks, ShapeEngine
 from graphdot.ir.attributes import Tensor
@@ -23,6 +24,10 @@ from graphdot.storage.sources import Source
 
 
 class Onnx(Dialect):
+    def warm_up(self) -> None:
+        super().warm_up()
+        newest_opset("")
+
     def read_binary(self, source: Source, form: str) -> Model:
         return binary.read_message(source, form, READERS)
 

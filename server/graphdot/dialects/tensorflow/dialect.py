@@ -27,6 +27,10 @@ from graphdot.storage.versions import FileVersion
 
 
 class Tensorflow(Dialect):
+    def warm_up(self) -> None:
+        super().warm_up()
+        op_names()
+
     def read_binary(self, source: Source, form: str) -> Model:
         if form == EVENTS:
             from graphdot.dialects.tensorflow.events import read_logged_graph

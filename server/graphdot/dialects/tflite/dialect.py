@@ -20,6 +20,10 @@ from graphdot.storage.sources import Source
 
 
 class Tflite(Dialect):
+    def warm_up(self) -> None:
+        super().warm_up()
+        op_names()
+
     def read_binary(self, source: Source, form: str) -> Model:
         return reader.read_binary(source)
 
