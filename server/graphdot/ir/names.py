@@ -56,13 +56,21 @@ class GraphNames:
         self._probes += 1
         if self._probes > _PROBES_BEFORE_MERGING:
             return self._typed.get(name, ())
-        return [member for segment in self.body.naming(name) for member in segment.typed.get(name, ())]
+        if name not in self._probed:
+            segments = self.body.naming(name)
+            self._probed[name] = [member for segment in segments for member in segment.typed.get(name, ())]
+        return self._probed[name]
 
     def annotated_type(self, name: str) -> ValueType:
         stated = UNKNOWN
         for member in self.declarations(name):
             stated = stated.refined(member.type)
         return stated
+
+    @lazy
+    def _probed(self) -> dict[str, list[Declared]]:
+        """One hover asks for the declarations of each name several times."""
+        return {}
 
     @lazy
     def _typed(self) -> dict[str, list[Declared]]:
