@@ -99,6 +99,7 @@ export interface Box {
   parent: string | null;
   open: boolean | null;
   graphs: string[];
+  stack?: { members: number; drawnOnce: boolean };
 }
 
 export interface Problem {

@@ -64,7 +64,7 @@ export function listenForGestures(stage: Stage, navigator: Navigator, startSearc
     Backspace: () => {
       const { box } = navigator;
       const group = box?.open ? box : box && stage.drawing?.parentOf(box);
-      if (group?.open) void navigator.toggle(group);
+      if (group?.open) void navigator.toggle(group, false);
       else navigator.leaveGraph();
     },
     Escape: () => {
@@ -101,7 +101,9 @@ export function listenForGestures(stage: Stage, navigator: Navigator, startSearc
 
 /** A closed group opens wherever it is clicked. A call, or an open group, has its sign in its title. */
 function togglesAt(box: Placed, event: MouseEvent, scale: number): boolean {
-  const onTitle = event.clientY - box.element.getBoundingClientRect().top < HEADER_HEIGHT * scale;
+  // An open group's title may stand lower, beside its first box.
+  const onText = box.open === true && event.target === box.element.querySelector("text");
+  const onTitle = onText || event.clientY - box.element.getBoundingClientRect().top < HEADER_HEIGHT * scale;
   return box.open !== null && (onTitle || (box.kind === "group" && !box.open));
 }
 

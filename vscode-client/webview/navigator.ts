@@ -74,10 +74,11 @@ export class Navigator {
     if (!typing) this.arrive(signal);
   }
 
-  async toggle(box: Placed): Promise<void> {
+  /** A stack that is drawn once is open already, and opens further, into its members. */
+  async toggle(box: Placed, open = !box.open || box.stack?.drawnOnce === true): Promise<void> {
     const { stage } = this;
     void this.select(box);
-    const drawn = await stage.show(withGroups(stage.view, [box.key], !box.open), { hold: box });
+    const drawn = await stage.show(withGroups(stage.view, [box.key], open), { hold: box });
     if (drawn && this.box?.open === false) stage.viewport.bringIntoView(this.box.bounds);
   }
 
@@ -136,7 +137,9 @@ export class Navigator {
       view = { ...view, graph: description.graph, focus: undefined };
       path = (await this.describe({ key: description.key }, signal, view))?.path ?? path;
     }
-    if (!signal.aborted) await stage.show(withGroups(view, path.slice(0, -1), true));
+    // Asking for a stack that is drawn once would open it into its members.
+    const closed = path.slice(0, -1).filter((key) => !stage.drawing?.find(key)?.stack?.drawnOnce);
+    if (!signal.aborted) await stage.show(withGroups(view, closed, true));
   }
 
   private arrive(signal: AbortSignal): void {

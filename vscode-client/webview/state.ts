@@ -52,6 +52,12 @@ export function withGroups(view: View, keys: string[], open: boolean): View {
   };
 }
 
+/** A new rule for what is open replaces the old one, and the user's clicks. */
+export function withOption(view: View, name: string, value: unknown): View {
+  if (name !== "collapse" && name !== "levels") return { ...view, chosen: { ...view.chosen, [name]: value } };
+  return { ...view, open: [], closed: [], chosen: { ...view.chosen, levels: undefined, [name]: value } };
+}
+
 export function renderOptions(
   { graph, open, closed, reveal, focus, chosen }: View,
   defaults: Options,

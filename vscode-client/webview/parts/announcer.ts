@@ -6,7 +6,8 @@ export function announcer(navigator: Navigator): HTMLElement {
   const region = element("div", { className: "announcer", ariaLive: "polite" });
   navigator.onChange(() => {
     const { description, box } = navigator;
-    const state = typeof box?.open === "boolean" && (box.open ? "open" : "closed");
+    const state =
+      typeof box?.open === "boolean" && (box.stack?.drawnOnce ? "drawn once" : box.open ? "open" : "closed");
     const text = [description?.title, description?.subtitle, state].filter(Boolean).join(", ");
     if (region.textContent !== text) region.textContent = text;
   });

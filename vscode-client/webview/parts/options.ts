@@ -2,6 +2,7 @@ import type { OptionSpec } from "../../shared/protocol";
 import { button, element, field, select } from "../dom";
 import { request } from "../host";
 import type { Stage } from "../stage";
+import { withOption } from "../state";
 import { type Popover, popover } from "./popover";
 
 /** Options that the preview's gestures set, or that only concern a picture on paper or in a notebook. */
@@ -11,11 +12,12 @@ const NOT_OFFERED = new Set([
 ]);
 const FOR_COMPARING = new Set(["rankdir", "deadline"]);
 /** After these, little of the old picture is where it was. */
-const REARRANGING = new Set(["style", "rankdir", "collapse"]);
+const REARRANGING = new Set(["style", "rankdir", "collapse", "levels"]);
 const LABELS: Record<string, string | undefined> = {
   rankdir: "Direction",
   colorBy: "Colour by",
   opColor: "Op colour",
+  levels: "Open levels",
   deadline: "Deadline (s)",
   ranksep: "Rank spacing",
   nodesep: "Node spacing",
@@ -31,9 +33,7 @@ export function optionsMenu(stage: Stage): Popover {
   let specs: OptionSpec[] = [];
 
   const choose = (name: string, value: unknown) => {
-    const view = { ...stage.view, chosen: { ...stage.view.chosen, [name]: value } };
-    const groups = name === "collapse" && { open: [], closed: [] };
-    void stage.show({ ...view, ...groups }, REARRANGING.has(name) ? "afresh" : undefined);
+    void stage.show(withOption(stage.view, name, value), REARRANGING.has(name) ? "afresh" : undefined);
   };
   const offered = ({ name, type, styles }: OptionSpec) => {
     const style = text(stage.options.style ?? specs.find((spec) => spec.name === "style")?.default);

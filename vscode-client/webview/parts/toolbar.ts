@@ -1,8 +1,9 @@
 import type { ExportFormat } from "../../shared/protocol";
-import { button, element, fill, icon, select } from "../dom";
+import { button, element, fill, icon, iconButton, select } from "../dom";
 import { request } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
+import { withOption } from "../state";
 import { optionsMenu } from "./options";
 import { pinsMenu } from "./pins";
 import { type Popover, popover } from "./popover";
@@ -14,11 +15,21 @@ export function toolbar(stage: Stage, navigator: Navigator, search: HTMLElement)
   const analysis = stage.context.baseline ? [] : [problemsMenu(stage, navigator), pinsMenu(stage)];
   const menus = [...analysis, optionsMenu(stage), exportMenu(stage)];
   const tools = menus.flatMap((menu) => [menu.button, menu.panel]);
-  const bar = element("header", "toolbar", breadcrumbs(stage, navigator), search, ...tools);
+  const bar = element("header", "toolbar", breadcrumbs(stage, navigator), search, everyOp(stage), ...tools);
   const update = () => (bar.hidden = !stage.drawing);
   stage.onChange(update);
   update();
   return bar;
+}
+
+/** Switches between the first picture and one of every op. */
+function everyOp(stage: Stage): HTMLElement {
+  const isOn = () => stage.options.collapse === "none" && stage.options.levels === undefined;
+  const toggle = iconButton("expand-all", "Show every op", () => {
+    void stage.show(withOption(stage.view, "collapse", isOn() ? "auto" : "none"), "afresh");
+  });
+  stage.onChange(() => (toggle.ariaPressed = String(isOn())));
+  return toggle;
 }
 
 /** The way to the graph on show. Its last step is the chooser among all the file's graphs. */
