@@ -90,3 +90,14 @@ class Parsed:
 def picture_size(svg):
     """In points."""
     return tuple(map(int, re.search(r'width="(\d+)pt" height="(\d+)pt"', svg).groups()))
+
+
+def stacks(picture):
+    """How many members each stack on show has."""
+    return [box["stack"]["members"] for box in picture.boxes.values() if "stack" in box]
+
+
+def title(picture, label):
+    """The lines of an open group's title."""
+    rows = picture.clusters()[label].graph_attr["label"].split("</tr>")[:-1]
+    return [html.unescape(re.sub("<[^>]*>", "", row)) for row in rows]

@@ -99,7 +99,8 @@ class Precision:
         is_requantized = all(self._infos[edge.target].category == "quantization" for edge in readers)
         if not (fused and readers and is_requantized and len(edges) == 1 and self._infos[at].is_elementwise):
             return False
-        return self._is_simulated(edges[0].source, fused=False)
+        source = edges[0].source
+        return self._infos[source].category == "layer" and self._is_simulated(source, fused=False)
 
     def _is_round_trip(self, at: int) -> bool:
         """Floats that were floats before they were quantized. A lone dequantizer gives none."""

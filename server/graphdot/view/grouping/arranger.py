@@ -199,7 +199,7 @@ class Arranger:
             if len(positions) == len(positions_of(siblings.children[n])):
                 children.append(siblings.children[n])
             else:
-                suffix = f"|{counts[n]}" if counts[n] > 1 else ""
+                suffix = f"|visit {counts[n]} at {group.depth}" if counts[n] > 1 else ""
                 children.append(self._scope(group, positions, group.key_suffix + suffix))
         return children
 
@@ -213,8 +213,13 @@ class Arranger:
         graph = self._graph
         first = graph.keys[self._flow.members[positions_of(parts[0])[0]]]
         key = f"{graph.id}|{kind}|{first.removeprefix(f'{graph.id}|')}"
-        nesting = sum(around.key.partition("|in|")[0] == key for around in parent.lineage())
-        return parent.gather(kind, label, parts, f"{key}|in|{nesting}" if nesting else key)
+        # Groups of one kind that start with the same op lie inside each other.
+        around = sum(group.key.partition("|in|")[0] == key for group in parent.lineage())
+        within, part = 0, parts[0]
+        while isinstance(part, Group) and part.parts:
+            within += part.kind == kind
+            part = part.parts[0]
+        return parent.gather(kind, label, parts, f"{key}|in|{around}|{within}" if around or within else key)
 
 
 def _only_hands_on(info: OpInfo) -> bool:

@@ -116,8 +116,19 @@ class Stacker:
 
     def _wired_alike(self, siblings: Siblings, run: _Run) -> Iterator[_Run]:
         def wiring(start: int) -> list[list[int]]:
-            inside = range(start, start + run.period)
-            return [[source - start for source in siblings.sources[n] if source >= start] for n in inside]
+            """A source inside is told by its place, and an op's other sources by when each is first read."""
+            outside: dict[int, int] = {}
+            found = []
+            for n in range(start, start + run.period):
+                child = siblings.children[n]
+                if isinstance(child, Group):
+                    found.append([source - start for source in siblings.sources[n] if source >= start])
+                    continue
+                places = [(siblings.index_at.get(at, -1) - start, at) for at in siblings.flow.sources[child]]
+                found.append(
+                    [place if place >= 0 else outside.setdefault(at, ~len(outside)) for place, at in places]
+                )
+            return found
 
         for _, alike in itertools.groupby(run.starts, key=wiring):
             starts = list(alike)

@@ -34,6 +34,8 @@ def stages(flow: Flow, positions: list[int]) -> dict[int, Stage]:
         if is_input(flow.members[at]) or flow.is_layer(at) or not fed.isdisjoint(sources):
             fed.add(at)
         own = _own_stage(flow.infos[at], is_fed=at in fed, trains=bool(gradients))
+        if flow.infos[at].is_barrier and not sources and _waits_for_initializers(flow, at):
+            own = Stage.INITIALIZERS
         own = max(own, Stage.GRADIENTS) if at in gradients else own
         if found := max([own, *(stage.get(source, Stage.FORWARD) for source in sources)]):
             stage[at] = found
@@ -49,6 +51,12 @@ def _own_stage(info: OpInfo, *, is_fed: bool, trains: bool) -> Stage:
     if info.applies_gradient or (info.assigns and trains and not info.initializes):
         return Stage.OPTIMIZER
     return Stage.INITIALIZERS if info.initializes and not is_fed else Stage.FORWARD
+
+
+def _waits_for_initializers(flow: Flow, at: int) -> bool:
+    """These are folded into their variables, and so are no part of the flow."""
+    edges = flow.folding.graph.wiring.incoming[at]
+    return any(flow.infos[edge.source].initializes for edge in edges)
 
 
 def _add_helpers(
