@@ -138,6 +138,21 @@ def test_tensorflow_names_and_pins_its_counts(inferrer):
     ]
 
 
+def test_a_tensorflow_range_is_named_only_if_data_decides_it(inferrer):
+    text = (
+        placeholder("lengths", -1, dtype="int32")
+        + integers("zero", [], [0])
+        + integers("one", [], [1])
+        + node("longest", "Max", "lengths", "zero", T=INT)
+        + node("steps", "Range", "zero", "longest", "one")
+        + node("batch", "Size", "lengths", T=INT)
+        + node("rows", "Range", "zero", "batch", "one")
+    )
+    inferred = Inferred(inferrer, text)
+    assert (inferred["steps"], inferred["rows"]) == ("int32 steps_len", "int32 ?")
+    assert Inferred(inferrer, text, dims={"steps_len": 7})["steps"] == "int32 7"
+
+
 def why(inferrer, source, name):
     model = read_text(source) if isinstance(source, str) else read_message(source)
     member = model.main.resolve(model.parse_ref(name)).producer
@@ -178,3 +193,25 @@ def test_in_tensorflow_it_says_which_name_to_pin(inferrer):
         "?: pick/Where gives a size that depends on data; pin pick_Where_count"
     ]
     assert why(inferrer, TENSORFLOW, "x") == []
+
+
+def test_the_search_goes_into_a_function_and_out_again(inferrer):
+    head = '<domain: "local", opset_import: ["" : 18, "custom" : 1]>'
+    functions = f"{head} odd (a) => (b) {{ b = custom.Thing(a) }} {head} plain (a) => (b) {{ b = Neg(a) }}"
+    text = "(float[2] x) => (y) { t = local.odd(x) y = local.plain(t) }"
+    assert why(inferrer, onnx_graph(text, functions=functions), "y") == [
+        "?: b has an op that is not known, Thing"
+    ]
+
+
+def test_a_size_that_a_v1_loop_changes_is_lost_in_that_loop(inferrer):
+    text = (
+        placeholder("x", 2)
+        + integers("axis", [], [0])
+        + node("enter", "Enter", "x", T=FLOAT, frame_name='s: "f"')
+        + node("merge", "Merge", "enter", "next", T=FLOAT, N="i: 2")
+        + node("twice", "ConcatV2", "merge", "merge", "axis", T=FLOAT, N="i: 2")
+        + node("next", "NextIteration", "twice", T=FLOAT)
+        + node("y", "Exit", "merge", T=FLOAT)
+    )
+    assert why(inferrer, text, "y") == ["?: twice is in a loop whose turns change a size"]

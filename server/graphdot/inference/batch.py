@@ -80,11 +80,12 @@ class BatchSurvey:
 
     def batch(self, *, calls_vary: bool) -> Batch:
         """`calls_vary` if a function's shapes differ between calls, or a loop's turns are not known."""
+        unnamed_in = tuple(member for member, shape in self._batched.items() if shape[0] is None)
         if self._batched and self._others_are_fixed and not calls_vary and self._keeps_batch():
-            return Batch(self._names | {None}, may_derive=False)
+            return Batch(self._names | {None}, may_derive=False, unnamed_in=unnamed_in)
         # A library of functions has its batch in their own inputs.
         has_source = not self._inputs or any(map(at_batch_one, self._batched.values()))
-        return Batch(self._names, may_derive=has_source)
+        return Batch(self._names, may_derive=has_source, unnamed_in=unnamed_in)
 
     def pins(self) -> tuple[dict[Member, Shape], dict[str, int]]:
         """The input shapes and named dimensions for a batch of one; none where they would add nothing."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 # The outputs and axes at which one size appears.
@@ -13,6 +13,9 @@ Places = tuple[tuple[int, int], ...]
 Counts = Mapping[str, Places]
 
 _KEPT_SCOPES = 2
+# Arithmetic on shapes has tensors of at most so many elements, and takes at most so many steps.
+LONGEST_SHAPE = 16
+_MOST_STEPS = 256
 
 
 def size_stems(labels: Sequence[str]) -> list[str]:
@@ -35,6 +38,23 @@ def size_stems(labels: Sequence[str]) -> list[str]:
         used.add(name)
         stems.append(name)
     return stems
+
+
+def is_from_data(tensors: Iterable[str], sources: Callable[[str], Iterable[str] | None]) -> bool:
+    """Whether any is computed from data, and not only from constants and shapes.
+
+    `sources` gives the tensors whose values one is made from, and None for one that is itself data.
+    """
+    pending = list(tensors)
+    seen = set(pending)
+    while pending and len(seen) < _MOST_STEPS:
+        given = sources(pending.pop())
+        if given is None:
+            return True
+        fresh = set(given) - seen
+        seen |= fresh
+        pending += sorted(fresh)
+    return False
 
 
 def open_places(places: Places, shapes: Sequence[tuple[Any, ...] | None]) -> Places:

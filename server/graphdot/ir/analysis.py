@@ -35,6 +35,8 @@ class Batch(NamedTuple):
     # The main graph inferred once more with its batch as 1, where its own `dims` do not tell all.
     # `dims` are then those of this run.
     at_one: Run | None = None
+    # The inputs whose first size is a batch without a name.
+    unnamed_in: tuple[Member, ...] = ()
 
 
 class DataSize(NamedTuple):

@@ -1,11 +1,12 @@
 """Names the sizes that depend on data, such as the rows of a WHERE, and puts their pins in."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from graphdot.caching import lazy
 from graphdot.dialects.tflite.members import Operator
 from graphdot.dialects.tflite.shape_rules import Known, product
-from graphdot.inference.counts import size_stems
+from graphdot.inference.counts import LONGEST_SHAPE, is_from_data, size_stems
 from graphdot.ir.analysis import DataSize
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
@@ -13,7 +14,7 @@ from graphdot.ir.model import Model
 from graphdot.ir.types import ValueType
 
 # The data decides the first size of their first output.
-COUNTING_OPS = frozenset({"SEGMENT_SUM", "UNIQUE", "WHERE"})
+COUNTING_OPS = frozenset({"RANGE", "SEGMENT_SUM", "UNIQUE", "WHERE"})
 
 
 class DataSizes:
@@ -22,13 +23,16 @@ class DataSizes:
         self._pins = pins
         self.found: dict[Member, DataSize] = {}
 
-    def pinned(self, graph: Graph, node: Operator, data: Known, output: Known) -> Known:
+    def pinned(self, graph: Graph, node: Operator, known: Mapping[str, Known], output: Known) -> Known:
         """The first output of one of `COUNTING_OPS`. The rules know no names, so only a pin goes in."""
         if not output.shape or output.shape[0] is not None:
             return output
-        name = f"{self._stems[node]}_count"
+        # Most ranges are open only because the batch is.
+        if node.op == "RANGE" and not is_from_data(node.inputs, partial(_sources, graph, known)):
+            return output
+        name = self._stems[node] + ("_len" if node.op == "RANGE" else "_count")
         pin = self._pins.get(name)
-        most = None if node.op == "SEGMENT_SUM" or data.shape is None else product(data.shape)
+        most = _size(known, node.inputs[0]) if node.op in ("UNIQUE", "WHERE") else None
         self.found[node] = DataSize(name, graph, node, (), pin, most)
         return Known((pin, *output.shape[1:]))
 
@@ -42,3 +46,18 @@ class DataSizes:
     def _stems(self) -> dict[Member, str]:
         nodes = [node for graph in self._model.graphs for node in graph.nodes if node.op in COUNTING_OPS]
         return dict(zip(nodes, size_stems([node.label for node in nodes]), strict=True))
+
+
+def _size(known: Mapping[str, Known], name: str) -> int | None:
+    shape = known.get(name, Known()).shape
+    return None if shape is None else product(shape)
+
+
+def _sources(graph: Graph, known: Mapping[str, Known], name: str) -> list[str] | None:
+    producer = graph.definition(name)
+    if producer is None or producer.constant or producer.info.reads_shape:
+        return []
+    size = _size(known, name)
+    if size is None or size > LONGEST_SHAPE or (graph.kind == "main" and not isinstance(producer, Operator)):
+        return None
+    return list(producer.inputs)

@@ -148,7 +148,7 @@ class _Pass:
             found = computed[port] if port < len(computed) else Known()
             outputs.append(Known(self._reconciled(node, port, found.shape), found.values))
         if node.op in COUNTING_OPS and outputs and inputs:
-            outputs[0] = self._passes.sizes.pinned(self.graph, node, inputs[0] or Known(), outputs[0])
+            outputs[0] = self._passes.sizes.pinned(self.graph, node, self.known, outputs[0])
         self._record(node, node.output_types, outputs)
         if held := self._passes.held.get(node):
             self.types[node] = tuple(handle._replace(element=held) for handle in self.types[node])

@@ -178,7 +178,7 @@ class _TensorflowInference:
                 outputs, stale = annotate(outputs or (NOTHING,) * len(stated), stated, "_output_shapes")
                 fault = fault or stale
             if item.op in COUNTING_OPS:
-                outputs = self.sizes.pinned(plan, position, inputs, outputs)
+                outputs = self.sizes.pinned(walk, position, inputs, outputs)
             if position in plan.pins and outputs:
                 pin = plan.pins[position]
                 outputs = (Fact(outputs[0].dtype, pin, stale=contradicts(outputs[0].shape, pin)),)
