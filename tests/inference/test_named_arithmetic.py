@@ -22,6 +22,7 @@ RUNS = [{"N": n, "L": length, "P": p} for n, length, p in itertools.product((1, 
         ("c = Constant<value_floats=[1.0, 2.0]>() k = Shape(c) y = ConstantOfShape(k)", "2"),
         ("k = ReduceProd(s) y = ConstantOfShape(k)", "3*L*N"),
         ("k = Max(l, p) y = ConstantOfShape(k)", "max(L,P)"),
+        ("m = Neg(l) h = Div(m, two) k = Neg(h) y = ConstantOfShape(k)", "L//2"),
         ("k = Mod(l, two) y = ConstantOfShape(k)", "L%2"),
         ("k = Concat<axis=0>(p, one, one, one) y = Expand(x, k)", "P×N×3×L"),
         ("k = Concat<axis=0>(p, one, two) y = Tile(x, k)", "N*P×3×2*L"),
@@ -53,6 +54,11 @@ def test_a_size_keeps_its_formula(inferrer, body, shape):
     model = onnx_graph(f"{HEAD} {{ {SIZES} {body} }}")
     assert Inferred(inferrer, model)["y"] == f"float32 {shape}"
     assert unknown_in_a_run(inferrer, model, *RUNS) == ({"y"} if "y_dim" in shape else set())
+
+
+def test_an_unknown_integer_may_be_negative(inferrer):
+    text = "(int64 k) => (y) <int64 zero = {0}, int64 one = {1}> { y = Range(k, zero, one) }"
+    assert Inferred(inferrer, onnx_graph(text))["y"] == "int64 y_len"
 
 
 def test_a_scale_that_is_not_known_costs_only_its_own_axis(inferrer):

@@ -105,7 +105,7 @@ class DataSizes:
     def results(self) -> Iterator[DataSizeResult]:
         for own, size in self._found.items():
             name = self._shown_names[dims.DATA + own]
-            yield size._replace(name=name, aliases=tuple({own, *size.aliases} - {name}))
+            yield size._replace(name=name, aliases=tuple(sorted({own, *size.aliases} - {name})))
 
     def declared(self) -> list[tuple[str, Any]]:
         """The formulas are in the names that this worker takes pins for."""
@@ -165,14 +165,14 @@ class DataSizes:
         self.uses += 1
         known = self._found.get(name)
         aliases = {*(known.aliases if known else ()), alias} - {""}
-        if value is None:
-            value = next((self._pins[each] for each in (name, *sorted(aliases)) if each in self._pins), None)
-        self._found[name] = DataSizeResult(name, plan.index, site.position, tuple(aliases), value, most)
-        if value is None:
-            return dims.DATA + name
-        for each in aliases:
-            self._pins.setdefault(each, value)
-        return value
+        pin = next((self._pins[each] for each in (name, *sorted(aliases)) if each in self._pins), None)
+        if pin is not None:
+            self._pins.update(dict.fromkeys(aliases - self._pins.keys(), pin))
+        value = pin if value is None else value
+        self._found[name] = DataSizeResult(
+            name, plan.index, site.position, tuple(sorted(aliases)), value, most
+        )
+        return dims.DATA + name if value is None else value
 
     def _stem(self, site: Site) -> str:
         path = (*(site.callers or ()), (site.walk.plan, site.position))

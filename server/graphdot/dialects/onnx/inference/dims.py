@@ -103,7 +103,9 @@ def is_at_least(a: Any, b: Any, smallest: int = 1) -> bool:
 
 
 def extreme(function: str, *sizes: Any) -> Any:
-    """`Min` or `Max`."""
+    """`Min` or `Max`. Not of an unknown integer, since formulas take names not to be negative."""
+    if any(map(is_from_values, sizes)):
+        return None
     best = sizes[0]
     for size in sizes[1:]:
         if best is None or size is None:

@@ -31,9 +31,10 @@ def _multiply(a: Any, b: Any) -> Any:
 
 
 def _divide_integers(a: Any, b: Any) -> Any:
-    """The kernel rounds towards zero. A size that is computed is taken not to be negative."""
-    is_negative = (isinstance(a, int) and a < 0) or not dims.is_at_least(b, 1)
-    return None if is_negative else _whole("{}//{}", a, b)
+    """The kernel rounds towards zero. A dividend whose sign is not evident is taken to be a size."""
+    if not dims.is_at_least(b, 1):
+        return None
+    return _whole("-(-{}//{})" if dims.is_at_least(0, a) else "{}//{}", a, b)
 
 
 def _divide_floats(a: Any, b: Any) -> Any:

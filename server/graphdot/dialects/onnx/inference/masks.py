@@ -35,7 +35,11 @@ class Masks:
 
     def counter(self, name: str) -> int | None:
         """The position of a NonZero that reads this very tensor."""
-        readers = (at for at, item in enumerate(self._plan.items) if item.op == "NonZero" and item.refs)
+        readers = (
+            at
+            for at, item in enumerate(self._plan.items)
+            if item.op == "NonZero" and item.refs and item.defines
+        )
         return next((at for at in readers if self._plan.items[at].refs[0][0] == name), None)
 
     def count(self, name: str) -> int | None:
