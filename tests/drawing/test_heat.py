@@ -13,9 +13,9 @@ from tests.support.pictures import Parsed
 WIDTHS = {"early/a": 30, "early/b": 24, "early/c": 20, "late/d": 40, "late/e": 2}
 
 
-def stages(shape=(1, 10)):
+def stages(shape=(1, 10), widths=WIDTHS):
     nodes, weights, value = [], {}, "x"
-    for block, width in WIDTHS.items():
+    for block, width in widths.items():
         for name, size in (("up", (10, width)), ("down", (width, 10))):
             path = f"/{block}/{name}"
             weights[f"{path}.w"] = floats(*size)
@@ -55,7 +55,8 @@ def test_an_open_stage_is_compared_with_a_closed_one():
 @pytest.mark.parametrize(("measure", "text"), [("flops", "205 K FLOPs"), ("bytes", "25 KiB")])
 def test_free_sizes_get_examples_that_the_legend_states(measure, text):
     mapped = Mapped(stages(["batch", "seq", 10]), measure, collapse="none")
-    assert mapped.hottest() == ["late/d"] and mapped.text("late/d") == f"{text} at example sizes"
+    assert mapped.hottest() == ["late/d"] and mapped.text("late/d") == f"{text} with batch=1, seq=128"
+    assert mapped.text("late/e").endswith(" at example sizes")
     assert next(iter(mapped.legend)) == f"up to {text} with batch=1, seq=128"
 
 
@@ -65,3 +66,16 @@ def test_sizes_without_names_get_examples_too():
     convolve = tf.function(lambda x: tf.nn.conv2d(x, floats(1, 1, 3, 2), 2, "SAME"), autograph=False)
     mapped = Mapped(convolve.get_concrete_function(tf.TensorSpec([None, None, None, 3])))
     assert next(iter(mapped.legend)) == "up to 151 K FLOPs with x=1×224×224×3"
+
+
+def test_a_block_that_nests_deeper_than_its_siblings_is_their_peer():
+    mapped = Mapped(
+        stages(widths={"attention/a": 20, "attention/b": 20, "up": 30, "down": 30}), collapse="none"
+    )
+    assert mapped.hottest() == ["attention"]
+
+
+def test_a_stack_counts_as_one_of_its_members():
+    mapped = Mapped(stages(widths={"stem": 40} | {f"layer{n}": 20 for n in range(14)}), collapse="all")
+    (stack,) = (label for label in mapped.boxes if "×14" in label)
+    assert (mapped.hottest(), mapped.text(stack)) == (["stem"], "each: 800 FLOPs")

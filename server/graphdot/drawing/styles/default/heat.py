@@ -1,6 +1,7 @@
 """Colours boxes by what they cost."""
 
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from graphdot.analysis.costs.cost import Cost
@@ -17,7 +18,7 @@ from graphdot.ir.types import format_shape
 from graphdot.text.wording import printable
 from graphdot.view.groups import Group
 from graphdot.view.scene import Box, Scene
-from graphdot.view.summary import box_cost
+from graphdot.view.summary import box_cost, held_cost
 
 
 class Measure(NamedTuple):
@@ -51,6 +52,7 @@ class Heat:
     """Relative to the dearest box on show, be it open or closed.
 
     An open box around blocks always costs more than they do, so it has a figure but no colour.
+    A stack counts as its dearest member, so that many cheap blocks do not outshine a dear one.
     """
 
     def __init__(self, analysis: Analysis, scene: Scene, theme: Theme, measure: Measure) -> None:
@@ -59,11 +61,12 @@ class Heat:
         self._dimensions = cost_model_of(analysis).dimensions
         sized = kept_on(analysis, at_example_shapes, self._dimensions) if measure.needs_sizes else analysis
         self._shapes = {} if sized is analysis else cost_model_of(sized).dimensions.inputs
-        self._costs = {box: box_cost(sized, box) for box in boxes}
+        self._costs = {box: self._cost(sized, box) for box in boxes}
         self._estimates = {box: measure.estimate(cost) for box, cost in self._costs.items()}
         amounts = {box: found.amount for box, found in self._estimates.items() if found.amount}
         self._rated = {box: amounts[box] for box in _comparable(amounts)}
-        self._most = max(self._rated.values(), default=0)
+        self._dearest = max(self._rated, key=self._rated.__getitem__, default=None)
+        self._most = self._rated[self._dearest] if self._dearest else 0
 
     def fill(self, box: Box) -> str | None:
         """None for a box that costs nothing, whose cost is not known, or that is open around blocks."""
@@ -76,8 +79,12 @@ class Heat:
         if not amount:
             return "cost not known" if amount is None else ""
         if sizes or self._shapes:
-            return f"{self._measure.unit(amount)} at example sizes"
-        return self._measure.text(self._costs[box])
+            # A saved picture has no legend, so one box says which they are.
+            which = f"with {self.examples}" if box is self._dearest else "at example sizes"
+            text = f"{self._measure.unit(amount)} {which}"
+        else:
+            text = self._measure.text(self._costs[box])
+        return f"each: {text}" if _stands_for_member(box) else text
 
     @lazy
     def examples(self) -> str:
@@ -98,6 +105,14 @@ class Heat:
             labels[0] += f" with {self.examples}"
         return dict(zip(labels, map(self._color, levels), strict=True))
 
+    def _cost(self, analysis: Analysis, box: Box) -> Cost:
+        if not (box.group and _stands_for_member(box)):
+            return box_cost(analysis, box)
+        outline, stack = box.frame.outline, box.group
+        members = (outline.inside(stack.gather("repeat", "", [part], "")) for part in stack.parts)
+        costs = (held_cost(analysis, outline.graph, positions) for positions in members)
+        return max(costs, key=lambda cost: self._measure.estimate(cost).amount or 0)
+
     def _bound(self, level: int) -> int:
         return int(self._most * _SHARES[level])
 
@@ -107,24 +122,45 @@ class Heat:
         return mix(self._theme.box, mix(_WARM, _HOT, heat**2), 0.62 * heat)
 
 
-def _comparable(boxes: Collection[Box]) -> list[Box]:
+def _comparable(amounts: Mapping[Box, int]) -> list[Box]:
     """The closed boxes, and the open ones that nest no deeper than a closed one or than a plain block."""
-    heights = {box: _height(box) for box in boxes}
+    heights = {box: _height(box) for box in amounts if _stands_for_member(box) or not _is_stack(box.group)}
     tallest = max([1, *(height for box, height in heights.items() if not box.open)])
     blocks = [box for box, height in heights.items() if 0 < height <= tallest]
     # A lone block has nothing but its own ops to be compared with.
     limit = tallest if len(blocks) > 1 else 0
-    return [box for box, height in heights.items() if not box.open or height <= limit]
+    rated = [box for box, height in heights.items() if not box.open or height <= limit]
+    beside = Counter[Box | None]()
+    for box in rated:
+        beside[box.parent] += amounts[box]
+    # One that nests deeper is still a peer of its siblings, unless it outweighs them all together.
+    peers = [
+        box for box in heights if box.open and heights[box] > limit and amounts[box] <= beside[box.parent]
+    ]
+    return rated + peers
 
 
 def _height(box: Box) -> int:
     """How many levels of blocks it is. An op or a single layer is none."""
-    if box.open and not (box.group and box.group.compact):
-        return 1 + max(map(_height, box.children), default=0)
-    return _group_height(box.group) if box.group else int(box.open is not None)
+    group = box.exemplar or box.group
+    if box.open and not (group and group.compact):
+        return (not _is_stack(group)) + max(map(_height, box.children), default=0)
+    return _group_height(group) if group else int(box.open is not None)
 
 
 def _group_height(group: Group) -> int:
     if group.compact:
         return 0
-    return 1 + max((_group_height(child) for child in group.children if isinstance(child, Group)), default=0)
+    # A stack's members are alike, so its first tells for all.
+    children = group.parts[:1] if _is_stack(group) else group.children
+    inner = max((_group_height(child) for child in children if isinstance(child, Group)), default=0)
+    return (not _is_stack(group)) + inner
+
+
+def _is_stack(group: Group | None) -> bool:
+    return group is not None and group.kind == "stack"
+
+
+def _stands_for_member(box: Box) -> bool:
+    """Whether it is a stack that is closed or drawn once."""
+    return _is_stack(box.group) and bool(box.exemplar or not box.open)
