@@ -15,10 +15,10 @@ from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
 
 if TYPE_CHECKING:
-    from graphdot.analysis.costs.summary import Costs
     from graphdot.analysis.diff.compare import Comparison
     from graphdot.analysis.extract.run import Extracted
     from graphdot.drawing.output import Drawing
+    from graphdot.view.cost_report import ModelCosts
 
 
 def load(source: object, strict: bool = False) -> Model:
@@ -74,15 +74,16 @@ def costs(
     *,
     input_shapes: Mapping[str, str | Sequence[int | None]] | None = None,
     dims: Mapping[str, int] | None = None,
-) -> Costs:
-    """Parameters, bytes and FLOPs. `input_shapes` and `dims` pin sizes that the model leaves open."""
+) -> ModelCosts:
+    """Parameters, memory and FLOPs, also by module. `input_shapes` and `dims` pin free sizes."""
     from graphdot.analysis.analyse import analyse
-    from graphdot.analysis.costs.summary import costs_of
+    from graphdot.drawing.options import RenderOptions
     from graphdot.inference.pins import Pins
+    from graphdot.view.cost_report import ModelCosts
 
     model = _read(source)
     pins = Pins.parse(input_shapes or {}, dims or {})
-    return costs_of(analyse(model, pins=pins))
+    return ModelCosts(analyse(model, pins=pins), RenderOptions.from_python())
 
 
 def extract(

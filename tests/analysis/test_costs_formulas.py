@@ -158,3 +158,11 @@ def test_only_the_nodes_without_sizes_are_said_to_be_left_out():
     assert (total.flops_formula, total.sizeless, total.formula_is_partial) == ("2*n + 5", {"Relu": 1}, True)
     assert (costs.ops["Relu"].nodes, costs.ops["Relu"].sizeless) == (3, 1)
     assert flops_text(total) == "≥ 5 + 2·n FLOPs"
+
+
+def test_a_loop_over_the_batch():
+    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, None)] for name in ("row", "out")]
+    body = helper.make_graph([node("MatMul", ["row", "w"], ["out"])], "step", *ends)
+    nodes = [node("Scan", ["x"], ["s"], body=body, num_scan_inputs=1), node("Relu", ["s"], ["y"])]
+    costs = assert_holds(onnx_model(nodes, {"x": ["n", 4]}, {"y": None}, {"w": floats(4, 3)}), {"n": 9})
+    assert (costs.total.flops, costs.total.flops_formula) == (27, "27*n")

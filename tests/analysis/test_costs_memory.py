@@ -161,3 +161,9 @@ def test_other_state_is_no_cache():
     )
     for source in (convolution, recurrent, ROOT / "examples" / "convnet.onnx"):
         assert graphdot.costs(source).cache is None
+
+
+def test_a_batch_is_one_even_where_it_is_not_an_inputs_first_axis():
+    nodes = [node("Relu", ["x"], ["a"]), node("Relu", ["both"], ["b"])]
+    model = onnx_model(nodes, {"x": ["batch", "seq"], "both": [2, "batch", "seq"]}, dict.fromkeys("ab"))
+    assert graphdot.costs(model).peak.sizes == {"batch": 1, "seq": 128}

@@ -117,7 +117,8 @@ def test_checks_costs_and_json(samples):
     for model in samples:
         analysed = analyse(model)
         assert all(problem.message for problem in analysed.problems), model
-        listed = json.loads(json.dumps(model_json(analysed, graphdot.costs(model)), allow_nan=False))
+        costs = graphdot.costs(model)
+        listed = json.loads(json.dumps(model_json(analysed, costs, costs.scope_paths), allow_nan=False))
         assert listed["format"] == model.format
         assert [len(graph["nodes"]) for graph in listed["graphs"]] == list(map(len, model.graphs)), model
 

@@ -123,3 +123,17 @@ async def test_extracting_a_group_a_focus_and_names(client, tmp_path):
     )
     named = await client.command("graphdot.extractGraph", **again, force=True, outputs=written["outputs"])
     assert focused == named and named["inputs"] == [image.name]
+
+
+async def test_a_models_costs_follow_its_pins_and_link_into_the_picture(client):
+    uri = CONVNET.as_uri()
+    free = await client.command("graphdot.describeCosts", uri=uri)
+    await client.command("graphdot.pinShapes", uri=uri, dims={"batch": 8})
+    pinned = await client.command("graphdot.describeCosts", uri=uri)
+    assert eval(free["costs"]["flopsFormula"], {"batch": 8}) == pinned["costs"]["flops"]
+    assert pinned["costs"]["peakActivationBytes"] == 8 * free["costs"]["peakActivationBytes"]
+    assert pinned["table"][-1]["flops"] == f"{pinned['modules']['flops']:,}"
+    (peak,) = (section for section in pinned["sections"] if section["title"] == "Peak activations")
+    running = await client.command("graphdot.describeNode", uri=uri, key=peak["rows"][1]["key"])
+    assert running["title"] == pinned["costs"]["peak"]["node"]
+    assert await client.command("graphdot.describeNode", uri=uri, key=pinned["table"][0]["key"])

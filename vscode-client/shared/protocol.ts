@@ -18,6 +18,7 @@ export interface Requests {
   render: { params: { options: Options }; result: Picture };
   listOptions: { params: object; result: { options: OptionSpec[] } };
   describe: { params: Target & { options: Options }; result: Description | null };
+  describeCosts: { params: object; result: Costs };
   search: { params: { query: string }; result: { total: number; hits: Hit[] } };
   readValues: { params: { key: string }; result: Values };
   pin: { params: Pins; result: unknown };
@@ -110,6 +111,21 @@ export interface Problem {
   key?: string | null;
   line?: number | null;
   column?: number | null;
+}
+
+export interface ModuleRow {
+  name: string;
+  moduleClass: string;
+  output: string;
+  parameters: string;
+  flops: string;
+  key: string | null;
+}
+
+export interface Costs {
+  sections: Description["sections"];
+  /** The last row is the total. */
+  table: ModuleRow[];
 }
 
 export interface Description {

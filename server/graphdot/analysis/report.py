@@ -1,9 +1,11 @@
 """A model and its problems as the JSON that users script against."""
 
 import math
+from collections.abc import Callable, Mapping
+from itertools import accumulate
 from typing import NotRequired, TypedDict
 
-from graphdot.analysis.costs.cost import CostJson, cost_json
+from graphdot.analysis.costs.cost import Cost, CostJson, cost_json
 from graphdot.analysis.costs.report import CostsJson, costs_json
 from graphdot.analysis.costs.summary import Costs
 from graphdot.ir.analysis import Analysis
@@ -13,6 +15,9 @@ from graphdot.ir.problems import Problem
 from graphdot.ir.quantization import Quantization
 from graphdot.ir.types import Dim, ValueType
 from graphdot.text.buffer import Buffer
+
+# For each node of a graph, the path of the module that the picture puts it in.
+ScopePaths = Callable[[Graph], Mapping[Node, str]]
 
 
 class ProblemJson(TypedDict):
@@ -95,9 +100,9 @@ def problem_json(text: Buffer | None, problem: Problem) -> ProblemJson:
     }
 
 
-def model_json(analysis: Analysis, costs: Costs) -> ModelJson:
+def model_json(analysis: Analysis, costs: Costs, scope_paths: ScopePaths) -> ModelJson:
     model = analysis.model
-    graphs = [_graph(analysis, costs, graph) for graph in model.graphs]
+    graphs = [_graph(analysis, costs, graph, scope_paths(graph)) for graph in model.graphs]
     return {
         "format": model.format,
         "parameters": costs.total.parameters,
@@ -108,7 +113,7 @@ def model_json(analysis: Analysis, costs: Costs) -> ModelJson:
     }
 
 
-def _graph(analysis: Analysis, costs: Costs, graph: Graph) -> GraphJson:
+def _graph(analysis: Analysis, costs: Costs, graph: Graph, scopes: Mapping[Node, str]) -> GraphJson:
     def declared(members: tuple[Declared, ...]) -> list[ValueJson]:
         return [_declared(analysis, graph, member) for member in members]
 
@@ -120,16 +125,27 @@ def _graph(analysis: Analysis, costs: Costs, graph: Graph) -> GraphJson:
         "outputs": declared(graph.outputs),
         "initializers": declared(graph.initializers),
         "signatures": [*graph.signatures, *graph.body.signature_keys],
-        "nodes": [_node(analysis, costs, graph, node) for node in graph.nodes],
-        "scopes": {path: cost_json(cost) for path, cost in costs.scopes(graph).items()},
+        "nodes": [_node(analysis, costs, graph, node, scopes[node]) for node in graph.nodes],
+        "scopes": {path: cost_json(cost) for path, cost in _scopes(costs, graph, scopes).items()},
     }
+
+
+def _scopes(costs: Costs, graph: Graph, scopes: Mapping[Node, str]) -> dict[str, Cost]:
+    """Those that the file states, and each other one that a node is said to be in."""
+    stated = costs.scopes(graph)
+    inside: dict[str, list[int]] = {path: [] for path in scopes.values() if path and path not in stated}
+    for position, node in enumerate(graph.nodes if inside else ()):
+        for path in accumulate(scopes[node].split("/"), "{}/{}".format):
+            if path in inside:
+                inside[path].append(position)
+    return stated | {path: costs.cost_at(graph, positions) for path, positions in inside.items()}
 
 
 def _declared(analysis: Analysis, graph: Graph, member: Declared) -> ValueJson:
     return _value(member.name, analysis.declared_type(graph, member), member.aliases)
 
 
-def _node(analysis: Analysis, costs: Costs, graph: Graph, node: Node) -> NodeJson:
+def _node(analysis: Analysis, costs: Costs, graph: Graph, node: Node, scope: str) -> NodeJson:
     types = analysis.output_types(graph, node)
     outputs = [_value(node.output_name(port), of_type) for port, of_type in enumerate(types)]
     cost = cost_json(costs.node(node, graph))
@@ -141,7 +157,7 @@ def _node(analysis: Analysis, costs: Costs, graph: Graph, node: Node) -> NodeJso
     return {
         "name": node.name,
         "op": node.op,
-        "scope": "/".join(node.scope),
+        "scope": scope,
         "inputs": list(node.inputs),
         "outputs": outputs,
         **place,

@@ -2,26 +2,27 @@
 
 import argparse
 import json
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from graphdot.analysis.costs.cost import Cost
 from graphdot.analysis.costs.memory_wording import cache_rows, peak_text
-from graphdot.analysis.costs.summary import Costs, OpCost, costs_of
+from graphdot.analysis.costs.summary import Costs, OpCost
 from graphdot.analysis.costs.units import format_bytes
-from graphdot.analysis.costs.wording import cost_rows, flops_text, parameters_text
+from graphdot.analysis.costs.wording import cost_rows, flops_figure, flops_text
 from graphdot.analysis.report import model_json
 from graphdot.cli import loading
-from graphdot.cli.terminal import coloured
+from graphdot.cli.terminal import coloured, progress
+from graphdot.drawing.options import RenderOptions
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Node
 from graphdot.ir.types import ValueType
 from graphdot.text.wording import counted, printable
+from graphdot.view.cost_report import ModelCosts, module_json
 
 _LISTED_ENDS = 20
 _LISTED_ALIVE = 8
-_LISTED_SCOPES = 12
 _FIGURES = ("parameters", "weights", "activations", "FLOPs")
 
 Listing = Sequence[tuple[str, str]]
@@ -30,14 +31,15 @@ Listing = Sequence[tuple[str, str]]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE")
     parser.add_argument("--json", action="store_true", help="print each file's graphs as one object")
+    parser.add_argument("--levels", type=int, metavar="N", help="list modules so many levels deep")
     loading.add_shape_arguments(parser)
     loading.add_reading_arguments(parser)
 
 
 class _Loader(loading.ModelLoader):
-    def costs(self, path: str, analysis: Analysis) -> Costs:
+    def costs(self, path: str, analysis: Analysis) -> ModelCosts:
         """A formula may take another inference, which the worker that is running can do."""
-        return costs_of(analysis, self._inferrer)
+        return ModelCosts(analysis, RenderOptions.from_python(), self._inferrer)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -46,17 +48,19 @@ def run(arguments: argparse.Namespace) -> int:
     def inspect_file(path: str) -> int:
         analysis = loader.load(path)
         costs = loader.costs(path, analysis)
-        print(
-            json.dumps({"path": path, **model_json(analysis, costs)})
-            if arguments.json
-            else "\n".join(_summary(path, analysis, costs))
-        )
+        with progress(f"Counting the costs of {path}"):
+            if arguments.json:
+                report = model_json(analysis, costs, costs.scope_paths)
+                text = json.dumps({"path": path, **report, "modules": module_json(costs.modules)})
+            else:
+                text = "\n".join(_summary(path, analysis, costs, arguments.levels))
+        print(text)
         return 0
 
     return loading.for_each_file(arguments, inspect_file)
 
 
-def _summary(path: str, analysis: Analysis, costs: Costs) -> Iterator[str]:
+def _summary(path: str, analysis: Analysis, costs: ModelCosts, levels: int | None) -> Iterator[str]:
     model = analysis.model
     ops = Counter(node.distinct_op for graph in model.graphs for node in graph.nodes)
     kinds = Counter[str](graph.kind for graph in model.graphs)
@@ -97,7 +101,9 @@ def _summary(path: str, analysis: Analysis, costs: Costs) -> Iterator[str]:
         "Ops in the file, with the FLOPs counted above",
         [(op or "(none)", _op_figures(count, costs.ops.get(op))) for op, count in ops.most_common()],
     )
-    yield from _table("Scopes", _scopes(costs, model.main), _LISTED_SCOPES)
+    if costs.modules.children:
+        yield coloured("Modules", "bold")
+        yield textwrap.indent(costs.summary(levels), "  ")
 
 
 def _of(signatures: Sequence[str]) -> str:
@@ -110,7 +116,7 @@ def _totals(costs: Costs, graph: Graph) -> Iterator[str]:
         known["activations"] = f"{known['activation bytes']} bytes"
     formula = known.get("FLOPs formula")
     if formula and costs.total.unsized != costs.total.sizeless:
-        known["FLOPs"] = flops_text(costs.total).removesuffix(" FLOPs")
+        known["FLOPs"] = flops_figure(costs.total)
     rows = [(name, known.get(name, "not known")) for name in _FIGURES]
     whose = _of(graph.signatures[:1] or graph.body.signature_keys)
     yield from _table(f"Costs{whose}", [*rows, ("formula", formula)] if formula else rows)
@@ -140,17 +146,6 @@ def _op_figures(count: int, cost: OpCost | None) -> str:
     left_out = cost.uncounted + cost.sizeless
     gap = "not counted" if left_out == cost.nodes else f"{left_out:,} not counted" * bool(left_out)
     return f"{count:<7,}  " + "; ".join(filter(None, (flops_text(cost.counted), gap)))
-
-
-def _scopes(costs: Costs, graph: Graph) -> Listing:
-    """Dearest first, at the outermost depth that has more than one."""
-    levels: dict[int, list[tuple[str, Cost]]] = {}
-    for path, cost in costs.scopes(graph).items():
-        if cost.flops or cost.parameters:
-            levels.setdefault(path.count("/"), []).append((path, cost))
-    shown = next((levels[depth] for depth in sorted(levels) if len(levels[depth]) > 1), levels.get(0, []))
-    shown.sort(key=lambda scope: (-(scope[1].flops or 0), -(scope[1].parameters or 0)))
-    return [(path, f"{parameters_text(cost):14}  {flops_text(cost)}") for path, cost in shown]
 
 
 def _ends(analysis: Analysis, graph: Graph) -> tuple[Listing, Listing]:

@@ -67,6 +67,16 @@ def test_the_heat_map_has_a_legend(window):
     expect(preview.details.get_by_role("region", name="Cost")).to_contain_text("parameters")
 
 
+def test_the_costs_of_the_whole_model_lead_to_the_peak(window):
+    preview = window.preview(window.write("costs.onnx", CONVNET)).settled()
+    preview.button("Costs").click()
+    costs = preview.frame.get_by_role("dialog", name="Costs")
+    expect(costs.get_by_role("region", name="Modules")).to_contain_text("Total")
+    costs.get_by_role("region", name="Peak activations").get_by_role("button").first.click()
+    expect(costs).to_be_hidden()
+    expect(preview.selected).to_have_count(1)
+
+
 @pytest.mark.parametrize("way", ["range", "focus"])
 def test_extract_from_a_selection(window, way):
     preview = window.preview(window.write(f"{way}.onnx", CONVNET)).settled()

@@ -57,6 +57,7 @@ export class Preview implements vscode.Disposable {
     listOptions: (_, token) => this.server.execute("listOptions", {}, token),
     describe: (params, token) =>
       this.execute(this.baseline ? "describeChange" : "describeNode", params, token),
+    describeCosts: (params, token) => this.execute("describeCosts", params, token),
     search: (params, token) => this.execute("searchGraph", params, token),
     readValues: (params, token) => this.execute("readValues", params, token),
     pin: (pins) => this.pins.set(this.uri, pins),

@@ -53,15 +53,19 @@ function content(description: Description, navigator: Navigator, comparing: bool
         ),
       ),
     ...problems.map((problem) => element("div", "problem", ...problemRow(problem))),
-    ...sections.map(({ title, rows }) =>
-      section(title, element("dl", {}, ...rows.flatMap((one) => row(one, navigator)))),
-    ),
+    ...listed(sections, navigator),
     hasValues && section("Values", values(key)),
     documentation && section("Documentation", element("p", "documentation", documentation)),
   ];
 }
 
-function section(title: string, body: HTMLElement): HTMLElement {
+export function listed(sections: Description["sections"], navigator: Navigator): HTMLElement[] {
+  return sections.map(({ title, rows }) =>
+    section(title, element("dl", {}, ...rows.flatMap((one) => row(one, navigator)))),
+  );
+}
+
+export function section(title: string, body: HTMLElement): HTMLElement {
   return element("section", { ariaLabel: title }, element("h3", {}, title), body);
 }
 

@@ -4,6 +4,7 @@ import { request } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
 import { withOption } from "../state";
+import { costsMenu } from "./costs";
 import { optionsMenu } from "./options";
 import { pinsMenu } from "./pins";
 import { type Popover, popover } from "./popover";
@@ -12,7 +13,9 @@ import { problemsMenu } from "./problems";
 const EXPORTS: ExportFormat[] = ["svg", "png", "dot"];
 
 export function toolbar(stage: Stage, navigator: Navigator, search: HTMLElement): HTMLElement {
-  const analysis = stage.context.baseline ? [] : [problemsMenu(stage, navigator), pinsMenu(stage)];
+  const analysis = stage.context.baseline
+    ? []
+    : [problemsMenu(stage, navigator), costsMenu(navigator), pinsMenu(stage)];
   const menus = [...analysis, optionsMenu(stage), exportMenu(stage)];
   const tools = menus.flatMap((menu) => [menu.button, menu.panel]);
   const bar = element("header", "toolbar", breadcrumbs(stage, navigator), search, everyOp(stage), ...tools);

@@ -34,7 +34,7 @@ class Dimensions:
     def sizes(self, shape: Shape | None) -> Sizes | None:
         """None if any dimension is neither a number nor a formula."""
         if shape not in self._sizes:
-            found = [self._size(dim) for dim in shape or ()]
+            found = [self.size(dim) for dim in shape or ()]
             known = tuple(size for size in found if size is not None)
             self._sizes[shape] = known if len(known) == len(found) else None
         return self._sizes[shape]
@@ -78,7 +78,7 @@ class Dimensions:
 
     @lazy
     def batches(self) -> list[str]:
-        """The variables that only ever come first in an input."""
+        """The variables that count as 1."""
         return [name for name, size in self._roles.items() if size == 1]
 
     @lazy
@@ -87,7 +87,7 @@ class Dimensions:
         names = sorted(dim for dim in self._analysis.batch.dims if isinstance(dim, str))
         return self._variable(names[0] if names else None)
 
-    def _size(self, dim: Dim) -> Count | None:
+    def size(self, dim: Dim) -> Count | None:
         if isinstance(dim, int):
             return dim
         if dim is None:
@@ -138,10 +138,12 @@ class Dimensions:
         """The example of each variable of the inputs; None for a length."""
         roles: dict[str, int | None] = {}
         for shape in self.inputs.values():
-            for name in variables(self._size(shape[0])):
+            for name in variables(self.size(shape[0])):
                 roles.setdefault(name, 1)
-            for name in (name for dim in shape[1:] if dim != shape[0] for name in variables(self._size(dim))):
-                roles[name] = _EXAMPLE_SIDE if _is_image(shape) else None
+            example = _EXAMPLE_SIDE if _is_image(shape) else None
+            for name in (name for dim in shape[1:] if dim != shape[0] for name in variables(self.size(dim))):
+                # A cache of both keys and values is `2×batch×…`, which does not make the batch a length.
+                roles[name] = 1 if self.name(name) in self._analysis.batch.dims else example
         return roles
 
     @lazy

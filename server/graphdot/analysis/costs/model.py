@@ -5,8 +5,9 @@ from __future__ import annotations
 import functools
 import graphlib
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from graphdot.analysis.costs.cost import Cost, Formulas
 from graphdot.analysis.costs.dimensions import Dimensions
@@ -18,11 +19,36 @@ from graphdot.inference.batch import at_batch_one
 from graphdot.inference.walks import MAX_CALL_DEPTH
 from graphdot.ir.analysis import Analysis, Run
 from graphdot.ir.cost_rule import Dims
+from graphdot.ir.count import Count
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
 
 # A loop's variable is followed back through so many ops that pass it on.
 _MAX_IDENTITIES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class RunOfAnyBatch(Run):
+    """Of a loop over the batch. `times` are its `turns` at a batch of one."""
+
+    turns: Count | None = None
+
+
+class Call(NamedTuple):
+    """`node` of `caller` runs `body`, which its `attribute` names."""
+
+    caller: Graph
+    node: Node
+    attribute: str
+    body: Graph
+
+
+class Part(NamedTuple):
+    """Some nodes of a graph, as the calls of `route` run it. Without any, as all calls to it do."""
+
+    route: tuple[Call, ...]
+    graph: Graph
+    positions: Sequence[int]
 
 
 def cost_model_of(analysis: Analysis) -> CostModel:
@@ -67,7 +93,36 @@ class CostModel:
     def cost_of(self, graph: Graph, nodes: Sequence[Node]) -> Cost:
         """It looks at no more of the graph than these nodes need."""
         tally = self._tally(self.workload(graph), nodes, ())
-        parameters, weight_bytes = self._parameters(graph, nodes) or (None, None)
+        return self._summed(tally, self._parameters(graph, nodes))
+
+    def work_of(self, parts: Iterable[Part]) -> Cost:
+        """Their cost together, without parameters."""
+        tally = Tally()
+        for route, graph, positions in parts:
+            within = tuple(call.caller for call in route)
+            tally.add(self._tally(self.workload_on(route, graph), _nodes_at(graph, positions), within))
+        return self._summed(tally, None)
+
+    def weights_of(self, part: Part) -> list[Weight]:
+        """With the callers' own in place of the arguments that stand for them."""
+        stored = self._stored(part.graph, _nodes_at(part.graph, part.positions))
+        for call in reversed(part.route):
+            given: dict[Member, Value | None] = dict(zip(call.body.inputs, self.passed(*call), strict=True))
+            stored = [found for weight in stored for found in self._at_caller(weight, given)]
+        return stored
+
+    def workload_on(self, route: Sequence[Call], graph: Graph) -> Workload:
+        workload = self.workload(route[0].caller if route else graph)
+        for call in route:
+            workload = self.entered(workload, call.node, call.attribute, call.body)
+        return workload
+
+    def _at_caller(self, weight: Weight, given: Mapping[Member, Value | None]) -> Sequence[Weight]:
+        argument = given.get(weight.value.producer)
+        return (self.weights.behind(argument) or ()) if argument else (weight,)
+
+    def _summed(self, tally: Tally, stored: tuple[int, int] | None) -> Cost:
+        parameters, weight_bytes = stored or (None, None)
         return Cost(
             parameters,
             weight_bytes,
@@ -99,6 +154,9 @@ class CostModel:
         return sorted(at for at in needed if at < count)
 
     def _parameters(self, graph: Graph, nodes: Sequence[Node]) -> tuple[int, int] | None:
+        return self.weights.measure(self._stored(graph, nodes))
+
+    def _stored(self, graph: Graph, nodes: Sequence[Node]) -> list[Weight]:
         stored: list[Weight] = []
         pending, seen = [(graph, nodes)], {graph}
         while pending:
@@ -113,7 +171,7 @@ class CostModel:
                         seen.add(body)
                         pending.append((body, body.nodes))
         # What is passed to a function was counted where it is called.
-        return self.weights.measure(w for w in stored if w.value.graph is graph or not _is_argument(w.value))
+        return [w for w in stored if w.value.graph is graph or not _is_argument(w.value)]
 
     def _tally(self, workload: Workload, nodes: Iterable[Node], within: tuple[Graph, ...]) -> Tally:
         """`within` are the graphs whose calls led here."""
@@ -161,7 +219,8 @@ class CostModel:
             total = Tally(batch_assumed=caller.work(node).batch_assumed)
             for run in runs:
                 workload = self.entered(caller, node, attributes[run.graph], run.graph)
-                total.add(self._call(workload, within), run.times or 0)
+                turns = run.turns if isinstance(run, RunOfAnyBatch) else None
+                total.add(self._call(workload, within), run.times or 0, turns)
         else:
             return None
         # A batch of one may take a branch, or a number of turns, that no other does.

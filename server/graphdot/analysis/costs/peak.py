@@ -157,13 +157,12 @@ class _Search:
             first = -1 if member.info.is_input else steps.get(position, -1)
             # Where a graph declares no outputs, they are what nothing reads.
             is_result = not (ends or wiring.outgoing[position] or first < 0)
-            lasts = dict.fromkeys(
-                range(workload.output_count(member)), len(order) if is_result else max(first, 0)
-            )
+            unread = len(order) if is_result else max(first, 0)
+            lasts = dict.fromkeys(range(workload.output_count(member)), unread)
             read = {0}
             for edge in wiring.outgoing[position]:
-                if edge.kind != "control" and edge.target in readers and edge.port in lasts:
-                    lasts[edge.port] = max(lasts[edge.port], readers[edge.target])
+                if edge.kind != "control" and edge.target in readers and edge.port >= 0:
+                    lasts[edge.port] = max(lasts.get(edge.port, unread), readers[edge.target])
                     read.add(edge.port)
             for port, last in lasts.items():
                 value = Value(graph, member, port)

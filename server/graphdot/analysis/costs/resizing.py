@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from graphdot.analysis.analyse import analyse
 from graphdot.analysis.costs.dimensions import Dimensions
+from graphdot.analysis.costs.model import RunOfAnyBatch
 from graphdot.analysis.shapes import Inferrer
 from graphdot.errors import InvalidOption
 from graphdot.inference.pins import Pins
@@ -42,7 +43,7 @@ def with_named_batch(
     if other is None:
         return None
     variable = next(iter(dimensions.batches), None) or dimensions.unnamed_batch
-    fitted = _Fit(variable).run(at_one, Run(at_one.graph, other.inferred, other.calls))
+    fitted = _Fit(variable, dimensions).run(at_one, Run(at_one.graph, other.inferred, other.calls))
     batch = Batch(frozenset({variable}), may_derive=False)
     return replace(analysis, inferred=fitted.inferred, calls=fitted.calls, batch=batch)
 
@@ -64,15 +65,18 @@ def _errors(analysis: Analysis) -> int:
 class _Fit:
     """Joins what was inferred at a batch of one with what was at `_OTHER_BATCH`."""
 
-    def __init__(self, variable: str) -> None:
+    def __init__(self, variable: str, dimensions: Dimensions) -> None:
+        self._dimensions = dimensions
         self._variable = variable
         self._runs: dict[tuple[Run, Run], Run] = {}
 
     def run(self, one: Run, other: Run) -> Run:
         if (one, other) not in self._runs:
             calls = {node: self._started(runs, other.calls.get(node, ())) for node, runs in one.calls.items()}
-            times = one.times if one.times == other.times else None
-            self._runs[one, other] = Run(one.graph, self._types(one.inferred, other.inferred), calls, times)
+            types = self._types(one.inferred, other.inferred)
+            turns = self._dimensions.size(self._dim(one.times, other.times))
+            times = None if turns is None else one.times
+            self._runs[one, other] = RunOfAnyBatch(one.graph, types, calls, times, turns)
         return self._runs[one, other]
 
     def _started(self, ones: Sequence[Run], others: Sequence[Run]) -> list[Run]:

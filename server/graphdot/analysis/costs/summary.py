@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from graphdot.analysis.costs.cache import KeyValueCache, find_cache
 from graphdot.analysis.costs.cost import Cost, Formulas
 from graphdot.analysis.costs.examples import flops_at_examples
-from graphdot.analysis.costs.model import CostModel, cost_model_of
+from graphdot.analysis.costs.model import CostModel, Part, cost_model_of
 from graphdot.analysis.costs.peak import Peak, find_peak
 from graphdot.analysis.costs.resizing import with_named_batch
 from graphdot.analysis.costs.tally import Tally
@@ -35,8 +35,6 @@ class OpCost:
 
 
 class Costs:
-    """What `graphdot.costs` gives."""
-
     def __init__(self, cost_model: CostModel, inferrer: Inferrer | None = None) -> None:
         self._inferrer = inferrer
         self._cost_model = cost_model
@@ -107,9 +105,18 @@ class Costs:
 
     def cost_at(self, graph: Graph, positions: Sequence[int]) -> Cost:
         """Of the nodes at these indices together."""
-        cost = self._cost_model.cost(graph, positions)
-        if _lacks_formula(cost) and self._with_named_batch:
-            return replace(cost, formulas=self._with_named_batch.cost(graph, positions).formulas)
+        return self._with_formula(self._cost_model.cost(graph, positions), [Part((), graph, positions)])
+
+    def work_of(self, parts: Sequence[Part]) -> Cost:
+        """Without parameters."""
+        return self._with_formula(self._cost_model.work_of(parts), parts)
+
+    def _with_formula(self, cost: Cost, parts: Sequence[Part]) -> Cost:
+        if cost.flops is not None and cost.flops_formula is None and self._with_named_batch:
+            general = self._with_named_batch.work_of(parts)
+            # Otherwise the formula would leave out nodes that the number has.
+            if (general.uncounted, general.sizeless) == (cost.uncounted, cost.sizeless):
+                return replace(cost, formulas=general.formulas)
         return cost
 
     @lazy
@@ -130,10 +137,5 @@ class Costs:
         return OpCost(tally.nodes[op], flops, tally.uncounted[op], tally.sizeless[op], counted)
 
 
-def costs_of(analysis: Analysis, inferrer: Inferrer | None = None) -> Costs:
-    """`inferrer` is the one that made the analysis."""
-    return Costs(cost_model_of(analysis), inferrer)
-
-
-def _lacks_formula(cost: Cost) -> bool:
-    return cost.flops is not None and cost.flops_formula is None
+def costs_of(analysis: Analysis) -> Costs:
+    return Costs(cost_model_of(analysis))

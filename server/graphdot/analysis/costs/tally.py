@@ -42,17 +42,21 @@ class Tally:
     # Whether a layer has no formula, or any node has only a number.
     lacks_formula: bool = False
 
-    def add(self, other: "Tally", times: int = 1) -> None:
-        if not times:
+    def add(self, other: "Tally", times: int = 1, turns: Count | None = None) -> None:
+        """`turns` is `times` for any batch, where that makes a difference."""
+        if not (times or turns):
             return
+        turns = times if turns is None else turns
         for own, added in zip(self._counters(), other._counters(), strict=True):
             own.update({op: count * times for op, count in added.items()})
-        self.flop_terms.update({term: count * times for term, count in other.flop_terms.items()})
+        for (op, formula), count in other.flop_terms.items():
+            self.flop_terms[op, _repeated(formula, turns)] += count
         self._add_number(other.activation_bytes and other.activation_bytes * times)
         if self.byte_terms is None or other.byte_terms is None:
             self.byte_terms = None
         else:
-            self.byte_terms.update({term: count * times for term, count in other.byte_terms.items()})
+            for formula, count in other.byte_terms.items():
+                self.byte_terms[_repeated(formula, turns)] += count
         self.batch_assumed |= other.batch_assumed
         self.lacks_layer |= other.lacks_layer
         self.lacks_formula |= other.lacks_formula
@@ -123,6 +127,10 @@ class Tally:
 
     def _counters(self) -> tuple[Counter[str], ...]:
         return self.nodes, self.flops, self.uncounted, self.unsized, self.sizeless
+
+
+def _repeated(count: Count, turns: Count) -> Count:
+    return total({count: turns}) if isinstance(turns, int) and not isinstance(count, int) else count * turns
 
 
 def dearest(branches: Sequence[Tally]) -> Tally:

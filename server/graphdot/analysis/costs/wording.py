@@ -39,13 +39,27 @@ def cost_notes(cost: Cost) -> Iterator[str]:
 
 def flops_text(cost: Cost) -> str:
     """`≥ 7.7 G FLOPs at batch 1`; `14.2 M·batch·seq FLOPs`; empty for none, or if not known."""
-    formulas = cost.formulas
-    if formulas and isinstance(formulas.flops, Symbolic) and cost.unsized != cost.sizeless:
-        text = short_form(formulas.flops, formulas.dimensions)
-        return f"≥ {text.removeprefix('≈ ')} FLOPs" if cost.formula_is_partial else f"{text} FLOPs"
+    if formula := _short_formula(cost):
+        return f"{formula} FLOPs"
     if not cost.flops:
         return ""
     return f"{'≥ ' * cost.is_partial}{format_count(cost.flops)} FLOPs{' at batch 1' * cost.batch_assumed}"
+
+
+def flops_figure(cost: Cost) -> str:
+    """For a column that is to add up: the whole number, or else the formula. `?` if it is not known."""
+    if formula := _short_formula(cost):
+        return formula
+    return "?" if cost.flops is None else f"{'≥ ' * cost.is_partial}{cost.flops:,}" if cost.flops else ""
+
+
+def _short_formula(cost: Cost) -> str:
+    """Only where it tells more than the number does."""
+    formulas = cost.formulas
+    if not (formulas and isinstance(formulas.flops, Symbolic) and cost.unsized != cost.sizeless):
+        return ""
+    text = short_form(formulas.flops, formulas.dimensions)
+    return f"≥ {text.removeprefix('≈ ')}" if cost.formula_is_partial else text
 
 
 def parameters_text(cost: Cost) -> str:

@@ -101,7 +101,7 @@ class Workload:
         return self._tensor(value).dims
 
     def output_count(self, member: Member) -> int:
-        return max(len(self._outputs(member)), int(bool(member.defines) and not member.info.is_barrier))
+        return len(self._outputs(member))
 
     def bytes_of(self, value: Value) -> Count | None:
         """As a formula where there is one, and else at a batch of one."""

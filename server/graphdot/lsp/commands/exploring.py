@@ -2,22 +2,34 @@
 
 from lsprotocol import types
 
+from graphdot.analysis.costs.report import costs_json
 from graphdot.analysis.weights import first_values
 from graphdot.drawing.options import RenderOptions
 from graphdot.errors import InvalidOption, NodeNotFound
 from graphdot.ide.details import describe
 from graphdot.ide.group_details import describe_group
+from graphdot.ide.model_details import describe_costs
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.attributes import format_scalar
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Node
-from graphdot.lsp.commands.arguments import DescribeArgument, SearchArgument, ValuesArgument
-from graphdot.lsp.commands.results import ROWS, Description, ValuesResult, description_json
+from graphdot.lsp.commands.arguments import DescribeArgument, FileArgument, SearchArgument, ValuesArgument
+from graphdot.lsp.commands.results import (
+    ROWS,
+    CostsResult,
+    Description,
+    ValuesResult,
+    description_json,
+    module_row_json,
+    section_json,
+)
 from graphdot.lsp.server import Server
+from graphdot.view.cost_report import ModelCosts, module_json
 from graphdot.view.locate import find_group, path_to
 from graphdot.view.search import SearchResult, search
 
 _MOST_VALUES = 4096
+_LISTED_COSTS = 12
 
 
 async def describe_node(server: Server, argument: DescribeArgument) -> Description | None:
@@ -38,6 +50,22 @@ async def describe_node(server: Server, argument: DescribeArgument) -> Descripti
     return await server.background.run(
         lambda _: found and _describe_member(server, analysis, options, *found)
     )
+
+
+async def model_costs(server: Server, argument: FileArgument) -> CostsResult:
+    with server.file(argument.uri) as file:
+        analysis = await (await file.current()).inferred()
+
+    def count() -> CostsResult:
+        costs = ModelCosts(analysis, RenderOptions.from_python(), server.files.analyser.inferrer)
+        return {
+            "costs": costs_json(costs),
+            "modules": module_json(costs.modules),
+            "sections": list(map(section_json, describe_costs(costs, _LISTED_COSTS))),
+            "table": list(map(module_row_json, costs.table())),
+        }
+
+    return await server.background.run(lambda _: count())
 
 
 async def search_graph(server: Server, argument: SearchArgument) -> SearchResult:

@@ -5,11 +5,13 @@ from typing import NotRequired, TypedDict
 
 from lsprotocol import types
 
+from graphdot.analysis.costs.report import CostsJson
 from graphdot.analysis.report import ProblemJson
 from graphdot.drawing.index import PictureIndex
 from graphdot.drawing.options import OptionJson
 from graphdot.drawing.output import Drawing
 from graphdot.ide.details import Details, Row, Section
+from graphdot.view.cost_report import ModuleJson, TableRow
 
 # The most that one section of the details pane lists.
 ROWS = 100
@@ -74,6 +76,23 @@ class ValuesResult(TypedDict):
     dequantized: NotRequired[list[str]]
 
 
+class ModuleRowJson(TypedDict):
+    name: str
+    moduleClass: str
+    output: str
+    parameters: str
+    flops: str
+    key: str | None
+
+
+class CostsResult(TypedDict):
+    costs: CostsJson
+    modules: ModuleJson
+    # The same in words, for a client to show as they are.
+    sections: list[SectionJson]
+    table: list[ModuleRowJson]
+
+
 class ExtractResult(TypedDict):
     inputs: list[str]
     outputs: list[str]
@@ -113,6 +132,17 @@ def description_json(key: str, graph_id: str, path: list[str], details: Details)
 def section_json(section: Section) -> SectionJson:
     rows = [*section.rows, Row("", "…")] if section.cut else section.rows
     return {"title": section.title, "rows": list(map(_row_json, rows))}
+
+
+def module_row_json(row: TableRow) -> ModuleRowJson:
+    return {
+        "name": row.name,
+        "moduleClass": row.module_class,
+        "output": row.output,
+        "parameters": row.parameters,
+        "flops": row.flops,
+        "key": row.key,
+    }
 
 
 def _row_json(row: Row) -> RowJson:

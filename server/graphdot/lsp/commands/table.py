@@ -29,6 +29,7 @@ COMMANDS: Mapping[str, Command[Any]] = {
     "graphdot.pinShapes": Command(arguments.PinArgument, drawing.pin_shapes),
     "graphdot.graphText": Command(arguments.FileArgument, drawing.graph_text),
     "graphdot.describeNode": Command(arguments.DescribeArgument, exploring.describe_node),
+    "graphdot.describeCosts": Command(arguments.FileArgument, exploring.model_costs),
     "graphdot.searchGraph": Command(arguments.SearchArgument, exploring.search_graph),
     "graphdot.readValues": Command(arguments.ValuesArgument, exploring.read_values),
     "graphdot.diffGraphs": Command(arguments.DiffArgument, comparing.diff_graphs),

@@ -1,0 +1,43 @@
+import type { ModuleRow } from "../../shared/protocol";
+import { messageOf } from "../../shared/wording";
+import { button, element, fill } from "../dom";
+import { request } from "../host";
+import type { Navigator } from "../navigator";
+import { listed, section } from "./details";
+import { type Popover, popover } from "./popover";
+
+const COLUMNS = ["Module", "Class", "Output", "Parameters", "FLOPs"];
+
+/** The whole model's costs. They are counted when it opens, and so follow edits and pins. */
+export function costsMenu(navigator: Navigator): Popover {
+  const count = async (place: HTMLElement) => {
+    try {
+      const { sections, table } = await request("describeCosts", {});
+      const modules = table.length > 1 && section("Modules", moduleTable(table, navigator));
+      fill(place, ...listed(sections, navigator), modules);
+    } catch (error) {
+      fill(place, element("p", "error", messageOf(error)));
+    }
+  };
+  const menu = popover("dashboard", "Costs", () => {
+    const place = element("div", "details", element("p", "hint", "Counting…"));
+    void count(place);
+    return [place];
+  });
+  menu.panel.classList.add("costs");
+  // A link leads into the picture, which the panel would hide.
+  menu.panel.addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.closest(".link")) menu.close();
+  });
+  return menu;
+}
+
+function moduleTable(rows: ModuleRow[], navigator: Navigator): HTMLElement {
+  const line = ({ name, moduleClass, output, parameters, flops, key }: ModuleRow) => {
+    const title = key ? button("link", () => void navigator.goTo(key), name) : name;
+    const cells = [title, moduleClass, output, parameters, flops];
+    return element("tr", {}, ...cells.map((cell) => element("td", {}, cell)));
+  };
+  const head = element("tr", {}, ...COLUMNS.map((column) => element("th", {}, column)));
+  return element("table", {}, head, ...rows.map(line));
+}
