@@ -1,13 +1,13 @@
 """A model and its problems as the JSON that users script against."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Mapping
 from itertools import accumulate
-from typing import NotRequired, TypedDict
+from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 from graphdot.analysis.costs.cost import Cost, CostJson, cost_json
-from graphdot.analysis.costs.report import CostsJson, costs_json
-from graphdot.analysis.costs.summary import Costs
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Node
@@ -15,6 +15,10 @@ from graphdot.ir.problems import Problem
 from graphdot.ir.quantization import Quantization
 from graphdot.ir.types import Dim, ValueType
 from graphdot.text.buffer import Buffer
+
+if TYPE_CHECKING:
+    from graphdot.analysis.costs.report import CostsJson
+    from graphdot.analysis.costs.summary import Costs
 
 # For each node of a graph, the path of the module that the picture puts it in.
 ScopePaths = Callable[[Graph], Mapping[Node, str]]
@@ -39,7 +43,7 @@ class QuantizationJson(TypedDict):
 class TypeJson(TypedDict):
     dtype: str | None
     shape: list[Dim] | None
-    element: NotRequired["TypeJson"]
+    element: NotRequired[TypeJson]
     quantization: NotRequired[QuantizationJson]
 
 
@@ -101,6 +105,9 @@ def problem_json(text: Buffer | None, problem: Problem) -> ProblemJson:
 
 
 def model_json(analysis: Analysis, costs: Costs, scope_paths: ScopePaths) -> ModelJson:
+    # The server starts with this module for its problems, and no first picture needs a whole model's costs.
+    from graphdot.analysis.costs.report import costs_json
+
     model = analysis.model
     graphs = [_graph(analysis, costs, graph, scope_paths(graph)) for graph in model.graphs]
     return {

@@ -2,13 +2,11 @@
 
 from lsprotocol import types
 
-from graphdot.analysis.costs.report import costs_json
 from graphdot.analysis.weights import first_values
 from graphdot.drawing.options import RenderOptions
 from graphdot.errors import InvalidOption, NodeNotFound
 from graphdot.ide.details import describe
 from graphdot.ide.group_details import describe_group
-from graphdot.ide.model_details import describe_costs
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.attributes import format_scalar
 from graphdot.ir.graph import Graph
@@ -24,7 +22,6 @@ from graphdot.lsp.commands.results import (
     section_json,
 )
 from graphdot.lsp.server import Server
-from graphdot.view.cost_report import ModelCosts, module_json
 from graphdot.view.locate import find_group, path_to
 from graphdot.view.search import SearchResult, search
 
@@ -57,6 +54,11 @@ async def model_costs(server: Server, argument: FileArgument) -> CostsResult:
         analysis = await (await file.current()).inferred()
 
     def count() -> CostsResult:
+        # No first picture needs these.
+        from graphdot.analysis.costs.report import costs_json
+        from graphdot.ide.model_details import describe_costs
+        from graphdot.view.cost_report import ModelCosts, module_json
+
         costs = ModelCosts(analysis, RenderOptions.from_python(), server.files.analyser.inferrer)
         return {
             "costs": costs_json(costs),

@@ -1,17 +1,19 @@
 """What the commands answer. docs/protocol.md describes the fields."""
 
 import base64
-from typing import NotRequired, TypedDict
+from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 from lsprotocol import types
 
-from graphdot.analysis.costs.report import CostsJson
 from graphdot.analysis.report import ProblemJson
 from graphdot.drawing.index import PictureIndex
 from graphdot.drawing.options import OptionJson
 from graphdot.drawing.output import Drawing
 from graphdot.ide.details import Details, Row, Section
-from graphdot.view.cost_report import ModuleJson, TableRow
+
+if TYPE_CHECKING:
+    from graphdot.analysis.costs.report import CostsJson
+    from graphdot.view.cost_report import ModuleJson, TableRow
 
 # The most that one section of the details pane lists.
 ROWS = 100
@@ -86,8 +88,8 @@ class ModuleRowJson(TypedDict):
 
 
 class CostsResult(TypedDict):
-    costs: CostsJson
-    modules: ModuleJson
+    costs: "CostsJson"
+    modules: "ModuleJson"
     # The same in words, for a client to show as they are.
     sections: list[SectionJson]
     table: list[ModuleRowJson]
@@ -134,7 +136,7 @@ def section_json(section: Section) -> SectionJson:
     return {"title": section.title, "rows": list(map(_row_json, rows))}
 
 
-def module_row_json(row: TableRow) -> ModuleRowJson:
+def module_row_json(row: "TableRow") -> ModuleRowJson:
     return {
         "name": row.name,
         "moduleClass": row.module_class,
