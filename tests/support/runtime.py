@@ -1,8 +1,10 @@
 """Real runs in ONNX Runtime, to hold inferred shapes against."""
 
+import math
+import operator
+
 import numpy as np
 import onnx
-import onnx_ir
 import onnxruntime
 
 from graphdot.inference.pins import Pins
@@ -43,7 +45,15 @@ def with_every_output(model):
 
 
 def evaluated(shape, sizes):
-    return shape and tuple(onnx_ir.SymbolicDim(d).evaluate(sizes) if isinstance(d, str) else d for d in shape)
+    """A formula with a name that has no size stays as it is."""
+
+    def value(dim):
+        try:
+            return eval(dim, {"floor": math.floor, "Min": min, "Max": max, "Mod": operator.mod}, sizes)
+        except NameError:
+            return dim
+
+    return shape and tuple(value(dim) if isinstance(dim, str) else dim for dim in shape)
 
 
 def unknown_in_a_run(inferrer, model, *each_sizes, feeds=None, pinned=False):
