@@ -26,6 +26,8 @@ class Collector:
         self._sweep: asyncio.TimerHandle | None = None
 
     def install(self) -> None:
+        # What start-up made stays for good. The first file would otherwise wait for a pass over all of it.
+        gc.freeze()
         gc.set_threshold(*_THRESHOLDS)
         gc.callbacks.append(self._observe)
 
