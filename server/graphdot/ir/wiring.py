@@ -47,12 +47,14 @@ class Wiring:
         self.outgoing: list[list[WiredEdge]] = [[] for _ in self.members]
         self.dangling: list[Dangling] = []
         for target, member in enumerate(self.members):
-            if not isinstance(member, Node) and not member.inputs:
+            node = member if isinstance(member, Node) else None
+            if node is None and not member.inputs:
                 continue
-            reads = list(enumerate(member.refs))
-            if isinstance(member, Node) and member.bodies:
-                captured = {symbol for _, body in member.bodies for symbol in body.captured}
-                reads += [(-1, Ref(symbol)) for symbol in sorted(captured)]
+            reads: Iterable[tuple[int, Ref]] = enumerate(member.refs)
+            if node and node.bodies:
+                captured = {symbol for _, body in node.bodies for symbol in body.captured}
+                reads = [*reads, *((-1, Ref(symbol)) for symbol in sorted(captured))]
+            incoming = self.incoming[target]
             for slot, ref in reads:
                 producer = definitions.get(ref.symbol)
                 if producer is None:
@@ -60,11 +62,12 @@ class Wiring:
                         self.dangling.append(Dangling(target, slot, ref))
                     continue
                 kind: EdgeKind = "capture" if slot < 0 else "control" if ref.control else "data"
-                if isinstance(member, Node) and member.is_back_edge(slot, producer):
+                if node and node.is_back_edge(slot, producer):
                     kind = "back"
-                edge = WiredEdge(position[producer], port(producer, ref), target, slot, kind)
-                self.incoming[target].append(edge)
-                self.outgoing[edge.source].append(edge)
+                source = position[producer]
+                edge = WiredEdge(source, port(producer, ref), target, slot, kind)
+                incoming.append(edge)
+                self.outgoing[source].append(edge)
 
     @lazy
     def acyclic_order(self) -> list[int]:

@@ -23,16 +23,18 @@ def scan(text: str, place: Place) -> Iterator[Block]:
     """Blocks whose texts, joined, are `text`."""
     position = 0
     while position < len(text):
-        block: Block
+        start = position
         for record in place.records:
-            if match := record.match(text, position, position + LOOKAHEAD_CHARACTERS):
-                block = Matched(match[0], record, place)
-                break
-        else:
+            # Records come in runs of thousands.
+            take = record.match
+            while match := take(text, position, position + LOOKAHEAD_CHARACTERS):
+                yield Matched(match[0], record, place)
+                position = match.end()
+        if position == start:
             block = _scan_slowly(text, position, place)
-        yield block
-        position += len(block.text)
-        place = block.after
+            yield block
+            position += len(block.text)
+            place = block.after
 
 
 def _scan_slowly(text: str, start: int, place: Place) -> Block:
