@@ -5,7 +5,9 @@ import random
 import pytest
 
 from graphdot.analysis.analyse import analyse
-from graphdot.reading.read import read_message
+from graphdot.ir.analysis import Analysis
+from graphdot.reading.read import read_message, read_path
+from tests.support.files import corpus
 from tests.support.networks import NAMINGS, Network, blocks
 from tests.support.pictures import Parsed, stacks, title
 
@@ -154,3 +156,13 @@ def test_runs_of_random_blocks_are_found_in_a_nameless_graph_in_any_order(seed):
     net.output(x)
     rng.shuffle(net.nodes)
     assert stacks(Parsed(net.analysis(), collapse="all")) == counts
+
+
+def test_blocks_that_differ_only_in_their_sizes_are_a_stack_that_says_so():
+    """Each of DenseNet's layers reads more channels than the last, in a file that holds only their sizes."""
+    analysis = Analysis(read_path(corpus("onnx-binary/light_densenet121.onnx")))
+    picture = Parsed(analysis, collapse="all")
+    assert stacks(picture) == [6, 12, 24, 16]
+    assert all(
+        "sizes vary" in picture.lines(box["label"]) for box in picture.boxes.values() if "stack" in box
+    )

@@ -78,3 +78,10 @@ def test_focus_finds_a_layer_and_not_its_variables(recurrent):
     picture = Parsed(recurrent, focus="head")
     assert set(picture.clusters()) == {"net", "net/head"}
     assert closed(picture) == {"net/embed", "net/memory"}
+
+
+def test_a_saved_models_layers_repeat_only_where_their_variables_agree(tmp_path):
+    widths = [4, 4, 4, 4, 4, 8, 16, 32, 64, 2]
+    model = keras.Sequential([keras.Input((4,)), *(keras.layers.Dense(n, activation="relu") for n in widths)])
+    model.export(tmp_path, verbose=False)
+    assert stacks(Parsed(Analysis(read_path(tmp_path)))) == [5]

@@ -33,15 +33,28 @@ def make_title_nodes(graph: pygraphviz.AGraph) -> None:
         for number, first in enumerate(firsts[id]):
             head = _title(first) if first in titled else first
             cluster.add_edge(_title(id), head, style="invis", minlen=int(is_above), weight=int(not number))
-        first = id
-        while is_above and first in titled:
-            first = firsts[first][0]
-        # What feeds the cluster stays above that row.
-        for edge in graph.in_edges(first) if is_above else ():
-            if not cluster.has_node(edge[0]) and edge.attr.get("constraint") != "false":
-                graph.add_edge(edge[0], _title(id), style="invis", weight=0)
+        for tail in _feeding(graph, cluster, _first_node(id, firsts)) if is_above else ():
+            graph.add_edge(tail, _title(id), style="invis", weight=0)
     # The second pass of ordering would move titles to the right of their boxes.
     graph.graph_attr["remincross"] = "false"
+
+
+def _first_node(id: str, firsts: dict[str, list[str]]) -> str:
+    while id in firsts:
+        id = firsts[id][0]
+    return id
+
+
+def _feeding(graph: pygraphviz.AGraph, cluster: pygraphviz.AGraph, first: str) -> list[str]:
+    """What can stay above a cluster for certain: the sources of its first node, and inputs that it reads."""
+    inside = set(cluster.nodes())
+    entering = [edge for edge in graph.in_edges(list(inside)) if edge[0] not in inside]
+    tails = [
+        edge[0]
+        for edge in entering
+        if edge.attr.get("constraint") != "false" and (edge[1] == first or not graph.in_degree(edge[0]))
+    ]
+    return sorted({tail for tail in tails if not tail.endswith(_title(""))})
 
 
 def _title(id: str) -> str:

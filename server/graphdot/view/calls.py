@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from graphdot.caching import lazy
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Node
 from graphdot.ir.model import Model
 from graphdot.ir.op_info import BodyPorts, OpInfo
@@ -69,6 +69,20 @@ class Calls:
 
     def callers(self, graph: Graph) -> list[Site]:
         return self._callers.get(graph, []) if graph.parent else []
+
+    def argument(self, value: Value, *, only: bool) -> Value | None:
+        """What a function's first caller passes for an input; with `only`, none if there are others."""
+        graph = value.graph
+        sites = self.callers(graph)
+        if (
+            not sites
+            or (only and len(sites) > 1)
+            or not sites[0].is_call
+            or value.producer not in graph.inputs
+        ):
+            return None
+        slot = sites[0].ports.inputs[graph.inputs.index(value.producer)]
+        return sites[0].caller.resolve(sites[0].node.ref(slot)) if slot >= 0 else None
 
     def route(self, start: Graph, goal: Graph) -> list[Site] | None:
         """The shortest chain of calls from one graph to another."""

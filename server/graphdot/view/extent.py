@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from graphdot.ir.members import Node
 from graphdot.toposort import flow_order
-from graphdot.view.folding import Folding
+from graphdot.view.folding import Folding, Origin
 from graphdot.view.grouping.bundles import is_interface
 from graphdot.view.groups import Child, Group
 
@@ -40,12 +41,16 @@ def label_width(label: str) -> int:
 def closed_extent(folding: Folding, child: Child) -> Extent:
     if isinstance(child, Group):
         return Extent(label_width(child.label), _ONE_LINE_BOX + _LINE * (_GROUP_LINES + child.compact))
-    constants = sum(folding.is_folded(edge.source) for edge in folding.graph.wiring.incoming[child])
-    attributes = 2 if folding.infos[child].category in ("layer", "pooling") else 1
     member = folding.graph.wiring.members[child]
     if is_interface(member):
         return Extent(label_width(member.name), _ONE_LINE_BOX + _LINE)
-    return Extent(_WIDTH, _ONE_LINE_BOX + _LINE * (1 + min(constants + attributes, _MAX_ROWS)))
+    info, edges = folding.infos[child], folding.graph.wiring.incoming[child]
+    rows = sum(
+        folding.origin[edge.source] != Origin.DATA and edge.slot not in info.settings for edge in edges
+    )
+    rows += len(info.telling_attributes(member.attributes)) if isinstance(member, Node) else 0
+    # Its name and its shape take a line each.
+    return Extent(_WIDTH, _ONE_LINE_BOX + _LINE * (2 + min(rows, _MAX_ROWS)))
 
 
 def framed(content: Extent, *, starts_open: bool) -> Extent:

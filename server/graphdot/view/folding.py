@@ -213,7 +213,9 @@ class Folding:
                 target = edge.target
                 if target >= nodes or self.infos[target].is_output:
                     returned = returned or toward[target] == target
-                elif edge.kind == "control" or (merit[target] == _TENDS and edge.slot == 0):
+                elif edge.kind == "control" or (
+                    merit[target] == _TENDS and edge.slot == 0 and info.is_variable
+                ):
                     continue
                 elif merit[target] > best:
                     best, reader = merit[target], target

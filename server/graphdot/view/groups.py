@@ -52,6 +52,8 @@ class Group:
     like: Group | None = field(default=None, repr=False)
     # How many of its ops prepare something, such as a mask, that its siblings take from it.
     shared_ops: int = 0
+    # Whether it is a stack whose members differ in the shapes of their weights, or in attributes.
+    varies: bool = False
     # Whether it only saves, restores, reports or trains.
     upkeep: bool = False
     # Whether it is a few ops around at most one layer, which its closed box tells well enough.

@@ -114,7 +114,9 @@ class ModelView:
 
     def _build(self, graph: Graph, kept: set[int] | None) -> Outline:
         signature = self._signature(graph)
-        return Outline(self.folding(graph), self.plan, kept, signature, summarize=self._summarizes)
+        return Outline(
+            self.folding(graph), self.calls, self.plan, kept, signature, summarize=self._summarizes
+        )
 
     def _signature(self, graph: Graph) -> str:
         chosen = self.page.signature if graph is self.page.graph else ""

@@ -3,9 +3,11 @@
 from collections.abc import Collection, Sequence
 
 from graphdot.caching import lazy
+from graphdot.view.calls import Calls
 from graphdot.view.folding import NOWHERE, Folding
 from graphdot.view.grouping.arranger import Arranger
 from graphdot.view.grouping.flow import Flow, Siblings
+from graphdot.view.grouping.forms import Forms
 from graphdot.view.grouping.scopes import Scopes
 from graphdot.view.groups import MAX_SCOPE_DEPTH, Group, stated_scopes
 from graphdot.view.request import StylePlan
@@ -18,6 +20,7 @@ class Outline:
     def __init__(
         self,
         folding: Folding,
+        calls: Calls,
         plan: StylePlan,
         kept: Collection[int] | None,
         signature: str,
@@ -33,7 +36,8 @@ class Outline:
         self._links: dict[Group, Sequence[Sequence[int]]] = {}
         self._arranger = None
         if plan.readable:
-            self._arranger = Arranger(self.flow, signature, summarize=summarize, detailed=self.few_weights)
+            forms = Forms(self.flow, calls, detailed=self.few_weights)
+            self._arranger = Arranger(self.flow, forms, signature, summarize=summarize)
             self.root = self._arranger.root
         elif plan.grouping == "top":
             self.root = stated_scopes(graph, self._shown, 1, join=True)

@@ -66,7 +66,7 @@ def stored_type(analysis: Analysis, model_view: ModelView, value: Value) -> Valu
     for _ in range(_MAX_CALLER_DEPTH):
         found = analysis.type_of(value)
         found = (found.element or ValueType()) if found.dtype == "resource" else found
-        if found.shape is not None or not (passed := _only_argument(model_view, value)):
+        if found.shape is not None or not (passed := model_view.calls.argument(value, only=True)):
             break
         value = passed
     return found
@@ -82,12 +82,3 @@ def leaving(outline: Outline, positions: Iterable[int]) -> list[Value]:
     ends = {(edge.source, edge.port) for edge, _ in forward or reads}
     ordered = sorted(ends, key=lambda end: (-end[0], end[1]))
     return [Value(outline.graph, wiring.members[source], port) for source, port in ordered]
-
-
-def _only_argument(model_view: ModelView, value: Value) -> Value | None:
-    graph: Graph = value.graph
-    sites = model_view.calls.callers(graph)
-    if len(sites) != 1 or not sites[0].is_call or value.producer not in graph.inputs:
-        return None
-    slot = sites[0].ports.inputs[graph.inputs.index(value.producer)]
-    return sites[0].caller.resolve(sites[0].node.ref(slot)) if slot >= 0 else None

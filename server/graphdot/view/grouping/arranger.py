@@ -18,6 +18,7 @@ from graphdot.view.grouping.sections import (
     fits,
     in_blocks,
     sectioned,
+    with_arithmetic_gathered,
     with_plumbing_gathered,
     with_stacks_set_off,
 )
@@ -33,18 +34,19 @@ _MIN_BOXES_FOR_FAMILIES = 100
 _MAX_COMPACT_OPS = 12
 # A repeat of more ops has blocks of its own, such as the two halves of a transformer's layer.
 _MAX_PLAIN_REPEAT = 16
+_MANY_CHILDREN = 48
 _COUNTER = re.compile(r"_\d+$")
 
 
 class Arranger:
-    def __init__(self, flow: Flow, signature: str, *, summarize: bool, detailed: bool) -> None:
+    def __init__(self, flow: Flow, forms: Forms, signature: str, *, summarize: bool) -> None:
         """Only with `summarize` are there stacks, bundles, sections, and groups beside the forward pass."""
         self._flow = flow
         self._graph = flow.folding.graph
         self._signature = signature
         self.scopes = Scopes(flow)
         self._names = Names(flow, self.scopes)
-        self._forms = Forms(flow, detailed=detailed)
+        self._forms = forms
         ops = sum(not is_interface(flow.members[at]) for at in flow.order)
         self._summarize = summarize
         self._regroups = summarize and ops > SMALL_GRAPH
@@ -177,6 +179,9 @@ class Arranger:
             siblings = Siblings(self._flow, found)
         if self._regroups and not is_final and len(children) > 1:
             siblings = Stacker(self._forms, self._names, group.depth, gather).stacked(siblings)
+            # Better than sections is a stack of blocks that differ only in their sizes, as DenseNet's do.
+            if (loose := self._forms.loosened()) and _is_long(siblings):
+                siblings = Stacker(loose, self._names, group.depth, gather).stacked(siblings)
         if self._regroups or group.kind == "bundle":
             section = functools.partial(self._section, group)
             if not is_final and any(
@@ -185,6 +190,8 @@ class Arranger:
                 siblings = with_plumbing_gathered(siblings, section)
             if group.kind == "repeat" and len(siblings.children) > _MAX_PLAIN_REPEAT:
                 siblings = in_blocks(siblings.in_flow_order(), section) or siblings
+            elif group.kind == "section" and not group.plumbing and len(children) > _MAX_PLAIN_REPEAT:
+                siblings = with_arithmetic_gathered(siblings, section)
             elif not is_final:
                 siblings = with_stacks_set_off(siblings, section)
             if not fits(siblings):
@@ -220,6 +227,11 @@ class Arranger:
             within += part.kind == kind
             part = part.parts[0]
         return parent.gather(kind, label, parts, f"{key}|in|{around}|{within}" if around or within else key)
+
+
+def _is_long(siblings: Siblings) -> bool:
+    has_stacks = any(isinstance(child, Group) and child.kind == "stack" for child in siblings.children)
+    return len(siblings.children) > _MANY_CHILDREN * (2 if has_stacks else 1) and not fits(siblings)
 
 
 def _only_hands_on(info: OpInfo) -> bool:

@@ -1,10 +1,14 @@
 """Numbers that are equal for ops, and for groups, of the same structure."""
 
+from graphdot.ir.graph import Value
 from graphdot.ir.members import Node
+from graphdot.ir.types import ValueType
 from graphdot.ir.wiring import WiredEdge
+from graphdot.view.calls import Calls
 from graphdot.view.folding import Origin
 from graphdot.view.grouping.flow import Flow, Siblings
 from graphdot.view.groups import Group
+from graphdot.view.request import MAX_CALL_DEPTH
 
 # The ops whose attributes, such as a stride, make a block a different one.
 _CONFIGURED = ("layer", "activation", "normalization", "pooling")
@@ -12,12 +16,23 @@ _OUTSIDE = 0
 
 
 class Forms:
-    def __init__(self, flow: Flow, *, detailed: bool) -> None:
+    def __init__(self, flow: Flow, calls: Calls, *, detailed: bool) -> None:
         """Only if `detailed` do the shapes of weights and the attributes count, which takes parsing."""
         self._flow = flow
+        self._calls = calls
         self._detailed = detailed
+        # False where forms are equal that are known to differ.
+        self.exact = True
         self._of_op: dict[int, int] = {}
         self._of_constant: dict[int, object] = {}
+
+    def loosened(self) -> "Forms | None":
+        """Forms for which the shapes of weights and the attributes make no difference."""
+        if not self._detailed:
+            return None
+        loose = Forms(self._flow, self._calls, detailed=False)
+        loose.exact = False
+        return loose
 
     def of_children(self, siblings: Siblings) -> list[int]:
         """It notes each group's `shared_ops`, which make no difference to its form."""
@@ -77,19 +92,32 @@ class Forms:
             is_configured = member.info.category in _CONFIGURED
             telling = member.info.telling_attributes(member.attributes) if is_configured else []
             settings = sorted((name, attribute.describe()) for name, attribute in telling)
-            bodies = [len(body) for _, body in member.runs(folding.graph)]
+            bodies = [tuple(self._calls.ops(body).items()) for _, body in member.runs(folding.graph)]
             self._of_op[at] = hash((member.distinct_op, *folded, *settings, *bodies))
         return self._of_op[at]
 
     def _constant(self, at: int) -> object:
         """The shape and dtype of the weight behind an input. Exporters spell sizes in too many ways."""
         if at not in self._of_constant:
-            folding = self._flow.folding
-            weight = folding.weight_behind(at)
-            types = () if weight is None else self._flow.members[weight].stated_types(folding.graph)
-            held = [found.element or found for found in types]
-            self._of_constant[at] = tuple((each.dtype, each.shape) for each in held if each.dtype != "int64")
+            weight = self._flow.folding.weight_behind(at)
+            self._of_constant[at] = None if weight is None else self._weight(weight)
         return self._of_constant[at]
+
+    def _weight(self, at: int) -> object:
+        graph, info = self._flow.folding.graph, self._flow.infos[at]
+        if info.generates:
+            # A model that is published without its weights makes each from a constant shape.
+            sizes = [self._flow.members[edge.source].constant for edge in graph.wiring.incoming[at][:1]]
+            return tuple(tuple(tensor.values or ()) for tensor in sizes if tensor)
+        value: Value | None = Value(graph, self._flow.members[at], 0)
+        found = ValueType()
+        for _ in range(MAX_CALL_DEPTH):
+            if value is None or found.shape is not None:
+                break
+            found = next(iter(value.producer.stated_types(value.graph)), found)
+            found = (found.element or ValueType()) if found.dtype == "resource" else found
+            value = self._calls.argument(value, only=False) if found.shape is None else None
+        return None if found.dtype == "int64" else (found.dtype, found.shape)
 
 
 def _is_measured(flow: Flow, edges: list[WiredEdge]) -> bool:

@@ -45,7 +45,11 @@ class Stacker:
         self._gather = gather
 
     def stacked(self, siblings: Siblings) -> Siblings:
-        """The same object if nothing repeats."""
+        """The same object if nothing repeats. Stacks and what lies between them may repeat in turn."""
+        once = self._stacked_once(siblings)
+        return once if once is siblings or len(once.children) < _MIN_BRANCHES else self._stacked_once(once)
+
+    def _stacked_once(self, siblings: Siblings) -> Siblings:
         ordered = siblings.in_flow_order()
         forms = self._forms.of_children(ordered)
         namesakes = self._namesakes(ordered, forms)
@@ -67,10 +71,10 @@ class Stacker:
         found: dict[tuple[int, str], list[int]] = {}
         firsts: dict[tuple[int, str], Group] = {}
         for n, child in enumerate(siblings.children):
-            if isinstance(child, Group):
+            if isinstance(child, Group) and child.kind in ("scope", "family"):
                 kind = forms[n], stem(child.label)
                 found.setdefault(kind, []).append(n)
-                child.like = firsts.get(kind)
+                child.like = firsts.get(kind) if self._forms.exact else child.like
                 firsts.setdefault(kind, child)
         return list(found.values())
 
@@ -94,10 +98,14 @@ class Stacker:
     def _runs(self, siblings: Siblings, forms: list[int]) -> list[_Run]:
         """They do not overlap. The stretch that hides the most ops has the first choice."""
         ops_before = [0, *itertools.accumulate(len(positions_of(child)) for child in siblings.children)]
-        stretches = sorted(
-            _periodic_stretches(forms),
-            key=lambda found: (ops_before[found[0] + found[2]] - ops_before[found[1]], found[2]),
-        )
+
+        def merit(stretch: tuple[int, int, int]) -> tuple[float, int]:
+            """Many repeats are less likely to be chance than two."""
+            start, end, period = stretch
+            hidden = ops_before[end] - ops_before[start + period]
+            return hidden * (1 - period / (end - start)), -period
+
+        stretches = sorted(_periodic_stretches(forms), key=merit, reverse=True)
         taken = bytearray(len(forms))
         runs = []
         for start, end, period in stretches:
@@ -162,7 +170,8 @@ class Stacker:
         stack = self._gather("stack", label, parts)
         groups = [part for part in parts if isinstance(part, Group)]
         for number, group in enumerate(groups):
-            group.like = groups[0] if number else None
+            group.like = groups[0] if number and self._forms.exact else None
+        stack.varies = not self._forms.exact
         if len({group.module_class for group in groups}) == 1:
             stack.module_class = groups[0].module_class
         return stack

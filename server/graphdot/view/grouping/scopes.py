@@ -4,7 +4,6 @@ import os
 from itertools import groupby
 from typing import NamedTuple
 
-from graphdot.ir.members import Node
 from graphdot.view.grouping.flow import Flow
 from graphdot.view.groups import MAX_SCOPE_DEPTH, joined
 
@@ -77,7 +76,7 @@ def weights_module(flow: Flow, positions: list[int]) -> list[str]:
         weight = flow.members[at]
         name = (*weight.defines, weight.name)[0]
         # A constant that is named after the op that made it tells nothing of who uses it.
-        if not (isinstance(weight, Node) and weight.states_scope and not weight.is_read_by_name):
+        if weight.is_read_by_name or not weight.info.is_literal:
             paths.append(name.strip("/").replace("/", ".").split(".")[:-1])
     return _shared_start([path for path in paths if path])
 

@@ -44,6 +44,14 @@ def with_plumbing_gathered(siblings: Siblings, make: MakeSection) -> Siblings:
     return _with_runs_gathered(siblings, make, is_plumbing, _MIN_PLUMBING)
 
 
+def with_arithmetic_gathered(siblings: Siblings, make: MakeSection) -> Siblings:
+    """Such as a norm that is spelt out between two layers."""
+    flow = siblings.flow
+    return _with_runs_gathered(
+        siblings, make, lambda c: isinstance(c, int) and not flow.is_layer(c), _MIN_LOOSE
+    )
+
+
 def with_stacks_set_off(siblings: Siblings, make: MakeSection) -> Siblings:
     """Where a graph has no modules, what comes before, between and after its stacks is a box each."""
     groups = [child for child in siblings.children if isinstance(child, Group)]
@@ -80,7 +88,12 @@ def in_blocks(ordered: Siblings, make: MakeSection) -> Siblings | None:
     count, width = len(ordered.children), ordered.crossings
     narrowest = max(min(width[1:count], default=0), 1)
     bounds = [0, *(n for n in range(1, count) if width[n] <= narrowest), count]
-    runs = [ordered.children[start:end] for start, end in itertools.pairwise(bounds)]
+    pieces = [ordered.children[start:end] for start, end in itertools.pairwise(bounds)]
+    runs: list[Sequence[Child]] = []
+    # A norm that is spelt out has narrow points of its own.
+    for has_layer, alike in itertools.groupby(pieces, lambda piece: any(map(ordered.flow.has_layer, piece))):
+        found = list(alike)
+        runs += found if has_layer else [[child for piece in found for child in piece]]
     if not _MIN_BLOCK <= max(map(len, runs)) < count * 0.9 or len(runs) > _MAX_CHILDREN:
         return None
     return Siblings(

@@ -142,9 +142,11 @@ class Cards:
 
     def _each(self, box: Box, stack: Group) -> list[str]:
         """What one member of a stack holds."""
-        first, outline = stack.parts[0], box.frame.outline
-        own = held_cost(self._analysis, outline.graph, positions_of(first), work=False)
-        each = [f"{parameters_text(own)} each"] if own.parameters else []
+        graph = box.frame.graph
+        costs = [held_cost(self._analysis, graph, positions_of(part), work=False) for part in stack.parts]
+        texts = set(map(parameters_text, costs))
+        each = [f"{parameters_text(costs[0])} each"] if len(texts) == 1 and costs[0].parameters else []
+        each = ["sizes vary"] if stack.varies else each
         drawn = [f"{cut(box.exemplar.label, NAME_CHARACTERS)} is drawn"] if box.exemplar else []
         lines = [" · ".join(each + drawn)]
         sharing = [part for part in stack.parts if isinstance(part, Group) and part.shared_ops]
