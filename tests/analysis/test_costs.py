@@ -61,6 +61,9 @@ def test_minilms_batched_products():
     )
     # Only a batch is ever assumed.
     unpinned = graphdot.costs(path).total
+    assert (
+        eval(unpinned.flops_formula, {"batch_size": batch, "sequence_length": length}) == pinned.total.flops
+    )
     assert (unpinned.flops, unpinned.parameters) == (None, pinned.total.parameters) and unpinned.unsized[
         "MatMul"
     ] == 48

@@ -75,7 +75,24 @@ def test_a_block_that_nests_deeper_than_its_siblings_is_their_peer():
     assert mapped.hottest() == ["attention"]
 
 
+def test_the_parts_of_a_repeated_layer_are_peers():
+    layer = {"attention": 10, "experts/a": 30, "experts/b": 20}
+    mapped = Mapped(
+        stages(widths={f"layer{n}/{part}": size for n in range(6) for part, size in layer.items()})
+    )
+    assert mapped.boxes["layer0/experts"].open and mapped.hottest() == ["layer0/experts"]
+
+
 def test_a_stack_counts_as_one_of_its_members():
     mapped = Mapped(stages(widths={"stem": 40} | {f"layer{n}": 20 for n in range(14)}), collapse="all")
     (stack,) = (label for label in mapped.boxes if "×14" in label)
     assert (mapped.hottest(), mapped.text(stack)) == (["stem"], "each: 800 FLOPs")
+
+
+@pytest.mark.parametrize("collapse", ["auto", "all"])
+def test_a_closed_stage_counts_as_its_dearest_block(collapse):
+    long = {f"long/block{n}": 20 for n in range(12)} | {"long/exit": 10}
+    short = {"short/entry": 40} | {f"short/block{n}": 5 for n in range(3)}
+    mapped = Mapped(stages(widths=long | short), collapse=collapse)
+    (hottest,) = mapped.hottest()
+    assert hottest in ("short", "short/entry") and mapped.text(hottest).endswith("1.6 K FLOPs")

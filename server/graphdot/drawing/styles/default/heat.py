@@ -1,7 +1,7 @@
 """Colours boxes by what they cost."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from graphdot.analysis.costs.cost import Cost
@@ -16,7 +16,7 @@ from graphdot.drawing.themes import Theme, mix
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.types import format_shape
 from graphdot.text.wording import printable
-from graphdot.view.groups import Group
+from graphdot.view.groups import Child, Group
 from graphdot.view.scene import Box, Scene
 from graphdot.view.summary import box_cost, held_cost
 
@@ -52,7 +52,7 @@ class Heat:
     """Relative to the dearest box on show, be it open or closed.
 
     An open box around blocks always costs more than they do, so it has a figure but no colour.
-    A stack counts as its dearest member, so that many cheap blocks do not outshine a dear one.
+    A series of blocks counts as its dearest, so that many cheap ones do not outshine a dear one.
     """
 
     def __init__(self, analysis: Analysis, scene: Scene, theme: Theme, measure: Measure) -> None:
@@ -84,7 +84,9 @@ class Heat:
             text = f"{self._measure.unit(amount)} {which}"
         else:
             text = self._measure.text(self._costs[box])
-        return f"each: {text}" if _stands_for_member(box) else text
+        if box.group and _stands_for_block(box):
+            return f"each: {text}" if box.group.kind == "stack" else f"dearest block: {text}"
+        return text
 
     @lazy
     def examples(self) -> str:
@@ -106,11 +108,11 @@ class Heat:
         return dict(zip(labels, map(self._color, levels), strict=True))
 
     def _cost(self, analysis: Analysis, box: Box) -> Cost:
-        if not (box.group and _stands_for_member(box)):
+        if not (box.group and _stands_for_block(box)):
             return box_cost(analysis, box)
-        outline, stack = box.frame.outline, box.group
-        members = (outline.inside(stack.gather("repeat", "", [part], "")) for part in stack.parts)
-        costs = (held_cost(analysis, outline.graph, positions) for positions in members)
+        outline, series = box.frame.outline, box.group
+        blocks = (outline.inside(series.gather("repeat", "", [block], "")) for block in _blocks(series))
+        costs = (held_cost(analysis, outline.graph, positions) for positions in blocks)
         return max(costs, key=lambda cost: self._measure.estimate(cost).amount or 0)
 
     def _bound(self, level: int) -> int:
@@ -124,7 +126,7 @@ class Heat:
 
 def _comparable(amounts: Mapping[Box, int]) -> list[Box]:
     """The closed boxes, and the open ones that nest no deeper than a closed one or than a plain block."""
-    heights = {box: _height(box) for box in amounts if _stands_for_member(box) or not _is_stack(box.group)}
+    heights = {box: _height(box) for box in amounts if _stands_for_block(box) or not _is_series(box.group)}
     tallest = max([1, *(height for box, height in heights.items() if not box.open)])
     blocks = [box for box, height in heights.items() if 0 < height <= tallest]
     # A lone block has nothing but its own ops to be compared with.
@@ -134,17 +136,20 @@ def _comparable(amounts: Mapping[Box, int]) -> list[Box]:
     for box in rated:
         beside[box.parent] += amounts[box]
     # One that nests deeper is still a peer of its siblings, unless it outweighs them all together.
-    peers = [
-        box for box in heights if box.open and heights[box] > limit and amounts[box] <= beside[box.parent]
-    ]
-    return rated + peers
+    deeper = [box for box, height in heights.items() if box.open and height > limit]
+    return rated + [box for box in deeper if amounts[box] <= beside[box.parent] or _is_sublayer(box, beside)]
+
+
+def _is_sublayer(box: Box, beside: Counter[Box | None]) -> bool:
+    """Whether it is a part of a repeated layer, as experts are beside attention. Those are always peers."""
+    return bool(box.parent and box.parent.exemplar and beside[box.parent])
 
 
 def _height(box: Box) -> int:
-    """How many levels of blocks it is. An op or a single layer is none."""
+    """How many levels of blocks it is. An op or a single layer is none, and a series adds none."""
     group = box.exemplar or box.group
     if box.open and not (group and group.compact):
-        return (not _is_stack(group)) + max(map(_height, box.children), default=0)
+        return (not _is_series(group)) + max(map(_height, box.children), default=0)
     return _group_height(group) if group else int(box.open is not None)
 
 
@@ -152,15 +157,28 @@ def _group_height(group: Group) -> int:
     if group.compact:
         return 0
     # A stack's members are alike, so its first tells for all.
-    children = group.parts[:1] if _is_stack(group) else group.children
+    children = group.parts[:1] if group.kind == "stack" else group.children
     inner = max((_group_height(child) for child in children if isinstance(child, Group)), default=0)
-    return (not _is_stack(group)) + inner
+    return (not _is_series(group)) + inner
 
 
-def _is_stack(group: Group | None) -> bool:
-    return group is not None and group.kind == "stack"
+def _is_series(group: Group | None) -> bool:
+    """A stack, or a stage that is nothing but a stack and other blocks."""
+    if group is None or group.compact:
+        return False
+    if group.kind == "stack":
+        return True
+    blocks = [child for child in group.children if isinstance(child, Group) and not child.compact]
+    return len(blocks) == len(group.children) and any(block.kind == "stack" for block in blocks)
 
 
-def _stands_for_member(box: Box) -> bool:
-    """Whether it is a stack that is closed or drawn once."""
-    return _is_stack(box.group) and bool(box.exemplar or not box.open)
+def _stands_for_block(box: Box) -> bool:
+    """Whether it is a series whose blocks have no boxes of their own."""
+    return _is_series(box.group) and bool(box.exemplar or not box.open)
+
+
+def _blocks(series: Group) -> Sequence[Child]:
+    if series.kind == "stack":
+        return series.parts
+    groups = (child for child in series.children if isinstance(child, Group))
+    return [block for group in groups for block in (_blocks(group) if _is_series(group) else [group])]
