@@ -61,6 +61,11 @@ def test_an_unknown_integer_may_be_negative(inferrer):
     assert Inferred(inferrer, onnx_graph(text))["y"] == "int64 y_len"
 
 
+def test_bounds_of_an_unknown_length_cost_only_the_axes_that_are_sliced(inferrer):
+    text = "(float[N,3,8] x, int64[K] k) => (y) <int64[1] axes = {1}> { y = Slice(x, k, k, axes) }"
+    assert Inferred(inferrer, onnx_graph(text))["y"] == "float32 N×y_dim1×8"
+
+
 def test_a_scale_that_is_not_known_costs_only_its_own_axis(inferrer):
     text = "(float[N,3,8] x, float[1] k) => (y) <float[2] same = {1, 1}>"
     model = onnx_graph(text + "{ scales = Concat<axis=0>(same, k) y = Resize(x, , scales) }")

@@ -96,9 +96,9 @@ def named_range(node: Operands) -> list[Sizes]:
 def _slice(node: Operands) -> list[Sizes]:
     shape = list(node.shape(0))
     if node.has(1):
-        count = len(node.vector(1))
+        axes = node.constant(3) if node.has(3) else range(len(node.vector(1)))
+        count = len(axes)
         starts, ends = (at(node.inputs, slot).value or (None,) * count for slot in (1, 2))
-        axes = node.constant(3) if node.has(3) else range(count)
         steps = (at(node.inputs, 4).value or (None,) * count) if node.has(4) else (1,) * count
     else:
         starts, ends = node.attribute("starts"), node.attribute("ends")
