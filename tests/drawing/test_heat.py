@@ -6,6 +6,8 @@ from onnx import helper
 import graphdot
 from graphdot.analysis.analyse import analyse
 from graphdot.drawing.styles.default.heat import MEASURES, Heat
+from graphdot.reading.read import read_path
+from tests.support.files import shared
 from tests.support.models import floats, onnx_model
 from tests.support.pictures import Parsed
 
@@ -96,3 +98,10 @@ def test_a_closed_stage_counts_as_its_dearest_block(collapse):
     mapped = Mapped(stages(widths=long | short), collapse=collapse)
     (hottest,) = mapped.hottest()
     assert hottest in ("short", "short/entry") and mapped.text(hottest).endswith("1.6 K FLOPs")
+
+
+def test_a_picture_says_which_example_sizes_it_assumes():
+    analysis = analyse(read_path(shared("models") / "pytorch/decoder.onnx"))
+    (note,) = Parsed(analysis, color_by="flops").index["notes"]
+    assert "length=" in note
+    assert Parsed(analysis).index["notes"] == []

@@ -7,5 +7,6 @@ tests together in one process.
 from tests.editors.vscode.analysis import *  # noqa: F403
 from tests.editors.vscode.models import *  # noqa: F403
 from tests.editors.vscode.quantized import *  # noqa: F403
+from tests.editors.vscode.stacks import *  # noqa: F403
 from tests.editors.vscode.text import *  # noqa: F403
 from tests.editors.vscode.writing import *  # noqa: F403

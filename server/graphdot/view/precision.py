@@ -46,7 +46,7 @@ class Precision:
     @lazy
     def in_floats(self) -> frozenset[int]:
         """Where only weights are quantized, or quantized on the fly, just layers with float weights count."""
-        if not (self._quantizers or self._outline.few_weights):
+        if not (self._quantizers or self._has_narrow_weights()):
             return frozenset()
         ops = [at for at in self._outline.flow.order if self._infos[at].category in _COMPUTING]
         weights = {at: self._has_integer_weight(at) for at in ops if self._infos[at].category == "layer"}
@@ -69,6 +69,17 @@ class Precision:
         origin = self._folding.origin
         on_data = [at for at in self._quantizers if origin[at] == Origin.DATA]
         return any(not self._infos[at].setting_outputs for at in on_data)
+
+    def _has_narrow_weights(self) -> bool:
+        """Where reading them all would delay the picture, a model without quantizers is taken for float."""
+        if not self._outline.few_weights:
+            return False
+        graph = self._outline.graph
+        stored = [
+            member for member, info in zip(self._wiring.members, self._infos, strict=True) if info.is_stored
+        ]
+        types = (found for member in (*graph.initializers, *stored) for found in member.stated_types(graph))
+        return any(map(_is_narrow, types))
 
     def _has_integer_weight(self, at: int) -> bool | None:
         """None for a layer without a matrix or a filter of its own."""

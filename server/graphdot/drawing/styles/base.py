@@ -66,6 +66,10 @@ class Style(ABC):
         """Colours by what they mean. It is asked for after the boxes."""
         return {}
 
+    def notes(self) -> list[str]:
+        """What the picture assumes."""
+        return []
+
     def legend_node(self) -> Attributes | None:
         """A legend that is part of the picture."""
         return None

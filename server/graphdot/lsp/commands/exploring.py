@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from graphdot.analysis.weights import first_values
+from graphdot.analysis.weights import first_values, has_values
 from graphdot.drawing.options import RenderOptions
 from graphdot.errors import InvalidOption, NodeNotFound
 from graphdot.ide.details import describe
@@ -120,5 +120,5 @@ def _describe_member(
         {"severity": p.severity, "code": p.code, "message": p.message} for p in analysis.problems_of(member)
     ]
     description["documentation"] = documentation or (signature.documentation if signature else "")
-    description["hasValues"] = bool(tensor and not tensor.sparse and (tensor.payload or tensor.values))
+    description["hasValues"] = bool(tensor and has_values(graph, tensor))
     return description

@@ -24,6 +24,8 @@ class Forms:
         # False where forms are equal that are known to differ.
         self.exact = True
         self._of_op: dict[int, int] = {}
+        self._sites = calls.sites(flow.folding.graph)
+        self._of_attributes: dict[tuple[str, int], tuple[int, object]] = {}
         self._of_constant: dict[int, object] = {}
 
     def loosened(self) -> "Forms | None":
@@ -86,15 +88,21 @@ class Forms:
             return hash(member.op)
         if at not in self._of_op:
             folding = self._flow.folding
-            edges = folding.graph.wiring.incoming[at]
-            sources = [edge.source for edge in edges if folding.origin[edge.source] != Origin.DATA]
-            folded = map(self._constant, sources)
-            is_configured = member.info.category in _CONFIGURED
-            telling = member.info.telling_attributes(member.attributes) if is_configured else []
-            settings = sorted((name, attribute.describe()) for name, attribute in telling)
-            bodies = [tuple(self._calls.ops(body).items()) for _, body in member.runs(folding.graph)]
-            self._of_op[at] = hash((member.distinct_op, *folded, *settings, *bodies))
+            origin, edges = folding.origin, folding.graph.wiring.incoming[at]
+            folded = [self._constant(edge.source) for edge in edges if origin[edge.source] != Origin.DATA]
+            bodies = [tuple(self._calls.ops(site.body).items()) for site in self._sites.get(at, ())]
+            settings = self._settings(member) if self._flow.infos[at].category in _CONFIGURED else 0
+            self._of_op[at] = hash((member.op, self._flow.infos[at], settings, *folded, *bodies))
         return self._of_op[at]
+
+    def _settings(self, node: Node) -> int:
+        # Readers give equal nodes the same attributes, which are kept here so that the id stays theirs.
+        attributes = node.attributes
+        if (key := (node.op, id(attributes))) not in self._of_attributes:
+            telling = node.info.telling_attributes(attributes)
+            settings = sorted((name, attribute.describe()) for name, attribute in telling)
+            self._of_attributes[key] = hash(tuple(settings)), attributes
+        return self._of_attributes[key][0]
 
     def _constant(self, at: int) -> object:
         """The shape and dtype of the weight behind an input. Exporters spell sizes in too many ways."""

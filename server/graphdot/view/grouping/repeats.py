@@ -47,7 +47,8 @@ class Stacker:
     def stacked(self, siblings: Siblings) -> Siblings:
         """The same object if nothing repeats. Stacks and what lies between them may repeat in turn."""
         once = self._stacked_once(siblings)
-        return once if once is siblings or len(once.children) < _MIN_BRANCHES else self._stacked_once(once)
+        stacks = sum(isinstance(child, Group) and child.kind == "stack" for child in once.children)
+        return self._stacked_once(once) if once is not siblings and stacks > 1 else once
 
     def _stacked_once(self, siblings: Siblings) -> Siblings:
         ordered = siblings.in_flow_order()

@@ -143,7 +143,9 @@ class Cards:
     def _each(self, box: Box, stack: Group) -> list[str]:
         """What one member of a stack holds."""
         graph = box.frame.graph
-        costs = [held_cost(self._analysis, graph, positions_of(part), work=False) for part in stack.parts]
+        # Where the shapes of weights were compared, the first member speaks for all.
+        parts = stack.parts[:1] if box.frame.outline.few_weights else stack.parts
+        costs = [held_cost(self._analysis, graph, positions_of(part), work=False) for part in parts]
         texts = set(map(parameters_text, costs))
         each = [f"{parameters_text(costs[0])} each"] if len(texts) == 1 and costs[0].parameters else []
         each = ["sizes vary"] if stack.varies else each

@@ -157,6 +157,9 @@ class DefaultStyle(Style):
     def arrow_notes(self, arrow: Arrow) -> list[str]:
         return [f"as {found.dtype}" for found in dict.fromkeys(self._integers(arrow))][:1]
 
+    def notes(self) -> list[str]:
+        return self._heat.notes() if self._heat else []
+
     def legend(self) -> dict[str, str]:
         if self._heat:
             return self._heat.legend()
