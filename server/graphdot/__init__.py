@@ -1,6 +1,7 @@
 """Read, draw, compare and cut TensorFlow and ONNX graphs. Only what is exported here is public."""
 
-from graphdot.api import Diff, Picture, check, costs, diff, extract, load, render
+from graphdot.api import Picture, check, costs, extract, load, render
+from graphdot.api_diff import Diff, diff
 from graphdot.drawing.edge import Edge
 from graphdot.errors import (
     GraphDotError,

@@ -15,7 +15,6 @@ from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
 
 if TYPE_CHECKING:
-    from graphdot.analysis.diff.compare import Comparison
     from graphdot.analysis.extract.run import Extracted
     from graphdot.drawing.output import Drawing
     from graphdot.view.cost_report import ModelCosts
@@ -62,13 +61,6 @@ def render(source: object = None, **options: Any) -> Picture:
     )
 
 
-def diff(old: object, new: object) -> Diff:
-    """What differs between two models, or anything that `load` takes."""
-    from graphdot.analysis.diff.compare import compare
-
-    return Diff(compare(_read(old), _read(new)))
-
-
 def costs(
     source: object,
     *,
@@ -103,50 +95,6 @@ def extract(
     check_target(model, Path(path), force=force)
     cuts, ends = ([names] if isinstance(names, str) else list(names) for names in (inputs, outputs))
     return extract_named(analyse(model), cuts, ends, Path(path), force=force)
-
-
-class Diff:
-    """What `diff` gives. It is true if there is any difference, and prints as `graphdot diff` does."""
-
-    def __init__(self, comparison: Comparison) -> None:
-        self._comparison = comparison
-        self.added = comparison.names("added")
-        self.removed = comparison.names("removed")
-        self.changed = comparison.names("changed")
-        self.renamed = comparison.renamed
-        self.header = [tuple(change) for change in comparison.header]
-        self.notes = list(comparison.notes)
-
-    def __bool__(self) -> bool:
-        return self._comparison.differs
-
-    def __repr__(self) -> str:
-        from graphdot.analysis.diff.listing import summary
-
-        return f"<Diff: {summary(self._comparison)}>"
-
-    def __str__(self) -> str:
-        from graphdot.analysis.diff.listing import diff_lines
-
-        return "\n".join(line for _, line in diff_lines(self._comparison))
-
-    def reasons(self, name: str) -> list[str]:
-        """How the node of this name in `changed` differs."""
-        changes = (change for change in self._comparison.changes if change.name == name)
-        return [reason.text for change in changes for reason in change.reasons]
-
-    def render(self, **options: Any) -> Picture:
-        """Both models as one picture. `theme`, `rankdir`, `collapse="none"` and `deadline` apply."""
-        from graphdot.drawing.diff import draw_diff
-        from graphdot.drawing.options import RenderOptions
-
-        checked = RenderOptions.from_python(**options)
-        return Picture(
-            draw_diff(self._comparison, checked),
-            [self._comparison.old, self._comparison.new],
-            checked.display_width,
-            "of two compared models",
-        )
 
 
 class Picture:
