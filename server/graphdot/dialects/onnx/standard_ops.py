@@ -53,6 +53,15 @@ def recurrent(pointwise: int, hidden_axis: int = 2) -> CostRule:
     return rule
 
 
+def _short_time_transform(op: Application) -> Count:
+    """The customary 5·N·log₂N of a fast Fourier transform, for each frame."""
+    batch, frames, bins, _ = op.output()
+    length = op.input(2)[0] if op.has(2) else 2 * (bins - 1) if op.attribute("onesided", 1) else bins
+    if not isinstance(length, int):
+        raise LookupError("the length of a frame is not a number")
+    return batch * frames * round(5 * length * math.log2(length))
+
+
 ROWS: list[OpRow] = [
     # Layers
     ("Conv DeformConv CausalConvWithState", CONVOLUTION),
@@ -70,6 +79,7 @@ ROWS: list[OpRow] = [
     ("Attention", layer(attention.standard)),
     ("LinearAttention", layer(attention.linear)),
     ("RotaryEmbedding", ROTATION),
+    ("STFT", OpInfo(cost=_short_time_transform, settings=(2,))),
     # Activations and normalization
     (
         """Relu LeakyRelu PRelu Elu Selu Celu Gelu Sigmoid HardSigmoid HardSwish Swish Mish Tanh Softplus
@@ -97,7 +107,8 @@ ROWS: list[OpRow] = [
     # Arithmetic
     (
         """Add Sub Mul Div Mod Pow Neg Abs Sign Sqrt Reciprocal Exp Log Log1p Erf Sin Cos Tan Floor Ceil Round
-        Equal Less LessOrEqual Greater GreaterOrEqual And Or Xor Not Where""",
+        Equal Less LessOrEqual Greater GreaterOrEqual And Or Xor Not Where
+        Asin Acos Atan Sinh Cosh Asinh Acosh Atanh""",
         kinds.ARITHMETIC,
     ),
     ("Sum Max Min", replace(kinds.ARITHMETIC, cost=formulas.variadic())),
@@ -119,11 +130,14 @@ ROWS: list[OpRow] = [
     ("DepthToSpace SpaceToDepth OneHot ScatterND", kinds.PLACEMENT),
     ("ScatterElements", OpInfo("shape")),
     ("Resize Upsample", RESIZE),
-    ("NonZero Unique Compress RoiAlign NonMaxSuppression", kinds.SEARCH),
+    ("NonZero", replace(kinds.SEARCH, cost=per_input(1))),
+    ("Compress", replace(kinds.SEARCH, cost=free)),
+    ("Unique RoiAlign NonMaxSuppression", kinds.SEARCH),
     # Data and control
     ("Constant", kinds.LITERAL),
     ("ConstantOfShape", replace(kinds.GENERATOR, stands_for_weight=True)),
-    ("RandomUniform", kinds.GENERATOR),
+    ("RandomUniform RandomNormal", kinds.GENERATOR),
+    ("RandomUniformLike RandomNormalLike", OpInfo("data", cost=free)),
     ("Identity", kinds.PASS_THROUGH),
     (
         """Trilu SequenceAt SequenceConstruct SequenceEmpty SequenceInsert SequenceLength SplitToSequence
