@@ -161,6 +161,14 @@ async def test_a_binary_model_can_be_searched_read_and_opened_as_text(client):
     )
 
 
+async def test_a_picture_lists_the_sizes_that_can_be_pinned(client):
+    text = '<ir_version: 9, opset_import: ["" : 18]> g (float[n] x) => (y) { y = NonZero(x) }'
+    uri = client.open("untitled:model", text)
+    assert (await client.render(uri, shapes="wait"))["dimensions"] == ["n", "y_count"]
+    await client.command("graphdot.pinShapes", uri=uri, dims={"y_count": "5"})
+    assert "1×5" in (await client.render(uri, shapes="wait"))["content"]
+
+
 async def test_pins_apply_to_hover_and_a_bad_one_is_refused(client):
     uri = client.open("untitled:model", sample("branches.onnxtxt"))
     with pytest.raises(ResponseError, match="choose from batch"):

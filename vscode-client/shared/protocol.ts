@@ -89,6 +89,8 @@ export interface Picture {
   legend: { label: string; color: string }[];
   notes: string[];
   shapesPending: boolean;
+  /** The named sizes to offer for pinning. */
+  dimensions: string[];
   problems: Problem[];
 }
 

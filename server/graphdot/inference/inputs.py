@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from graphdot.errors import InvalidOption
 from graphdot.inference.engine import ShapeEngine
 from graphdot.inference.pins import Pins
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Member
 from graphdot.ir.size_text import names_in
@@ -38,6 +39,12 @@ def resolve_pins(
             if isinstance(own, str) and own in names and size is not None:
                 implied.setdefault(own, set()).add(size)
     return shapes, {name: min(sizes) for name, sizes in implied.items() if len(sizes) == 1} | dict(pins.dims)
+
+
+def open_dimensions(analysis: Analysis) -> list[str]:
+    """The names to offer for pinning: those of the inputs, and of the sizes that depend on data."""
+    from_data = [size.name for size in analysis.data_sizes if size.value is None]
+    return list(dict.fromkeys([*dimension_names(analysis.model.main.inputs), *from_data]))
 
 
 def dimension_names(members: Iterable[Member]) -> list[str]:

@@ -7,23 +7,22 @@ import type { Stage } from "../stage";
 import { type Popover, popover } from "./popover";
 
 const HINT = "Infer shapes with these sizes. The file is not changed.";
+// The rest can be typed.
+const MOST_SIZES = 12;
+
+interface NamedInput {
+  name: string;
+  input: HTMLInputElement;
+}
 
 /** A form that fixes the shapes of the inputs on show, and the sizes of named dimensions. */
 export function pinsMenu(stage: Stage): Popover {
   const menu = popover("pin", "Pin input shapes", () => {
     const { inputShapes, dims } = stage.context.pins;
     const onShow = stage.drawing ? modelInputs(stage.drawing) : [];
-    const shapes = [...new Set([...Object.keys(inputShapes), ...onShow])].map((name) => ({
-      name,
-      input: element("input", {
-        value: new Map(Object.entries(inputShapes)).get(name) ?? "",
-        placeholder: "1,128",
-      }),
-    }));
-    const value = Object.entries(dims)
-      .map((pair) => pair.join("="))
-      .join(" ");
-    const named = element("input", { value, placeholder: "batch=1 seq=128" });
+    const shapes = inputsFor(onShow, inputShapes, "1,128");
+    const sizes = inputsFor(stage.answer?.dimensions.slice(0, MOST_SIZES) ?? [], dims, "1");
+    const named = element("input", { placeholder: "batch=1 seq=128" });
     const hint = element("p", "hint", HINT);
     const error = element("p", { className: "error", role: "alert" });
 
@@ -40,20 +39,18 @@ export function pinsMenu(stage: Stage): Popover {
       }
     };
     const entered = (): Pins => ({
-      inputShapes: Object.fromEntries(
-        shapes.filter(({ input }) => input.value.trim()).map(({ name, input }) => [name, input.value]),
-      ),
-      dims: parseDims(named.value),
+      inputShapes: filledIn(shapes),
+      dims: { ...filledIn(sizes), ...parseDims(named.value) },
     });
-    for (const input of [named, ...shapes.map((shape) => shape.input)]) {
+    for (const input of [named, ...[...shapes, ...sizes].map((each) => each.input)]) {
       input.onkeydown = ({ key }) => {
         if (key === "Enter") void pin(entered);
       };
     }
     return [
       hint,
-      ...shapes.map(({ name, input }) => field(name, input, name)),
-      field("Dimensions", named),
+      ...[...shapes, ...sizes].map(({ name, input }) => field(name, input, name)),
+      field("Dimensions", named, "Any others, as name=size"),
       error,
       element(
         "div",
@@ -65,6 +62,21 @@ export function pinsMenu(stage: Stage): Popover {
   });
   stage.onChange(() => menu.button.classList.toggle("active", hasPins(stage.context.pins)));
   return menu;
+}
+
+/** One for each name that is pinned or on offer. */
+function inputsFor(offered: string[], pinned: Record<string, string>, placeholder: string): NamedInput[] {
+  const values = new Map(Object.entries(pinned));
+  return [...new Set([...offered, ...values.keys()])].map((name) => ({
+    name,
+    input: element("input", { value: values.get(name) ?? "", placeholder }),
+  }));
+}
+
+function filledIn(inputs: NamedInput[]): Record<string, string> {
+  return Object.fromEntries(
+    inputs.filter(({ input }) => input.value.trim()).map(({ name, input }) => [name, input.value]),
+  );
 }
 
 /** The inputs of a function or a subgraph are left out: their shapes come from the caller. */

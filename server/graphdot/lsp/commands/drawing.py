@@ -9,6 +9,7 @@ from graphdot.drawing.output import Drawing, check_format
 from graphdot.drawing.picture import draw
 from graphdot.drawing.saving import check_destination, save_picture
 from graphdot.errors import GraphDotError
+from graphdot.inference.inputs import open_dimensions
 from graphdot.inference.pins import Pins
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.model import Model
@@ -101,6 +102,7 @@ def _render(analysis: Analysis, argument: RenderArgument, cancel: CancelToken) -
     result["notes"] = list(dict.fromkeys([*drawing.notes, *analysis.notes]))
     result["problems"] = [_keyed(analysis.model, problem) for problem in analysis.problems]
     result["shapesPending"] = analysis.pending and argument.options.shapes != "off"
+    result["dimensions"] = open_dimensions(analysis)
     return result
 
 

@@ -28,6 +28,7 @@ class RenderResult(PictureIndex):
     content: str
     version: int | None
     shapesPending: bool
+    dimensions: list[str]
     problems: list[KeyedProblem]
 
 
@@ -111,6 +112,7 @@ def render_result(drawing: Drawing, format: str) -> RenderResult:
         "content": content if isinstance(content, str) else base64.b64encode(content).decode(),
         "version": None,
         "shapesPending": False,
+        "dimensions": [],
         "problems": [],
     }
 
