@@ -5,6 +5,7 @@ import pytest
 import tensorflow as tf
 
 from graphdot.analysis.analyse import analyse
+from graphdot.cli.main import main
 from graphdot.ir.analysis import Analysis
 from graphdot.reading.read import read_message, read_path
 from tests.support.files import corpus
@@ -85,3 +86,13 @@ def test_a_saved_models_layers_repeat_only_where_their_variables_agree(tmp_path)
     model = keras.Sequential([keras.Input((4,)), *(keras.layers.Dense(n, activation="relu") for n in widths)])
     model.export(tmp_path, verbose=False)
     assert stacks(Parsed(Analysis(read_path(tmp_path)))) == [5]
+
+
+def test_inspect_lists_the_layers_and_none_of_the_savers_ops(recurrent, capsys):
+    assert main(["inspect", str(recurrent.model.path), "--shapes", "off"]) == 0
+    text = capsys.readouterr().out
+    modules = [line.split()[0] for line in text.partition("Modules\n")[2].splitlines()]
+    assert modules == ["Module", "embed", "memory", "head", "Total"]
+    assert "Softmax" in text
+    assert "SaveV2" not in text
+    assert "RestoreV2" not in text

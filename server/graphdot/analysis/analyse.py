@@ -1,7 +1,7 @@
 """Puts checks and inferred shapes together into the analysis of a model."""
 
 import functools
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from graphdot.analysis.checks.run import check, in_file_order
@@ -23,10 +23,13 @@ def analyse(
         return Analysis(model, problems=check(model))
     inferrer = inferrer or _shared_inferrer()
     inferrer.warm_up(model)
-    return with_inference(Analysis(model, problems=check(model)), inferrer.infer(model, pins))
+    return with_inference(Analysis(model, problems=check(model)), inferrer.infer(model, pins), inferrer)
 
 
-def with_inference(checked: Analysis, inference: Inference) -> Analysis:
+def with_inference(checked: Analysis, inference: Inference, inferrer: Inferrer) -> Analysis:
+    def at_shapes(shapes: Mapping[str, Sequence[int | None]]) -> Analysis:
+        return with_inference(checked, inferrer.infer(checked.model, Pins.parse(shapes, {})), inferrer)
+
     broken = {problem.member for problem in checked.problems if problem.severity == "error"}
     problems = [
         problem
@@ -46,6 +49,7 @@ def with_inference(checked: Analysis, inference: Inference) -> Analysis:
         calls=inference.calls,
         batch=inference.batch,
         data_sizes=inference.data_sizes,
+        at_shapes=at_shapes,
     )
 
 

@@ -11,6 +11,7 @@ from graphdot.analysis.costs.summary import Costs, OpCost
 from graphdot.analysis.costs.units import format_bytes
 from graphdot.analysis.costs.wording import cost_rows, flops_figure, flops_text
 from graphdot.analysis.report import model_json
+from graphdot.analysis.running import running_nodes
 from graphdot.cli import loading
 from graphdot.cli.terminal import coloured, progress
 from graphdot.drawing.options import RenderOptions
@@ -36,18 +37,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     loading.add_reading_arguments(parser)
 
 
-class _Loader(loading.ModelLoader):
-    def costs(self, path: str, analysis: Analysis) -> ModelCosts:
-        """A formula may take another inference, which the worker that is running can do."""
-        return ModelCosts(analysis, RenderOptions.from_python(), self._inferrer)
-
-
 def run(arguments: argparse.Namespace) -> int:
-    loader = _Loader.of(arguments)
+    loader = loading.ModelLoader.of(arguments)
 
     def inspect_file(path: str) -> int:
         analysis = loader.load(path)
-        costs = loader.costs(path, analysis)
+        costs = ModelCosts(analysis, RenderOptions.from_python())
         with progress(f"Counting the costs of {path}"):
             if arguments.json:
                 report = model_json(analysis, costs, costs.scope_paths)
@@ -62,7 +57,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _summary(path: str, analysis: Analysis, costs: ModelCosts, levels: int | None) -> Iterator[str]:
     model = analysis.model
-    ops = Counter(node.distinct_op for graph in model.graphs for node in graph.nodes)
+    served = model.main.signatures[:1]
+    ops = Counter(node.distinct_op for _, node in running_nodes(model, served))
+    nodes = sum(map(len, model.graphs))
+    run = f", of which {served[0]} runs {ops.total():,}" if ops.total() < nodes else ""
     kinds = Counter[str](graph.kind for graph in model.graphs)
     counts = [
         (label, f"{kinds[kind]:,}")
@@ -81,7 +79,7 @@ def _summary(path: str, analysis: Analysis, costs: ModelCosts, levels: int | Non
     overview = [
         ("Format", model.format),
         *model.metadata.items(),
-        ("Nodes", f"{ops.total():,}"),
+        ("Nodes", f"{nodes:,}{run}"),
         *counts,
         *signatures,
     ]
@@ -95,10 +93,13 @@ def _summary(path: str, analysis: Analysis, costs: ModelCosts, levels: int | Non
     yield from _totals(costs, model.main)
     if costs.total.unsized and _has_open_input(analysis, model.main):
         yield "  To count these, pin the inputs' sizes with --input-shape or --dim."
+    from_data = [size.name for size in analysis.data_sizes if size.value is None]
+    if costs.total.unsized and from_data:
+        yield printable(f"  These sizes depend on data, and take a --dim too: {', '.join(from_data)}.")
     yield from _peak(costs)
     yield from _table("Key-value cache", list(cache_rows(costs.cache)) if costs.cache else [])
     yield from _table(
-        "Ops in the file, with the FLOPs counted above",
+        f"Ops {f'of {served[0]}' if run else 'in the file'}, with the FLOPs counted above",
         [(op or "(none)", _op_figures(count, costs.ops.get(op))) for op, count in ops.most_common()],
     )
     if costs.modules.children:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Self
 
 from graphdot.analysis.analyse import analyse
-from graphdot.analysis.costs.summary import Costs, costs_of
 from graphdot.analysis.shapes import Inferrer
 from graphdot.cli.terminal import FAILED, progress, report_failure, report_note
 from graphdot.errors import GraphDotError, InvalidOption
@@ -64,10 +63,6 @@ class ModelLoader:
     def read(self, path: str) -> Model:
         with progress(f"Reading {path}"):
             return read_path(path, self._companion)
-
-    def costs(self, path: str, analysis: Analysis) -> Costs:
-        with progress(f"Counting the costs of {path}"):
-            return costs_of(analysis)
 
     def analyse(self, path: str, model: Model) -> Analysis:
         with progress(f"Analysing {path}"):

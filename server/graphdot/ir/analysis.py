@@ -1,7 +1,7 @@
 """A model together with what analysis has found out about it."""
 
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import NamedTuple
@@ -77,6 +77,8 @@ class Analysis:
     calls: Mapping[Member, Sequence[Run]] = field(default_factory=dict)
     batch: Batch = field(default_factory=Batch)
     data_sizes: Sequence[DataSize] = ()
+    # Infers the model again, with the same workers, for other shapes of its inputs by name.
+    at_shapes: "Callable[[Mapping[str, Sequence[int | None]]], Analysis] | None" = None
 
     def within(self, run: Run) -> "Analysis":
         """`inferred` holds what is true of all calls to a function. This has what is true of one."""

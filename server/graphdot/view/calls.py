@@ -12,6 +12,8 @@ from graphdot.ir.op_info import BodyPorts, OpInfo
 
 # An exporter's function for one operator has about this many ops at most, with its special cases.
 _MAX_COMPACT_OPS = 32
+# A loop of no more ops than this is one recurrent layer.
+_MAX_CELL_OPS = 64
 
 
 class OpType(NamedTuple):
@@ -129,6 +131,14 @@ class Calls:
         counts = sum((self.ops(site.body) for site in sites), Counter[OpType]())
         layers = [count for op, count in counts.items() if op.info.category == "layer"]
         return counts.total() <= _MAX_COMPACT_OPS and max(layers, default=0) <= 1
+
+    def is_recurrent(self, graph: Graph, scope: str) -> bool:
+        """Whether a module's own loop steps one cell. All else in it is that loop's plumbing."""
+        for at, sites in self.sites(graph).items() if scope else ():
+            node = graph.nodes[at]
+            if node.info.control == "loop" and "/".join(node.scope) == scope:
+                return sum(self.ops(site.body).total() for site in sites) <= _MAX_CELL_OPS
+        return False
 
     @lazy
     def _callers(self) -> dict[Graph, list[Site]]:

@@ -1,5 +1,6 @@
 """A model's costs together with its modules: for Python, as JSON, and as rows to print."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
@@ -7,7 +8,6 @@ from graphdot.analysis.costs.cost import CostJson, cost_json
 from graphdot.analysis.costs.model import cost_model_of
 from graphdot.analysis.costs.summary import Costs
 from graphdot.analysis.costs.wording import flops_figure
-from graphdot.analysis.shapes import Inferrer
 from graphdot.analysis.size_names import size_names
 from graphdot.caching import lazy
 from graphdot.errors import InvalidOption
@@ -24,7 +24,6 @@ from graphdot.view.request import ViewOptions
 # Unless told how many, the table has as many levels as fit in about a screen.
 _FITTING_ROWS = 48
 _NAME_CHARACTERS = 44
-_SHAPE_CHARACTERS = 28
 
 
 class OutputJson(TypedDict):
@@ -57,9 +56,9 @@ class TableRow(NamedTuple):
 class ModelCosts(Costs):
     """What `graphdot.costs` gives."""
 
-    def __init__(self, analysis: Analysis, options: ViewOptions, inferrer: Inferrer | None = None) -> None:
-        """`options` are those of the default picture. `inferrer` is the one that made the analysis."""
-        super().__init__(cost_model_of(analysis), inferrer)
+    def __init__(self, analysis: Analysis, options: ViewOptions) -> None:
+        """`options` are those of the default picture."""
+        super().__init__(cost_model_of(analysis))
         self._model_view = ModelView(analysis.model, options)
 
     @lazy
@@ -73,7 +72,11 @@ class ModelCosts(Costs):
         flops = "FLOPs at batch 1" if self.total.batch_assumed and self.total.flops else "FLOPs"
         lines = [("Module", "Class", "Output", "Parameters", flops), *(row[:5] for row in rows)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        return "\n".join(_aligned(line, widths) for line in lines)
+        shapes = [module.outputs[0].shape for module in _walk(self.modules) if module.outputs]
+        words = set(re.findall(r"\w+", " ".join(row.output for row in rows)))
+        short = size_names(self._cost_model.analysis).explanations(shapes)
+        key = ", ".join(f"{name} = {meaning}" for name, meaning in short if name in words)
+        return "\n".join([*(_aligned(line, widths) for line in lines), *[printable(key)] * bool(key)])
 
     def table(self, levels: int | None = None) -> list[TableRow]:
         """The last row is the total."""
@@ -92,7 +95,7 @@ class ModelCosts(Costs):
 
     def _row(self, module: Module, name: str) -> TableRow:
         names, cost = size_names(self._cost_model.analysis), module.cost
-        output = names.shape_text(module.outputs[0].shape, _SHAPE_CHARACTERS) if module.outputs else ""
+        output = names.shape_text(module.outputs[0].shape) if module.outputs else ""
         more = f" +{len(module.outputs) - 1:,}" if output and len(module.outputs) > 1 else ""
         parameters = "?" if cost.parameters is None else f"{cost.parameters:,}" if cost.parameters else ""
         if module.shares_parameters:
@@ -126,6 +129,13 @@ def _branches(module: Module, levels: int, indent: str | None) -> Iterator[tuple
         yield "" if indent is None else indent + ("└ " if is_last else "├ "), child
         inner = "" if indent is None else indent + ("  " if is_last else "│ ")
         yield from _branches(child, levels - 1, inner)
+
+
+def _walk(root: Module) -> Iterator[Module]:
+    modules = [root]
+    for module in modules:
+        yield module
+        modules += module.children
 
 
 def _count(root: Module, levels: int) -> int:

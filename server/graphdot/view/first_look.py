@@ -23,8 +23,6 @@ _SMALL_SHARE = 2 / 3
 _MIN_BOXES = 12
 # A loop or a branch shows each input of its bodies as a box, and more than these are wider than a screen.
 _MAX_LOOP_INPUTS = 12
-# A module around a loop of no more ops than this is one recurrent layer.
-_MAX_CELL_OPS = 64
 _OPS_PER_LAYER = 16
 
 
@@ -221,15 +219,7 @@ class _Chooser:
         return not (self._paged and self._is_recurrent(item))
 
     def _is_recurrent(self, item: Candidate) -> bool:
-        """Whether it is a module whose own loop steps one cell. All else in it is that loop's plumbing."""
-        group, graph = item.group, item.outline.graph
-        if not group or group.kind != "scope":
-            return False
-        for at, sites in self._calls.sites(graph).items():
-            node = graph.nodes[at]
-            if node.info.control == "loop" and "/".join(node.scope) == group.stated_path:
-                return sum(self._calls.ops(site.body).total() for site in sites) <= _MAX_CELL_OPS
-        return False
+        return item.group is not None and self._calls.is_recurrent(item.outline.graph, item.group.stated_path)
 
     def _is_shared(self, site: Site) -> bool:
         """Callers that the picture cannot lead to, such as a SavedModel's other traces, do not count."""

@@ -156,7 +156,7 @@ class _Builder:
         if group.kind == "stack":
             row.kind, row.repeats = "stack", len(group.parts)
             row.split = lambda: self._split_stack(frame, group)
-        elif not group.compact:
+        elif not (group.compact or self._model_view.calls.is_recurrent(inside.graph, group.stated_path)):
             row.split = lambda: self._split(frame, group, inside.positions)
         return row
 

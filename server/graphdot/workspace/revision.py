@@ -87,4 +87,5 @@ class Revision:
     def _merged(self, checked: Analysis, inference: Inference) -> Analysis:
         # That TensorFlow is missing is said once, not with every picture.
         inference = replace(inference, notes=()) if inference.framework_missing else inference
-        return silenced(with_inference(checked, inference), self._analyser.settings.ignored_codes)
+        merged = with_inference(checked, inference, self._analyser.inferrer)
+        return silenced(merged, self._analyser.settings.ignored_codes)

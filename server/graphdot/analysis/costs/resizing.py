@@ -3,12 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from graphdot.analysis.analyse import analyse
 from graphdot.analysis.costs.dimensions import Dimensions
 from graphdot.analysis.costs.model import RunOfAnyBatch
-from graphdot.analysis.shapes import Inferrer
 from graphdot.errors import InvalidOption
-from graphdot.inference.pins import Pins
 from graphdot.ir.analysis import Analysis, Batch, Run
 from graphdot.ir.members import Member
 from graphdot.ir.types import Dim, Shape, ValueType
@@ -24,12 +21,10 @@ def at_example_shapes(analysis: Analysis, dimensions: Dimensions) -> Analysis:
     if not analysis.inferred or not any(None in shape[1:] for shape in dimensions.inputs.values()):
         return analysis
     shapes = {member: dimensions.example_shape(shape) for member, shape in dimensions.inputs.items()}
-    return _pinned(analysis, shapes, None) or analysis
+    return _pinned(analysis, shapes) or analysis
 
 
-def with_named_batch(
-    analysis: Analysis, dimensions: Dimensions, inferrer: Inferrer | None
-) -> Analysis | None:
+def with_named_batch(analysis: Analysis, dimensions: Dimensions) -> Analysis | None:
     """Each size that follows from the batch becomes a formula, from its values at two batches."""
     at_one = analysis.batch.at_one
     batches = {dim for shape in dimensions.inputs.values() for dim in shape[:1] if isinstance(dim, str)}
@@ -39,7 +34,7 @@ def with_named_batch(
         member: shape if isinstance(shape[0], int) else (_OTHER_BATCH, *shape[1:])
         for member, shape in dimensions.inputs.items()
     }
-    other = _pinned(analysis, shapes, inferrer)
+    other = _pinned(analysis, shapes)
     if other is None:
         return None
     variable = next(iter(dimensions.batches), None) or dimensions.unnamed_batch
@@ -48,11 +43,13 @@ def with_named_batch(
     return replace(analysis, inferred=fitted.inferred, calls=fitted.calls, batch=batch)
 
 
-def _pinned(analysis: Analysis, shapes: Mapping[Member, Shape], inferrer: Inferrer | None) -> Analysis | None:
+def _pinned(analysis: Analysis, shapes: Mapping[Member, Shape]) -> Analysis | None:
     """None if the model does not take these sizes."""
     sizes = {m.name: [dim if isinstance(dim, int) else None for dim in shape] for m, shape in shapes.items()}
+    if analysis.at_shapes is None:
+        return None
     try:
-        pinned = analyse(analysis.model, pins=Pins.parse(sizes, {}), inferrer=inferrer)
+        pinned = analysis.at_shapes(sizes)
     except InvalidOption:
         return None
     return pinned if pinned.inferred and _errors(pinned) <= _errors(analysis) else None

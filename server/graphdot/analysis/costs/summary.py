@@ -11,9 +11,7 @@ from graphdot.analysis.costs.peak import Peak, find_peak
 from graphdot.analysis.costs.resizing import with_named_batch
 from graphdot.analysis.costs.tally import Tally
 from graphdot.analysis.costs.wording import cost_notes
-from graphdot.analysis.shapes import Inferrer
 from graphdot.caching import lazy
-from graphdot.ir.analysis import Analysis
 from graphdot.ir.count import variables
 from graphdot.ir.graph import Graph, NodeLike
 
@@ -35,8 +33,7 @@ class OpCost:
 
 
 class Costs:
-    def __init__(self, cost_model: CostModel, inferrer: Inferrer | None = None) -> None:
-        self._inferrer = inferrer
+    def __init__(self, cost_model: CostModel) -> None:
         self._cost_model = cost_model
         self._main = cost_model.analysis.model.main
 
@@ -122,7 +119,7 @@ class Costs:
     @lazy
     def _with_named_batch(self) -> CostModel | None:
         """It takes another inference, which only a report can wait for."""
-        named = with_named_batch(self._cost_model.analysis, self._cost_model.dimensions, self._inferrer)
+        named = with_named_batch(self._cost_model.analysis, self._cost_model.dimensions)
         return cost_model_of(named) if named else None
 
     def _op_cost(self, tally: Tally, op: str) -> OpCost:
@@ -135,7 +132,3 @@ class Costs:
         counted = Cost(None, None, None, tally.flops[op], False, uncounted, unsized, formulas)
         flops = None if counted.is_partial else tally.flops[op]
         return OpCost(tally.nodes[op], flops, tally.uncounted[op], tally.sizeless[op], counted)
-
-
-def costs_of(analysis: Analysis) -> Costs:
-    return Costs(cost_model_of(analysis))

@@ -59,7 +59,7 @@ async def model_costs(server: Server, argument: FileArgument) -> CostsResult:
         from graphdot.ide.model_details import describe_costs
         from graphdot.view.cost_report import ModelCosts, module_json
 
-        costs = ModelCosts(analysis, RenderOptions.from_python(), server.files.analyser.inferrer)
+        costs = ModelCosts(analysis, RenderOptions.from_python())
         return {
             "costs": costs_json(costs),
             "modules": module_json(costs.modules),
