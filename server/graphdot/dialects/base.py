@@ -83,6 +83,8 @@ class Dialect:
     special_attributes: SpecialAttributes = field(default_factory=SpecialAttributes)
     # Whether `tensor_data` gives the first elements of a sparse tensor, zeros included.
     expands_sparse: bool = False
+    # Whether a caller may go by the positions of a graph's inputs and outputs, and not only by their names.
+    calls_by_position: bool = True
 
     def warm_up(self) -> None:
         """Does ahead what the first file would wait for. A dialect adds the loading of its table of ops."""

@@ -55,4 +55,6 @@ class Mediapipe(Dialect):
         return {"graph": SchemalessForm(read_mediapipe, _RULES)}
 
 
-DIALECT = Mediapipe(naming=Naming({"value": _STREAM_NAME}, symbol_prefix=SIDE_PACKET))
+DIALECT = Mediapipe(
+    naming=Naming({"value": _STREAM_NAME}, symbol_prefix=SIDE_PACKET), calls_by_position=False
+)

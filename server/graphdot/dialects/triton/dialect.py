@@ -61,4 +61,4 @@ class Triton(Dialect):
         return {"configuration": SchemalessForm(read_triton, _RULES)}
 
 
-DIALECT = Triton(checks=Checks(of_whole_file=[check_configuration]))
+DIALECT = Triton(checks=Checks(of_whole_file=[check_configuration]), calls_by_position=False)
