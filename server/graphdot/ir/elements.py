@@ -1,30 +1,49 @@
 """Decodes a tensor's elements. NumPy is imported on first use, since many commands look at none."""
 
+from __future__ import annotations
+
 import functools
 from array import array
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from graphdot.ir.attributes import Scalar
 from graphdot.ir.types import dtype_bits
 from graphdot.limits import MAX_LOADED_TENSOR_BYTES
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Array = NDArray[Any]
 
 # A tensor that repeats one value may declare any size, so only this many elements are ever made.
 MAX_ELEMENTS = MAX_LOADED_TENSOR_BYTES
 
 
 def from_bytes(data: bytes, dtype: str | None) -> tuple[Scalar, ...] | None:
-    """Little-endian elements; None for a dtype that is no number. Narrow ones fill a byte upwards."""
+    """Little-endian elements; None for a dtype that is no number."""
+    return tuple(as_array(data, dtype).tolist()) if is_number(dtype) else None
+
+
+def is_number(dtype: str | None) -> bool:
+    """Whether `as_array` can decode it."""
+    bits = dtype_bits(dtype)
+    return bits is not None and (bits >= 8 or 8 % bits == 0) and numpy_type(dtype) is not None
+
+
+def as_array(data: bytes, dtype: str | None) -> Array:
+    """Little-endian elements, without a copy. Narrow ones fill a byte upwards, and are spread out."""
     import numpy as np
 
-    numpy_type = _numpy_type(dtype)
-    bits = dtype_bits(dtype)
-    if numpy_type is None or bits is None or (bits < 8 and 8 % bits):
-        return None
-    if bits < 8:
-        shifts = np.arange(0, 8, bits, dtype=np.uint8)
-        data = (np.frombuffer(data, np.uint8)[:, None] >> shifts & (1 << bits) - 1).tobytes()
-    return tuple(np.frombuffer(data, numpy_type, len(data) // numpy_type.itemsize).tolist())
+    bits = dtype_bits(dtype) or 8
+    if bits >= 8:
+        return np.frombuffer(data, numpy_type(dtype), len(data) * 8 // bits)
+    packed = np.frombuffer(data, np.uint8)
+    spread = np.empty((len(packed), 8 // bits), np.uint8)
+    for place, shift in enumerate(range(0, 8, bits)):
+        spread[:, place] = packed >> shift & (1 << bits) - 1
+    elements: Array = spread.ravel().view(numpy_type(dtype))
+    return elements
 
 
 def from_numbers(numbers: Iterable[Scalar | bytes], dtype: str | None) -> tuple[Scalar, ...] | None:
@@ -47,7 +66,7 @@ def as_float32(number: float) -> float:
 
 
 @functools.cache
-def _numpy_type(dtype: str | None) -> Any:
+def numpy_type(dtype: str | None) -> Any:
     import numpy as np
 
     # A quantized type is stored as its plain one.

@@ -1,14 +1,21 @@
 """The contents of a stored tensor, however its file keeps them."""
 
+from __future__ import annotations
+
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
+from graphdot.errors import UnreadableFile
 from graphdot.ir import elements
 from graphdot.ir.attributes import Scalar
 from graphdot.ir.types import ValueType, dtype_bits
 from graphdot.storage.streams import Stream
+
+if TYPE_CHECKING:
+    from graphdot.ir.elements import Array
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,37 @@ class TensorData(ABC):
         """Equal where the elements are."""
         return digest(self.chunks(), self.element_bytes)
 
+    def arrays(self) -> Iterator[Array]:
+        """The numbers that the file holds, flat and a chunk at a time.
+
+        They may be fewer than the shape says: a sparse tensor leaves its zeros out, and any other the
+        repeats of its last element.
+        """
+        if isinstance(self, Scattered):
+            return self.values.arrays()
+        return self._decoded(self.chunks())
+
+    def _decoded(self, chunks: Iterable[bytes]) -> Iterator[Array]:
+        dtype, left = self.type.dtype, self.type.size
+        if left is None:
+            raise UnreadableFile("the tensor's shape is not known")
+        if not elements.is_number(dtype):
+            raise UnreadableFile(f"elements of {dtype or 'an unknown type'} cannot be read as numbers")
+        for chunk in chunks:
+            # The last byte of narrow elements may be padded.
+            array = elements.as_array(chunk, dtype)[:left]
+            left -= len(array)
+            if len(array):
+                yield array
+
+
+@runtime_checkable
+class Scattered(Protocol):
+    """The data of a sparse tensor that lists where each value lies: by its offset, or by its coordinates."""
+
+    values: TensorData
+    indices: TensorData
+
 
 @dataclass(frozen=True)
 class RawData(TensorData):
@@ -42,6 +80,9 @@ class RawData(TensorData):
 
     def chunks(self) -> Iterator[bytes]:
         return self.stream.chunks()
+
+    def arrays(self) -> Iterator[Array]:
+        return self._decoded(self.stream.chunks())
 
     def first(self, count: int) -> tuple[Scalar, ...] | None:
         return elements.from_bytes(self.stream.read(count * self.element_bytes), self.type.dtype)

@@ -1,0 +1,1 @@
+"""What a model's stored tensors hold, found by streaming them. These modules import NumPy."""

@@ -1,0 +1,99 @@
+"""The tensors that a model stores, and their elements a chunk at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from graphdot.dialects.registry import dialect_of
+from graphdot.errors import UnreadableFile
+from graphdot.ir import elements
+from graphdot.ir.attributes import Tensor
+from graphdot.ir.graph import Graph, Model
+from graphdot.ir.members import Member, Node
+from graphdot.ir.tensor_data import RawData, TensorData
+from graphdot.ir.types import dtype_bits
+
+if TYPE_CHECKING:
+    from graphdot.ir.elements import Array
+
+# A constant node with so few indices or flags is a shape, a list of axes or the like, and no weight.
+_MOST_SETTINGS = 16
+_SETTING_DTYPES = ("int32", "int64", "bool", "string")
+
+
+class Run(NamedTuple):
+    """Elements, each of which stands for `times` of them."""
+
+    elements: Array
+    times: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class StoredTensor:
+    graph: Graph
+    member: Member
+    tensor: Tensor
+
+    @property
+    def name(self) -> str:
+        return next(filter(None, self.member.defines), self.member.label)
+
+    @property
+    def bytes(self) -> int | None:
+        """Those of its elements. Of strings and sparse tensors, those in the file, where it says."""
+        size, bits = self.tensor.type.size, dtype_bits(self.tensor.type.dtype)
+        payload = self.tensor.payload
+        if (bits is None or self.tensor.sparse) and payload and payload.length >= 0:
+            return payload.length
+        if self.tensor.type.dtype == "string" and (values := self.tensor.values) is not None:
+            return sum(len(str(value).encode()) for value in values)
+        return None if size is None or bits is None else (size * bits + 7) // 8
+
+    def data(self) -> TensorData:
+        return dialect_of(self.graph.model).tensor_data(self.graph, self.member, self.tensor)
+
+    def runs(self) -> Iterator[Run]:
+        """Every element, in order unless the tensor is sparse. Raises `UnreadableFile`, saying why."""
+        of_type = self.tensor.type
+        if of_type.size == 0:
+            return
+        if self.tensor.stored is None and self.tensor.values is not None:
+            yield Run(np.array(self.tensor.values, elements.numpy_type(of_type.dtype)))
+            return
+        data = self.data()
+        missing = of_type.size or 0
+        last = None
+        for last in data.arrays():
+            missing -= len(last)
+            yield Run(last)
+        if missing <= 0:
+            return
+        if self.tensor.sparse:
+            yield Run(np.zeros(1, elements.numpy_type(of_type.dtype)), missing)
+        elif last is None or isinstance(data, RawData):
+            raise UnreadableFile("the file holds fewer values than the tensor's shape says")
+        else:
+            yield Run(last[-1:], missing)
+
+
+def stored_tensors(model: Model) -> list[StoredTensor]:
+    """The initializers and constants of every graph, in file order."""
+    found = []
+    for graph in model.graphs:
+        literals = (node for node in graph.nodes if node.info.is_literal)
+        for member in (*graph.initializers, *literals):
+            tensor = member.constant
+            if tensor and _is_weight(member, tensor):
+                found.append(StoredTensor(graph, member, tensor))
+    return found
+
+
+def _is_weight(member: Member, tensor: Tensor) -> bool:
+    if isinstance(member, Node):
+        return tensor.type.dtype not in _SETTING_DTYPES or (tensor.type.size or 0) > _MOST_SETTINGS
+    # Such a variable is state that the runtime resets, so it has no values.
+    return member.what != "variable"
