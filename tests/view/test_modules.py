@@ -5,7 +5,10 @@ import pytest
 from onnx import TensorProto
 
 from graphdot.analysis.analyse import analyse
+from graphdot.drawing.options import RenderOptions
+from graphdot.ide.group_details import describe_group
 from graphdot.reading.read import read_message, read_path
+from graphdot.view.locate import find_group
 from tests.support.files import shared
 from tests.support.networks import Network, blocks
 from tests.support.pictures import Parsed, picture_size, stacks, title
@@ -113,3 +116,12 @@ def test_a_long_mask_is_one_box_between_modules():
         mask = net.op(op, [mask])
     net.output(mask, TensorProto.INT64)
     assert Parsed(net.analysis()).box("Neg … Neg")["open"] is False
+
+
+def test_the_details_of_a_stack_lead_to_what_its_members_share():
+    analysis = analyse(read_path(shared("models") / "pytorch/llama.onnx"))
+    key = Parsed(analysis).box("layers.0 … layers.5 ×6")["key"]
+    details = describe_group(analysis, find_group(analysis, RenderOptions(), key), 50)
+    assert details.subtitle == "group · LlamaDecoderLayer"
+    (rows,) = [section.rows for section in details.sections if section.title == "Repeats"]
+    assert [row.value for row in rows] == ["6, with the same structure", "node_Where_245"]

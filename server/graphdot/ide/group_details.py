@@ -1,10 +1,13 @@
 """What the details pane shows of a group of nodes."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from graphdot.analysis.costs.wording import cost_notes, cost_rows
+from graphdot.analysis.size_names import size_names
 from graphdot.ide.details import Details, Row, sections
 from graphdot.ir.analysis import Analysis
+from graphdot.ir.count import variables
 from graphdot.ir.members import Node
 from graphdot.text.wording import printable
 from graphdot.view.locate import GroupInfo
@@ -25,7 +28,37 @@ def describe_group(analysis: Analysis, group: GroupInfo, limit: int) -> Details:
             )
             for value in group.outputs
         ),
+        "Sizes": _sizes(analysis, group),
+        "Repeats": _repeats(group),
         "Totals": (Row(name, figure) for name, figure in totals),
         "Ops": (Row(printable(op), f"{count:,}") for op, count in ops.most_common()),
     }
-    return Details(printable(group.label), "group", sections(parts, limit))
+    kind = " · ".join(filter(None, ["group", printable(group.group.module_class)]))
+    return Details(printable(group.label), kind, sections(parts, limit))
+
+
+def _sizes(analysis: Analysis, group: GroupInfo) -> Iterator[Row]:
+    """What the short names on its box stand for."""
+    shapes = [analysis.type_of(value).shape for value in group.outputs]
+    short = dict(size_names(analysis).explanations(shapes))
+    if formulas := group.cost.formulas:
+        for variable in variables(formulas.flops):
+            short.setdefault(
+                formulas.dimensions.short_name(variable), formulas.dimensions.name(variable) or variable
+            )
+    return (
+        Row(printable(name), printable(meaning), "for short")
+        for name, meaning in short.items()
+        if name != meaning
+    )
+
+
+def _repeats(group: GroupInfo) -> Iterator[Row]:
+    stack = group.group
+    if stack.kind != "stack":
+        return
+    alike = "the same ops and wiring, and different sizes" if stack.varies else "the same structure"
+    yield Row("members", f"{len(stack.parts):,}, with {alike}")
+    for at in stack.shared_by_members:
+        member = group.graph.wiring.members[at]
+        yield Row("shared by all", printable(member.label), printable(member.what), group.graph, member)

@@ -50,8 +50,8 @@ class Group:
     key_suffix: str = ""
     # An earlier sibling with the same ops, wiring and weight shapes.
     like: Group | None = field(default=None, repr=False)
-    # How many of its ops prepare something, such as a mask, that its siblings take from it.
-    shared_ops: int = 0
+    # The ops in it that prepare something, such as a mask, which its siblings take too.
+    shared_ops: Sequence[int] = ()
     # Whether it is a stack whose members differ in the shapes of their weights, or in attributes.
     varies: bool = False
     # Whether it only saves, restores, reports or trains.
@@ -84,6 +84,11 @@ class Group:
         if self.kind in ("stack", "bundle"):
             return f"{self.label} ×{len(self.parts):,}"
         return self.path if self.kind in ("scope", "family") else self.label
+
+    @property
+    def shared_by_members(self) -> list[int]:
+        """The ops by which the members of a stack differ."""
+        return [at for part in self.parts if isinstance(part, Group) for at in part.shared_ops]
 
     def walk(self, *, arranging: bool = True) -> Iterator[Group]:
         """Itself and every group inside, parents first. Without `arranging`, only those made so far."""

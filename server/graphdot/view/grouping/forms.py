@@ -52,7 +52,7 @@ class Forms:
     def _group(self, group: Group, n: int, siblings: Siblings) -> int:
         sources = self._flow.sources
         shared = self._shared_work(group, n, siblings)
-        group.shared_ops = len(shared)
+        group.shared_ops = sorted(at for at in shared if self._flow.readers[at])
         # Each op's number takes in those of all before it, so the numbers together tell the wiring.
         numbers: dict[int, int] = {}
         for at in group.positions:

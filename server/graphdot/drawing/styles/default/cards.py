@@ -151,9 +151,8 @@ class Cards:
         each = ["sizes vary"] if stack.varies else each
         drawn = [f"{cut(box.exemplar.label, NAME_CHARACTERS)} is drawn"] if box.exemplar else []
         lines = [" · ".join(each + drawn)]
-        sharing = [part for part in stack.parts if isinstance(part, Group) and part.shared_ops]
-        if sharing:
-            lines.append(f"{counted(sum(part.shared_ops for part in sharing), 'op')} shared by all")
+        if shared := stack.shared_by_members:
+            lines.append(f"{counted(len(shared), 'op')} shared by all")
         return lines
 
     def _describe_layer(self, box: Box, group: Group, card: Card) -> None:

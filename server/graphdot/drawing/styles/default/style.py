@@ -1,5 +1,6 @@
 """How the default style's boxes, clusters and arrows look."""
 
+import re
 import textwrap
 from collections import Counter
 
@@ -28,7 +29,7 @@ _STRAIGHT_WEIGHT = 4
 _MAX_PARTS_READ = 8
 # The category whose colour marks what falls back to floats.
 _FLOATS = "activation"
-_FOOTNOTE_COLUMNS = 30
+_FOOTNOTE_COLUMNS = 32
 
 
 class DefaultStyle(Style):
@@ -231,5 +232,10 @@ class DefaultStyle(Style):
 
 
 def _by_terms(note: str) -> list[str]:
-    """A long formula takes a line for each term."""
-    return note.replace(" + ", "\n+ ").splitlines() if len(note) > _FOOTNOTE_COLUMNS else [note]
+    """A long formula breaks between its terms, and before the bracket around them."""
+    lines = [""]
+    for piece in re.split(r"(?= \+ )|(?<=·)(?=\()", note):
+        if lines[-1] and len(lines[-1] + piece) > _FOOTNOTE_COLUMNS:
+            lines.append("")
+        lines[-1] += piece
+    return [line.strip() for line in lines]
