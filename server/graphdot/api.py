@@ -6,7 +6,7 @@ import base64
 import os
 import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,11 +34,35 @@ def load(source: object, strict: bool = False) -> Model:
     return model
 
 
-def check(source: object, *, shapes: bool = False) -> list[Problem]:
-    """What is wrong with a model, or with anything that `load` takes. `shapes` adds what inference finds."""
-    from graphdot.analysis.analyse import analyse
+def check(
+    source: object,
+    *,
+    shapes: bool = False,
+    baseline: str | os.PathLike[str] | None = None,
+    max_parameters: int | str | None = None,
+    max_flops: int | str | None = None,
+    max_bytes: int | str | None = None,
+    allow_ops: Collection[str] | None = None,
+    weights: bool = False,
+    input_shapes: Mapping[str, str | Sequence[int | None]] | None = None,
+    dims: Mapping[str, int] | None = None,
+) -> list[Problem]:
+    """What is wrong with a model, or with anything that `load` takes. `shapes` adds what inference finds.
 
-    return list(analyse(_read(source), infer=shapes).problems)
+    The other arguments are the guards of docs/guards.md. A guard or a pinned size implies `shapes`.
+    """
+    from graphdot.analysis.analyse import analyse
+    from graphdot.analysis.guards.rules import NO_GUARDS
+
+    limits = {"max_parameters": max_parameters, "max_flops": max_flops, "max_bytes": max_bytes}
+    rules = {"baseline": baseline, "allow_ops": allow_ops, "weights": weights}
+    guards = NO_GUARDS.updated({**limits, **rules, "input_shapes": input_shapes, "dims": dims}, Path())
+    analysis = analyse(_read(source), infer=shapes or bool(guards or guards.pins), pins=guards.pins)
+    if not guards:
+        return list(analysis.problems)
+    from graphdot.analysis.guards.run import guard_problems
+
+    return [*analysis.problems, *guard_problems(analysis, guards)]
 
 
 def render(source: object = None, **options: Any) -> Picture:

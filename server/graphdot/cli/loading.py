@@ -46,7 +46,7 @@ class ModelLoader:
         self._companion = os.path.abspath(arguments.companion) if arguments.companion else ""
         self._inferrer = Inferrer(arguments.tensorflow_python, arguments.op_library)
         self._infer = infer
-        self._pins = pins
+        self.pins = pins
         self._noted: set[str] = set()
         if self._companion and not os.path.isfile(self._companion):
             raise InvalidOption(f"--companion names no file: {arguments.companion}")
@@ -64,9 +64,10 @@ class ModelLoader:
         with progress(f"Reading {path}"):
             return read_path(path, self._companion)
 
-    def analyse(self, path: str, model: Model) -> Analysis:
+    def analyse(self, path: str, model: Model, pins: Pins | None = None) -> Analysis:
+        """`pins` stand in for those of the flags."""
         with progress(f"Analysing {path}"):
-            analysis = analyse(model, infer=self._infer, pins=self._pins, inferrer=self._inferrer)
+            analysis = analyse(model, infer=self._infer, pins=pins or self.pins, inferrer=self._inferrer)
         for note in analysis.notes:
             if note not in self._noted:
                 self._noted.add(note)

@@ -34,6 +34,11 @@ SEVERITIES: dict[str, Severity] = {
     "stale-shape": "warning",
     "missing-external-data": "warning",
     "missing-companion": "info",
+    "signature-changed": "error",
+    "over-budget": "error",
+    "forbidden-op": "error",
+    "bad-weight": "error",
+    "bad-guard": "error",
 }
 
 

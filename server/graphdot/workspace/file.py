@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Protocol
 
+from graphdot.analysis.guards.project import project_files
 from graphdot.dialects.registry import dialect_of
 from graphdot.errors import UnreadableFile
 from graphdot.inference.pins import NO_PINS, Pins
@@ -59,6 +60,8 @@ class File:
         self._on_disk: tuple[Stamp, Shared[Model]] | None = None
         self._analysis: asyncio.Task[None] | None = None
         self._disk_changed_at = -_RELOAD_SECONDS
+        # The project's settings and the baseline, as the last analysis found them.
+        self._guard_files: list[Path] = []
         self._watch([])
 
     def open(self, uri: str, document: TextDocument, version: int) -> None:
@@ -169,14 +172,29 @@ class File:
             self._analyser.inferrer.warm_up(revision.model)
             analysis = await revision.checked()
             self._listener.diagnosed(self, analysis)
-            self._watch(await self._analyser.checking.run(lambda _: _companions(revision.model)))
+            companions = await self._analyser.checking.run(lambda _: _companions(revision.model))
+            self._watch([*companions, *self._guard_files])
             if analysis.pending:
                 self._listener.diagnosed(self, await self._listener.infer(self, revision))
                 self._listener.changed(self, "shapes")
+            await self._guard(revision, companions)
         except UnreadableFile as error:
             self._listener.diagnosed(self, error)
         except Exception:
             logger.exception("The analysis of %s failed", self.uri or self.path)
+
+    async def _guard(self, revision: Revision, companions: list[Path]) -> None:
+        if (path := self.path) is None:
+            return
+        before = revision.analysis
+        files = await self._analyser.checking.run(lambda _: project_files(path.parent))
+        # Watching first misses no change that is made while they are read.
+        self._watch([*companions, *self._guard_files, *files])
+        self._guard_files = await revision.guard(files)
+        self._watch([*companions, *self._guard_files])
+        if revision.analysis is not before:
+            self._listener.diagnosed(self, revision.analysis)
+            self._listener.changed(self, "shapes")
 
     def _watch(self, companions: list[Path]) -> None:
         if self.path:

@@ -1,9 +1,12 @@
 """One state of one file, and the analysis of it."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from graphdot.analysis.analyse import silenced, with_inference
 from graphdot.analysis.checks.run import check
+from graphdot.analysis.guards.project import project_guards
+from graphdot.analysis.guards.rules import Guards
 from graphdot.analysis.shapes import Inferrer
 from graphdot.dialects.registry import NAMES
 from graphdot.errors import InvalidOption
@@ -11,6 +14,7 @@ from graphdot.inference.engine import Inference
 from graphdot.inference.pins import NO_PINS, Pins
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.model import Model
+from graphdot.ir.problems import Problem
 from graphdot.workspace.background import Background, Shared
 from graphdot.workspace.settings import Settings
 
@@ -56,7 +60,34 @@ class Revision:
         """`pins` stand in for the file's own, for this answer only."""
         if pins and pins != self.pins:
             return self._merged(await self._checks.result(), await self._inference(pins))
-        return await self._shapes.result()
+        await self._shapes.result()
+        return self.analysis
+
+    async def guard(self, files: list[Path]) -> list[Path]:
+        """Adds to `analysis` what the guards in these project files find. Gives the files that they read."""
+        model, threads = self.model, self._analyser.checking
+        if not (model.path and files):
+            return []
+        read = list(files)
+        try:
+            guards = await threads.run(lambda _: project_guards(model.path or Path(), files))
+            read += [guards.baseline] if guards.baseline else []
+            problems = await self._guard_problems(guards) if guards else []
+        except InvalidOption as error:
+            problems = [Problem("bad-guard", "error", str(error))]
+        if problems:
+            found = replace(self.analysis, problems=[*self.analysis.problems, *problems])
+            self.analysis = silenced(found, self._analyser.settings.ignored_codes)
+        return read
+
+    async def _guard_problems(self, guards: Guards) -> list[Problem]:
+        from graphdot.analysis.guards.run import guard_problems
+
+        # The project's sizes hold, and not those that are pinned in a preview.
+        analysis = self.analysis
+        if guards.pins != self.pins:
+            analysis = self._merged(await self._checks.result(), await self._inference(guards.pins))
+        return await self._analyser.checking.run(lambda cancel: guard_problems(analysis, guards, cancel))
 
     async def _check(self) -> Analysis:
         problems = await self._analyser.checking.run(lambda cancel: check(self.model, cancel))
