@@ -47,7 +47,7 @@ def crossed_titles(svg):
 @pytest.mark.parametrize(
     "options", [{}, {"collapse": "none"}, {"levels": 3, "rankdir": "BT"}, {"rankdir": "LR"}]
 )
-@pytest.mark.parametrize("name", ["convnet.onnx", "pytorch/decoder.onnx", "tflite/resnet8.tflite"])
+@pytest.mark.parametrize("name", ["convnet.onnx", "pytorch/decoder.onnx", "tflite/person_detect.tflite"])
 def test_titles_are_clear_of_edges(name, options):
     path = shared("models") / name if "/" in name else EXAMPLES / name
     drawing = draw(analyse(read_path(path), infer=False), RenderOptions.from_python(**options), "svg")

@@ -111,7 +111,8 @@ def test_thousands_of_unconnected_nodes_make_a_compact_picture():
     picture = Parsed(Analysis(graphdef("\n".join(f"n{n} Placeholder" for n in range(2000)))))
     picture.graph.layout("dot")
     width, height = map(float, picture.graph.graph_attr["bb"].split(",")[2:])
-    assert len(closed(picture)) == len(picture.boxes) < 40
+    assert closed(picture)[0].startswith("n0 … n")
+    assert len(picture.boxes) < 40
     assert width < 5 * height
 
 

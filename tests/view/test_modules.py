@@ -5,10 +5,7 @@ import pytest
 from onnx import TensorProto
 
 from graphdot.analysis.analyse import analyse
-from graphdot.drawing.options import RenderOptions
-from graphdot.ide.group_details import describe_group
 from graphdot.reading.read import read_message, read_path
-from graphdot.view.locate import find_group
 from tests.support.files import shared
 from tests.support.networks import Network, blocks
 from tests.support.pictures import Parsed, picture_size, stacks, title
@@ -115,13 +112,30 @@ def test_a_long_mask_is_one_box_between_modules():
     for op in ("Neg", "Abs", "Sign", "Neg"):
         mask = net.op(op, [mask])
     net.output(mask, TensorProto.INT64)
-    assert Parsed(net.analysis()).box("Neg … Neg")["open"] is False
+    assert Parsed(net.analysis()).box("from mask")["open"] is False
 
 
-def test_the_details_of_a_stack_lead_to_what_its_members_share():
-    analysis = analyse(read_path(shared("models") / "pytorch/llama.onnx"))
-    key = Parsed(analysis).box("layers.0 … layers.5 ×6")["key"]
-    details = describe_group(analysis, find_group(analysis, RenderOptions(), key), 50)
-    assert details.subtitle == "group · LlamaDecoderLayer"
-    (rows,) = [section.rows for section in details.sections if section.title == "Repeats"]
-    assert [row.value for row in rows] == ["6, with the same structure", "node_Where_245"]
+def test_a_cast_that_a_norm_shares_with_the_residual_does_not_make_the_norm_its_source():
+    net = blocks(6)
+    norm = [("last", "Block"), ("norm", "Norm")]
+    x = net.op("Cast", ["y"], norm, to=TensorProto.FLOAT)
+    normed = net.op("Div", [x, net.op("Abs", [x], norm)], norm)
+    net.output(net.op("Add", [x, net.linear(normed, norm[:1], "mix")], norm[:1], name="residual"))
+    picture = Parsed(net.analysis(), open=["last"])
+    assert {source for source, target in picture.edges() if target == "residual"} == {
+        "node_cast_40",
+        "last/mix",
+    }
+
+
+def test_modules_of_one_kind_open_together_and_none_hides_in_a_section():
+    """A detector is some twenty unlike modules, with a long way round most of them."""
+    net = Network()
+    early = x = net.input("x", ["batch", 8])
+    for n in range(22):
+        x = net.block(x, [(f"model.{n}", "Block")], hidden=20 + n, activation=["Relu", "Tanh", "Erf"][n % 3])
+        early = x if n == 2 else early
+    net.output(net.op("Concat", [early, x], axis=1))
+    picture = Parsed(net.analysis())
+    groups = [(box["label"], box["open"]) for box in picture.boxes.values() if box["kind"] == "group"]
+    assert groups == [(f"model.{n}", False) for n in range(22)]

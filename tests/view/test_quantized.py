@@ -86,3 +86,15 @@ def test_a_quantizer_can_be_unfolded(tmp_path):
     revealed = Parsed(analysis, reveal=[graph.keys[pair[0]]])
     assert {("x", "x_QuantizeLinear"), ("x_QuantizeLinear", "first")} <= set(revealed.edges())
     assert {node.name for node in pair} <= set(Parsed(analysis, collapse="none").labels("op"))
+
+
+def test_a_quantized_embedding_does_not_make_dynamic_quantization_static(tmp_path):
+    net = Network("none")
+    x = net.op("Gather", [net.weight((20, 8)), net.input("x", [3], onnx.TensorProto.INT64)])
+    x = net.op("Erf", [x])
+    net.output(net.op("MatMul", [x, net.weight((8, 4))]))
+    onnx.save(net.proto(), tmp_path / "float.onnx")
+    quantization.quantize_dynamic(tmp_path / "float.onnx", tmp_path / "quantized.onnx")
+    analysis = analyse(read_path(tmp_path / "quantized.onnx"))
+    assert "DequantizeLinear" in {node.op for node in analysis.model.main.nodes}
+    assert "in floats" not in Parsed(analysis).drawing.dot

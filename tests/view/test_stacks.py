@@ -5,8 +5,11 @@ import random
 import pytest
 
 from graphdot.analysis.analyse import analyse
+from graphdot.drawing.options import RenderOptions
+from graphdot.ide.group_details import describe_group
 from graphdot.ir.analysis import Analysis
 from graphdot.reading.read import read_message, read_path
+from graphdot.view.locate import find_group
 from tests.support.files import corpus
 from tests.support.networks import NAMINGS, Network, blocks
 from tests.support.pictures import Parsed, stacks, title
@@ -77,19 +80,41 @@ def test_an_attribute_makes_a_block_another_one():
     assert stacks(Parsed(net.analysis(), collapse="all")) == [3, 2]
 
 
-@pytest.mark.parametrize("naming", NAMINGS)
-def test_the_member_that_prepares_a_mask_for_all_still_belongs(naming):
+def masked_blocks(naming, *, learnt):
     net = Network(naming)
     x, mask = net.input("x", ["batch", 8]), net.input("mask", ["batch", 8])
     first = [("blocks.0", "Block")]
-    mask = net.op("Neg", [net.op("Exp", [mask], first)], first)
+    mask = net.op("Mul", [mask, net.weight((8,))], first) if learnt else net.op("Exp", [mask], first)
+    mask = net.op("Neg", [mask], first)
     for n in range(6):
         x = net.block(x, [(f"blocks.{n}", "Block")], extra=mask)
     net.output(x)
-    picture = Parsed(net.analysis())
+    return net.analysis()
+
+
+@pytest.mark.parametrize("naming", NAMINGS)
+def test_a_mask_that_the_first_member_makes_for_all_stands_before_the_stack(naming):
+    picture = Parsed(masked_blocks(naming, learnt=False))
     assert stacks(picture) == [6]
-    if naming != "none":
-        assert "2 ops shared by all" in title(picture, STACK)
+    outside = [box["label"] for box in picture.boxes.values() if box["kind"] == "op" and not box["parent"]]
+    assert [picture.lines(label)[0] for label in outside] == ["Exp", "Neg"]
+
+
+def test_a_member_that_holds_a_learnt_bias_for_all_still_belongs_and_the_details_say_so():
+    analysis = masked_blocks("dynamo", learnt=True)
+    picture = Parsed(analysis)
+    assert "2 ops shared by all" in title(picture, STACK)
+    details = describe_group(analysis, find_group(analysis, RenderOptions(), picture.box(STACK)["key"]), 50)
+    assert details.subtitle == "group · Block"
+    (rows,) = [section.rows for section in details.sections if section.title == "Repeats"]
+    assert [row.value for row in rows] == ["6, with the same structure", "node_mul_0", "node_neg_1"]
+
+
+def test_groups_open_by_name():
+    analysis = blocks(6).analysis()
+    assert Parsed(analysis, open=["blocks.0 … blocks.5"]).box("blocks.4")["open"] is False
+    assert Parsed(analysis, open=["blocks.4/up"]).box("blocks.4/up")["open"] is True
+    assert Parsed(analysis, open=["nonsense"]).index["notes"] == ["No group is named 'nonsense'."]
 
 
 def test_experts_side_by_side_are_a_stack_but_query_key_and_value_are_not():

@@ -72,12 +72,13 @@ def recurrent(tmp_path_factory):
 def test_a_recurrent_layer_is_one_box(recurrent):
     picture = Parsed(recurrent)
     assert closed(picture) == {"net/embed", "net/memory", "net/head", "not used by serving_default"}
-    assert len(picture.boxes) < 16
+    assert picture.labels("op") == []
+    assert "net/head" in Parsed(recurrent, levels=0).labels() + Parsed(recurrent, levels=1).labels()
 
 
 def test_focus_finds_a_layer_and_not_its_variables(recurrent):
     picture = Parsed(recurrent, focus="head")
-    assert set(picture.clusters()) == {"net", "net/head"}
+    assert set(picture.clusters()) == {"net/head"}
     assert closed(picture) == {"net/embed", "net/memory"}
 
 

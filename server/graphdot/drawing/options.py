@@ -81,8 +81,8 @@ class RenderOptions:
     fold_shapes: bool = _option(
         True, "boolean", "Fold shape arithmetic into the op that uses it.", styles=("default",)
     )
-    open: tuple[str, ...] = _option((), "list", "Keys of groups to open, whatever collapse says.")
-    closed: tuple[str, ...] = _option((), "list", "Keys of groups to close, whatever else is asked.")
+    open: tuple[str, ...] = _option((), "list", "Names or keys of groups to open, whatever collapse says.")
+    closed: tuple[str, ...] = _option((), "list", "Names or keys of groups to close, whatever else is asked.")
     reveal: tuple[str, ...] = _option((), "list", "Keys of nodes that must be boxes of their own.")
     focus: str | None = _option(None, "string", "Show only what is connected to this node, scope or key.")
     depth: int | None = _option(

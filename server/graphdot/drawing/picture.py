@@ -89,7 +89,7 @@ def _compose(
     scene = build_scene(analysis, options, budget=budget, prefix=prefix, cancel=cancel)
     style = _STYLES[options.style](analysis, options, scene)
     dot = write_dot(style, hasty=budget == _COARSER_BUDGETS[-1])
-    notes = [*analysis.notes, *style.notes()]
+    notes = [*analysis.notes, *scene.notes, *style.notes()]
     if not scene.boxes:
         notes.append(
             "No node passes the filter." if len(scene.model_view.page.graph) else "This graph has no nodes."

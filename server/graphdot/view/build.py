@@ -93,7 +93,7 @@ class _Builder:
                 # Graphviz draws no empty cluster.
                 box.open = None
                 box.frame.inner.pop(box.position, None)  # type: ignore[arg-type]
-        return Scene(self._model_view, root, self._frames)
+        return Scene(self._model_view, root, self._frames, notes=self._opening.notes)
 
     def _unfold(self, graph: Graph, member: Member) -> None:
         """The way from it to its box is unfolded too, so that its arrow has somewhere to go."""

@@ -20,6 +20,8 @@ class Extent(NamedTuple):
 
 # Two screens. Graphviz may need a fifth more, since it lines the rows of all groups up.
 PAGE = Extent(1400, 2300)
+# What a picture may take sooner than hide most of the model, or cut the author's modules into sections.
+FULL_PAGE = Extent(1500, 2650)
 
 # These include the gaps to the next box.
 _WIDTH = 170

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 
 from graphdot.view.calls import OpType, Site
 from graphdot.view.candidates import Candidate, Candidates
-from graphdot.view.extent import PAGE, Extent, closed_extent, framed, joint_extent
+from graphdot.view.extent import FULL_PAGE, PAGE, Extent, closed_extent, framed, joint_extent
 from graphdot.view.grouping.bundles import is_interface
+from graphdot.view.grouping.names import stem
 from graphdot.view.groups import Group
 from graphdot.view.request import MAX_CALL_DEPTH
 
@@ -62,9 +63,14 @@ def first_levels(candidates: Candidates, top: Candidate, levels: int) -> set[str
     """The keys of so many levels. A stack is drawn once, and so is one level with its first member."""
     keys = set()
     items = candidates.inside(top)
-    while items and levels:
-        levels -= 1
+    while items:
         opened = [item for item in items if candidates.can_open(item) and not _stays_closed(item)]
+        # A call that is all there is, such as a SavedModel's wrapper, is no level.
+        working = [item for item in items if _does_work(item)]
+        if len(working) != 1 or working[0].group:
+            levels -= 1
+        if levels < 0:
+            break
         shown = [item.exemplar or item for item in opened]
         keys |= {item.key for item in (*opened, *shown)}
         items = [inner for item in shown for inner in candidates.inside(item)]
@@ -112,28 +118,62 @@ class _Chooser:
         pending = list(self._root.children)
         for part in pending:
             if part.item.key in keys:
-                if not self._open(part):
+                if not self._open([part], PAGE):
                     return False
                 pending += part.children
         return True
 
     def choose(self) -> set[str]:
         """The largest first, so that the whole model is seen in outline before any part in detail."""
-        queue: list[tuple[bool, float, int, _Part]] = []
+        queue: list[tuple[bool, bool, float, int, _Part]] = []
         numbers = itertools.count()
 
         def offer(parts: list[_Part]) -> None:
             for part in parts:
                 if self._candidates.can_open(part.item):
                     rank = -self._bulk(part.item) if self._paged else part.level
-                    heapq.heappush(queue, (not self._is_telling(part.item), rank, next(numbers), part))
+                    # A section that hides the author's modules opens before any of those.
+                    hides = self._paged and _hides_modules(part.item.group)
+                    heapq.heappush(
+                        queue, (not self._is_telling(part.item), not hides, rank, next(numbers), part)
+                    )
 
         offer(self._root.children)
+        whole = sum(
+            self._bulk(part.item) for part in self._root.children if self._candidates.can_open(part.item)
+        )
+        # The bulk of the most of the model, if that had no room. Detail elsewhere would mislead.
+        hidden = 0.0
+        tried: set[_Part] = set()
         while queue:
-            is_dull, _, _, part = heapq.heappop(queue)
-            if (not is_dull or self._is_needed(part.item)) and self._open(part):
-                offer(part.children)
+            is_dull, _, _, _, part = heapq.heappop(queue)
+            if part in tried or (is_dull and not self._is_needed(part.item)):
+                continue
+            bulk = self._bulk(part.item)
+            if bulk < hidden / 4:
+                continue
+            parts = [part] if is_dull or not self._paged else self._peers(part)
+            tried.update(parts)
+            is_major = 2 * bulk > whole
+            if self._open(parts, FULL_PAGE if is_major else PAGE):
+                offer([child for each in parts for child in each.children])
+            elif self._paged and is_major:
+                hidden = max(hidden, bulk)
         return self._chosen
+
+    def _peers(self, part: _Part) -> list[_Part]:
+        """Modules such as `stage1` and `stage2` open together, or they would look unlike."""
+        group = part.item.group
+        if not (part.parent and group and group.kind in ("scope", "family")):
+            return [part]
+        return [
+            other
+            for other in part.parent.children
+            if (peer := other.item.group)
+            and peer.kind == group.kind
+            and stem(peer.label) == stem(group.label)
+            if other is part or self._is_telling(other.item)
+        ]
 
     def _bulk(self, item: Candidate) -> float:
         """How much of the model it holds. A layer counts for many of the ops around it."""
@@ -148,23 +188,25 @@ class _Chooser:
             layers = sum(count for op, count in counts.items() if op.info.category == "layer")
         return layers + ops / _OPS_PER_LAYER
 
-    def _open(self, part: _Part) -> bool:
-        """Whether there was room. The only box that does any work opens without."""
-        shown = part.item.exemplar or part.item
-        is_only = self._working <= 1 and _is_working(part)
-        added = len(self._candidates.inside(shown))
+    def _open(self, parts: list[_Part], page: Extent) -> bool:
+        """Whether there was room for all. The only box that does any work opens without."""
+        shown = [part.item.exemplar or part.item for part in parts]
+        is_only = self._working <= 1 and _is_working(parts[0])
+        added = sum(len(self._candidates.inside(item)) for item in shown)
         if self._boxes + added > self._budget and not (is_only and (self._paged or self._boxes == 1)):
             return False
         before = self._root.extent
-        self._fill(part, shown)
-        room = Extent(max(PAGE.width, before.width), max(PAGE.height, before.height))
+        for part, item in zip(parts, shown, strict=True):
+            self._fill(part, item)
+        room = Extent(max(page.width, before.width), max(page.height, before.height))
         if self._paged and not is_only and not self._root.extent.fits(room):
-            part.children = []
-            self._measure(part)
+            for part in parts:
+                part.children = []
+                self._measure(part)
             return False
-        self._chosen |= {part.item.key, shown.key}
+        self._chosen |= {item.key for item in (*shown, *(part.item for part in parts))}
         self._boxes += added
-        self._working += sum(map(_is_working, part.children)) - _is_working(part)
+        self._working += sum(sum(map(_is_working, part.children)) - _is_working(part) for part in parts)
         return True
 
     def _fill(self, part: _Part, shown: Candidate) -> None:
@@ -193,6 +235,8 @@ class _Chooser:
             return False
         if group and self._paged and (group.compact or group.plumbing or self._is_recurrent(item)):
             return self._working <= 1
+        if self._paged and _is_wide_loop(self._candidates.bodies(item)):
+            return self._working <= 1
         return self._boxes < _MIN_BOXES
 
     def _is_telling(self, item: Candidate) -> bool:
@@ -205,7 +249,7 @@ class _Chooser:
             sites = self._candidates.bodies(item)
             if not sites or any(map(self._is_shared, sites)) or self._calls.is_compact(sites):
                 return False
-            if sum(len(site.body.inputs) for site in sites if not site.is_call) > _MAX_LOOP_INPUTS:
+            if _is_wide_loop(sites):
                 return False
             inside = self._candidates.inside(item)
             if len(inside) != 1:
@@ -228,8 +272,20 @@ class _Chooser:
         return any(self._calls.route(start, other.caller) is not None for other in others)
 
 
+def _is_wide_loop(sites: list[Site]) -> bool:
+    return sum(len(site.body.inputs) for site in sites if not site.is_call) > _MAX_LOOP_INPUTS
+
+
+def _hides_modules(group: Group | None) -> bool:
+    parts = group.parts if group and group.kind == "section" else ()
+    return any(isinstance(part, Group) and not part.compact for part in parts)
+
+
 def _is_working(part: _Part) -> bool:
-    item = part.item
+    return _does_work(part.item)
+
+
+def _does_work(item: Candidate) -> bool:
     if item.group:
         return not _stays_closed(item)
     member = item.outline.members[item.position]

@@ -37,7 +37,7 @@ class Folding:
         self.host = self.toward
         # For a folded pass-through op, where its chain of them begins.
         self._read_from: dict[int, int] = {}
-        # For each folded quantizer, the edge that brings the value from a box.
+        # For each op that is folded into an edge, as a quantizer is, the edge that brings its value.
         self.passed_on: dict[int, WiredEdge] = {}
         self._fold_declarations(signature)
 
@@ -76,8 +76,26 @@ class Folding:
             self.toward[at] = reader
         self._settle()
 
+    def fold_returns(self) -> None:
+        """A traced function hands each result through an Identity, which waits for a NoOp."""
+        wiring, count = self.graph.wiring, len(self.graph.nodes)
+        boxes = [at for at in range(count) if self.host[at] == at] if self.graph.kind == "function" else []
+        for at in boxes:
+            edges, readers = wiring.incoming[at], wiring.outgoing[at]
+            is_returned = bool(readers) and all(edge.target >= count for edge in readers)
+            if self.infos[at].passes_through and is_returned and edges and edges[0].kind == "data":
+                first = self.passed_on.get(edges[0].source, edges[0])
+                if first.source < count and not self.is_folded(first.source):
+                    self.toward[at], self.passed_on[at] = edges[0].source, first
+        for at in boxes:
+            waiting = [edge.target for edge in wiring.outgoing[at] if edge.target < count]
+            if self.infos[at].is_barrier and waiting and all(target in self.passed_on for target in waiting):
+                self.toward[at] = waiting[0]
+        if boxes:
+            self._settle()
+
     def readers(self, edge: WiredEdge) -> list[int]:
-        """The boxes that an edge leads to, through folded quantizers."""
+        """The boxes that an edge leads to, through the ops that are folded into it."""
         targets = [edge.target]
         for target in targets:
             if target in self.passed_on:

@@ -55,7 +55,7 @@ def find_group(analysis: Analysis, options: ViewOptions, key: str) -> GroupInfo 
     return GroupInfo(
         graph,
         group.title,
-        [*_way_into(model_view, graph), *(around.key for around in group.lineage())],
+        [*way_into(model_view, graph), *(around.key for around in group.lineage())],
         [graph.nodes[at] for at in outline.inside(group) if at < len(graph.nodes)],
         held_cost(analysis, graph, outline.inside(group)),
         leaving(outline, group.positions),
@@ -73,7 +73,7 @@ def focused_members(analysis: Analysis, options: ViewOptions) -> tuple[Graph, li
 def scope_paths(model_view: ModelView, graph: Graph) -> dict[Node, str]:
     """For each node, the path of the module that the default style puts it in; empty for none."""
     outline = model_view.outline(graph)
-    scope_of, host = outline.scopes.of, outline.folding.host
+    scope_of, host = outline.scopes.before_lifting, outline.folding.host
     paths = {}
     for at, node in enumerate(graph.nodes):
         # A folded node is shown in another's box, but belongs to its own module if it has one.
@@ -84,10 +84,10 @@ def scope_paths(model_view: ModelView, graph: Graph) -> dict[Node, str]:
 
 def groups_around(model_view: ModelView, graph: Graph, member: Member) -> list[str]:
     """The keys of all that must be open for a member's box to be seen."""
-    return [*_way_into(model_view, graph), *_lineage(model_view, graph, graph.wiring.position[member])]
+    return [*way_into(model_view, graph), *_lineage(model_view, graph, graph.wiring.position[member])]
 
 
-def _way_into(model_view: ModelView, graph: Graph) -> list[str]:
+def way_into(model_view: ModelView, graph: Graph) -> list[str]:
     route = model_view.calls.route(model_view.page.graph, graph) if model_view.plan.readable else None
     keys = []
     for site in route if route and len(route) <= MAX_CALL_DEPTH else ():

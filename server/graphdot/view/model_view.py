@@ -73,6 +73,7 @@ class ModelView:
                 self._unfinished.pop()
                 if self._summarizes:
                     folding.fold_quantizers()
+                    folding.fold_returns()
             self._store.foldings[key] = folding
         return self._store.foldings[key]
 

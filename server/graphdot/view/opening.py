@@ -7,6 +7,7 @@ from graphdot.view.candidates import Candidate, Candidates
 from graphdot.view.first_look import first_levels, first_look, open_throughout
 from graphdot.view.groups import Group
 from graphdot.view.model_view import ModelView
+from graphdot.view.named import NamedGroups
 
 # A group that the user opens is opened all the way down if that takes no more boxes than this.
 _FOLLOW_BUDGET = 16
@@ -17,9 +18,11 @@ class Opening:
         """`needed` are the keys on the way to revealed nodes."""
         self.candidates = Candidates(model_view)
         options = model_view.options
-        self._asked = set(options.open)
-        self._opened = {*options.open, *needed}
-        self._closed = set(options.closed)
+        named = NamedGroups(model_view)
+        self._asked, around = named.keys(options.open)
+        self._opened = {*self._asked, *around, *needed}
+        self._closed, _ = named.keys(options.closed)
+        self.notes = named.notes
         self._collapse = collapse = model_view.collapse
         self._pattern = None if collapse in ("auto", "all", "none") else re.compile(collapse)
         self._by_level = options.levels is not None

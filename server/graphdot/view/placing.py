@@ -93,7 +93,9 @@ def _cut_long_arrows(scene: Scene, row: dict[Box, int]) -> None:
     fan_out = Counter(arrow.source for arrow in scene.arrows)
     fan_in = Counter(arrow.target for arrow in scene.arrows)
     far_out = Counter(arrow.source for arrow in scene.arrows if span[arrow] > _HUB_SPAN)
-    far_in = Counter(arrow.target for arrow in scene.arrows if span[arrow] > _HUB_SPAN)
+    # A U-Net's block is no hub for taking the embedding that all take, besides its skips.
+    far = [arrow for arrow in scene.arrows if span[arrow] > _HUB_SPAN and far_out[arrow.source] < _HUB_ARROWS]
+    far_in = Counter(arrow.target for arrow in far)
     kept, cut = [], []
     for arrow in scene.arrows:
         source, target = arrow.source, arrow.target

@@ -68,7 +68,13 @@ class Precision:
         """Whether activations are quantized, with scales that the file holds."""
         origin = self._folding.origin
         on_data = [at for at in self._quantizers if origin[at] == Origin.DATA]
-        return any(not self._infos[at].setting_outputs for at in on_data)
+        return any(not (self._infos[at].setting_outputs or self._reads_table(at)) for at in on_data)
+
+    def _reads_table(self, at: int) -> bool:
+        """The rows of a quantized embedding are dequantized after they are picked, and are weights still."""
+        incoming, origin = self._wiring.incoming, self._folding.origin
+        picks = [edge.source for edge in incoming[at][:1] if self._infos[edge.source].selects]
+        return any(origin[edge.source] == Origin.CONSTANT for pick in picks for edge in incoming[pick][:1])
 
     def _has_narrow_weights(self) -> bool:
         """Where reading them all would delay the picture, a model without quantizers is taken for float."""
@@ -98,20 +104,31 @@ class Precision:
     def _gives_floats(self, at: int) -> bool:
         return _is_float(self._type(at, 0))
 
-    def _is_simulated(self, at: int, *, fused: bool = True) -> bool:
+    def _is_simulated(self, at: int) -> bool:
         """Whether it stands between quantizers, which a runtime fuses with it into an op on integers."""
         origin = self._folding.origin
         edges = [edge for edge in self._wiring.incoming[at] if origin[edge.source] == Origin.DATA]
         edges = [edge for edge in edges if edge.kind == "data" and self._gives_floats(edge.source)]
         if all(self._is_round_trip(edge.source) for edge in edges):
-            return True
+            # A runtime has layers that take integers and give floats, but few other such ops.
+            return self._infos[at].category == "layer" or self._is_requantized(at)
         # A bias or an activation after such a layer is fused with it too.
-        readers = self._wiring.outgoing[at]
-        is_requantized = all(self._infos[edge.target].category == "quantization" for edge in readers)
-        if not (fused and readers and is_requantized and len(edges) == 1 and self._infos[at].is_elementwise):
+        if not (len(edges) == 1 and self._infos[at].is_elementwise and self._is_requantized(at)):
             return False
         source = edges[0].source
-        return self._infos[source].category == "layer" and self._is_simulated(source, fused=False)
+        is_fusable = self._infos[source].category == "layer" or self._infos[at].category == "activation"
+        if self._infos[source].category not in ("layer", "arithmetic") or not is_fusable:
+            return False
+        inputs = [edge for edge in self._wiring.incoming[source] if origin[edge.source] == Origin.DATA]
+        return all(self._is_round_trip(edge.source) for edge in inputs)
+
+    def _is_requantized(self, at: int) -> bool:
+        """Whether all its readers quantize its result, at once or after an activation."""
+        infos, outgoing = self._infos, self._wiring.outgoing
+        readers = [edge.target for edge in outgoing[at] if not infos[edge.target].reads_shape]
+        if len(readers) == 1 and infos[readers[0]].category == "activation":
+            readers = [edge.target for edge in outgoing[readers[0]]]
+        return bool(readers) and all(infos[reader].category == "quantization" for reader in readers)
 
     def _is_round_trip(self, at: int) -> bool:
         """Floats that were floats before they were quantized. A lone dequantizer gives none."""

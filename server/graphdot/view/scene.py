@@ -180,6 +180,7 @@ class Scene:
     root: Box
     frames: list[Frame]
     arrows: list[Arrow] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     # Hints for layout: the boxes to put first, and pairs to keep together though no arrow joins them.
     top_row: list[Box] = field(default_factory=list)
     tethers: list[tuple[Box, Box]] = field(default_factory=list)

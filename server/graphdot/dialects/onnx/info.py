@@ -7,6 +7,7 @@ from graphdot.ir.op_info import OpInfo
 _TELLING: dict[str, tuple[object, ...]] = {
     **dict.fromkeys(("kernel_shape", "axis", "axes", "perm", "equation", "mode", "direction"), ()),
     **dict.fromkeys(("hidden_size", "num_heads", "block_size", "blocksize", "activation", "activations"), ()),
+    **dict.fromkeys(("bits", "K", "N"), ()),
     **dict.fromkeys(("strides", "dilations", "group", "alpha", "beta"), (1,)),
     **dict.fromkeys(("pads", "transA", "transB"), (0,)),
     "auto_pad": ("NOTSET",),

@@ -44,12 +44,12 @@ class Arranger:
         self._flow = flow
         self._graph = flow.folding.graph
         self._signature = signature
-        self.scopes = Scopes(flow)
-        self._names = Names(flow, self.scopes)
         self._forms = forms
         ops = sum(not is_interface(flow.members[at]) for at in flow.order)
         self._summarize = summarize
         self._regroups = summarize and ops > SMALL_GRAPH
+        self.scopes = Scopes(flow, lift=self._regroups)
+        self._names = Names(flow, self.scopes)
         self._has_families = self._regroups or len(flow.order) > _MIN_BOXES_FOR_FAMILIES
         self.root = Group("scope", "", "", 0, flow.order, self._arrange)
 
@@ -62,9 +62,10 @@ class Arranger:
         flow, root = self._flow, self.root
         unused = self._unused()
         shown = [at for at in flow.order if at not in unused] if unused else flow.order
-        ends = self._ends(shown)
-        pinned = {at for end in ends for at in positions_of(end)}
         stage = stages(flow, shown) if self._regroups else {}
+        # The name of a checkpoint's file is no input of the model.
+        ends = self._ends([at for at in shown if stage.get(at) != Stage.SAVERS] if stage else shown)
+        pinned = {at for end in ends for at in positions_of(end)}
         forward = [at for at in shown if at not in pinned and at not in stage]
         holder, children = root, self._by_scope(root, forward)
         # A module around the whole model, or around all but its outputs' aliases, is no group.
@@ -108,10 +109,16 @@ class Arranger:
         return children if len(children) <= _MAX_PINNED else []
 
     def _wrapper(self, children: list[Child]) -> Group | None:
-        infos = self._flow.infos
-        working = [c for c in children if isinstance(c, Group) or not _only_hands_on(infos[c])]
-        only = working[0] if len(working) == 1 else None
-        return only if isinstance(only, Group) and (self._regroups or only.module_class) else None
+        groups = [child for child in children if isinstance(child, Group)]
+        if len(groups) != 1:
+            return None
+        only, infos = groups[0], self._flow.infos
+        others = [child for child in children if isinstance(child, int) and not _only_hands_on(infos[child])]
+        # A converter names the last ops after their outputs, which takes them out of the scope.
+        if any(self.scopes.of[at] for at in others) or len(others) * 10 > len(only.positions):
+            return None
+        is_large = self._regroups or (self._summarize and len(only.positions) > _MAX_COMPACT_OPS)
+        return only if is_large or only.module_class else None
 
     def _aside(self, label: str, positions: list[int], stage: Stage | None = None) -> Group:
         if any(label in self.scopes.of[at] for at in positions):
@@ -156,6 +163,11 @@ class Arranger:
         group.upkeep = any(info.is_bookkeeping for info in infos) and not any(map(_computes, infos))
         if len(positions) <= _MAX_COMPACT_OPS:
             group.compact = self._is_one_layer(group)
+        if not group.compact and depth > parent.depth + 1:
+            # The outermost of a chain is the author's own, and the innermost often a plain list.
+            group.module_class = (
+                self.scopes.module(positions[0], parent.depth + 1).module_class or module.module_class
+            )
         return group
 
     def _is_one_layer(self, group: Group) -> bool:
@@ -164,9 +176,8 @@ class Arranger:
         scopes = [self.scopes.of[at] for at in layers]
         if len(layers) != 1 or len(scopes[0]) == group.depth:
             return len(layers) <= 1
-        # A framework's function, such as Keras's `convolution`, has a scope and no weights named after it.
-        inner = {self.scopes.of[at][: group.depth + 1] for at in group.positions}
-        return len(inner) <= 2 and self._flow.members[layers[0]].is_read_by_name
+        # TensorFlow's functions, such as `Tensordot` in a Dense, have scopes and are no modules.
+        return self._flow.members[layers[0]].is_read_by_name
 
     def _regrouped(self, group: Group, children: list[Child]) -> list[Child]:
         siblings = Siblings(self._flow, children)
@@ -182,8 +193,8 @@ class Arranger:
             # Better than sections is a stack of blocks that differ only in their sizes, as DenseNet's do.
             if (loose := self._forms.loosened()) and _is_long(siblings):
                 siblings = Stacker(loose, self._names, group.depth, gather).stacked(siblings)
-        if self._regroups or group.kind == "bundle":
-            section = functools.partial(self._section, group)
+        section = functools.partial(self._section, group)
+        if self._regroups:
             if not is_final and any(
                 isinstance(child, Group) and not child.compact for child in siblings.children
             ):
@@ -192,11 +203,15 @@ class Arranger:
                 siblings = in_blocks(siblings.in_flow_order(), section) or siblings
             elif group.kind == "section" and not group.plumbing and len(children) > _MAX_PLAIN_REPEAT:
                 siblings = with_arithmetic_gathered(siblings, section)
-            elif not is_final:
+            elif not is_final and not any(self._is_module(child, group) for child in siblings.children):
                 siblings = with_stacks_set_off(siblings, section)
-            if not fits(siblings):
-                siblings = sectioned(siblings, section)
+        if self._summarize and not fits(siblings):
+            siblings = sectioned(siblings, section)
         return list(siblings.children)
+
+    def _is_module(self, child: Child, parent: Group) -> bool:
+        """Whether it is one op that has a module to itself."""
+        return isinstance(child, int) and len(self.scopes.of[child]) > parent.depth
 
     def _parted(self, group: Group, siblings: Siblings) -> list[Child]:
         children: list[Child] = []
@@ -213,6 +228,8 @@ class Arranger:
     def _section(self, parent: Group, run: Sequence[Child]) -> Group:
         section = self._gather(parent, "section", self._names.of_run(run, parent.depth), run)
         section.plumbing = not self._flow.has_layer(section)
+        if section.plumbing:
+            section.label = self._names.of_source(section.positions) or section.label
         return section
 
     def _gather(self, parent: Group, kind: GroupKind, label: str, parts: Sequence[Child]) -> Group:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from graphdot.ir.members import Node
+from graphdot.view.grouping.bundles import is_input, is_interface
 from graphdot.view.grouping.flow import Flow
 from graphdot.view.grouping.scopes import Scopes, weights_module
 from graphdot.view.groups import Child, Group, positions_of
@@ -39,6 +40,12 @@ class Names:
             ends = [self._flow.members[positions[side]].what for side in (0, -1)]
         return " … ".join(ends)
 
+    def of_source(self, positions: list[int]) -> str:
+        """Such as `from attention_mask`, for ops that read one input and nothing else."""
+        sources = {source for at in positions for source in self._flow.sources[at]}.difference(positions)
+        members = [self._flow.members[at] for at in sources]
+        return f"from {members[0].name}" if len(members) == 1 and is_input(members[0]) else ""
+
     def of_weights(self, positions: list[int]) -> str:
         """Such as `layers.3` for the weights `model.layers.3.*`."""
         path = weights_module(self._flow, positions) if len(positions) <= _MAX_SEARCHED else []
@@ -46,6 +53,9 @@ class Names:
 
     def _end(self, run: Sequence[Child], depth: int, side: int) -> str:
         nearest = run[::-1][:_MAX_SEARCHED] if side else run[:_MAX_SEARCHED]
+        if side and isinstance(last := run[-1], int) and len(self._flow.sources[last]) > 2:
+            # Where many branches join, the author has named the block.
+            nearest = [last] if len(self._scopes.of[last]) > depth else nearest
         # A layer's name tells more of where it is than an activation's.
         layers = (child for child in nearest if self._flow.has_layer(child))
         for child in itertools.chain(layers, nearest):
@@ -53,6 +63,8 @@ class Names:
                 name = self._end(child.parts, depth, side)
             elif isinstance(child, Group) or len(self._scopes.of[child]) > depth:
                 name = self.of(child, depth)
+            elif is_interface(member := self._flow.members[child]):
+                name = member.name
             elif self._flow.is_layer(child):
                 name = self.of(child, depth) or ".".join(weights_module(self._flow, [child])[-3:])
             else:

@@ -143,7 +143,9 @@ class Stacker:
             starts = list(alike)
             found = _Run(starts[0], run.period, len(starts))
             first = siblings.children[found.start : found.start + run.period]
-            if _hides_enough(first, found.repeats) and self._belong_together(siblings, found):
+            # Two blocks of different sizes are alike by chance.
+            is_run = self._forms.exact or found.repeats > 2
+            if is_run and _hides_enough(first, found.repeats) and self._belong_together(siblings, found):
                 yield found
 
     def _belong_together(self, siblings: Siblings, run: _Run) -> bool:

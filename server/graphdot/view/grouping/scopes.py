@@ -5,9 +5,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from graphdot.view.grouping.flow import Flow
+from graphdot.view.grouping.lifting import Scope, lifted
 from graphdot.view.groups import MAX_SCOPE_DEPTH, joined
-
-Scope = tuple[str, ...]
 
 
 class Module(NamedTuple):
@@ -17,7 +16,7 @@ class Module(NamedTuple):
 
 
 class Scopes:
-    def __init__(self, flow: Flow) -> None:
+    def __init__(self, flow: Flow, *, lift: bool) -> None:
         self._flow = flow
         graph = flow.folding.graph
         self._nodes = nodes = graph.nodes
@@ -28,7 +27,9 @@ class Scopes:
             self._recover(stated, lost)
         self._stated = stated = joined(graph, stated)
         tidied = {scope: without_echoes(scope) for scope in set(stated.values())}
-        self.of = {at: tidied[scope] for at, scope in stated.items()}
+        self.before_lifting = self.of = {at: tidied[scope] for at, scope in stated.items()}
+        if lift and len(tidied) > 1 and (moved := lifted(flow, self.of)):
+            self.of = self.of | moved
 
     def module(self, at: int, depth: int) -> Module:
         """The one that the first `depth` parts of a member's scope lead to."""

@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 
-from graphdot.view.extent import PAGE, closed_extent, joint_extent
+from graphdot.view.extent import FULL_PAGE, closed_extent, joint_extent
 from graphdot.view.grouping.flow import Siblings
 from graphdot.view.groups import Child, Group, positions_of
 
@@ -16,7 +16,7 @@ _MAX_CHILDREN = 64
 _SECTIONS_PER_GROUP = 14
 _SMALLEST_SECTION = 10
 # Between modules, so many ops in a row without a layer are one box.
-_MIN_PLUMBING = 4
+_MIN_PLUMBING = 3
 _MIN_BLOCK = 4
 _MIN_LOOSE = 6
 
@@ -28,7 +28,7 @@ def fits(siblings: Siblings) -> bool:
     if len(siblings.children) > _MAX_CHILDREN:
         return False
     extents = [closed_extent(siblings.flow.folding, child) for child in siblings.children]
-    return joint_extent(extents, siblings.sources).fits(PAGE)
+    return joint_extent(extents, siblings.sources).fits(FULL_PAGE)
 
 
 def with_plumbing_gathered(siblings: Siblings, make: MakeSection) -> Siblings:
@@ -67,7 +67,8 @@ def sectioned(siblings: Siblings, make: MakeSection) -> Siblings:
         if fits(gathered):
             return gathered
     ordered = siblings.in_flow_order()
-    if blocks := in_blocks(ordered, make):
+    # One block around most of the model, as a feature pyramid makes, would only hide it.
+    if blocks := in_blocks(ordered, make, 0.5):
         ordered = blocks
         if fits(blocks):
             return blocks
@@ -83,8 +84,11 @@ def sectioned(siblings: Siblings, make: MakeSection) -> Siblings:
         size = math.ceil(size * 1.5)
 
 
-def in_blocks(ordered: Siblings, make: MakeSection) -> Siblings | None:
-    """With a section for each stretch from a fork to its join, such as a residual block."""
+def in_blocks(ordered: Siblings, make: MakeSection, most: float = 0.9) -> Siblings | None:
+    """With a section for each stretch from a fork to its join, such as a residual block.
+
+    None if one would hold more than the share `most` of the children.
+    """
     count, width = len(ordered.children), ordered.crossings
     narrowest = max(min(width[1:count], default=0), 1)
     bounds = [0, *(n for n in range(1, count) if width[n] <= narrowest), count]
@@ -94,7 +98,7 @@ def in_blocks(ordered: Siblings, make: MakeSection) -> Siblings | None:
     for has_layer, alike in itertools.groupby(pieces, lambda piece: any(map(ordered.flow.has_layer, piece))):
         found = list(alike)
         runs += found if has_layer else [[child for piece in found for child in piece]]
-    if not _MIN_BLOCK <= max(map(len, runs)) < count * 0.9 or len(runs) > _MAX_CHILDREN:
+    if not _MIN_BLOCK <= max(map(len, runs)) < count * most or len(runs) > _MAX_CHILDREN:
         return None
     return Siblings(
         ordered.flow, [part for run in runs for part in ([make(run)] if len(run) >= _MIN_BLOCK else run)]

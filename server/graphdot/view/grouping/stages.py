@@ -69,7 +69,9 @@ def _add_helpers(
     for at in positions:
         lead[names[at].partition("/")[0]] += 1 if at in stage else -1
 
-    def is_helper(at: int) -> bool:
+    def is_helper(at: int, of: Stage) -> bool:
+        if is_input(flow.members[at]):
+            return of == Stage.SAVERS
         scope = names[at].rpartition("/")[0]
         is_near = bool(scope) and all(
             names[reader].rpartition("/")[0] == scope for reader in flow.readers[at]
@@ -82,5 +84,5 @@ def _add_helpers(
         earliest = min((stage.get(reader, Stage.FORWARD) for reader in flow.readers[at]), default=None)
         if own == Stage.GRADIENTS and at not in gradients:
             stage[at] = Stage.OPTIMIZER if earliest is None else min(earliest, Stage.OPTIMIZER)
-        elif own == Stage.FORWARD and earliest and not is_input(flow.members[at]) and is_helper(at):
+        elif own == Stage.FORWARD and earliest and is_helper(at, earliest):
             stage[at] = earliest

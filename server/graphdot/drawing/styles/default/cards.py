@@ -19,6 +19,7 @@ from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.text.wording import counted, cut, cut_start
 from graphdot.view.folding import stored_twin
 from graphdot.view.grouping.bundles import patterns
+from graphdot.view.grouping.names import stem
 from graphdot.view.grouping.scopes import without_echoes
 from graphdot.view.groups import Group, positions_of
 from graphdot.view.outline import Outline
@@ -88,9 +89,10 @@ class Cards:
         # `Mul` says little, and `from attention_mask` much.
         root = far
         for _ in range(_MAX_HOPS):
-            if len(sources := self._sources.get(root, [])) == 1:
+            has_layer = root.frame.outline.flow.has_layer(root.group or root.position or 0)
+            if len(sources := self._sources.get(root, [])) == 1 and not has_layer:
                 root = sources[0]
-        is_derived = root is not far and root.end_kind == "input"
+        is_derived = root is not far and (root.end_kind == "input" or root.group is not None)
         return Card(self._far_name(far), [f"from {self._far_name(root)}"] * is_derived)
 
     def title(self, box: Box) -> Card:
@@ -151,6 +153,10 @@ class Cards:
         each = ["sizes vary"] if stack.varies else each
         drawn = [f"{cut(box.exemplar.label, NAME_CHARACTERS)} is drawn"] if box.exemplar else []
         lines = [" · ".join(each + drawn)]
+        first = stack.parts[0]
+        modules = [p for p in first.parts if isinstance(p, Group)] if isinstance(first, Group) else []
+        if len(modules) > 1 and len({stem(module.label) for module in modules}) == 1:
+            lines.append(f"{len(modules):,} modules in each")
         if shared := stack.shared_by_members:
             lines.append(f"{counted(len(shared), 'op')} shared by all")
         return lines

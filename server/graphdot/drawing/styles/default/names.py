@@ -9,6 +9,8 @@ from graphdot.view.scene import Box, Scene
 NAME_CHARACTERS = 32
 # A range has two names.
 _RANGE_CHARACTERS = 22
+# A caller has to type the name of an input.
+_END_CHARACTERS = 40
 
 
 def box_names(scene: Scene) -> dict[Box, str]:
@@ -18,7 +20,9 @@ def box_names(scene: Scene) -> dict[Box, str]:
         own = [_own_name(child) for child in cluster.children]
         names.update(zip(cluster.children, shorten(own, NAME_CHARACTERS), strict=True))
         for child, name in zip(cluster.children, own, strict=True):
-            if child.group and child.group.kind in ("stack", "section"):
+            if child.kind in ("input", "output") and len(name) <= _END_CHARACTERS:
+                names[child] = name
+            elif child.group and child.group.kind in ("stack", "section"):
                 names[child] = " … ".join(shorten(name.split(" … "), _RANGE_CHARACTERS))
     return names
 

@@ -54,6 +54,8 @@ class Rows:
             # A quantized layer's scales and zero points would crowd out its weights.
             is_left_out = ref.control or (slot in node.info.settings and node.info.category == "layer")
             value = None if is_left_out else frame.graph.resolve(ref)
+            if value and node.float_op and stored_type(self._analysis, self._model_view, value).shape == ():
+                continue
             if value and (text := self._folded_text(frame, value)):
                 names = names or node.input_names(frame.graph)
                 name = names[slot] if slot < len(names) else ""
@@ -118,6 +120,7 @@ class Rows:
 def small_values(tensor: Tensor) -> str:
     """Empty for a weight, whose shape says more."""
     size, is_float = tensor.type.size, "float" in (tensor.type.dtype or "")
+    is_float = is_float or (tensor.type.dtype in ("int8", "uint8") and len(tensor.type.shape or ()) > 1)
     if size is None or size > (1 if is_float else _MAX_VALUES) or (values := tensor.values) is None:
         return ""
     text = _listed([_number_text(value) for value in values])

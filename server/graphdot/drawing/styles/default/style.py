@@ -113,6 +113,8 @@ class DefaultStyle(Style):
         return {"label": markup.table(self._rows(card, title, ink, muted)), **look}
 
     def cluster(self, box: Box) -> Attributes:
+        if _only_wraps(box):
+            return {"label": "", "style": "solid", "color": "transparent", "margin": "0", "beside": ""}
         theme, card = self.theme, self._cards.title(box)
         card.title = "− " * bool(box.group or box.member) + card.title
         if box.exemplar:
@@ -136,7 +138,7 @@ class DefaultStyle(Style):
             "color": theme.error if is_faulty else theme.line if is_stack else theme.border,
             "penwidth": f"{theme.pen * (2 if is_stack else 1):g}",
             "margin": "10",
-            "beside": " ".join(first.id for first in firsts),
+            "beside": " ".join(_unwrapped(first).id for first in firsts),
         }
 
     def arrow(self, arrow: Arrow) -> Attributes:
@@ -229,6 +231,25 @@ class DefaultStyle(Style):
     @lazy
     def _devices(self) -> dict[str, str]:
         return device_colors(self.analysis.model.graphs)
+
+
+def _only_wraps(box: Box) -> bool:
+    """A call that only makes another, as a SavedModel's signature does, needs no frame of its own."""
+    inner = box.children[0] if len(box.children) == 1 else None
+    return bool(
+        box.open
+        and box.member
+        and inner
+        and inner.open
+        and inner.member
+        and box.member.info.control == "call"
+    )
+
+
+def _unwrapped(box: Box) -> Box:
+    while _only_wraps(box):
+        box = box.children[0]
+    return box
 
 
 def _by_terms(note: str) -> list[str]:
