@@ -139,7 +139,9 @@ class _Builder:
         elif is_open:
             self._queue(group, frame, box, item.graphs)
         else:
-            frame.boxes.update(dict.fromkeys(group.leaves(), box))
+            # The classic styles list their edges in this order.
+            inside = group.positions if self._model_view.plan.readable else group.leaves()
+            frame.boxes.update(dict.fromkeys(inside, box))
 
     def _add_member(self, item: Candidate, position: int, frame: Frame, parent: Box) -> None:
         model_view, member = self._model_view, frame.outline.members[position]

@@ -154,8 +154,12 @@ class _Chooser:
                 continue
             parts = [part] if is_dull or not self._paged else self._peers(part)
             tried.update(parts)
-            is_major = 2 * bulk > whole
-            if self._open(parts, FULL_PAGE if is_major else PAGE):
+            is_major = 2 * sum(self._bulk(each.item) for each in parts) > whole
+            is_open = self._open(parts, FULL_PAGE if is_major else PAGE)
+            if not is_open and len(parts) > 1 and 2 * self._root.extent.height < PAGE.height:
+                # One example tells more than half an empty page.
+                is_open = self._open([part], PAGE)
+            if is_open:
                 offer([child for each in parts for child in each.children])
             elif self._paged and is_major:
                 hidden = max(hidden, bulk)

@@ -100,7 +100,8 @@ class Group:
                 pending += [child for child in reversed(group.children) if isinstance(child, Group)]
 
     def leaves(self) -> list[int]:
-        return self.positions
+        """Its positions, group by group. This arranges all that is inside."""
+        return [child for group in self.walk() for child in group.children if isinstance(child, int)]
 
     def lineage(self) -> list[Group]:
         """The groups around it and itself, outermost first, without the root."""

@@ -57,7 +57,7 @@ def box_cost(analysis: Analysis, box: Box, *, work: bool = True) -> Cost:
         return held_cost(analysis, outline.graph, [box.position or 0], work=work)
     # Folded ops do some work, but their weights count for the boxes that show them.
     return held_cost(
-        analysis, outline.graph, outline.inside(box.group) if work else box.group.leaves(), work=work
+        analysis, outline.graph, outline.inside(box.group) if work else box.group.positions, work=work
     )
 
 

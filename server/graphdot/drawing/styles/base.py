@@ -77,7 +77,7 @@ class Style(ABC):
     def tooltip(self, box: Box) -> list[str]:
         box = box.original or box
         if box.group:
-            return [box.label, counted(len(box.group.leaves()), "op")]
+            return [box.label, counted(len(box.group.positions), "op")]
         member, types = box.member, [found.describe() for found in self.types(box)]
         if not isinstance(member, Node) or box.kind == "tensor":
             return [box.label, *types]

@@ -44,7 +44,7 @@ class DevicesStyle(Style):
 
     def _majority(self, box: Box) -> str:
         assert box.group
-        counts = Counter(box.frame.graph.nodes[at].device for at in box.group.leaves())
+        counts = Counter(box.frame.graph.nodes[at].device for at in box.group.positions)
         placed = [device for device in self._colors if counts[device]]
         return self._colors[max(placed, key=counts.__getitem__)] if placed else DEVICE_PALETTE[0]
 

@@ -6,6 +6,7 @@ first block, it would make that block seem to feed all the others.
 
 import os
 
+from graphdot.ir.members import Member, Node
 from graphdot.view.grouping.bundles import is_interface
 from graphdot.view.grouping.flow import Flow
 
@@ -22,13 +23,18 @@ def lifted(flow: Flow, scopes: dict[int, Scope]) -> dict[int, Scope]:
         own, readers = scopes[at], flow.readers[at]
         if len(readers) < 2 or not own or all(scopes[reader][: len(own)] == own for reader in readers):
             continue
-        readers = [reader for reader in readers if not is_interface(flow.members[reader])]
+        readers = [reader for reader in readers if _is_step(flow.members[reader])]
         outer = tuple(os.path.commonprefix([own, *(scopes[reader] for reader in readers)]))  # noqa: RUF071
         module = own[: len(outer) + 1]
         inside = [reader for reader in readers if scopes[reader][: len(module)] == module]
         if outer != own and inside and _is_shared(flow, at, inside):
             moved |= dict.fromkeys(_preparation(flow, scopes, at, module), outer)
     return moved
+
+
+def _is_step(member: Member) -> bool:
+    """Of the forward pass."""
+    return isinstance(member, Node) and not (is_interface(member) or member.is_gradient)
 
 
 def _is_shared(flow: Flow, at: int, inside: list[int]) -> bool:

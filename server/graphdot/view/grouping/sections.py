@@ -19,6 +19,7 @@ _SMALLEST_SECTION = 10
 _MIN_PLUMBING = 3
 _MIN_BLOCK = 4
 _MIN_LOOSE = 6
+_LOOSE_SECTION = 12
 
 MakeSection = Callable[[Sequence[Child]], Group]
 
@@ -53,11 +54,20 @@ def with_arithmetic_gathered(siblings: Siblings, make: MakeSection) -> Siblings:
 
 
 def with_stacks_set_off(siblings: Siblings, make: MakeSection) -> Siblings:
-    """Where a graph has no modules, what comes before, between and after its stacks is a box each."""
+    """Where a graph has no modules, what comes before, between and after its stacks is in sections."""
     groups = [child for child in siblings.children if isinstance(child, Group)]
     if {group.kind for group in groups} - {"section"} != {"stack"}:
         return siblings
-    return _with_runs_gathered(siblings, make, lambda child: isinstance(child, int), _MIN_LOOSE)
+    ordered = siblings.in_flow_order()
+    children: list[Child] = []
+    for is_loose, found in itertools.groupby(ordered.children, key=lambda child: isinstance(child, int)):
+        run = list(found)
+        if not is_loose or len(run) < _MIN_LOOSE:
+            children += run
+            continue
+        bounds = _cuts(Siblings(ordered.flow, run), max(_LOOSE_SECTION, len(run) // _SECTIONS_PER_GROUP))
+        children += [make(run[start:end]) for start, end in itertools.pairwise(bounds)]
+    return Siblings(ordered.flow, children)
 
 
 def sectioned(siblings: Siblings, make: MakeSection) -> Siblings:

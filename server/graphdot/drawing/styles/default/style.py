@@ -209,7 +209,7 @@ class DefaultStyle(Style):
         """A group has the colour of most of its ops."""
         if self.options.color_by != "device":
             return None
-        members = [box.frame.outline.members[at] for at in box.group.leaves()] if box.group else [box.member]
+        members = [box.frame.outline.members[at] for at in box.group.positions] if box.group else [box.member]
         counts = Counter(member.device for member in members if isinstance(member, Node) and member.device)
         return self._devices[max(sorted(counts), key=counts.__getitem__)] if counts else None
 
