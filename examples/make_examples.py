@@ -1,4 +1,7 @@
-"""Writes the example models beside this script. Needs TensorFlow: `python examples/make_examples.py`."""
+"""Writes the example models beside this script. Needs TensorFlow: `python examples/make_examples.py`.
+
+`decoder.onnx` is not made here. It is PyTorch 2.13's export of four transformer blocks with random weights.
+"""
 
 from pathlib import Path
 from typing import Any

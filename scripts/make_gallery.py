@@ -9,6 +9,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 PICTURES: dict[str, tuple[str, dict[str, Any]]] = {
     "default": ("convnet.onnx", {"collapse": "conv2|head"}),
+    "stack": ("decoder.onnx", {}),
     "default-dark": ("recurrent.onnx", {"theme": "dark"}),
     "scopes": ("convnet.pbtxt", {"style": "scopes"}),
     "devices": ("convnet.pbtxt", {"style": "devices", "collapse": "stem|block", "edge_cost": "bytes"}),

@@ -9,7 +9,7 @@ import sys
 
 import pygraphviz
 
-from graphdot.drawing.titles import BESIDE, make_title_nodes, with_titles_in_clusters
+from graphdot.drawing.titles import with_title_nodes, with_titles_in_clusters
 
 # Graphviz gives each element a title, which is its DOT id, and wraps its shapes in a link for the tooltip.
 _TITLE_OR_COMMENT = re.compile(r"<title>[^<]*</title>\n|<!--.*?-->\n|<!DOCTYPE[^>]*>\n", re.DOTALL)
@@ -19,10 +19,8 @@ _FALLBACK_FONTS = "Arial,Helvetica,'Liberation Sans',Arimo,sans-serif"
 
 
 def lay_out(dot: str, format: str) -> bytes:
-    graph = pygraphviz.AGraph(string=dot)
+    graph = with_title_nodes(dot)
     try:
-        if BESIDE in dot:
-            make_title_nodes(graph)
         picture: bytes = graph.draw(format=format, prog="dot")
     finally:
         graph.close()

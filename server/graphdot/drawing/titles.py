@@ -13,11 +13,23 @@ import pygraphviz
 # A cluster's attribute: the ids of the children that nothing inside it feeds, the highest first.
 BESIDE = "beside"
 
+# Users' text has no line breaks in DOT, so only the writer's own lines can match these.
+_DEFAULTS = re.compile(r"^\tedge \[.*\n", re.MULTILINE)
+_TITLED = re.compile(rf'^\t+subgraph cluster_(\w+) \{{\n\t+graph \[{BESIDE}=(?!"")', re.MULTILINE)
 _TITLE_NODE = re.compile(r'<g id="([^"]+)_title" class="node">\n(.*?)</g>\n', re.DOTALL)
 _CLUSTER = re.compile(r'(<g id="([^"]+)" class="cluster">\n.*?)(</g>\n)', re.DOTALL)
 
 
-def make_title_nodes(graph: pygraphviz.AGraph) -> None:
+def with_title_nodes(dot: str) -> pygraphviz.AGraph:
+    # Graphviz starts each row with the nodes that were declared first, and so puts these at the left.
+    names = "".join(f"{_title(id)};" for id in _TITLED.findall(dot))
+    graph = pygraphviz.AGraph(string=_DEFAULTS.sub(lambda line: line[0] + names, dot, count=1))
+    if names:
+        _place_titles(graph)
+    return graph
+
+
+def _place_titles(graph: pygraphviz.AGraph) -> None:
     clusters = list(graph.subgraphs())
     for cluster in clusters:
         clusters += cluster.subgraphs()
