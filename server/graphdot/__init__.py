@@ -2,6 +2,7 @@
 
 from graphdot.api import Picture, check, costs, extract, load, render
 from graphdot.api_diff import Diff, diff
+from graphdot.api_queries import find, read_weight, shapes, weights
 from graphdot.drawing.edge import Edge
 from graphdot.errors import (
     GraphDotError,
@@ -35,6 +36,10 @@ __all__ = [
     "costs",
     "diff",
     "extract",
+    "find",
     "load",
+    "read_weight",
     "render",
+    "shapes",
+    "weights",
 ]

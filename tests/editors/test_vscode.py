@@ -9,4 +9,5 @@ from tests.editors.vscode.models import *  # noqa: F403
 from tests.editors.vscode.quantized import *  # noqa: F403
 from tests.editors.vscode.stacks import *  # noqa: F403
 from tests.editors.vscode.text import *  # noqa: F403
+from tests.editors.vscode.weights import *  # noqa: F403
 from tests.editors.vscode.writing import *  # noqa: F403

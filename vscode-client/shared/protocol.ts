@@ -11,6 +11,7 @@ export type ToWebview =
   | { type: "context"; context: Context }
   | { type: "changed"; reason: ChangeReason }
   | { type: "cursor"; position: Position; typing: boolean }
+  | { type: "progress"; id: number; percentage: number }
   | { type: "response"; id: number; result?: unknown; error?: Failure };
 
 /** The host adds the file's URI to each request, so a webview can ask about its own file only. */
@@ -21,6 +22,8 @@ export interface Requests {
   describeCosts: { params: object; result: Costs };
   search: { params: { query: string }; result: { total: number; hits: Hit[] } };
   readValues: { params: { key: string }; result: Values };
+  listWeights: { params: object; result: Weights };
+  describeWeight: { params: { key: string }; result: WeightDetails };
   pin: { params: Pins; result: unknown };
   extract: { params: Part & { options: Options }; result: unknown };
   export: { params: { format: ExportFormat; options: Options }; result: unknown };
@@ -156,6 +159,41 @@ export interface Values {
   /** For a quantized weight, the real number that each of `values` stands for. */
   dequantized?: string[];
   total: number;
+}
+
+export interface Weights {
+  summary: string[];
+  rows: WeightRow[];
+}
+
+export interface WeightRow {
+  key: string;
+  weight: Weight;
+  cells: Record<"name" | "type" | "size" | "min" | "max" | "zeros" | "notes", string>;
+}
+
+export interface Weight {
+  graph: string;
+  bytes: number | null;
+  min: number | null;
+  max: number | null;
+  sparsity: number | null;
+  nonFinite: number | null;
+  float16Overflows: number | null;
+  isMask: boolean;
+  isBad: boolean;
+  unused: boolean;
+  duplicateOf: string | null;
+  unreadable: string | null;
+}
+
+export interface WeightDetails extends WeightRow {
+  histogram: Histogram | null;
+}
+
+export interface Histogram {
+  counts: number[];
+  edges: number[];
 }
 
 export interface Hit {

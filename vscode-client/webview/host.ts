@@ -9,8 +9,14 @@ import {
 } from "../shared/protocol";
 import type { SavedState } from "./state";
 
+interface Waiting {
+  resolve(result: unknown): void;
+  reject(error: RequestFailed): void;
+  onProgress?: (percentage: number) => void;
+}
+
 const api = acquireVsCodeApi<SavedState>();
-const pending = new Map<number, { resolve(result: unknown): void; reject(error: RequestFailed): void }>();
+const pending = new Map<number, Waiting>();
 let lastId = 0;
 
 export class RequestFailed extends Error {
@@ -26,10 +32,11 @@ export function request<M extends Method>(
   method: M,
   params: Requests[M]["params"],
   signal?: AbortSignal,
+  onProgress?: Waiting["onProgress"],
 ): Promise<Requests[M]["result"]> {
   const id = ++lastId;
   return new Promise((resolve, reject) => {
-    pending.set(id, { resolve, reject });
+    pending.set(id, { resolve, reject, onProgress });
     post({ type: "request", id, method, params });
     signal?.addEventListener("abort", () => {
       if (!pending.delete(id)) return;
@@ -39,8 +46,12 @@ export function request<M extends Method>(
   });
 }
 
-export function listen(onMessage: (message: Exclude<ToWebview, { type: "response" }>) => void): void {
+export function listen(onMessage: (message: Exclude<ToWebview, { id: number }>) => void): void {
   window.addEventListener("message", ({ data }: MessageEvent<ToWebview>) => {
+    if (data.type === "progress") {
+      pending.get(data.id)?.onProgress?.(data.percentage);
+      return;
+    }
     if (data.type !== "response") {
       onMessage(data);
       return;

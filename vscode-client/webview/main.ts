@@ -3,6 +3,7 @@ import "./styles/controls.css";
 import "./styles/layout.css";
 import "./styles/toolbar.css";
 import "./styles/details.css";
+import "./styles/weights.css";
 import "./styles/picture.css";
 
 import { Pause } from "../shared/pause";

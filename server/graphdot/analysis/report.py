@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 from graphdot.analysis.costs.cost import Cost, CostJson, cost_json
 from graphdot.ir.analysis import Analysis
+from graphdot.ir.attributes import Plain
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Node
 from graphdot.ir.problems import Problem
@@ -66,6 +67,7 @@ class NodeJson(CostJson, _NodePlace):
     scope: str
     inputs: list[str]
     outputs: list[ValueJson]
+    attributes: dict[str, Plain]
 
 
 class GraphJson(TypedDict):
@@ -167,9 +169,23 @@ def _node(analysis: Analysis, costs: Costs, graph: Graph, node: Node, scope: str
         "scope": scope,
         "inputs": list(node.inputs),
         "outputs": outputs,
+        "attributes": {name: _strict(attribute.plain) for name, attribute in node.attributes.items()},
         **place,
         **cost,
     }
+
+
+def _strict(value: Plain) -> Plain:
+    """JSON has no complex numbers, and none that are not finite. Those become what `float` can read."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    if isinstance(value, complex):
+        return [_strict(value.real), _strict(value.imag)]
+    if isinstance(value, list):
+        return [_strict(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _strict(item) for key, item in value.items()}
+    return value
 
 
 def _value(name: str, of_type: ValueType, aliases: tuple[str, ...] = ()) -> ValueJson:

@@ -18,6 +18,8 @@ _COMMANDS = {
     "render": "draw a model as SVG, PNG, PDF or DOT",
     "check": "report what is wrong with models",
     "inspect": "list models' inputs, outputs, ops and costs",
+    "find": "list the nodes and values that match a query",
+    "weights": "list models' weights with their ranges, NaNs, duplicates and unused ones",
     "diff": "list the nodes and weights that differ between two models",
     "extract": "write the part between chosen tensors as a model of its own",
     "text": "print a binary model as protobuf text, without its weights",

@@ -32,6 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             settings |= {"action": "append", "metavar": "KEY" if option.type == "list" else "NAME=VALUE"}
         else:
             settings |= {"type": _NUMBERS.get(option.type, str), "metavar": "|".join(option.choices) or None}
+        if option.repeats:
+            settings["action"] = "append"
         # One flag gives one item, so the singular reads better.
         singular = [flag(name).removesuffix("s")] if option.type == "map" else []
         groups[option.styles].add_argument(flag(name), *singular, **settings)

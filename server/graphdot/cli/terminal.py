@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from graphdot.text.wording import printable
@@ -38,7 +38,7 @@ def coloured(text: str, meaning: str) -> str:
 
 
 @contextmanager
-def progress(message: str) -> Iterator[None]:
+def progress(message: str | Callable[[], str]) -> Iterator[None]:
     """Shows `message` and the time so far while long work runs, if a person is watching."""
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield
@@ -49,7 +49,8 @@ def progress(message: str) -> Iterator[None]:
         ticks = 0
         while not done.wait(_PROGRESS_AFTER_SECONDS):
             ticks += 1
-            line = f"{printable(message)[-60:]} … {ticks * _PROGRESS_AFTER_SECONDS:.0f} s"
+            text = message() if callable(message) else message
+            line = f"{printable(text)[-60:]} … {ticks * _PROGRESS_AFTER_SECONDS:.0f} s"
             print(_ERASE_LINE + line, end="", file=sys.stderr, flush=True)
         print(_ERASE_LINE * bool(ticks), end="", file=sys.stderr, flush=True)
 

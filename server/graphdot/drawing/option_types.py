@@ -17,11 +17,16 @@ class Option(NamedTuple):
     # Raises ValueError, saying what was expected, for a value of the right type that will not do.
     check: Callable[[Any], object] | None = None
     takes_callable: bool = False
+    # Whether a list of values may stand in place of one. Either becomes a tuple.
+    repeats: bool = False
 
 
 def converted(option: Option, value: Any) -> Any:
     if option.takes_callable and callable(value):
         return value
+    if option.repeats:
+        items = value if isinstance(value, list | tuple) else [value]
+        return tuple(converted(option._replace(repeats=False), item) for item in items if item != "")
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     match option.type:
         case "choice" if not (isinstance(value, str) and value in option.choices):

@@ -84,7 +84,12 @@ class RenderOptions:
     open: tuple[str, ...] = _option((), "list", "Names or keys of groups to open, whatever collapse says.")
     closed: tuple[str, ...] = _option((), "list", "Names or keys of groups to close, whatever else is asked.")
     reveal: tuple[str, ...] = _option((), "list", "Keys of nodes that must be boxes of their own.")
-    focus: str | None = _option(None, "string", "Show only what is connected to this node, scope or key.")
+    focus: tuple[str, ...] | None = _option(
+        None,
+        "string",
+        "Show only what is connected to this node, scope or key. Several add up.",
+        repeats=True,
+    )
     depth: int | None = _option(
         None, "integer", "How many steps from the focus to show.", check=between(0, math.inf)
     )

@@ -114,7 +114,8 @@ def _describe(box: Box) -> BoxEntry:
 
 def _start(scene: Scene) -> str | None:
     """The focus, else an input that feeds something, else whatever the flow begins with."""
-    if scene.model_view.centre is not None and (centre := scene.frames[0].boxes.get(scene.model_view.centre)):
+    centres = scene.model_view.centres
+    if centres and (centre := scene.frames[0].boxes.get(centres[0])):
         return centre.id
     feeding = {arrow.source for arrow in scene.arrows}
     fed = {arrow.target for arrow in scene.arrows}

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from graphdot.ir.types import ValueType, format_shape
 from graphdot.text.wording import cut, printable
 
 Scalar = bool | int | float | complex | str
+# What JSON can hold, but for complex numbers and floats that are not finite.
+Plain: TypeAlias = "Scalar | list[Plain] | dict[str, Plain] | None"
 
 _SHOWN_ITEMS = 8
 
@@ -100,6 +102,13 @@ class Attribute(NamedTuple):
         """The values of a list, or else the one value."""
         return self.value if self.is_list else (self.value,)
 
+    @property
+    def plain(self) -> Plain:
+        """The value as numbers, strings, lists and dicts. docs/python.md says how each kind looks."""
+        if self.is_list:
+            return [_plain(item_kind(self.kind), item) for item in self.value]
+        return _plain(self.kind, self.value)
+
     def describe(self, limit: int = 200) -> str:
         """One line of at most `limit` characters."""
         if self.is_list:
@@ -123,6 +132,33 @@ def format_scalar(value: Scalar) -> str:
     if isinstance(value, str):
         return '"' + printable(value[:200]) + ('…"' if len(value) > 200 else '"')
     return str(value)
+
+
+def _plain(kind: str, value: Any) -> Plain:
+    match kind:
+        case "shape":
+            return None if value is None else list(value)
+        case "valuetype":
+            return _plain_type(value)
+        case "tensor":
+            values = value.values
+            is_whole = values is not None and len(values) >= (value.type.size or 0)
+            return {
+                **_plain_type(value.type),
+                "values": list(values[: value.type.size]) if is_whole else None,
+            }
+        case "function":
+            attributes = {name: attribute.plain for name, attribute in value.attributes.items()}
+            return {"function": value.name, "attributes": attributes}
+        case "graph" | "reference":
+            return {kind: value}
+    plain: Plain = value
+    return plain
+
+
+def _plain_type(of_type: ValueType) -> dict[str, Plain]:
+    element = {"element": _plain_type(of_type.element)} if of_type.element else {}
+    return {"dtype": of_type.dtype, "shape": _plain("shape", of_type.shape), **element}
 
 
 def _format_items(shown: list[str], count: int | None) -> str:

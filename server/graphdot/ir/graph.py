@@ -122,13 +122,37 @@ class Graph(GraphNames, GraphSpans):
         found: Member | None = name if isinstance(name, Node) else self._named.get(name)
         if found is None and isinstance(name, str):
             found = self.definitions.get(self.model.parse_ref(name).symbol)
+        if isinstance(found, Declared):
+            raise NodeNotFound(f"no node named {name!r}: that is an {found.role}, which no node computes")
         if not isinstance(found, Node) or found not in self.wiring.position:
             raise NodeNotFound(f"no node named {name.label if isinstance(name, Node) else name!r}")
         return self.wiring.position[found]
 
+    def member(self, wanted: NodeLike | Declared) -> Node | Declared:
+        """A node, an input or a weight. An output, or a signature's value, gives what it stands for."""
+        found: Member | None = wanted if isinstance(wanted, Declared) else None
+        if isinstance(wanted, str) and wanted not in self._named:
+            found = self.definitions.get(self.model.parse_ref(wanted).symbol) or self.interface_value(wanted)
+        if not isinstance(found, Declared):
+            assert not isinstance(wanted, Declared)
+            return self.node(wanted)
+        if found not in self.wiring.position:
+            raise NodeNotFound(f"{found.name!r} is a value of another graph")
+        sources = self.wiring.incoming[self.wiring.position[found]]
+        member = self.wiring.members[sources[0].source] if sources else found
+        assert isinstance(member, Node | Declared)
+        return member
+
+    def interface_value(self, name: str) -> Declared | None:
+        """The input or output that callers know by this name, in the serving signature before any other."""
+        ends = (*self.inputs, *self.outputs, *(member for member in self.declared if member.signature))
+        return next((end for end in ends if name == end.name or name in end.aliases), None)
+
     def consumers(self, node_or_tensor: NodeLike | Declared | Value) -> list[Node]:
         """In file order. A node's include its control dependents; a tensor's (`x:0`) only its readers."""
         wiring, wanted = self.wiring, node_or_tensor
+        if isinstance(wanted, str) and wanted not in self._named and wanted not in self.definitions:
+            wanted = self.interface_value(wanted) or wanted
         if isinstance(wanted, Declared):
             wanted = wanted.inputs[0] if wanted.inputs else Value(self, wanted, 0)
         if isinstance(wanted, str) and wanted not in self._named:
@@ -139,7 +163,7 @@ class Graph(GraphNames, GraphSpans):
             edges = wiring.outgoing[wiring.position[wanted.producer]]
             edges = [edge for edge in edges if edge.port == wanted.port and edge.kind != "control"]
         else:
-            edges = wiring.outgoing[self.index(wanted)]
+            edges = wiring.outgoing[self._position(wanted)]
         return self._nodes_at({edge.target for edge in edges})
 
     def input_nodes(self, exclude: Collection[str] = ("Const",)) -> list[Node]:
@@ -158,18 +182,23 @@ class Graph(GraphNames, GraphSpans):
         order = [self.nodes[index] for index in self.wiring.strict_order() if index < len(self.nodes)]
         return order[::-1] if reverse else order
 
-    def ancestors(self, node: NodeLike) -> list[Node]:
+    def ancestors(self, node: NodeLike | Declared) -> list[Node]:
         """All that `node` depends on, in file order, without itself."""
-        start = self.index(node)
+        start = self._position(node)
         return self._nodes_at(self.wiring.reachable([start], upstream=True) - {start})
 
-    def descendants(self, node: NodeLike) -> list[Node]:
-        start = self.index(node)
+    def descendants(self, node: NodeLike | Declared) -> list[Node]:
+        start = self._position(node)
         return self._nodes_at(self.wiring.reachable([start]) - {start})
 
-    def reaches(self, a: NodeLike, b: NodeLike) -> bool:
+    def reaches(self, a: NodeLike | Declared, b: NodeLike | Declared) -> bool:
         """Whether a path leads from `a` to `b`. A node reaches itself."""
-        return self.index(b) in self.wiring.reachable([self.index(a)])
+        return self._position(b) in self.wiring.reachable([self._position(a)])
+
+    def between(self, a: NodeLike | Declared, b: NodeLike | Declared) -> list[Node]:
+        """The nodes on any path from `a` to `b`, both included, in file order."""
+        after = self.wiring.reachable([self._position(a)])
+        return self._nodes_at(after & self.wiring.reachable([self._position(b)], upstream=True))
 
     @lazy
     def wiring(self) -> Wiring:
@@ -272,6 +301,9 @@ class Graph(GraphNames, GraphSpans):
     def _interface(self, role: str) -> list[Declared]:
         signature = self.signatures[0] if self.signatures else ""
         return [member for member in self.declared if member.role == role and member.signature == signature]
+
+    def _position(self, wanted: NodeLike | Declared) -> int:
+        return self.wiring.position[self.member(wanted)]
 
     def _nodes_at(self, positions: Collection[int]) -> list[Node]:
         return [self.nodes[index] for index in sorted(positions) if index < len(self.nodes)]

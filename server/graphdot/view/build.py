@@ -57,8 +57,8 @@ class _Builder:
         self._frames: list[Frame] = []
         self._pending: list[tuple[Candidate, Frame, Box]] = []
         wanted = list(filter(None, map(analysis.model.find, model_view.options.reveal)))
-        if model_view.centre is not None:
-            wanted.append((model_view.page.graph, model_view.page.graph.wiring.members[model_view.centre]))
+        for centre in model_view.centres:
+            wanted.append((model_view.page.graph, model_view.page.graph.wiring.members[centre]))
         needed = {key for graph, member in wanted for key in groups_around(model_view, graph, member)}
         # An error is never folded away, though its group may stay closed.
         faulty = [

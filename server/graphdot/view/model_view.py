@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from graphdot.caching import kept_on
 from graphdot.errors import NodeNotFound
 from graphdot.ir.graph import Graph, Value
-from graphdot.ir.members import Member, Node
 from graphdot.ir.model import Model
 from graphdot.text.wording import first_few
 from graphdot.view.calls import Calls, Site
+from graphdot.view.focus import find_focus
 from graphdot.view.folding import NOWHERE, Folding, Origin
-from graphdot.view.grouping.scopes import without_echoes
 from graphdot.view.outline import Outline
 from graphdot.view.request import PLANS, ViewOptions
 
@@ -47,10 +46,10 @@ class ModelView:
         self._unfinished: list[Graph] = []
         self._outlines: dict[Graph, Outline] = {}
         self._focused: set[int] | None = None
-        # The position of the one member that `focus` names.
-        self.centre: int | None = None
-        # The members of the scope that `focus` names.
-        self._in_focus: list[int] = []
+        # The positions of the single members that `focus` names.
+        self.centres: list[int] = []
+        # The members of each scope that `focus` names.
+        self._in_focus: list[list[int]] = []
         if options.focus and focused:
             self._apply_focus(options.focus)
         if not callable(options.include):
@@ -87,6 +86,12 @@ class ModelView:
         owners = [graph for graph in self.model.graphs if key.startswith(f"{graph.id}|")]
         return max(owners, key=lambda graph: len(graph.id), default=None)
 
+    def group_leaves(self, key: str) -> tuple[Graph, list[int]] | None:
+        """The members of the group that has this key where nothing is left out."""
+        owner = self.graph_of(key)
+        group = owner and self._build(owner, None).group(key)
+        return (owner, group.leaves()) if owner and group else None
+
     def breadcrumbs(self) -> list[GraphChoice]:
         graph = self.page.graph
         route = self.calls.route(graph.root, graph)
@@ -109,9 +114,12 @@ class ModelView:
         if self.options.depth is not None or not self.plan.readable:
             return set()
         outline = self.outline(self.page.graph)
-        shown = [home.lineage() for at in self._in_focus if (home := outline.home(at))]
-        shared = set.intersection(*map(set, shown)) if shown else set()
-        return {group.key for group in shared}
+        keys: set[str] = set()
+        for positions in self._in_focus:
+            shown = [home.lineage() for at in positions if (home := outline.home(at))]
+            shared = set.intersection(*map(set, shown)) if shown else set()
+            keys |= {group.key for group in shared}
+        return keys
 
     def _build(self, graph: Graph, kept: set[int] | None) -> Outline:
         signature = self._signature(graph)
@@ -159,46 +167,19 @@ class ModelView:
                 passed.add(at)
         return passed if kept is None else passed & kept
 
-    def _apply_focus(self, focus: str) -> None:
-        graph, starts = self._find_focus(focus)
+    def _apply_focus(self, names: Sequence[str]) -> None:
+        graph, targets = find_focus(self, self.page.graph, names)
         if graph is not self.page.graph:
             self.page = page_of(graph)
         options = self.options
-        wiring = graph.wiring
         host = self.folding(graph).host
-        self.centre = starts[0] if len(starts) == 1 else None
-        self._in_focus = starts if len(starts) > 1 else []
+        self.centres = [positions[0] for positions in targets if len(positions) == 1]
+        self._in_focus = [positions for positions in targets if len(positions) > 1]
+        starts = [at for positions in targets for at in positions]
         self._focused = {*starts, *(host[at] for at in starts)} - {NOWHERE}
         for upstream in (True, False):
             if options.trace in ("both", "upstream" if upstream else "downstream"):
-                self._focused |= wiring.reachable(starts, upstream=upstream, depth=options.depth)
-
-    def _find_focus(self, focus: str) -> tuple[Graph, list[int]]:
-        """A key, else a name or a scope: in the graph on show if it is there."""
-        if found := self.model.find(focus):
-            return found[0], [found[0].wiring.position[found[1]]]
-        if (owner := self.graph_of(focus)) and (group := self._build(owner, None).group(focus)):
-            return owner, group.leaves()
-        scope = tuple(filter(None, focus.split("/")))
-        stored: tuple[Graph, list[int]] | None = None
-        for graph in (self.page.graph, *self.model.graphs):
-            if member := _named(graph, focus):
-                return graph, [graph.wiring.position[member]]
-            inside = [at for at, n in enumerate(graph.nodes) if scope and n.scope[: len(scope)] == scope]
-            if self._computes(graph, inside):
-                return graph, inside
-            stored = stored or ((graph, inside) if inside else None)
-        # A layer's variables may have its bare name, while its ops are deep in a function.
-        graphs = sorted(self.model.graphs, key=lambda graph: self.calls.route(self.page.graph, graph) is None)
-        for graph in graphs if scope else ():
-            if self._computes(graph, inside := _inside_scope(graph, scope)):
-                return graph, inside
-        if stored:
-            return stored
-        raise NodeNotFound(f"focus: no node, value or scope is named {focus!r}")
-
-    def _computes(self, graph: Graph, positions: list[int]) -> bool:
-        return any(self.folding(graph).origin[at] == Origin.DATA for at in positions)
+                self._focused |= graph.wiring.reachable(starts, upstream=upstream, depth=options.depth)
 
 
 def pages(model: Model) -> list[GraphChoice]:
@@ -235,25 +216,6 @@ def find_page(model: Model, wanted: str) -> GraphChoice:
         return min(named, key=lambda page: names[page].index(wanted))
     ids = [page.id or "main" for page in known]
     raise NodeNotFound(f"no graph named {wanted!r}; choose from {first_few(ids)}")
-
-
-def _named(graph: Graph, name: str) -> Member | None:
-    try:
-        node: Node = graph.node(name)
-    except NodeNotFound:
-        return graph.definitions.get(name) or next((m for m in graph.outputs if m.name == name), None)
-    return node
-
-
-def _inside_scope(graph: Graph, wanted: tuple[str, ...]) -> list[int]:
-    """The nodes of the first scope whose path ends as `wanted` does, be it but for Keras's counter."""
-    scopes = [without_echoes(node.scope) for node in graph.nodes]
-    for ending in (wanted, (*wanted[:-1], f"{wanted[-1]}_1")):
-        for scope in dict.fromkeys(scopes):
-            for end in range(len(ending), len(scope) + 1):
-                if scope[end - len(ending) : end] == ending:
-                    return [at for at, own in enumerate(scopes) if own[:end] == scope[:end]]
-    return []
 
 
 class _Store:

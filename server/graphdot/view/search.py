@@ -1,19 +1,23 @@
 """Finds nodes and declared values anywhere in a model."""
 
 import re
+import string
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import product
 from typing import TypedDict
 
-from graphdot.errors import InvalidOption
+from graphdot.errors import InvalidOption, NodeNotFound
 from graphdot.ir.analysis import Analysis
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Declared, Member, Node
-from graphdot.ir.types import ValueType, format_shape
+from graphdot.ir.types import ValueType, format_shape, short_dtype
 
 _Test = Callable[[Graph, Member], object]
 
 # A regular expression may hold spaces, and ends at a slash that ends a word.
 _TERM = re.compile(r"/(?P<pattern>.+?)/(?=\s|$)|(?P<word>\S+)")
+_TYPE_TERMS = ("shape:", "dtype:")
 _DIM_SEPARATOR = re.compile(r"[×,]|(?<=[\d?*])x|x(?=[\d?*])")
 
 
@@ -30,8 +34,18 @@ class SearchResult(TypedDict):
 
 
 def search(analysis: Analysis, query: str, limit: int = 100) -> SearchResult:
+    found = matches(analysis, query)
+    return {"total": len(found), "hits": [_hit(analysis, graph, member) for graph, member in found[:limit]]}
+
+
+def needs_types(query: str) -> bool:
+    """Whether inference may change what it finds."""
+    return any(term[0].casefold().startswith(_TYPE_TERMS) for term in _TERM.finditer(query))
+
+
+def matches(analysis: Analysis, query: str) -> list[tuple[Graph, Member]]:
     """What passes every term of `query`: exact names first, then exact op types, and constants last."""
-    terms = sorted(_TERM.finditer(query), key=lambda term: term[0].startswith(("attr:", "shape:")))
+    terms = sorted(_TERM.finditer(query), key=lambda term: term[0].startswith(("attr:", *_TYPE_TERMS)))
     tests = [_test(analysis, term["pattern"], term["word"]) for term in terms]
     found: list[tuple[Graph, Member]] = []
     for graph in analysis.model.graphs if tests else ():
@@ -47,8 +61,7 @@ def search(analysis: Analysis, query: str, limit: int = 100) -> SearchResult:
         constant = member.constant is not None
         return (member.label.casefold() != exact, member.what.casefold() != exact, constant)
 
-    found.sort(key=rank)
-    return {"total": len(found), "hits": [_hit(analysis, graph, member) for graph, member in found[:limit]]}
+    return sorted(found, key=rank)
 
 
 def _test(analysis: Analysis, pattern: str | None, word: str | None) -> _Test:
@@ -58,6 +71,9 @@ def _test(analysis: Analysis, pattern: str | None, word: str | None) -> _Test:
         except re.error as error:
             raise InvalidOption(f"query: /{pattern}/ is not a regular expression: {error}") from None
         return lambda _, member: any(map(find, _names(member)))
+    if word.casefold().startswith("between:"):
+        on_the_way = _between(analysis.model, word.partition(":")[2])
+        return lambda _, member: member in on_the_way
     word = word.casefold()
     kind, _, rest = word.partition(":")
     if kind == "op" and rest:
@@ -68,7 +84,42 @@ def _test(analysis: Analysis, pattern: str | None, word: str | None) -> _Test:
     if kind == "shape" and rest:
         dims = [] if rest == "scalar" else _DIM_SEPARATOR.split(rest.strip("[]()"))
         return lambda graph, member: any(_has_shape(found, dims) for found in _types(analysis, graph, member))
+    if kind == "dtype" and rest:
+        return lambda graph, member: any(_has_dtype(found, rest) for found in _types(analysis, graph, member))
     return lambda _, member: word in "\n".join(_names(member)).casefold()
+
+
+def _between(model: Model, ends: str) -> set[Node]:
+    """In every graph that has both ends. Their names may have commas of their own."""
+    pairs = [(ends[:at], ends[at + 1 :]) for at in range(1, len(ends) - 1) if ends[at] == ","]
+    if not pairs:
+        raise InvalidOption("query: between takes two names, as in between:A,B")
+    paths = []
+    for graph, (start, end) in product(model.graphs, pairs):
+        with suppress(NodeNotFound):
+            paths.append(graph.between(start, end))
+    if paths:
+        return {node for nodes in paths for node in nodes}
+    unknown = [name for name in pairs[0] if not any(_has_member(graph, name) for graph in model.graphs)]
+    cause = f"nothing is named {unknown[0]!r}" if unknown else "the two are in different graphs"
+    raise NodeNotFound(f"query: between:{ends}: {cause}")
+
+
+def _has_member(graph: Graph, name: str) -> bool:
+    try:
+        graph.member(name)
+    except NodeNotFound:
+        return False
+    return True
+
+
+def _has_dtype(found: ValueType, wanted: str) -> bool:
+    """By its name, its short name, or its family: `float` is any of float16, float32 and so on."""
+    if found.element and _has_dtype(found.element, wanted):
+        return True
+    dtype = found.dtype or ""
+    sized = dtype.partition("_")[0]
+    return wanted in (dtype, short_dtype(dtype), sized, sized.rstrip(string.digits))
 
 
 def _has_attribute(node: Node, name: str, value: str) -> bool:
@@ -93,15 +144,15 @@ def _has_shape(found: ValueType, dims: list[str]) -> bool:
     )
 
 
-def _hit(analysis: Analysis, graph: Graph, member: Member) -> Hit:
+def hit_detail(analysis: Analysis, graph: Graph, member: Member) -> str:
+    """`Conv · 1×8×28×28 · in body`"""
     shape = next((format_shape(found.shape) for found in _types(analysis, graph, member)), "")
-    detail = [member.what, shape, f"in {graph.name or graph.id}" if graph.id else ""]
-    return {
-        "key": graph.keys[member],
-        "graph": graph.id,
-        "label": member.label,
-        "detail": " · ".join(filter(None, detail)),
-    }
+    return " · ".join(filter(None, [member.what, shape, f"in {graph.name or graph.id}" if graph.id else ""]))
+
+
+def _hit(analysis: Analysis, graph: Graph, member: Member) -> Hit:
+    detail = hit_detail(analysis, graph, member)
+    return {"key": graph.keys[member], "graph": graph.id, "label": member.label, "detail": detail}
 
 
 def _types(analysis: Analysis, graph: Graph, member: Member) -> tuple[ValueType, ...]:

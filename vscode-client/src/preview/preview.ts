@@ -32,6 +32,7 @@ type Handlers = {
   [M in Method]: (
     params: Requests[M]["params"],
     token: vscode.CancellationToken,
+    report: (percentage: number) => void,
   ) => Promise<Requests[M]["result"]>;
 };
 
@@ -60,6 +61,16 @@ export class Preview implements vscode.Disposable {
     describeCosts: (params, token) => this.execute("describeCosts", params, token),
     search: (params, token) => this.execute("searchGraph", params, token),
     readValues: (params, token) => this.execute("readValues", params, token),
+    listWeights: async (_, token, report) => {
+      const progressToken = randomUUID();
+      const listening = this.server.onProgress(progressToken, report);
+      try {
+        return await this.execute("listWeights", { progressToken }, token);
+      } finally {
+        listening?.dispose();
+      }
+    },
+    describeWeight: (params, token) => this.execute("describeWeight", params, token),
     pin: (pins) => this.pins.set(this.uri, pins),
     extract: (part) => extractPart(this.server, this.uri, part),
     export: (params) =>
@@ -127,11 +138,12 @@ export class Preview implements vscode.Disposable {
   private async answer(id: number, method: Method, params: unknown): Promise<void> {
     const request = new vscode.CancellationTokenSource();
     this.pending.set(id, request);
+    const report = (percentage: number) => this.post({ type: "progress", id, percentage });
     try {
       this.post({
         type: "response",
         id,
-        result: await this.handlers[method](params as never, request.token),
+        result: await this.handlers[method](params as never, request.token, report),
       });
     } catch (error) {
       const code = error instanceof ResponseError ? error.code : 0;

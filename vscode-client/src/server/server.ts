@@ -92,6 +92,13 @@ export class Server implements vscode.Disposable {
     return (await this.client.sendRequest(lsp.ExecuteCommandRequest.type, params, token)) as Result;
   }
 
+  /** Follows the command that was given this `progressToken`. */
+  onProgress(token: string, report: (percentage: number) => void): vscode.Disposable | undefined {
+    return this.client?.onProgress(lsp.WorkDoneProgress.type, token, (step) => {
+      if (step.kind === "report" && step.percentage !== undefined) report(step.percentage);
+    });
+  }
+
   dispose(): void {
     this.subscriptions.dispose();
   }

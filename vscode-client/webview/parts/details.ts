@@ -5,6 +5,7 @@ import { request, showSource } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
 import type { Focus } from "../state";
+import { distribution } from "./histogram";
 import { problemRow } from "./problems";
 
 /** How far "Nearby" reaches at first. The banner can then change it. */
@@ -14,18 +15,36 @@ const NEARBY_STEPS = 2;
 export function details(stage: Stage, navigator: Navigator): HTMLElement {
   const pane = element("aside", { className: "details", ariaLabel: "Details", hidden: true });
   let shown: Description | undefined;
+  let reading = new AbortController();
+  const spread = element("div");
+  /** The same key may have other values in a new picture, though its description is the same. */
+  let measured: { key?: string; drawing?: Stage["drawing"] } = {};
+  const measure = (key: string | undefined) => {
+    if (key === measured.key && stage.drawing === measured.drawing) return;
+    measured = { key, drawing: stage.drawing };
+    reading.abort();
+    reading = new AbortController();
+    fill(spread, key !== undefined && section("Distribution", distribution(key, reading.signal)));
+  };
   navigator.onChange(() => {
     const { description } = navigator;
+    const comparing = stage.context.baseline !== undefined;
     pane.hidden = !navigator.detailsOpen || !description;
+    measure(!pane.hidden && !comparing && description?.hasValues ? description.key : undefined);
     if (!description || JSON.stringify(description) === JSON.stringify(shown)) return;
-    fill(pane, ...content(description, navigator, stage.context.baseline !== undefined));
+    fill(pane, ...content(description, navigator, comparing, spread));
     if (description.key !== shown?.key) pane.scrollTop = 0;
     shown = description;
   });
   return pane;
 }
 
-function content(description: Description, navigator: Navigator, comparing: boolean): Child[] {
+function content(
+  description: Description,
+  navigator: Navigator,
+  comparing: boolean,
+  spread: HTMLElement,
+): Child[] {
   const { key, title, subtitle, range, sections, problems, documentation, hasValues } = description;
   const focus = (name: string, label: string, trace: Focus["trace"], depth?: number) =>
     button("tool", () => navigator.setFocus({ key, label: title, trace, depth }), icon(name), label);
@@ -54,6 +73,7 @@ function content(description: Description, navigator: Navigator, comparing: bool
       ),
     ...problems.map((problem) => element("div", "problem", ...problemRow(problem))),
     ...listed(sections, navigator),
+    spread,
     hasValues && section("Values", values(key)),
     documentation && section("Documentation", element("p", "documentation", documentation)),
   ];
@@ -81,7 +101,6 @@ function row({ label, value, detail, key, graph }: Row, navigator: Navigator): C
   ];
 }
 
-/** A weight is read from disk only when the user asks for it. */
 function values(key: string): HTMLElement {
   const read = async () => {
     try {

@@ -6,7 +6,8 @@ import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
 
 const TYPING_PAUSE_MS = 120;
-const SYNTAX = "Names and op types, or op:Conv  attr:padding=SAME  shape:1x4  /regex/";
+const SYNTAX =
+  "Names and op types, or op:Conv  attr:padding=SAME  shape:1x4  dtype:int8  between:A,B  /regex/";
 
 /** The search box, and its list of hits from the whole model. */
 export class Search {

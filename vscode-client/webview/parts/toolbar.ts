@@ -9,13 +9,14 @@ import { optionsMenu } from "./options";
 import { pinsMenu } from "./pins";
 import { type Popover, popover } from "./popover";
 import { problemsMenu } from "./problems";
+import { weightsMenu } from "./weights";
 
 const EXPORTS: ExportFormat[] = ["svg", "png", "dot"];
 
 export function toolbar(stage: Stage, navigator: Navigator, search: HTMLElement): HTMLElement {
   const analysis = stage.context.baseline
     ? []
-    : [problemsMenu(stage, navigator), costsMenu(navigator), pinsMenu(stage)];
+    : [problemsMenu(stage, navigator), costsMenu(navigator), weightsMenu(navigator), pinsMenu(stage)];
   const menus = [...analysis, optionsMenu(stage), exportMenu(stage)];
   const tools = menus.flatMap((menu) => [menu.button, menu.panel]);
   const bar = element("header", "toolbar", breadcrumbs(stage, navigator), search, everyOp(stage), ...tools);

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from graphdot.dialects.registry import dialect_of
-from graphdot.errors import UnreadableFile
+from graphdot.errors import NodeNotFound, UnreadableFile
 from graphdot.ir import elements
 from graphdot.ir.attributes import Tensor
 from graphdot.ir.graph import Graph, Model
@@ -97,3 +98,18 @@ def _is_weight(member: Member, tensor: Tensor) -> bool:
         return tensor.type.dtype not in _SETTING_DTYPES or (tensor.type.size or 0) > _MOST_SETTINGS
     # Such a variable is state that the runtime resets, so it has no values.
     return member.what != "variable"
+
+
+def stored_in(graph: Graph, member: Member) -> StoredTensor | None:
+    """Any constant, even one that is no weight."""
+    tensor = member.constant
+    return StoredTensor(graph, member, tensor) if tensor else None
+
+
+def stored_named(graphs: Sequence[Graph], name: str) -> StoredTensor:
+    """By the name of the tensor or of its node, in the first graph that has one."""
+    for graph in graphs:
+        with suppress(NodeNotFound):
+            if stored := stored_in(graph, graph.definition(name) or graph.member(name)):
+                return stored
+    raise NodeNotFound(f"no weight named {name!r}")

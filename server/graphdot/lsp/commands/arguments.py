@@ -73,8 +73,17 @@ class SearchArgument(FileArgument):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValuesArgument(FileArgument):
+class WeightsArgument(FileArgument):
+    progress_token: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeyArgument(FileArgument):
     key: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValuesArgument(KeyArgument):
     count: int = 64
 
 

@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
 
 from graphdot.errors import Cancelled, GraphDotError, InvalidOption, NodeNotFound
-from graphdot.lsp.commands import arguments, comparing, drawing, exploring, extracting
+from graphdot.lsp.commands import arguments, comparing, drawing, exploring, extracting, weights
 from graphdot.lsp.convert import path_of
 from graphdot.lsp.features import actions
 from graphdot.lsp.server import Server
@@ -32,6 +32,8 @@ COMMANDS: Mapping[str, Command[Any]] = {
     "graphdot.describeCosts": Command(arguments.FileArgument, exploring.model_costs),
     "graphdot.searchGraph": Command(arguments.SearchArgument, exploring.search_graph),
     "graphdot.readValues": Command(arguments.ValuesArgument, exploring.read_values),
+    "graphdot.listWeights": Command(arguments.WeightsArgument, weights.list_weights),
+    "graphdot.describeWeight": Command(arguments.KeyArgument, weights.describe_weight),
     "graphdot.diffGraphs": Command(arguments.DiffArgument, comparing.diff_graphs),
     "graphdot.renderDiff": Command(arguments.RenderDiffArgument, comparing.render_diff),
     "graphdot.describeChange": Command(arguments.DescribeChangeArgument, comparing.describe_change),
