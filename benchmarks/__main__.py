@@ -5,7 +5,7 @@ import asyncio
 import os
 import platform
 
-from benchmarks import editing, pictures, vscode
+from benchmarks import editing, pictures, vscode, weights
 
 GROUPS = {
     "editing": editing.editing,
@@ -17,6 +17,7 @@ GROUPS = {
     "memory": pictures.memory,
     "tflite": pictures.tflite,
     "weights": pictures.inline_weights,
+    "survey": weights.survey,
     "idle": editing.idle,
     "vscode": vscode.painting,
 }
