@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -44,7 +45,7 @@ class Statistics:
         self.count += len(array) * times
         if array.dtype.kind == "c":
             self._add_complex(array, times)
-        elif "float" in array.dtype.name:
+        elif "float" in _name(array.dtype):
             self._add_floats(array, times)
         else:
             integers = widened(array)
@@ -83,7 +84,7 @@ class Statistics:
 
 def widened(array: Array) -> Array:
     """In a dtype that NumPy computes with at full speed, and that holds every value exactly."""
-    if "float" in array.dtype.name:
+    if "float" in _name(array.dtype):
         if array.itemsize >= 4:
             return array
         # A signalling NaN would warn.
@@ -112,7 +113,13 @@ def _are_zero(floats: Array) -> Array:
 
 def _is_compared_by_bits(floats: Array) -> bool:
     """NumPy takes dozens of times as long over narrow floats as over integers of their width."""
-    return floats.dtype.name.startswith(("float16", "bfloat16", "float8"))
+    return _name(floats.dtype).startswith(("float16", "bfloat16", "float8"))
+
+
+@functools.cache
+def _name(dtype: np.dtype[np.generic]) -> str:
+    """NumPy works it out anew each time, which adds up over thousands of chunks."""
+    return dtype.name
 
 
 def _count(flags: Array) -> int:
