@@ -139,3 +139,11 @@ def test_modules_of_one_kind_open_together_and_none_hides_in_a_section():
     picture = Parsed(net.analysis())
     groups = [(box["label"], box["open"]) for box in picture.boxes.values() if box["kind"] == "group"]
     assert groups == [(f"model.{n}", False) for n in range(22)]
+
+
+def test_a_focus_on_a_module_keeps_its_fused_ops():
+    net = blocks(2)
+    fused = next(node for node in net.nodes if node.op_type == "Relu")
+    fused.name = "Fused"
+    del fused.metadata_props[:]
+    assert "Fused" in Parsed(net.analysis(), focus="blocks.0", depth=0).labels("op")

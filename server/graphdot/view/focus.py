@@ -49,13 +49,13 @@ def _find(view: Viewed, shown: Graph, focus: str) -> tuple[Graph, list[int]]:
             return graph, [graph.wiring.position[member]]
         inside = [at for at, n in enumerate(graph.nodes) if scope and n.scope[: len(scope)] == scope]
         if _computes(view, graph, inside):
-            return graph, inside
+            return graph, _with_fused(graph, inside)
         stored = stored or ((graph, inside) if inside else None)
     # A layer's variables may have its bare name, while its ops are deep in a function.
     graphs = sorted(model.graphs, key=lambda graph: view.calls.route(shown, graph) is None)
     for graph in graphs if scope else ():
         if _computes(view, graph, inside := _inside_scope(graph, scope)):
-            return graph, inside
+            return graph, _with_fused(graph, inside)
     if stored:
         return stored
     raise NodeNotFound(f"focus: no node, value or scope is named {focus!r}")
@@ -63,6 +63,23 @@ def _find(view: Viewed, shown: Graph, focus: str) -> tuple[Graph, list[int]]:
 
 def _computes(view: Viewed, graph: Graph, positions: list[int]) -> bool:
     return any(view.folding(graph).origin[at] == Origin.DATA for at in positions)
+
+
+def _with_fused(graph: Graph, inside: list[int]) -> list[int]:
+    """A scope's nodes, and those between them whose own scope an optimizer lost."""
+    nodes, wiring = graph.nodes, graph.wiring
+
+    def reached(*, upstream: bool) -> set[int]:
+        found, pending = set[int](), list(inside)
+        for at in pending:
+            edges = wiring.incoming[at] if upstream else wiring.outgoing[at]
+            for other in (edge.source if upstream else edge.target for edge in edges):
+                if other < len(nodes) and other not in found and not nodes[other].states_scope:
+                    found.add(other)
+                    pending.append(other)
+        return found
+
+    return sorted({*inside, *(reached(upstream=True) & reached(upstream=False))})
 
 
 def _named(graph: Graph, name: str) -> Member | None:

@@ -90,7 +90,7 @@ class ModelView:
         """The members of the group that has this key where nothing is left out."""
         owner = self.graph_of(key)
         group = owner and self._build(owner, None).group(key)
-        return (owner, group.leaves()) if owner and group else None
+        return (owner, group.positions) if owner and group else None
 
     def breadcrumbs(self) -> list[GraphChoice]:
         graph = self.page.graph
@@ -176,7 +176,9 @@ class ModelView:
         self.centres = [positions[0] for positions in targets if len(positions) == 1]
         self._in_focus = [positions for positions in targets if len(positions) > 1]
         starts = [at for positions in targets for at in positions]
-        self._focused = {*starts, *(host[at] for at in starts)} - {NOWHERE}
+        # A folded node is shown by its host, unless it only comes along with others that have boxes.
+        folded = [positions for positions in targets if all(host[at] != at for at in positions)]
+        self._focused = {*starts, *(host[at] for positions in folded for at in positions)} - {NOWHERE}
         for upstream in (True, False):
             if options.trace in ("both", "upstream" if upstream else "downstream"):
                 self._focused |= graph.wiring.reachable(starts, upstream=upstream, depth=options.depth)
