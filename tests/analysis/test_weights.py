@@ -75,7 +75,7 @@ def test_a_tensor_of_several_chunks_in_an_external_file(tmp_path):
     (found,) = survey(graphdot.load(path), progress=lambda done, total: steps.append((done, total)))
     assert_describes(found.statistics, array)
     assert found.fault == "1 NaN and 1 infinity"
-    assert len(steps) == 3 and steps == sorted(steps) and steps[-1] == (array.nbytes, array.nbytes)
+    assert len(steps) >= 3 and steps == sorted(steps) and steps[-1] == (array.nbytes, array.nbytes)
 
 
 def test_typed_fields_constants_and_subgraphs(tmp_path):

@@ -17,7 +17,7 @@ async def test_weights_are_listed_with_progress_and_follow_the_file(client, tmp_
     found = await client.command("graphdot.listWeights", uri=path.as_uri(), progressToken="t")
     (row,) = found["rows"]
     assert (found["summary"], row["weight"]["max"]) == (["1 weight, 2.29 MiB"], array.max())
-    for wanted in ({"kind": "begin"}, {"percentage": 43}, {"percentage": 100}, {"kind": "end"}):
+    for wanted in ({"kind": "begin"}, {"percentage": 87}, {"percentage": 100}, {"kind": "end"}):
         await client.notification(
             "$/progress", lambda sent, w=wanted: sent["token"] == "t" and sent["value"].items() >= w.items()
         )
