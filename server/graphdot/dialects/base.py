@@ -13,10 +13,11 @@ from graphdot.errors import UnreadableFile
 from graphdot.inference.engine import Frameworks, ShapeEngine
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Member
+from graphdot.ir.members import Member, Node
 from graphdot.ir.model import Model
 from graphdot.ir.part import Part
 from graphdot.ir.problems import Problem
+from graphdot.ir.scaling import Scaling
 from graphdot.ir.signature import OpSignature, OpText
 from graphdot.ir.tensor_data import TensorData
 from graphdot.storage.sources import Source
@@ -45,6 +46,14 @@ class SpecialAttributes(NamedTuple):
     names: frozenset[str] = frozenset()
     # Any op may have them, and its reader leaves them out where they have these values.
     implied: Mapping[str, Attribute] = {}
+
+
+class Variable(NamedTuple):
+    """A value in a checkpoint. Its `key` is unique there, and its `name` is what its author knows."""
+
+    key: str
+    name: str
+    data: TensorData
 
 
 @dataclass
@@ -111,6 +120,10 @@ class Dialect:
         """`member` is the one that holds the tensor."""
         raise UnreadableFile("the file does not hold this tensor's values")
 
+    def scaling(self, graph: Graph, node: Node, slot: int) -> Scaling | None:
+        """How a node makes real numbers of the integers at an input, where their type does not say."""
+        return None
+
     @property
     def writer(self) -> Writer | None:
         return None
@@ -122,8 +135,12 @@ class Dialect:
         return []
 
     def state_files(self, model: Model) -> list[FileVersion]:
-        """Those with the values of its variables, which are compared as a whole."""
+        """Those with the values of its variables."""
         return []
+
+    def variables(self, model: Model) -> list[Variable]:
+        """What its `state_files` hold. Where this raises `UnreadableFile`, they are compared as a whole."""
+        raise UnreadableFile("the checkpoint's format is not known")
 
     def other_files(self, model: Model) -> list[Path]:
         """Any further files or folders that are part of it."""

@@ -211,7 +211,7 @@ def _without_weight_name(reason: str) -> str:
 
 
 def _reasons(item: MergedMember) -> Iterator[str]:
-    for aspect, text in item.own.reasons if item.own else ():
+    for aspect, text, *_ in item.own.reasons if item.own else ():
         # The arrows show where from, and two long names would only be cut.
         is_long_input = aspect == "input" and len(text) > _REASON_CHARACTERS and " → " in text
         yield f"{text.partition(': ')[0]}: comes from elsewhere" if is_long_input else text

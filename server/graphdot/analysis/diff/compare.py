@@ -2,45 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
+from graphdot.analysis.diff.change import Change, Status
 from graphdot.analysis.diff.header import HeaderChange, header_changes
 from graphdot.analysis.diff.labelled import LabelledGraph, label_graphs
 from graphdot.analysis.diff.matching import NONE, Matching
 from graphdot.analysis.diff.pairing import pair_graphs
-from graphdot.analysis.diff.reasons import Explainer, Reason, op_of
+from graphdot.analysis.diff.reasons import Explainer, op_of
+from graphdot.analysis.diff.signature import SignatureChange, signature_changes
 from graphdot.analysis.diff.traits import TraitReader
+from graphdot.analysis.diff.variables import variable_changes
+from graphdot.analysis.diff.weights import WeightChange, WeightComparer
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.dialects.registry import dialect_of
 from graphdot.errors import InvalidOption
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Node
 from graphdot.ir.model import Model
-from graphdot.ir.tensor_data import digest
-from graphdot.storage.streams import Stream
 from graphdot.text.wording import counted
-
-Status = Literal["added", "removed", "changed", "renamed"]
-STATUSES: tuple[Status, ...] = ("added", "removed", "changed", "renamed")
-
-
-@dataclass(frozen=True)
-class Change:
-    """Of a node, or of a graph's input, output or unread initializer. One that changed may be renamed too."""
-
-    status: Status
-    # In the new model, or else in the old one. `graph` is an id.
-    name: str
-    op: str
-    graph: str
-    old: Member | None
-    new: Member | None
-    reasons: Sequence[Reason] = ()
-
-    @property
-    def old_name(self) -> str | None:
-        """Only if it was another."""
-        return self.old.label if self.old and self.old.label != self.name else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +27,8 @@ class Comparison:
     old: Model
     new: Model
     changes: Sequence[Change]
+    signature: Sequence[SignatureChange]
+    weights: Sequence[WeightChange]
     header: Sequence[HeaderChange]
     notes: Sequence[str]
     # Each pair of graphs, and the graphs that only one model has.
@@ -57,7 +38,7 @@ class Comparison:
 
     @property
     def differs(self) -> bool:
-        return bool(self.changes or self.header)
+        return bool(self.changes or self.signature or self.header)
 
     def names(self, status: Status) -> list[str]:
         return [change.name for change in self.changes if change.status == status]
@@ -69,7 +50,7 @@ class Comparison:
 
 
 def compare(old: Model, new: Model, cancel: CancelToken = NEVER) -> Comparison:
-    """It needs no shape inference, and holds no more than one weight at a time."""
+    """It needs no shape inference, and reads weights a piece at a time."""
     if old.dialect != new.dialect:
         raise InvalidOption(f"{old.format} cannot be compared with {new.format}: their ops differ")
     special = dialect_of(old).special_attributes
@@ -80,7 +61,8 @@ def compare(old: Model, new: Model, cancel: CancelToken = NEVER) -> Comparison:
     paired = {matching.new.graph for matching in matchings}
     removed = [sides[0][graph] for graph in old.graphs if graph not in by_graph]
     added = [sides[1][graph] for graph in new.graphs if graph not in paired]
-    explainer = Explainer(by_graph, sides, special)
+    weights = WeightComparer(readers, cancel)
+    explainer = Explainer(by_graph, sides, special, weights)
     changes = list[Change]()
     for matching in matchings:
         cancel.check()
@@ -92,19 +74,25 @@ def compare(old: Model, new: Model, cancel: CancelToken = NEVER) -> Comparison:
         for which, reader in zip(("old", "new"), readers, strict=True)
         for cause, count in reader.unread.items()
     ]
-    checkpoints = _state_digests(old), _state_digests(new)
-    if checkpoints[0] != checkpoints[1] and all(checkpoints):
-        reason = Reason("weights", "the checkpoint's contents differ")
-        changes.append(Change("changed", "variables", "checkpoint", "", None, None, [reason]))
-    elif checkpoints[0] != checkpoints[1]:
-        notes.append("Not compared: the values of variables, since only one model has its checkpoint.")
+    weights.compare_the_rest()
+    variables, remarks = variable_changes(old, new, weights)
+    notes += remarks
+    notes += [
+        f"Not measured: the error of {counted(count, 'tensor')} ({cause})."
+        for cause, count in weights.unmeasured.items()
+    ]
     return Comparison(
-        old, new, changes, header_changes(old, new, matchings), notes, matchings, removed, added
+        old,
+        new,
+        changes + variables,
+        signature_changes(old, new),
+        weights.changes,
+        header_changes(old, new, matchings),
+        notes,
+        matchings,
+        removed,
+        added,
     )
-
-
-def _state_digests(model: Model) -> list[bytes]:
-    return [digest(Stream.whole(file).chunks()) for file in dialect_of(model).state_files(model)]
 
 
 def _changes(matching: Matching, explainer: Explainer) -> Iterator[Change]:
@@ -116,9 +104,17 @@ def _changes(matching: Matching, explainer: Explainer) -> Iterator[Change]:
             yield _lone("added", new.graph, member)
             continue
         reasons = explainer.reasons(matching, a, b)
-        if reasons or old.members[a].label != member.label:
+        is_renamed = old.members[a].label != member.label
+        if reasons or (is_renamed and not _is_made_up(new.graph, member)):
             status: Status = "changed" if reasons else "renamed"
             yield Change(status, member.label, op_of(member), new.graph.id, old.members[a], member, reasons)
+
+
+def _is_made_up(graph: Graph, member: Member) -> bool:
+    """Whether it is a placeholder that an export names anew, and that no caller knows by that name."""
+    if graph.kind == "function":
+        return not (isinstance(member, Node) or graph.body.signature_keys or not graph.root.signatures)
+    return bool(graph.signatures) and member.info.is_input
 
 
 def _lone(status: Status, graph: Graph, member: Member) -> Change:

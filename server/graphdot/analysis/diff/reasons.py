@@ -2,23 +2,20 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from itertools import zip_longest
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from graphdot.analysis.diff.change import Reason
+from graphdot.analysis.diff.deviation import Deviation
 from graphdot.analysis.diff.labelled import CAPTURE, CONTROL, LabelledGraph
 from graphdot.analysis.diff.matching import NONE, Matching
+from graphdot.analysis.diff.stored import Stored, stored_behind
 from graphdot.analysis.diff.traits import TensorDigest, without_names
+from graphdot.analysis.diff.weights import WeightComparer
 from graphdot.dialects.base import SpecialAttributes
 from graphdot.ir.attributes import Attribute
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
-from graphdot.ir.types import ValueType
-
-Aspect = Literal["op", "attribute", "input", "shape", "weights"]
-
-
-class Reason(NamedTuple):
-    aspect: Aspect
-    text: str
+from graphdot.ir.types import ValueType, format_shape
 
 
 class _Input(NamedTuple):
@@ -46,17 +43,26 @@ class Explainer:
         matchings: Mapping[Graph, Matching],
         sides: tuple[Mapping[Graph, LabelledGraph], ...],
         special: SpecialAttributes,
+        weights: WeightComparer,
     ) -> None:
         """`matchings` are by old graph."""
         self._matchings = matchings
+        self._by_new_graph = {matching.new.graph: matching for matching in matchings.values()}
         self._sides = sides
         self._special = special
+        self._weights = weights
 
     def reasons(self, matching: Matching, a: int, b: int) -> list[Reason]:
         old, new = matching.old, matching.new
-        found = [] if old.traits[a] == new.traits[b] else list(_traits(old, a, new, b, self._special.implied))
-        found += self._inputs(matching, a, b)
         before, after = old.members[a], new.members[b]
+        found = list[Reason]()
+        if old.traits[a] != new.traits[b]:
+            deviation = None
+            if before.constant and after.constant:
+                pair = Stored(old.graph, before, before.constant), Stored(new.graph, after, after.constant)
+                deviation = self._weights.compare(*pair)
+            found += _traits(old, a, new, b, self._special.implied, deviation)
+        found += self._inputs(matching, a, b)
         if isinstance(before, Node) and isinstance(after, Node):
             found += self._calls(matching, a, b)
             found += self._colocation(matching, before, after)
@@ -88,10 +94,17 @@ class Explainer:
         for position, (was, now) in enumerate(zip_longest(*slots)):
             slot = position if now is None else now
             name = names[slot] if slot < len(names) and names[slot] else f"input {slot}"
+            inputs = _Input(old.graph, before, was), _Input(new.graph, after, now)
             if was in weights[0] and now in weights[1]:
-                yield from _contents(f"{name} ({after.ref(now).symbol})", weights[0][was], weights[1][now])
-            elif change := self._rewiring(_Input(old.graph, before, was), _Input(new.graph, after, now)):
-                yield Reason("input", f"{name}: {change}")
+                if weights[0][was] != weights[1][now]:
+                    deviation = self._deviation(*inputs)
+                    label = f"{name} ({after.ref(now).symbol})"
+                    yield from _contents(label, name, weights[0][was], weights[1][now], deviation)
+                elif weights[0] != weights[1]:
+                    # Its integers may have another scale.
+                    self._deviation(*inputs)
+            elif change := self._rewiring(*inputs):
+                yield self._rewired(name, change, *inputs)
         waited = {other for slot, _, other in mapped if slot == CONTROL}
         for slot, _, other in old.sources[a]:
             if slot == CONTROL and (CONTROL, 0, forward[other]) not in new.sources[b]:
@@ -99,6 +112,31 @@ class Explainer:
         for slot, _, other in new.sources[b]:
             if slot == CONTROL and other not in waited:
                 yield Reason("input", f"now waits for {new.members[other].label}")
+
+    def _deviation(self, was: _Input, now: _Input) -> Deviation | None:
+        before, after = stored_behind(was.value), stored_behind(now.value)
+        return self._weights.compare(before, after) if before and after else None
+
+    def _rewired(self, name: str, change: str, was: _Input, now: _Input) -> Reason:
+        """A weight that comes another way, as through a dequantizer, is still compared with what it was."""
+        text = f"{name}: {change}"
+        before, after = stored_behind(was.value), stored_behind(now.value)
+        if before and after:
+            deviation = self._weights.compare(before, after, is_rewired=True)
+            types = before.tensor.type, after.tensor.type
+            if deviation is None or deviation.largest is None or deviation.differs:
+                found = weight_reason(name, name, *types, deviation)
+                return found._replace(aspect="input", text=f"{text}, {found.text.removeprefix(f'{name}: ')}")
+        follows = self._is_unpaired(was.value, 0) or self._is_unpaired(now.value, 1)
+        return Reason("input", text, f"{name}: comes from elsewhere", follows=follows)
+
+    def _is_unpaired(self, value: Value | None, side: int) -> bool:
+        """Whether an op gives it that only its own model has."""
+        if value is None or not isinstance(value.producer, Node):
+            return False
+        matching = (self._by_new_graph if side else self._matchings).get(value.graph)
+        at = value.graph.wiring.position[value.producer]
+        return matching is not None and (matching.backward if side else matching.forward)[at] == NONE
 
     def _rewiring(self, was: _Input, now: _Input) -> str:
         """Empty if the two read the same value."""
@@ -150,8 +188,14 @@ def op_of(member: Member) -> str:
 
 
 def _traits(
-    old: LabelledGraph, a: int, new: LabelledGraph, b: int, implied: Mapping[str, Attribute]
+    old: LabelledGraph,
+    a: int,
+    new: LabelledGraph,
+    b: int,
+    implied: Mapping[str, Attribute],
+    deviation: Deviation | None,
 ) -> Iterator[Reason]:
+    """`deviation` is that of two constants."""
     was = old.traits[a]
     now = new.traits[b]
     before = old.members[a]
@@ -162,7 +206,7 @@ def _traits(
         tensors = was.tensors.get(name, ()), now.tensors.get(name, ())
         if len(tensors[0]) == len(tensors[1]) > 0:
             for x, y in zip(*tensors, strict=True):
-                for reason in _contents(name, x, y):
+                for reason in _contents(name, name, x, y, deviation):
                     shown = _shown(before, name), _shown(after, name)
                     is_small = shown[0] != shown[1] and "…" not in "".join(shown) and "=" in shown[0]
                     yield reason._replace(text=f"{name}: {shown[0]} → {shown[1]}") if is_small else reason
@@ -184,13 +228,33 @@ def _shown(member: Member, name: str, meaning: object = None) -> str:
     return "not set" if meaning in (None, "") else str(meaning)
 
 
-def _contents(name: str, was: TensorDigest, now: TensorDigest) -> Iterator[Reason]:
-    if was.type != now.type and was.type.describe() == now.type.describe():
-        yield Reason("weights", f"{name}: {_quantization_change(was.type, now.type)}")
-    elif was.type != now.type:
-        yield Reason("weights", f"{name}: {was.type.describe()} → {now.type.describe()}")
-    elif was.digest != now.digest and None not in (was.digest, now.digest):
-        yield Reason("weights", f"{name}: contents differ")
+def _contents(
+    label: str, name: str, was: TensorDigest, now: TensorDigest, deviation: Deviation | None
+) -> Iterator[Reason]:
+    if was.type != now.type or (was.digest != now.digest and None not in (was.digest, now.digest)):
+        yield weight_reason(label, name, was.type, now.type, deviation)
+
+
+def weight_reason(
+    label: str, name: str, was: ValueType, now: ValueType, deviation: Deviation | None
+) -> Reason:
+    """`label` is the input's `name` together with the weight's."""
+    if was == now:
+        change = short = "contents differ"
+    elif was.describe() == now.describe():
+        change, short = _quantization_change(was, now), "quantization differs"
+    else:
+        change = f"{was.describe()} → {now.describe()}"
+        short = _type_change(was, now)
+    error = f", {deviation.describe()}" if deviation and deviation.differs else ""
+    return Reason("weights", f"{label}: {change}{error}", f"{name}: {short}", deviation)
+
+
+def _type_change(was: ValueType, now: ValueType) -> str:
+    """Another dtype is what tells, and it repeats from layer to layer whatever their sizes."""
+    if was.dtype != now.dtype:
+        return f"{was.dtype} → {now.dtype}"
+    return f"{format_shape(was.shape)} → {format_shape(now.shape)}"
 
 
 def _stated(graph: Graph, node: Node, attribute: str) -> list[ValueType]:
@@ -211,9 +275,13 @@ def _shapes(before: list[ValueType], after: list[ValueType]) -> Iterator[Reason]
             a.dtype and b.dtype and a.dtype != b.dtype
         ):
             what = "type" if a.shape == b.shape else "shape"
-            yield Reason("shape", f"declared {what}: {was.describe()} → {now.describe()}")
+            yield Reason(
+                "shape",
+                f"declared {what}: {was.describe()} → {now.describe()}",
+                f"output: {_type_change(was, now)}",
+            )
         elif was.quantization != now.quantization:
-            yield Reason("shape", _quantization_change(was, now))
+            yield Reason("shape", _quantization_change(was, now), "quantization differs")
 
 
 def _quantization_change(was: ValueType, now: ValueType) -> str:

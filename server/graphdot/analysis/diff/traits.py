@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from graphdot.analysis.diff.stored import Stored
 from graphdot.analysis.weights import content_digest
 from graphdot.dialects.base import SpecialAttributes
 from graphdot.errors import FileChanged, UnreadableFile
@@ -42,7 +43,8 @@ class TraitReader:
         self._passed_over = {special.stated_shapes, special.mentions, *special.names}
         # How many tensors could not be read, by cause.
         self.unread: Counter[str] = Counter()
-        self._weights: dict[Member, TensorDigest] = {}
+        # Each constant that was read. Of literals that share their attributes, that is only the first.
+        self.stored: dict[Member, tuple[Stored, TensorDigest]] = {}
         self._alike: dict[Hashable, tuple[object, Traits]] = {}
 
     def of(self, graph: Graph, member: Member, place: int) -> Traits:
@@ -58,9 +60,9 @@ class TraitReader:
         return self._alike[key][1]
 
     def weight(self, graph: Graph, member: Member, tensor: Tensor) -> TensorDigest:
-        if member not in self._weights:
-            self._weights[member] = self._contents(graph, member, tensor)
-        return self._weights[member]
+        if member not in self.stored:
+            self.stored[member] = Stored(graph, member, tensor), self._contents(graph, member, tensor)
+        return self.stored[member][1]
 
     def _declared(self, graph: Graph, member: Declared, place: int) -> Traits:
         if member.constant:
@@ -79,7 +81,8 @@ class TraitReader:
             if name in self._passed_over:
                 continue
             if "tensor" in attribute.kind:
-                tensors[name] = tuple(self._contents(graph, node, tensor) for tensor in attribute.items)
+                read = self.weight if node.constant and len(attribute.items) == 1 else self._contents
+                tensors[name] = tuple(read(graph, node, tensor) for tensor in attribute.items)
                 continue
             meaning = _meaning(graph, attribute)
             default = specs[name].default if name in specs else None

@@ -15,8 +15,9 @@ from graphdot.dialects.text_form import TextForm
 from graphdot.inference.engine import Frameworks, ShapeEngine
 from graphdot.ir.attributes import Tensor
 from graphdot.ir.graph import Graph
-from graphdot.ir.members import Member
+from graphdot.ir.members import Member, Node
 from graphdot.ir.model import Model
+from graphdot.ir.scaling import Scaling
 from graphdot.ir.signature import OpSignature, OpText
 from graphdot.ir.tensor_data import TensorData
 from graphdot.protobuf import binary
@@ -52,6 +53,11 @@ class Onnx(Dialect):
         from graphdot.dialects.onnx.tensor_data import tensor_data
 
         return tensor_data(graph, member, tensor)
+
+    def scaling(self, graph: Graph, node: Node, slot: int) -> Scaling | None:
+        from graphdot.dialects.onnx.scaling import scaling
+
+        return scaling(graph, node, slot)
 
     @property
     def writer(self) -> Writer:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from graphdot.caching import lazy
-from graphdot.dialects.base import Checks, Dialect, SpecialAttributes, Writer
+from graphdot.dialects.base import Checks, Dialect, SpecialAttributes, Variable, Writer
 from graphdot.dialects.tensorflow import companion, documentation, saved_model
 from graphdot.dialects.tensorflow.checks import check_nodes, check_result_types
 from graphdot.dialects.tensorflow.manifest import EVENTS
@@ -62,6 +62,11 @@ class Tensorflow(Dialect):
 
     def state_files(self, model: Model) -> list[FileVersion]:
         return saved_model.checkpoint_files(model)
+
+    def variables(self, model: Model) -> list[Variable]:
+        from graphdot.dialects.tensorflow.checkpoint import read_variables
+
+        return read_variables(model)
 
     def other_files(self, model: Model) -> list[Path]:
         return saved_model.files_around(model)

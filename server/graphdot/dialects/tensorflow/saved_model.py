@@ -31,8 +31,9 @@ def saved_model_data(model: Model) -> list[FileVersion]:
 
 
 def checkpoint_files(model: Model) -> list[FileVersion]:
-    """Those with the values of a SavedModel's variables."""
-    return [file for file in saved_model_data(model) if file.path.match("variables/variables.data-*")]
+    """Those with the values of a SavedModel's variables, and their index."""
+    patterns = ("variables/variables.data-*", "variables/variables.index")
+    return [file for file in saved_model_data(model) if any(map(file.path.match, patterns))]
 
 
 def files_around(model: Model) -> list[Path]:

@@ -3,7 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from graphdot.analysis.diff.compare import Change, Comparison, compare
+from graphdot.analysis.diff.change import Change
+from graphdot.analysis.diff.compare import Comparison, compare
 from graphdot.analysis.diff.listing import DiffJson, diff_json
 from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from graphdot.analysis.diff.compare import Change, Comparison
+from graphdot.analysis.diff.change import Change
+from graphdot.analysis.diff.compare import Comparison
 from graphdot.analysis.diff.labelled import CONTROL, LabelledGraph
 from graphdot.analysis.diff.matching import NONE, Matching
 from graphdot.caching import kept_on, lazy
