@@ -148,7 +148,7 @@ def nudged():
         (layer(inputs=("w", "x")), "layer", ["A: x → w", "B: w → x"]),
         (layer(stated=[3, 32]), "layer", ["declared shape: float32 2×32 → float32 3×32"]),
         (layer(shape=("n", 32)), "x", ["type: float32 2×32 → float32 n×32"]),
-        (layer(weight=nudged()), "layer", ["B (w): contents differ"]),
+        (layer(weight=nudged()), "layer", ["B (w): contents differ, error up to 3e-08 (9.6e-08%)"]),
         (layer(weight=floats(32, 8)), "layer", ["B (w): float32 32×32 → float32 32×8"]),
     ],
 )

@@ -21,6 +21,8 @@ export interface Requests {
   describe: { params: Target & { options: Options }; result: Description | null };
   describeCosts: { params: object; result: Costs };
   search: { params: { query: string }; result: { total: number; hits: Hit[] } };
+  review: { params: object; result: Review };
+  copy: { params: { text: string }; result: unknown };
   readValues: { params: { key: string }; result: Values };
   listWeights: { params: object; result: Weights };
   describeWeight: { params: { key: string }; result: WeightDetails };
@@ -131,6 +133,26 @@ export interface Costs {
   sections: Description["sections"];
   /** The last row is the total. */
   table: ModuleRow[];
+}
+
+export interface Review {
+  headline: string;
+  signature: ReviewEntry[];
+  /** Each row is a name, the old figure, the new one, and the change. */
+  totals: string[][];
+  ops: string[][];
+  changes: ReviewEntry[];
+  weights: ReviewEntry[];
+  weightCount: number;
+  header: ReviewEntry[];
+  markdown: string;
+}
+
+export interface ReviewEntry {
+  status: string;
+  text: string;
+  lines: string[];
+  links: { label: string; key: string }[];
 }
 
 export interface Description {

@@ -4,6 +4,7 @@ import "./styles/layout.css";
 import "./styles/toolbar.css";
 import "./styles/details.css";
 import "./styles/weights.css";
+import "./styles/review.css";
 import "./styles/picture.css";
 
 import { Pause } from "../shared/pause";
@@ -19,6 +20,7 @@ import { legend } from "./parts/legend";
 import { minimap } from "./parts/minimap";
 import { placeholder } from "./parts/placeholder";
 import { progress } from "./parts/progress";
+import { reviewPane } from "./parts/review";
 import { Search } from "./parts/search";
 import { toolbar } from "./parts/toolbar";
 import { zoomControls } from "./parts/zoom";
@@ -59,7 +61,7 @@ function build(context: Context) {
   document.body.append(
     toolbar(stage, navigator, search.element),
     banners(stage, navigator),
-    element("main", {}, scene, details(stage, navigator)),
+    element("main", {}, context.baseline && reviewPane(stage, navigator), scene, details(stage, navigator)),
     announcer(navigator),
   );
   listenForGestures(stage, navigator, () => search.focus());

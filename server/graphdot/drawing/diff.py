@@ -1,7 +1,5 @@
 """Draws two compared models as one picture."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -18,18 +16,17 @@ from graphdot.drawing.output import Drawing, LayoutTooSlow
 from graphdot.drawing.styles.base import FONT, Attributes
 from graphdot.drawing.text import lines, tooltip
 from graphdot.drawing.themes import THEMES, mix
-from graphdot.ir.members import Node
-from graphdot.text.wording import counted, cut, cut_start, first_few
-from graphdot.view.diff.merged import MergedMember, merged_graphs
-from graphdot.view.diff.regions import Unit, arrange
+from graphdot.text.wording import counted, cut, cut_middle, cut_start
+from graphdot.view.diff.captions import Caption, item_captions, region_captions
+from graphdot.view.diff.merged import MergedMember
+from graphdot.view.diff.regions import arrange
+from graphdot.view.diff.units import Unit
 from graphdot.workers.supervisor import WorkerTimeout
 
 _NAME_CHARACTERS = 40
-_REASON_CHARACTERS = 52
-_MAX_REASONS = 4
-_LISTED_OPS = 3
+_HEADER_CHARACTERS = 100
+_HEADER_LINES = 4
 # Past this many edges, bending them around boxes takes Graphviz too long.
-_HEADER_LINES = 6
 _EDGES_FOR_HASTE = 500
 _HASTE = {"nslimit": "1", "mclimit": "0.3", "splines": "line"}
 _EDGE_STATUS = {frozenset({"new"}): "added", frozenset({"old"}): "removed"}
@@ -63,14 +60,14 @@ def draw_diff(
 class _Painter:
     def __init__(self, comparison: Comparison, options: RenderOptions) -> None:
         self._comparison, self._options = comparison, options
-        self._header = [change.describe() for change in comparison.header[:_HEADER_LINES]]
+        self._header = [cut(text, _HEADER_CHARACTERS) for text in _header(comparison)]
         self._theme = theme = THEMES[options.theme]
         self._colors = {
             "added": theme.categories["pooling"],
             "removed": theme.error,
             "changed": theme.warning,
         }
-        self._root = arrange(merged_graphs(comparison), options)
+        self._root = arrange(comparison, options)
         self._parents = dict(self._root.walk())
         self._ids = {unit: f"{'g' if unit.children else 'n'}{n}" for n, unit in enumerate(self._parents)}
         unit_of = {item: unit for unit in self._parents if not unit.children for item in unit.items}
@@ -148,33 +145,27 @@ class _Painter:
         color = self._colors.get(status)
         title = f"{SIGNS[status]} {op_of(member)}".replace("- ", "− ") if status else op_of(member)
         names = [member.label, *([f"was {item.own.old_name}"] if item.own and item.own.old_name else [])]
-        reasons = list(_reasons(item))
-        shown = reasons[:_MAX_REASONS]
-        if len(reasons) > _MAX_REASONS:
-            shown.append(f"and {len(reasons) - _MAX_REASONS:,} more")
         rows = [line(cut(title, _NAME_CHARACTERS), color or theme.muted, None, bold=True)]
         rows += [line(cut_start(name, _NAME_CHARACTERS), theme.muted, SMALL) for name in names]
-        rows += [
-            line(cut(_without_weight_name(reason), _REASON_CHARACTERS), theme.text, SMALL) for reason in shown
-        ]
+        rows += map(self._row, item_captions(item))
+        reasons = [*item.remarks, *(reason.text for change in item.changes for reason in change.reasons)]
         look = {"label": table(rows), "tooltip": tooltip(*names, status or "unchanged", *reasons)}
         return look | self._frame(status, theme.box)
 
     def _region(self, unit: Unit) -> Attributes:
-        theme, statuses = self._theme, Counter(item.status for item in unit.items if item.status)
-        ops = Counter(item.member.op for item in unit.items if isinstance(item.member, Node))
-        kinds = first_few(
-            [f"{count:,} {op}" if count > 1 else op for op, count in ops.most_common()], _LISTED_OPS
-        )
-        rows = [line(cut(_label(unit), _NAME_CHARACTERS), theme.text, None, bold=True)]
-        rows += [line(cut(kinds, _NAME_CHARACTERS), theme.muted, SMALL)]
-        rows += [
-            line(f"{count:,} {status}", self._colors[status], SMALL)
-            for status, count in sorted(statuses.items())
-        ]
+        theme, statuses = self._theme, {item.status for item in unit.items if item.status}
+        rows = [line(cut_middle(_label(unit), _NAME_CHARACTERS), theme.text, None, bold=True)]
+        rows += [line(cut(unit.subtitle, _NAME_CHARACTERS), theme.muted, SMALL)]
+        rows += map(self._row, region_captions(unit))
         ends = f"from {unit.items[0].member.label}", f"to {unit.items[-1].member.label}"
-        status = "changed" if len(statuses) > 1 else next(iter(statuses), "")
+        is_uniform = len(statuses) == 1 and all(item.status for item in unit.items)
+        status = statuses.pop() if is_uniform else "changed" if statuses else ""
         return {"label": table(rows), "tooltip": tooltip(*ends), **self._frame(status, theme.group)}
+
+    def _row(self, caption: Caption) -> str:
+        theme = self._theme
+        color = (self._colors | {"alarm": theme.error, "muted": theme.muted}).get(caption.tone, theme.text)
+        return line(caption.text, color, SMALL, bold=caption.tone == "alarm")
 
     def _frame(self, status: str, fill: str) -> Attributes:
         """The sign in the title and the dashes say the same as the colour."""
@@ -205,18 +196,17 @@ def _label(unit: Unit) -> str:
     return unit.title or counted(len(unit.items), noun)
 
 
-def _without_weight_name(reason: str) -> str:
-    """In a box, a long name would leave no room for the change. The tooltip has it."""
-    return re.sub(r"^([\w\[\] ]+) \(.*\): ", r"\1: ", reason) if len(reason) > _REASON_CHARACTERS else reason
-
-
-def _reasons(item: MergedMember) -> Iterator[str]:
-    for aspect, text, *_ in item.own.reasons if item.own else ():
-        # The arrows show where from, and two long names would only be cut.
-        is_long_input = aspect == "input" and len(text) > _REASON_CHARACTERS and " → " in text
-        yield f"{text.partition(': ')[0]}: comes from elsewhere" if is_long_input else text
-    for change in item.folded:
-        name = "/".join(change.name.split("/")[-2:])
-        if change.status != item.status or change.reasons:
-            texts = [reason.text.removeprefix("value: ") for reason in change.reasons] or [change.status]
-            yield from (f"{cut_start(name, _NAME_CHARACTERS // 2)}: {text}" for text in texts)
+def _header(comparison: Comparison) -> Iterator[str]:
+    """What no box shows, and what must not be missed."""
+    variables = (change for change in comparison.changes if not (change.old or change.new))
+    for texts in (
+        [
+            f"{'Breaks callers' if change.breaks else 'Signature'}: {change.text}"
+            for change in comparison.signature
+        ],
+        [f"{c.name}: {c.reasons[0].text if c.reasons else c.status}" for c in variables],
+        [change.describe() for change in comparison.header],
+    ):
+        yield from texts[:_HEADER_LINES]
+        if len(texts) > _HEADER_LINES:
+            yield f"and {len(texts) - _HEADER_LINES:,} more"

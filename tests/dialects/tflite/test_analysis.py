@@ -129,7 +129,8 @@ def test_diff_names_only_the_weight_that_changed(tmp_path):
     old = builder.save(tmp_path / "old.tflite")
     builder.model.buffers[2].data = builder.model.buffers[2].data[::-1]
     diff = graphdot.diff(old, builder.save(tmp_path / "new.tflite"))
-    assert list(diff.reasons("tensor_5")) == ["recurrent_weights (tensor_1): contents differ"]
+    (reason,) = diff.reasons("tensor_5")
+    assert reason.startswith("recurrent_weights (tensor_1): contents differ, 324 NaN or infinite values")
 
 
 PARTS = [

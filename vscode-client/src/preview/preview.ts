@@ -59,7 +59,12 @@ export class Preview implements vscode.Disposable {
     describe: (params, token) =>
       this.execute(this.baseline ? "describeChange" : "describeNode", params, token),
     describeCosts: (params, token) => this.execute("describeCosts", params, token),
-    search: (params, token) => this.execute("searchGraph", params, token),
+    search: (params, token) => this.execute(this.baseline ? "searchDiff" : "searchGraph", params, token),
+    review: (params, token) => this.execute("reviewDiff", params, token),
+    copy: async ({ text }) => {
+      await vscode.env.clipboard.writeText(text);
+      vscode.window.setStatusBarMessage("Copied the review as Markdown", 3000);
+    },
     readValues: (params, token) => this.execute("readValues", params, token),
     listWeights: async (_, token, report) => {
       const progressToken = randomUUID();

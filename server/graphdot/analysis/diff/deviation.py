@@ -39,4 +39,4 @@ class Deviation(NamedTuple):
 def _share(relative: float | None) -> str:
     if relative is None:
         return ""
-    return f" ({relative:,.0%})" if relative >= 0.1 else f" ({100 * relative:.2g}%)"
+    return f" ({relative:.0%})" if 0.1 <= relative < 10 else f" ({100 * relative:.2g}%)"

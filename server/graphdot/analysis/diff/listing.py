@@ -107,6 +107,7 @@ def diff_lines(comparison: Comparison) -> Iterator[tuple[str, str]]:
         name = change.name if change.old_name is None else f"{change.old_name} → {change.name}"
         yield change.status, printable(f"{SIGNS[change.status]} {name} ({change.op})")
         yield from (("", printable(f"    {reason.text}")) for reason in change.reasons)
+    yield from (("changed", printable(f"~ weight {w.name}: {w.describe()}")) for w in comparison.weights)
     yield "", summary(comparison)
 
 

@@ -201,7 +201,7 @@ def _traits(
     before = old.members[a]
     after = new.members[b]
     if was.op != now.op:
-        yield Reason("op", f"op: {op_of(before)} → {op_of(after)}")
+        yield Reason("op", f"op: {op_of(before)} → {op_of(after)}", f"op: {before.what} → {after.what}")
     for name in sorted({*was.attributes, *now.attributes, *was.tensors, *now.tensors}):
         tensors = was.tensors.get(name, ()), now.tensors.get(name, ())
         if len(tensors[0]) == len(tensors[1]) > 0:

@@ -114,4 +114,4 @@ def _numbers(message: bytes, number: int) -> list[int]:
 def _field(message: bytes, number: int) -> list[object]:
     """The shipped schema has only what graphs are made of, so these messages are read by field number."""
     fields = UnknownFieldSet(Empty.FromString(message))
-    return [field.data for field in fields if field.field_number == number]
+    return [fields[at].data for at in range(len(fields)) if fields[at].field_number == number]

@@ -98,6 +98,11 @@ class RenderDiffArgument(DiffArgument, RenderArgument):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SearchDiffArgument(DiffArgument, SearchArgument):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
 class DescribeChangeArgument(DiffArgument):
     key: str | None = None
     position: Position | None = None

@@ -1,11 +1,14 @@
 """The commands that compare a file with another, or with its last commit."""
 
+import shutil
 import tempfile
+import weakref
+from functools import partial
 from pathlib import Path
 
+from graphdot.analysis.analyse import analyse
 from graphdot.analysis.diff.change import Change
 from graphdot.analysis.diff.compare import Comparison, compare
-from graphdot.analysis.diff.listing import DiffJson, diff_json
 from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
 from graphdot.drawing.diff import draw_diff
@@ -18,6 +21,7 @@ from graphdot.lsp.commands.arguments import (
     DescribeChangeArgument,
     DiffArgument,
     RenderDiffArgument,
+    SearchDiffArgument,
 )
 from graphdot.lsp.commands.drawing import save_if_asked, supersede
 from graphdot.lsp.commands.exploring import describe_node
@@ -29,14 +33,32 @@ from graphdot.lsp.commands.results import (
     render_result,
     section_json,
 )
+from graphdot.lsp.commands.review_result import ReviewResult, review_result
 from graphdot.lsp.server import Server
 from graphdot.view.diff.merged import REMOVED_PREFIX, MergedMember, merged_graphs
+from graphdot.view.diff.regions import way_to
+from graphdot.view.diff.review import Review, ReviewJson
+from graphdot.view.diff.search import search_both
+from graphdot.view.search import SearchResult
 from graphdot.workspace.history import head_commit, read_committed
 
 
-async def diff_graphs(server: Server, argument: DiffArgument) -> DiffJson:
+async def diff_graphs(server: Server, argument: DiffArgument) -> ReviewJson:
+    review = await _review(server, argument)
+    return await server.background.run(lambda _: review.json())
+
+
+async def review_diff(server: Server, argument: DiffArgument) -> ReviewResult:
+    review = await _review(server, argument)
+    return await server.background.run(lambda _: review_result(review))
+
+
+async def search_diff(server: Server, argument: SearchDiffArgument) -> SearchResult:
     comparison = await _comparison(server, argument, watch=False)
-    return await server.background.run(lambda _: diff_json(comparison))
+    with server.file(argument.uri) as file:
+        known = (await file.current()).analysis
+    new = known if known.model is comparison.new else Analysis(comparison.new)
+    return await server.background.run(lambda _: search_both(comparison, new, argument.query, argument.limit))
 
 
 async def render_diff(server: Server, argument: RenderDiffArgument) -> RenderResult:
@@ -61,11 +83,16 @@ async def describe_change(server: Server, argument: DescribeChangeArgument) -> D
     )
     if description is None:
         return None
-    item = await server.background.run(lambda _: _item(comparison, comparison.new, description["key"]))
-    if item:
-        description["path"] = [item.key]
-        description["sections"][:0] = map(section_json, _sections(item))
+    found = await server.background.run(lambda _: _find(comparison, comparison.new, description["key"]))
+    if found:
+        description["path"] = found[1]
+        description["sections"][:0] = map(section_json, _sections(found[0]))
     return description
+
+
+async def _review(server: Server, argument: DiffArgument) -> Review:
+    comparison = await _comparison(server, argument, watch=False)
+    return kept_on(comparison, Review, partial(analyse, inferrer=server.files.analyser.inferrer))
 
 
 async def _comparison(server: Server, argument: DiffArgument, *, watch: bool) -> Comparison:
@@ -102,29 +129,41 @@ async def _model(server: Server, uri: str, watch: bool) -> Model:
 def _compare(old: Model | str, new: Model, cancel: CancelToken) -> Comparison:
     if isinstance(old, Model):
         return compare(old, new, cancel)
-    with tempfile.TemporaryDirectory(prefix="graphdot-") as folder:
-        return compare(read_committed(new, old, Path(folder)), new, cancel)
+    folder = tempfile.mkdtemp(prefix="graphdot-")
+    try:
+        committed = read_committed(new, old, Path(folder))
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    # The summary reads the files later, so they stay as long as the model does.
+    weakref.finalize(committed, shutil.rmtree, folder, ignore_errors=True)
+    return compare(committed, new, cancel)
 
 
-def _item(comparison: Comparison, model: Model, key: str) -> MergedMember | None:
-    if found := model.find(key):
-        graph, member = found
-        return next((m.item_of.get(member) for m in merged_graphs(comparison) if graph in m.graphs), None)
+def _find(comparison: Comparison, model: Model, key: str) -> tuple[MergedMember, list[str]] | None:
+    """The item that shows a member, and the keys that lead to it."""
+    graph, member = model.find(key) or (None, None)
+    for merged in merged_graphs(comparison):
+        if member and graph in merged.graphs and (item := merged.item_of.get(member)):
+            return item, way_to(comparison, merged, item)
     return None
 
 
 def _describe_removed(comparison: Comparison, key: str) -> Description | None:
-    item = _item(comparison, comparison.old, key.removeprefix(REMOVED_PREFIX))
-    if item is None:
+    old_key = key.removeprefix(REMOVED_PREFIX)
+    found, place = _find(comparison, comparison.old, old_key), comparison.old.find(old_key)
+    if not (found and place):
         return None
-    old = describe(Analysis(comparison.old, pending=True), item.graph, item.member, ROWS)
+    item, path = found
+    old = describe(Analysis(comparison.old, pending=True), *place, ROWS)
     # Its rows must not link: the preview would look their keys up in the new model.
     plain = [Section(s.title, [Row(r.label, r.value, r.detail) for r in s.rows], s.cut) for s in old.sections]
-    return description_json(key, "", [key], Details(old.title, old.subtitle, [*_sections(item), *plain]))
+    return description_json(key, "", path, Details(old.title, old.subtitle, [*_sections(item), *plain]))
 
 
 def _sections(item: MergedMember) -> list[Section]:
-    rows = _rows(item.own, "") if item.own else []
+    rows = [Row("", text) for text in item.remarks]
+    rows += _rows(item.own, "") if item.own else []
     rows += [row for change in item.folded for row in _rows(change, change.name)]
     return [Section("Changes", rows[:ROWS], len(rows) > ROWS)] if rows else []
 

@@ -35,6 +35,8 @@ COMMANDS: Mapping[str, Command[Any]] = {
     "graphdot.listWeights": Command(arguments.WeightsArgument, weights.list_weights),
     "graphdot.describeWeight": Command(arguments.KeyArgument, weights.describe_weight),
     "graphdot.diffGraphs": Command(arguments.DiffArgument, comparing.diff_graphs),
+    "graphdot.reviewDiff": Command(arguments.DiffArgument, comparing.review_diff),
+    "graphdot.searchDiff": Command(arguments.SearchDiffArgument, comparing.search_diff),
     "graphdot.renderDiff": Command(arguments.RenderDiffArgument, comparing.render_diff),
     "graphdot.describeChange": Command(arguments.DescribeChangeArgument, comparing.describe_change),
     "graphdot.extractGraph": Command(arguments.ExtractArgument, extracting.extract_graph),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from graphdot.analysis.diff.change import Change
@@ -28,6 +29,10 @@ class MergedMember:
     rank: float = 0
     # The changes of the constants that are folded into it.
     folded: list[Change] = field(default_factory=list)
+    # Every change that is counted here, renames included. Each is on one item.
+    changes: list[Change] = field(default_factory=list)
+    # What the signature's lines say of it.
+    remarks: list[str] = field(default_factory=list)
     # For each edge that leads here: its source, whether it is a control edge, and which models have it.
     sources: dict[tuple[MergedMember, bool], set[str]] = field(default_factory=dict)
 
@@ -36,7 +41,7 @@ class MergedMember:
         """Empty if no more than its name differs."""
         if self.own and self.own.status != "renamed":
             return self.own.status
-        return "changed" if self.folded else ""
+        return "changed" if self.folded or self.remarks else ""
 
     @property
     def key(self) -> str:
@@ -52,6 +57,7 @@ class Merged:
         new: LabelledGraph | None,
         matching: Matching | None,
         changes: dict[Member, Change],
+        remarks: Mapping[Member, list[str]],
     ) -> None:
         side = new or old
         assert side
@@ -61,6 +67,7 @@ class Merged:
         self._new = new
         self._matching = matching
         self._changes = changes
+        self._remarks = remarks
         members = (member for each in (old, new) if each for member in each.members)
         self.differs = any(member in changes and changes[member].status != "renamed" for member in members)
 
@@ -72,7 +79,18 @@ class Merged:
             self._add(self._new, "new", item_of)
         if self._old:
             self._add(self._old, "old", item_of)
+        for member, item in item_of.items():
+            change = self._changes.get(member)
+            if change and member is (change.new or change.old):
+                item.changes.append(change)
+            item.remarks += self._remarks.get(member, ())
         return item_of
+
+    def find(self, key: str) -> MergedMember | None:
+        """The item that shows the member with this key."""
+        graph = self.graphs[0] if key.startswith(REMOVED_PREFIX) else self.graph
+        member = graph.by_key.get(key.removeprefix(REMOVED_PREFIX))
+        return self.item_of.get(member) if member else None
 
     @lazy
     def items(self) -> list[MergedMember]:
@@ -122,6 +140,10 @@ def merged_graphs(comparison: Comparison) -> list[Merged]:
 
 def _merge(comparison: Comparison) -> list[Merged]:
     changes = {m: change for change in comparison.changes for m in (change.old, change.new) if m}
-    graphs = [Merged(each.old, each.new, each, changes) for each in comparison.matchings]
-    graphs += [Merged(None, side, None, changes) for side in comparison.added_graphs]
-    return graphs + [Merged(side, None, None, changes) for side in comparison.removed_graphs]
+    remarks: dict[Member, list[str]] = {}
+    for change in comparison.signature:
+        if end := change.new or change.old:
+            remarks.setdefault(end.member, []).append(change.text)
+    graphs = [Merged(each.old, each.new, each, changes, remarks) for each in comparison.matchings]
+    graphs += [Merged(None, side, None, changes, remarks) for side in comparison.added_graphs]
+    return graphs + [Merged(side, None, None, changes, remarks) for side in comparison.removed_graphs]

@@ -1,81 +1,84 @@
 """What a picture of two merged graphs shows: the changes, their neighbours, and closed regions."""
 
-from __future__ import annotations
+from collections.abc import Collection, Sequence
 
-import math
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
-
-from graphdot.view.diff.merged import Merged, MergedMember
+from graphdot.analysis.diff.compare import Comparison
+from graphdot.view.diff.grouped import grouping_of
+from graphdot.view.diff.merged import Merged, MergedMember, merged_graphs
+from graphdot.view.diff.units import MAX_OPENED, Unit, stretches, unit_of
 from graphdot.view.partition import Partition
 from graphdot.view.request import BOX_BUDGET, ViewOptions
 
-# A region of more items opens into this many stretches of the flow, not into its items.
-_MAX_OPENED = 48
-_STRETCHES = 12
+# Up to this many changes stand among their neighbours. More are shown in the model's own groups.
+_MAX_UNGROUPED = 12
 # A change with more neighbours than this is a hub, and they tell nothing of where it is.
 _MAX_NEIGHBOURS = 8
 
 
-@dataclass(eq=False)
-class Unit:
-    """One item, a region of them, or a whole graph."""
-
-    key: str
-    items: Sequence[MergedMember]
-    is_region: bool = True
-    # The graph's id, for a whole graph other than the main one.
-    title: str = ""
-    # Only an open region has any.
-    children: list[Unit] = field(default_factory=list)
-
-    def walk(self) -> Iterator[tuple[Unit, Unit]]:
-        """Every unit inside with its parent, parents first."""
-        pending = [(child, self) for child in reversed(self.children)]
-        while pending:
-            unit, parent = pending.pop()
-            yield unit, parent
-            pending += [(child, unit) for child in reversed(unit.children)]
-
-
-def arrange(graphs: Sequence[Merged], options: ViewOptions) -> Unit:
+def arrange(comparison: Comparison, options: ViewOptions) -> Unit:
     """The root, which is not drawn. A function or a subgraph is there only if it differs."""
     root, room = Unit("", []), BOX_BUDGET
+    graphs = merged_graphs(comparison)
     for merged in graphs:
-        wanted = [merged.graph.by_key[key] for key in options.reveal if key in merged.graph.by_key]
-        revealed = {merged.item_of[member] for member in wanted if member in merged.item_of}
-        if merged is not graphs[0] and not (merged.differs or revealed):
+        revealed = {item for key in options.reveal if (item := merged.find(key))}
+        if not (merged is graphs[0] or merged.differs or revealed) or not merged.items:
             continue
-        if not merged.items:
-            continue
-        units = _units(merged.items, revealed, options, max(room, _MAX_OPENED))
+        units = _units(comparison, merged, revealed, options, max(room, MAX_OPENED))
+        _follow_clicks(units, revealed, options)
+        boxes = sum(1 for _ in Unit("", [], children=units).walk())
         if merged is graphs[0]:
             root.children += units
         else:
-            whole = Unit(f"graph|{merged.items[0].key}", merged.items, title=merged.graph.id)
-            is_open = whole.key in options.open or revealed or len(units) <= room
+            whole = Unit(_graph_key(merged), merged.items, title=merged.graph.id)
+            is_open = whole.key in options.open or revealed or boxes <= room
             whole.children = units if is_open and whole.key not in options.closed else []
             root.children.append(whole)
-        room -= len(units)
-    pending = [unit for unit, _ in root.walk()]
-    while pending:
-        unit = pending.pop()
-        if unit.is_region and not unit.title and unit.key in options.open:
-            unit.children = _opened(unit.items)
-            pending += unit.children
+        room -= boxes
     return root
 
 
+def way_to(comparison: Comparison, merged: Merged, item: MergedMember) -> list[str]:
+    """The keys of the frames around an item, outermost first, and its own."""
+    way = [] if merged is merged_graphs(comparison)[0] else [_graph_key(merged)]
+    units = grouping_of(comparison, merged).first_look() if _is_grouped(merged) else []
+    while around := next((unit for unit in units if unit.is_region and item in unit.items), None):
+        way.append(around.key)
+        units = around.parts
+    return [*way, item.key]
+
+
+def _graph_key(merged: Merged) -> str:
+    return f"graph|{merged.items[0].key}"
+
+
+def _follow_clicks(units: Sequence[Unit], revealed: set[MergedMember], options: ViewOptions) -> None:
+    pending = [unit for unit in units if unit.is_region]
+    while pending:
+        unit = pending.pop()
+        if unit.key in options.closed:
+            unit.children = []
+        elif unit.key in options.open or (revealed and not revealed.isdisjoint(unit.items)):
+            unit.children = unit.parts
+        pending += [child for child in unit.children if child.is_region]
+
+
+def _is_grouped(merged: Merged) -> bool:
+    return sum(bool(item.status) for item in merged.items) > _MAX_UNGROUPED
+
+
 def _units(
-    items: list[MergedMember], revealed: set[MergedMember], options: ViewOptions, room: int
+    comparison: Comparison, merged: Merged, revealed: set[MergedMember], options: ViewOptions, room: int
 ) -> list[Unit]:
+    items = merged.items
     if options.collapse == "none":
-        return [_unit([item]) for item in items]
+        return [unit_of([item]) for item in items]
+    if _is_grouped(merged):
+        return grouping_of(comparison, merged).first_look()
     changed = {item for item in items if item.status} | revealed
     for shown in (changed | _neighbours(items, changed), changed):
         if len(shown) <= room and len(units := _with_regions(items, shown)) <= room:
             return units
-    return _opened(items)
+    return stretches(items)
 
 
 def _neighbours(items: list[MergedMember], changed: Collection[MergedMember]) -> set[MergedMember]:
@@ -106,15 +109,4 @@ def _with_regions(items: list[MergedMember], shown: Collection[MergedMember]) ->
         # All that is as far down the flow, and touches nothing on show, is one region.
         head = find(item)
         regions.setdefault(head if item in shown or head in touching else depth[item], []).append(item)
-    return [_unit(found) for found in regions.values()]
-
-
-def _opened(items: Sequence[MergedMember]) -> list[Unit]:
-    size = 1 if len(items) <= _MAX_OPENED else math.ceil(len(items) / _STRETCHES)
-    return [_unit(items[start : start + size]) for start in range(0, len(items), size)]
-
-
-def _unit(items: Sequence[MergedMember]) -> Unit:
-    if len(items) == 1:
-        return Unit(items[0].key, items, is_region=False)
-    return Unit(f"region|{len(items)}|{items[0].key}", items)
+    return [unit_of(found) for found in regions.values()]
