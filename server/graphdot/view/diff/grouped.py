@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from functools import partial
 from itertools import groupby
 
+from graphdot.analysis.diff.change import Change
 from graphdot.analysis.diff.compare import Comparison
 from graphdot.caching import kept_on
 from graphdot.ir.graph import Graph
@@ -112,9 +113,15 @@ class Grouping:
 
 
 def _best_named(merged: Merged) -> Graph:
-    """The new graph, unless a converter has stripped it of the old one's modules."""
+    """The new graph, unless a converter has stripped it of the old one's modules or stacks."""
     old, new = merged.graphs[0], merged.graph
-    return old if old is not new and 2 * _share_in_scopes(new) < _share_in_scopes(old) else new
+    is_stripped = 2 * _share_in_scopes(new) < _share_in_scopes(old)
+    is_small = len(new) <= MAX_OPENED
+    return old if is_stripped or (is_small and not _has_stacks(new) and _has_stacks(old)) else new
+
+
+def _has_stacks(graph: Graph) -> bool:
+    return any(group.kind == "stack" for group in outline_of(graph).root.walk())
 
 
 def _share_in_scopes(graph: Graph) -> float:
@@ -123,8 +130,13 @@ def _share_in_scopes(graph: Graph) -> float:
 
 def _likeness(unit: Unit) -> Counter[Hashable]:
     """Equal for members of a stack that changed in the same way."""
-    changes = (change for item in unit.items for change in item.changes if change.status != "renamed")
+    changes = (change for item in unit.items for change in item.changes if _is_own(change))
     return Counter((change.status, change.op, reasons_key(change.reasons)) for change in changes)
+
+
+def _is_own(change: Change) -> bool:
+    """Whether it is more than a new name, or the result of a change before it."""
+    return change.status in ("added", "removed") or not all(reason.follows for reason in change.reasons)
 
 
 def _said_once(run: list[Unit]) -> list[Unit]:

@@ -30,7 +30,7 @@ class _FirstLook:
     open: tuple[str, ...] = ()
     closed: tuple[str, ...] = ()
     reveal: tuple[str, ...] = ()
-    focus: str | None = None
+    focus: tuple[str, ...] | None = None
     depth: int | None = None
     trace: str = "both"
     include: NodeFilter | None = None
