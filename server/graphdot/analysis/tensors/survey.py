@@ -17,6 +17,7 @@ from graphdot.cancel import NEVER, CancelToken
 from graphdot.errors import FileChanged, UnreadableFile
 from graphdot.ir import elements
 from graphdot.ir.graph import Model
+from graphdot.storage.streams import CHUNK_BYTES
 from graphdot.text.wording import counted
 
 # Takes the bytes that are done, and those in all. It is called for every chunk.
@@ -68,6 +69,8 @@ def bad_weights(
 
 
 def _measure_all(model: Model, cancel: CancelToken, progress: Progress | None) -> Iterator[Surveyed]:
+    # Once glibc has freed a larger block, it keeps the chunks' memory from one tensor to the next.
+    np.empty(8 * CHUNK_BYTES, np.uint8)
     tensors = stored_tensors(model)
     total = sum(stored.bytes or 0 for stored in tensors)
     done = 0
