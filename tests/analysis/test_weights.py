@@ -197,3 +197,20 @@ def test_an_infinity_is_bad_unless_in_a_mask(op, inputs, array, fault):
     ]
     model = graphdot.load(onnx_model(nodes, {"x": [4, 4]}, {"y": None}, {"w": array}, opset=23))
     assert [each.fault for each in bad_weights(model)] == [fault] * bool(fault)
+
+
+def test_a_saved_model_s_variables_come_from_its_checkpoint(tmp_path):
+    tf = pytest.importorskip("tensorflow")
+    arrays = {"kernel": floats(4, 300), "bias": np.float32([1, np.nan])}
+    module = tf.Module()
+    module.held = [tf.Variable(array, name=name) for name, array in arrays.items()]
+    tf.saved_model.save(module, str(tmp_path))
+    found = surveyed(tmp_path)
+    for name, array in arrays.items():
+        assert_describes(found[name].statistics, array)
+        assert (found[name].stored.member.name, found[name].unused) == (name, False)
+        np.testing.assert_array_equal(graphdot.read_weight(tmp_path, name), array)
+    assert [each.stored.name for each in bad_weights(graphdot.load(tmp_path))] == ["bias"]
+    (tmp_path / "variables" / "variables.index").write_bytes(b"")
+    (unread,) = bad_weights(graphdot.load(tmp_path))
+    assert "checkpoint is damaged" in unread.unreadable

@@ -166,6 +166,7 @@ export interface Description {
   problems: Problem[];
   documentation: string;
   hasValues: boolean;
+  hasDistribution: boolean;
 }
 
 export interface Row {

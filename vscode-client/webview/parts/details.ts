@@ -30,7 +30,7 @@ export function details(stage: Stage, navigator: Navigator): HTMLElement {
     const { description } = navigator;
     const comparing = stage.context.baseline !== undefined;
     pane.hidden = !navigator.detailsOpen || !description;
-    measure(!pane.hidden && !comparing && description?.hasValues ? description.key : undefined);
+    measure(!pane.hidden && !comparing && description?.hasDistribution ? description.key : undefined);
     if (!description || JSON.stringify(description) === JSON.stringify(shown)) return;
     fill(pane, ...content(description, navigator, comparing, spread));
     if (description.key !== shown?.key) pane.scrollTop = 0;

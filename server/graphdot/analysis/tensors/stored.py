@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,13 +11,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from graphdot.dialects.registry import dialect_of
-from graphdot.errors import NodeNotFound, UnreadableFile
+from graphdot.errors import FileChanged, NodeNotFound, UnreadableFile
 from graphdot.ir import elements
 from graphdot.ir.attributes import Tensor
 from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member, Node
 from graphdot.ir.tensor_data import RawData, TensorData
-from graphdot.ir.types import dtype_bits
+from graphdot.ir.types import UNKNOWN, dtype_bits
 
 if TYPE_CHECKING:
     from graphdot.ir.elements import Array
@@ -81,8 +82,26 @@ class StoredTensor:
             yield Run(last[-1:], missing)
 
 
+@dataclass(frozen=True, eq=False)
+class StoredVariable(StoredTensor):
+    """A value in a checkpoint. Its `member` is its own node if that is certain, else any of the graph."""
+
+    variable_name: str
+    # Or else why the checkpoint cannot be read.
+    contents: TensorData | str
+
+    @property
+    def name(self) -> str:
+        return self.variable_name
+
+    def data(self) -> TensorData:
+        if isinstance(self.contents, str):
+            raise UnreadableFile(self.contents)
+        return self.contents
+
+
 def stored_tensors(model: Model) -> list[StoredTensor]:
-    """The initializers and constants of every graph, in file order."""
+    """The initializers and constants of every graph in file order, and then the checkpoint's variables."""
     found = []
     for graph in model.graphs:
         literals = (node for node in graph.nodes if node.info.is_literal)
@@ -90,6 +109,26 @@ def stored_tensors(model: Model) -> list[StoredTensor]:
             tensor = member.constant
             if tensor and _is_weight(member, tensor):
                 found.append(StoredTensor(graph, member, tensor))
+    return [*found, *_variables(model)]
+
+
+def _variables(model: Model) -> list[StoredVariable]:
+    dialect, graph = dialect_of(model), model.main
+    if not (dialect.state_files(model) and graph.nodes):
+        return []
+    nodes = {node.name: node for node in graph.nodes if node.info.is_variable}
+    any_node = next((node for node in graph.nodes if not node.info.is_stored), graph.nodes[0])
+    try:
+        variables = dialect.variables(model)
+    except FileChanged:
+        raise
+    except UnreadableFile as error:
+        return [StoredVariable(graph, any_node, Tensor(UNKNOWN), "variables", str(error))]
+    repeats = Counter(variable.name for variable in variables)
+    found = []
+    for key, name, data in variables:
+        unique = name if repeats[name] == 1 else key
+        found.append(StoredVariable(graph, nodes.get(unique, any_node), Tensor(data.type), unique, data))
     return found
 
 
@@ -101,7 +140,9 @@ def _is_weight(member: Member, tensor: Tensor) -> bool:
 
 
 def stored_in(graph: Graph, member: Member) -> StoredTensor | None:
-    """Any constant, even one that is no weight."""
+    """Any constant, even one that is no weight, or a variable that has its values in a checkpoint."""
+    if member.info.is_variable:
+        return next((each for each in _variables(graph.model) if each.member is member), None)
     tensor = member.constant
     return StoredTensor(graph, member, tensor) if tensor else None
 
@@ -112,4 +153,7 @@ def stored_named(graphs: Sequence[Graph], name: str) -> StoredTensor:
         with suppress(NodeNotFound):
             if stored := stored_in(graph, graph.definition(name) or graph.member(name)):
                 return stored
+    for variable in _variables(graphs[0].model):
+        if variable.name == name:
+            return variable
     raise NodeNotFound(f"no weight named {name!r}")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from graphdot.analysis.tensors.statistics import Statistics
-from graphdot.analysis.tensors.stored import StoredTensor
+from graphdot.analysis.tensors.stored import StoredTensor, StoredVariable
 from graphdot.caching import kept_on
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Node
@@ -14,6 +14,9 @@ _MAX_STEPS = 6
 
 def is_unused(stored: StoredTensor) -> bool:
     """No node reads it, here or in a subgraph, and it is no output."""
+    if isinstance(stored, StoredVariable):
+        # Its graph restores and saves it, at the least.
+        return False
     graph = stored.graph
     is_read = not kept_on(graph, _read_symbols).isdisjoint(stored.member.defines)
     return not is_read and stored.tensor.type.size not in kept_on(graph, _block_counts)

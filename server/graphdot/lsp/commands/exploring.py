@@ -3,6 +3,7 @@
 from lsprotocol import types
 
 from graphdot.analysis.weights import first_values, has_values
+from graphdot.dialects.registry import dialect_of
 from graphdot.drawing.options import RenderOptions
 from graphdot.errors import InvalidOption, NodeNotFound
 from graphdot.ide.details import describe
@@ -121,4 +122,6 @@ def _describe_member(
     ]
     description["documentation"] = documentation or (signature.documentation if signature else "")
     description["hasValues"] = bool(tensor and has_values(graph, tensor))
+    has_checkpoint = member.info.is_variable and dialect_of(analysis.model).state_files(analysis.model)
+    description["hasDistribution"] = bool(tensor or has_checkpoint)
     return description

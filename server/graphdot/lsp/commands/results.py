@@ -62,6 +62,7 @@ class Description(TypedDict):
     problems: list[BriefProblem]
     documentation: str
     hasValues: bool
+    hasDistribution: bool
 
 
 class OptionsResult(TypedDict):
@@ -130,6 +131,7 @@ def description_json(key: str, graph_id: str, path: list[str], details: Details)
         "problems": [],
         "documentation": "",
         "hasValues": False,
+        "hasDistribution": False,
     }
 
 
