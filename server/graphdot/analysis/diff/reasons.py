@@ -124,6 +124,8 @@ class Explainer:
         if before and after:
             deviation = self._weights.compare(before, after, is_rewired=True)
             types = before.tensor.type, after.tensor.type
+            if deviation is None and types[0] == types[1]:
+                return Reason("input", text, f"{name}: another constant")
             if deviation is None or deviation.largest is None or deviation.differs:
                 found = weight_reason(name, name, *types, deviation)
                 return found._replace(aspect="input", text=f"{text}, {found.text.removeprefix(f'{name}: ')}")
