@@ -5,11 +5,13 @@ from xml.etree import ElementTree
 
 import pytest
 
+import graphdot
 from graphdot.analysis.analyse import analyse
 from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.picture import draw
 from graphdot.reading.read import read_path
 from tests.support.files import shared
+from tests.support.networks import blocks
 from tests.support.pictures import EXAMPLES
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -64,3 +66,12 @@ def test_graphviz_alone_would_cross_them():
     drawing = draw(analyse(read_path(EXAMPLES / "convnet.onnx")), RenderOptions())
     plain = type(drawing)(drawing.dot, drawing.dot.replace("beside=", "unused="), (), drawing.style)
     assert crossed_titles(plain.converted("svg").content)
+
+
+def test_a_comparisons_titles_are_clear_of_edges():
+    old, new = blocks(6).proto(), blocks(6).proto()
+    for node in new.graph.node:
+        node.op_type = {"Relu": "Tanh", "Add": "Sub"}.get(node.op_type, node.op_type)
+    svg = graphdot.diff(old, new).render().svg
+    assert groups(svg, "cluster")
+    assert crossed_titles(svg) == []

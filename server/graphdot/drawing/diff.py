@@ -8,6 +8,7 @@ import graphviz
 from graphdot.analysis.diff.compare import Comparison
 from graphdot.analysis.diff.listing import SIGNS, summary
 from graphdot.analysis.diff.reasons import op_of
+from graphdot.caching import lazy
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.drawing.index import PictureIndex
 from graphdot.drawing.markup import SMALL, TITLE, line, table
@@ -179,9 +180,24 @@ class _Painter:
         }
         return look | ({"style": "filled,rounded,dashed"} if status == "removed" else {})
 
+    @lazy
+    def _fed_by_sibling(self) -> set[Unit]:
+        fed = set()
+        for source, target in self._edges:
+            around = {source}
+            while source in self._parents:
+                around.add(source := self._parents[source])
+            while target in self._parents and self._parents[target] not in around:
+                target = self._parents[target]
+            fed.add(target)
+        return fed
+
     def _cluster(self, unit: Unit) -> graphviz.Digraph:
         theme, id = self._theme, self._ids[unit]
-        look = {"label": lines(f"− {_label(unit)}"), "labeljust": "l", "id": id, "tooltip": " "}
+        label = table([line(f"− {_label(unit)}", theme.text, None, bold=True)])
+        firsts = [child for child in unit.children if child not in self._fed_by_sibling] or unit.children[:1]
+        look = {"label": label, "labeljust": "l", "id": id, "tooltip": " "}
+        look["beside"] = " ".join(self._ids[first] for first in firsts)
         fill = mix(theme.background, theme.line, theme.tint)
         return graphviz.Digraph(
             f"cluster_{id}",
