@@ -17,7 +17,7 @@ from graphdot.analysis.analyse import analyse
 from graphdot.analysis.shapes import Inferrer
 from graphdot.inference.engine import Inference
 from graphdot.inference.facts import contradicts
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.ir.problems import Problem
 from graphdot.ir.types import Shape
 from graphdot.reading.read import read_message, read_path

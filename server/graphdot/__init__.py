@@ -12,9 +12,8 @@ from graphdot.errors import (
     OutputExists,
     UnreadableFile,
 )
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Declared, Node
-from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
 
 __all__ = [

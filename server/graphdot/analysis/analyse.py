@@ -10,8 +10,8 @@ from graphdot.errors import InvalidOption
 from graphdot.inference.engine import Inference
 from graphdot.inference.pins import NO_PINS, Pins
 from graphdot.ir.analysis import Analysis
+from graphdot.ir.graph import Model
 from graphdot.ir.members import Node
-from graphdot.ir.model import Model
 from graphdot.ir.problems import SEVERITIES
 
 

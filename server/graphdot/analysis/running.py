@@ -2,9 +2,8 @@
 
 from collections.abc import Collection
 
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Node
-from graphdot.ir.model import Model
 
 
 def running_nodes(model: Model, signatures: Collection[str]) -> list[tuple[Graph, Node]]:

@@ -12,8 +12,8 @@ from graphdot.inference.engine import Frameworks, Inference, ShapeEngine
 from graphdot.inference.inputs import dimension_names, no_such, resolve_pins
 from graphdot.inference.pins import NO_PINS, Pins
 from graphdot.ir.analysis import Run
+from graphdot.ir.graph import Model
 from graphdot.ir.members import Member
-from graphdot.ir.model import Model
 from graphdot.ir.types import Shape
 
 

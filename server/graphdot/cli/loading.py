@@ -12,7 +12,7 @@ from graphdot.cli.terminal import FAILED, progress, report_failure, report_note
 from graphdot.errors import GraphDotError, InvalidOption
 from graphdot.inference.pins import Pins
 from graphdot.ir.analysis import Analysis
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.reading.read import read_path
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from graphdot.drawing.output import FORMATS, Drawing, format_for
 from graphdot.drawing.saving import check_destination, save_picture
 from graphdot.errors import GraphDotError, InvalidOption
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 
 
 def add_picture_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,9 +12,8 @@ from graphdot.dialects.text_form import TextForm
 from graphdot.errors import UnreadableFile
 from graphdot.inference.engine import Frameworks, ShapeEngine
 from graphdot.ir.attributes import Attribute, Tensor
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member, Node
-from graphdot.ir.model import Model
 from graphdot.ir.part import Part
 from graphdot.ir.problems import Problem
 from graphdot.ir.scaling import Scaling

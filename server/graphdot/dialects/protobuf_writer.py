@@ -7,7 +7,7 @@ from typing import Literal
 from graphdot.dialects.base import Written
 from graphdot.dialects.manifest import PROTOBUF_TEXT_SUFFIXES
 from graphdot.errors import InvalidOption
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.protobuf import encoding
 from graphdot.protobuf.pieces import Draft, Piece
 

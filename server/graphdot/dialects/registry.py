@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from graphdot.dialects.base import Dialect
 from graphdot.dialects.manifest import Manifest
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 
 # The folders. Where the clues of two fit a file, the earlier one has it.
 NAMES = (

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from graphdot.cancel import CancelToken
 from graphdot.ir.faults import SyntaxFault
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Node
-from graphdot.ir.model import Model
 from graphdot.ir.signature import AttributeSpec, OpSignature
 from graphdot.protobuf.completion import CompletionContext, CompletionRules, context_at
 from graphdot.protobuf.containers import Container

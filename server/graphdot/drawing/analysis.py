@@ -3,7 +3,7 @@
 from graphdot.analysis.analyse import analyse
 from graphdot.drawing.options import RenderOptions
 from graphdot.ir.analysis import Analysis
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 
 
 def analysis_for(model: Model, options: RenderOptions) -> Analysis:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from graphdot.drawing.output import FORMATS
 from graphdot.errors import InvalidOption, OutputExists, UnreadableFile
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.reading.files import would_harm
 from graphdot.reading.read import read_path
 from graphdot.storage.writing import is_stream, write_file

@@ -6,9 +6,8 @@ from typing import Literal, NamedTuple
 
 from graphdot.ide.snapshot import Snapshot
 from graphdot.ide.targets import function_at, target_at
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Declared, Member, Node
-from graphdot.ir.model import Model
 from graphdot.text.span import Span
 
 

@@ -6,7 +6,7 @@ from graphdot.dialects.naming import Naming
 from graphdot.dialects.registry import dialect_of
 from graphdot.dialects.text_form import TextForm
 from graphdot.ir.analysis import Analysis
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.reading.document import TextDocument
 from graphdot.text.buffer import Buffer
 from graphdot.text.edits import Edit

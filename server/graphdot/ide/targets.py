@@ -4,9 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from graphdot.ir.graph import Graph, Value
+from graphdot.ir.graph import Graph, Model, Value
 from graphdot.ir.members import Declared, Mark, Member, Node
-from graphdot.ir.model import Model
 from graphdot.text.span import Span
 
 

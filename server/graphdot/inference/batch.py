@@ -7,9 +7,8 @@ from collections.abc import Mapping, Sequence
 
 from graphdot.ir.analysis import Batch
 from graphdot.ir.cost_rule import Dims
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member, Node
-from graphdot.ir.model import Model
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.types import Dim, Shape, ValueType
 

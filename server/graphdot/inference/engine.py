@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 
 from graphdot.cancel import CancelToken
 from graphdot.ir.analysis import Batch, DataSize, DeclaredSize, Run
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member
-from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem
 from graphdot.ir.types import Shape, ValueType
 

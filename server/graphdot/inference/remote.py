@@ -15,9 +15,8 @@ from graphdot.inference.engine import Inference, ShapeEngine
 from graphdot.inference.explain import Found, explain
 from graphdot.inference.messages import GraphSpec, InferenceReply, PlainType
 from graphdot.ir.analysis import DataSize, DeclaredSize, Run
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Declared, Member, Node, Segment
-from graphdot.ir.model import Model
 from graphdot.ir.types import Shape, ValueType
 from graphdot.protobuf.members import FromSource
 from graphdot.workers.supervisor import Worker, WorkerError

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from google.protobuf.message import EncodeError
 
 from graphdot.errors import UnreadableFile
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.protobuf import wire
 from graphdot.protobuf.containers import Container, Decoded, Located
 from graphdot.protobuf.schema import Proto, message_type

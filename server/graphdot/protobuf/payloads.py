@@ -3,9 +3,8 @@
 from google.protobuf import text_format
 
 from graphdot.errors import UnreadableFile
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member
-from graphdot.ir.model import Model
 from graphdot.protobuf.schema import Proto
 from graphdot.storage.streams import Stream
 

@@ -5,7 +5,7 @@ import re
 from google.protobuf import text_format
 
 from graphdot.errors import UnreadableFile
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 
 _OMITTED = re.compile(r'^( *)omitted \{\n *offset: \d+\n *length: (\d+)\n *field: "(\w+)"\n *\}$', re.M)
 

@@ -12,7 +12,7 @@ from graphdot.caching import lazy
 from graphdot.dialects.manifest import PROTOBUF_TEXT_SUFFIXES
 from graphdot.dialects.text_form import Syntax, TextForm
 from graphdot.errors import NotAGraph, UnreadableFile
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.ir.problems import Problem, syntax_problem
 from graphdot.limits import MAX_TEXT_BYTES, text_too_large
 from graphdot.protobuf.layout import Place

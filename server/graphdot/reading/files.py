@@ -6,7 +6,7 @@ from pathlib import Path
 
 from graphdot.dialects.registry import MANIFESTS, dialect_of, load
 from graphdot.errors import UnreadableFile
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.limits import MAX_TEXT_BYTES, text_too_large
 from graphdot.reading.binary import identify
 from graphdot.reading.document import TextDocument

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from graphdot.dialects.registry import dialect_of, load
 from graphdot.errors import UnreadableFile
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.protobuf.binary import serialized
 from graphdot.protobuf.schema import Proto
 from graphdot.reading.binary import BINARY_CLUES

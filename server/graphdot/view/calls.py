@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from graphdot.caching import lazy
-from graphdot.ir.graph import Graph, Value
+from graphdot.ir.graph import Graph, Model, Value
 from graphdot.ir.members import Node
-from graphdot.ir.model import Model
 from graphdot.ir.op_info import BodyPorts, OpInfo
 
 # An exporter's function for one operator has about this many ops at most, with its special cases.

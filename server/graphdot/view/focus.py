@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from graphdot.errors import InvalidOption, NodeNotFound
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member
-from graphdot.ir.model import Model
 from graphdot.view.calls import Calls
 from graphdot.view.folding import Folding, Origin
 from graphdot.view.grouping.scopes import without_echoes

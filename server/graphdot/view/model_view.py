@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from graphdot.caching import kept_on
 from graphdot.errors import NodeNotFound
-from graphdot.ir.graph import Graph, Value
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Graph, Model, Value
 from graphdot.text.wording import first_few
 from graphdot.view.calls import Calls, Site
 from graphdot.view.focus import find_focus

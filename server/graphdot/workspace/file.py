@@ -13,7 +13,7 @@ from graphdot.dialects.registry import dialect_of
 from graphdot.errors import UnreadableFile
 from graphdot.inference.pins import NO_PINS, Pins
 from graphdot.ir.analysis import Analysis
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.reading.document import TextDocument
 from graphdot.reading.read import read_path, with_companion
 from graphdot.storage.versions import Stamp, stamp

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from graphdot.dialects.registry import dialect_of
 from graphdot.errors import UnreadableFile
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.reading.read import read_path
 from graphdot.storage.paths import is_lfs_pointer
 

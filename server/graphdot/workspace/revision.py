@@ -13,7 +13,7 @@ from graphdot.errors import InvalidOption
 from graphdot.inference.engine import Inference
 from graphdot.inference.pins import NO_PINS, Pins
 from graphdot.ir.analysis import Analysis
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.ir.problems import Problem
 from graphdot.workspace.background import Background, Shared
 from graphdot.workspace.settings import Settings

@@ -10,7 +10,7 @@ from graphdot.analysis.checks.names import check_colocation, check_duplicates, c
 from graphdot.analysis.checks.ops import check_ops
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.dialects.registry import dialect_of
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.ir.problems import Problem, syntax_problem
 from graphdot.limits import MAX_PROBLEMS
 from graphdot.text.span import Span

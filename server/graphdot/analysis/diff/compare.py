@@ -16,9 +16,8 @@ from graphdot.analysis.diff.weights import WeightChange, WeightComparer
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.dialects.registry import dialect_of
 from graphdot.errors import InvalidOption
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member, Node
-from graphdot.ir.model import Model
 from graphdot.text.wording import counted
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from graphdot.analysis.diff.matching import Matching
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.text.wording import cut
 
 _LONGEST_SHOWN = 80

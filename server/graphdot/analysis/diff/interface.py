@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from graphdot.dialects.registry import dialect_of
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Declared, Member, Node
-from graphdot.ir.model import Model
 from graphdot.ir.types import UNKNOWN, ValueType
 
 

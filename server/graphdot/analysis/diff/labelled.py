@@ -9,9 +9,8 @@ from typing import NamedTuple
 from graphdot.analysis.diff.traits import TensorDigest, TraitReader, Traits
 from graphdot.caching import lazy
 from graphdot.cancel import CancelToken
-from graphdot.ir.graph import Graph, Value
+from graphdot.ir.graph import Graph, Model, Value
 from graphdot.ir.members import Declared, Member, Node
-from graphdot.ir.model import Model
 
 # In place of a slot, for the inputs whose order means nothing.
 CONTROL, CAPTURE = -1, -2

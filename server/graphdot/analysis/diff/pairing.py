@@ -8,8 +8,7 @@ from graphdot.analysis.diff.attempts import match
 from graphdot.analysis.diff.labelled import LabelledGraph
 from graphdot.analysis.diff.matching import Matching
 from graphdot.cancel import CancelToken
-from graphdot.ir.graph import Graph
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Graph, Model
 
 _NUMBERS = re.compile(r"_?\d+")
 

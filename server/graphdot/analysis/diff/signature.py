@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from graphdot.analysis.diff.interface import End, Signature, first_type, signatures
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Declared, Node
-from graphdot.ir.model import Model
 from graphdot.ir.types import Dim, ValueType
 from graphdot.text.wording import first_few
 

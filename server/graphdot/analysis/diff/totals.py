@@ -13,8 +13,8 @@ from graphdot.analysis.costs.wording import flops_text
 from graphdot.analysis.diff.compare import Comparison
 from graphdot.analysis.running import running_nodes
 from graphdot.ir.analysis import Analysis
+from graphdot.ir.graph import Model
 from graphdot.ir.members import Node
-from graphdot.ir.model import Model
 from graphdot.ir.types import dtype_bits
 from graphdot.text.wording import first_few
 

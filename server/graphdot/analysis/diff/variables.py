@@ -8,7 +8,7 @@ from graphdot.analysis.diff.weights import WeightComparer
 from graphdot.dialects.base import Variable
 from graphdot.dialects.registry import dialect_of
 from graphdot.errors import FileChanged, UnreadableFile
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.ir.tensor_data import digest
 from graphdot.storage.streams import Stream
 from graphdot.text.wording import numbered

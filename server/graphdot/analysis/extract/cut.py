@@ -5,9 +5,8 @@ from contextlib import suppress
 
 from graphdot.errors import InvalidGraph, InvalidOption, NodeNotFound
 from graphdot.ir.analysis import Analysis
-from graphdot.ir.graph import Graph, Value
+from graphdot.ir.graph import Graph, Model, Value
 from graphdot.ir.members import Declared, Member, Node, Ref
-from graphdot.ir.model import Model
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.part import Part
 from graphdot.text.spelling import closest

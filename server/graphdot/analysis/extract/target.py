@@ -8,7 +8,7 @@ from graphdot.cancel import CancelToken
 from graphdot.dialects.base import Writer, Written
 from graphdot.dialects.registry import dialect_of
 from graphdot.errors import GraphDotError, InvalidOption, OutputExists
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.ir.part import Part
 from graphdot.reading.files import would_harm
 from graphdot.storage.writing import transaction

@@ -12,7 +12,7 @@ from graphdot.analysis.running import running_nodes
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.errors import InvalidOption, UnreadableFile
 from graphdot.ir.analysis import Analysis
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.ir.problems import Problem, problem_at
 from graphdot.reading.files import graph_file
 from graphdot.reading.read import read_path

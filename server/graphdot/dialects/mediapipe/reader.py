@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from graphdot.dialects.steps import Step, StreamEnd, name_marks, read_options
+from graphdot.ir.graph import Model
 from graphdot.ir.members import GraphBody, Mark, Member, Ref, Segment
-from graphdot.ir.model import Model
 from graphdot.ir.stated import StatedValue
 from graphdot.protobuf.build import string_value
 from graphdot.protobuf.schemaless import scalar_text

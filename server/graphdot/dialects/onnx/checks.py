@@ -14,9 +14,8 @@ from graphdot.dialects.onnx.tensor_checks import tensor_complaint
 from graphdot.dialects.onnx.values import fitting_type
 from graphdot.dialects.reporting import definition_around, report
 from graphdot.ir.attributes import item_kind
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member, Node, Ref, Segment
-from graphdot.ir.model import Model
 from graphdot.ir.problems import Finding, Problem, Severity, defined_again, problem_at
 from graphdot.protobuf.schema import Proto, as_text
 from graphdot.text.wording import quoted

@@ -14,9 +14,8 @@ from graphdot.dialects.onnx.signatures import newest_opset
 from graphdot.dialects.text_form import TextForm
 from graphdot.inference.engine import Frameworks, ShapeEngine
 from graphdot.ir.attributes import Tensor
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member, Node
-from graphdot.ir.model import Model
 from graphdot.ir.scaling import Scaling
 from graphdot.ir.signature import OpSignature, OpText
 from graphdot.ir.tensor_data import TensorData

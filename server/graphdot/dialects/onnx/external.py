@@ -6,9 +6,8 @@ from pathlib import Path
 from graphdot.caching import kept_on
 from graphdot.errors import UnreadableFile
 from graphdot.ir.attributes import Payload, Tensor, item_kind
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member, Node, Segment
-from graphdot.ir.model import Model
 from graphdot.storage.paths import beside, is_lfs_pointer
 from graphdot.storage.streams import Stream
 

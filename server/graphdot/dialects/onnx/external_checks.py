@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from graphdot.cancel import CancelToken
 from graphdot.dialects.onnx.external import external_file, external_tensors
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.ir.problems import Problem, problem_at
 from graphdot.text.wording import counted, quoted
 

@@ -10,8 +10,8 @@ from graphdot.dialects.onnx.nodes import OnnxNode, OnnxValue, call_name
 from graphdot.dialects.onnx.schema import message_type
 from graphdot.dialects.onnx.signatures import canonical_domain
 from graphdot.dialects.onnx.values import read_attribute, read_sparse_tensor, read_tensor
+from graphdot.ir.graph import Model
 from graphdot.ir.members import DeclaredRole, GraphBody, GraphKind, Member, Node, Ref
-from graphdot.ir.model import Model
 from graphdot.ir.signature import AttributeSpec, OpSignature, Parameter
 from graphdot.ir.stated import StatedValue
 from graphdot.protobuf.blocks import Matched

@@ -6,7 +6,7 @@ from graphdot.dialects.onnx.reader import LAYOUT, READERS
 from graphdot.dialects.onnx.schema import message_type
 from graphdot.dialects.text_form import Editable, PagedForm, Syntax, TextForm, node_block, required_inputs
 from graphdot.ir.attributes import item_kind
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.ir.signature import AttributeSpec, OpSignature
 from graphdot.protobuf import binary
 from graphdot.protobuf.completion import CompletionRules, Word

@@ -8,7 +8,7 @@ from graphdot.dialects.onnx.draft import draft
 from graphdot.dialects.onnx.external import external_stream
 from graphdot.dialects.onnx.values import read_tensor
 from graphdot.dialects.protobuf_writer import check_suffix, encoded, notation_for, written
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.ir.part import Part
 from graphdot.protobuf import encoding, wire
 from graphdot.protobuf.pieces import Piece

@@ -12,7 +12,7 @@ from graphdot.dialects.tensorflow.saved_model import checkpoint_files
 from graphdot.dialects.tensorflow.schema import message_type
 from graphdot.dialects.tensorflow.values import dtype_name, read_shape
 from graphdot.errors import UnreadableFile
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.ir.tensor_data import RawData
 from graphdot.ir.types import ValueType
 from graphdot.storage.streams import Stream

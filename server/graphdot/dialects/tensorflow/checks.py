@@ -9,9 +9,8 @@ from graphdot.dialects.reporting import report
 from graphdot.dialects.tensorflow import devices
 from graphdot.dialects.tensorflow.signatures import find_signature, removal
 from graphdot.ir.attributes import item_kind
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Node, Segment
-from graphdot.ir.model import Model
 from graphdot.ir.problems import Finding, Problem, Severity
 from graphdot.ir.types import dtype_bits
 from graphdot.protobuf.tensor_sizes import amount_held

@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from graphdot.errors import UnreadableFile
+from graphdot.ir.graph import Model
 from graphdot.ir.members import Member, Node
-from graphdot.ir.model import Model
 
 # Ops whose inputs after the first are weights.
 _WEIGHTED_OPS = frozenset(

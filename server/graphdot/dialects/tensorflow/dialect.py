@@ -16,9 +16,8 @@ from graphdot.dialects.tensorflow.signatures import find_signature, op_names
 from graphdot.dialects.text_form import TextForm
 from graphdot.inference.engine import Frameworks, ShapeEngine
 from graphdot.ir.attributes import Tensor
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member
-from graphdot.ir.model import Model
 from graphdot.ir.signature import OpSignature, OpText
 from graphdot.ir.tensor_data import TensorData
 from graphdot.protobuf import binary

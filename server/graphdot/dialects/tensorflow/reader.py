@@ -8,8 +8,8 @@ from graphdot.dialects.tensorflow.nodes import TensorflowNode, parse_ref
 from graphdot.dialects.tensorflow.schema import message_type
 from graphdot.dialects.tensorflow.signatures import read_signature
 from graphdot.dialects.tensorflow.values import dtype_name, read_shape
+from graphdot.ir.graph import Model
 from graphdot.ir.members import DeclaredRole, GraphBody, GraphContext, Member, Ref
-from graphdot.ir.model import Model
 from graphdot.ir.signature import OpSignature
 from graphdot.ir.stated import StatedValue
 from graphdot.ir.types import UNKNOWN, ValueType

@@ -4,7 +4,7 @@ import glob
 from pathlib import Path
 
 from graphdot.dialects.tensorflow.manifest import SAVED_MODEL_FILES
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.storage.versions import FileVersion
 
 _DATA_FOLDERS = ("variables", "assets")

@@ -8,7 +8,7 @@ from graphdot.dialects.protobuf_writer import NOTATIONS, check_suffix, encoded, 
 from graphdot.dialects.tensorflow.draft import draft
 from graphdot.dialects.tensorflow.manifest import SAVED_MODEL_FILES
 from graphdot.dialects.tensorflow.saved_model import replaced_files
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.ir.part import Part
 from graphdot.protobuf.encoding import Encoder
 from graphdot.protobuf.pieces import Draft

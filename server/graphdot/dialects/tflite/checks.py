@@ -7,9 +7,8 @@ from graphdot.dialects.tflite.flatbuffer import Extent
 from graphdot.dialects.tflite.members import stated_type
 from graphdot.dialects.tflite.tensors import Contents
 from graphdot.ir.attributes import Tensor
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Node
-from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem, problem_at
 from graphdot.ir.types import ValueType, dtype_bits, format_shape
 from graphdot.text.wording import counted, quoted

@@ -8,9 +8,8 @@ from graphdot.dialects.tflite.members import Operator
 from graphdot.dialects.tflite.shape_rules import Known, product
 from graphdot.inference.counts import LONGEST_SHAPE, is_from_data, size_stems
 from graphdot.ir.analysis import DataSize
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member
-from graphdot.ir.model import Model
 from graphdot.ir.types import ValueType
 
 # The data decides the first size of their first output.

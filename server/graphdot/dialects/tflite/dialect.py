@@ -11,9 +11,8 @@ from graphdot.dialects.tflite.checks import check_calls, check_dtypes, check_ord
 from graphdot.dialects.tflite.signatures import find_signature, op_names
 from graphdot.inference.engine import Frameworks, ShapeEngine
 from graphdot.ir.attributes import Attribute, Tensor
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member
-from graphdot.ir.model import Model
 from graphdot.ir.signature import OpSignature, OpText
 from graphdot.ir.tensor_data import TensorData
 from graphdot.storage.sources import Source

@@ -23,9 +23,8 @@ from graphdot.inference.engine import Inference, ShapeEngine
 from graphdot.inference.explain import Found, explain
 from graphdot.inference.facts import contradicts
 from graphdot.ir.analysis import Run
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Declared, Member
-from graphdot.ir.model import Model
 from graphdot.ir.problems import Problem, problem_at
 from graphdot.ir.types import Shape, ValueType, format_shape
 from graphdot.text.wording import quoted

@@ -10,7 +10,7 @@ from graphdot.dialects.tflite.scopes import op_name
 from graphdot.dialects.tflite.signatures import find_signature, op_names
 from graphdot.dialects.tflite.tensors import Contents, stored_tensor
 from graphdot.ir.attributes import Attribute, Tensor, item_kind
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import (
     Declared,
     DeclaredRole,
@@ -23,7 +23,6 @@ from graphdot.ir.members import (
     Ref,
     Segment,
 )
-from graphdot.ir.model import Model
 from graphdot.ir.op_info import UNKNOWN_OP, OpInfo
 from graphdot.ir.signature import OpSignature, Parameter
 from graphdot.ir.stated import StatedValue

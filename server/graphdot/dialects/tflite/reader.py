@@ -12,8 +12,8 @@ from graphdot.dialects.tflite.options import builtin_attributes, custom_attribut
 from graphdot.dialects.tflite.schema import ENUMS
 from graphdot.dialects.tflite.tensors import Contents, bytes_tensor, read_type, stored_tensor, with_blocks
 from graphdot.ir.attributes import Attribute, Tensor
+from graphdot.ir.graph import Model
 from graphdot.ir.members import Member
-from graphdot.ir.model import Model
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.limits import MAX_LOADED_TENSOR_BYTES
 from graphdot.storage.sources import Source

@@ -8,8 +8,7 @@ from graphdot.dialects.tflite.members import Operator, TensorValue
 from graphdot.dialects.tflite.tensors import Contents
 from graphdot.ir.attributes import Attribute, Scalar, Tensor, item_kind
 from graphdot.ir.elements import as_float32
-from graphdot.ir.graph import Graph
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.quantization import Quantization
 from graphdot.ir.types import ValueType
 from graphdot.protobuf.tokens import escape

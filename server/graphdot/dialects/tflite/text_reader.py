@@ -11,8 +11,8 @@ from graphdot.dialects.tflite.members import Operator, Subgraph, TensorValue, mo
 from graphdot.dialects.tflite.tensors import Contents, stored_tensor
 from graphdot.dialects.tflite.text import is_written_out
 from graphdot.ir.attributes import Attribute, FunctionRef, Tensor
+from graphdot.ir.graph import Model
 from graphdot.ir.members import Mark, Member
-from graphdot.ir.model import Model
 from graphdot.ir.quantization import Quantization
 from graphdot.ir.types import ValueType
 from graphdot.protobuf.build import string_value

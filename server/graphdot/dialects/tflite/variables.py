@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from graphdot.dialects.tflite.members import stated_type
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member, Node
-from graphdot.ir.model import Model
 from graphdot.ir.types import UNKNOWN, ValueType
 
 

@@ -14,8 +14,7 @@ from graphdot.dialects.tflite.reader import OMITTED, Stored
 from graphdot.dialects.tflite.schema import SCALARS, TABLES
 from graphdot.dialects.tflite.state import with_state
 from graphdot.errors import InvalidOption
-from graphdot.ir.graph import Graph, Value
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Graph, Model, Value
 from graphdot.ir.part import Part, called_functions
 from graphdot.ir.types import ValueType
 from graphdot.storage.streams import Stream

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from graphdot.cancel import CancelToken
 from graphdot.dialects.triton.reader import Configuration
-from graphdot.ir.graph import Graph
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.problems import Problem, Severity, problem_at
 from graphdot.protobuf.schemaless import scalar, scalar_text
 from graphdot.protobuf.tokens import parse_integer

@@ -15,7 +15,7 @@ from graphdot.drawing.diff import draw_diff
 from graphdot.errors import InvalidOption, UnreadableFile
 from graphdot.ide.details import Details, Row, Section, describe
 from graphdot.ir.analysis import Analysis
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.lsp.commands.arguments import (
     DescribeArgument,
     DescribeChangeArgument,

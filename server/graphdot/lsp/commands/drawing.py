@@ -12,7 +12,7 @@ from graphdot.errors import GraphDotError
 from graphdot.inference.inputs import open_dimensions
 from graphdot.inference.pins import Pins
 from graphdot.ir.analysis import Analysis
-from graphdot.ir.model import Model
+from graphdot.ir.graph import Model
 from graphdot.ir.problems import Problem
 from graphdot.lsp.commands.arguments import FileArgument, NoArgument, PinArgument, RenderArgument
 from graphdot.lsp.commands.results import KeyedProblem, OptionsResult, RenderResult, TextResult, render_result

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from graphdot.caching import kept_on
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member
-from graphdot.ir.model import Model
 from graphdot.text.wording import cut_start, first_few
 from graphdot.view.groups import Group
 from graphdot.view.model_view import ModelView

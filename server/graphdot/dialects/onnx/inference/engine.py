@@ -11,9 +11,8 @@ from graphdot.dialects.onnx.reader import ModelBody
 from graphdot.errors import UnreadableFile
 from graphdot.inference.remote import PATIENCE_SECONDS, RemoteEngine
 from graphdot.ir.attributes import Payload
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member
-from graphdot.ir.model import Model
 from graphdot.storage.streams import Stream
 from graphdot.workers.supervisor import Worker
 

@@ -12,9 +12,8 @@ from graphdot.dialects.onnx.syntax.parser import parse_onnx_text
 from graphdot.dialects.onnx.text_forms import required_outputs
 from graphdot.dialects.text_form import Editable, Syntax, TextForm, required_inputs, with_text
 from graphdot.ir.attributes import item_kind
-from graphdot.ir.graph import Graph
+from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Node
-from graphdot.ir.model import Model
 from graphdot.ir.signature import AttributeSpec, OpSignature
 from graphdot.protobuf.build import build_with_faults
 from graphdot.protobuf.completion import CompletionContext, Wanted
