@@ -7,7 +7,8 @@ from tests.support.fusions import blocks
 
 
 def test_the_review_leads_into_the_picture(window):
-    old = window.write("unfused.onnx", blocks(fused=False).SerializeToString())
+    # The list of files holds only the rows in sight, so the name sorts before those of earlier tests.
+    old = window.write("00_unfused.onnx", blocks(fused=False).SerializeToString())
     new = window.write("fused.onnx", blocks(fused=True, input_name="rows").SerializeToString())
     window.preview(new)
     window.command("GraphDot: Compare with…")

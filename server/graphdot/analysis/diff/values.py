@@ -83,7 +83,9 @@ class RealValues:
         for stored in self.data.arrays():
             array = as_array(stored.tobytes(), self.unpacked) if self.unpacked else stored
             for offset in range(0, len(array), _PIECE):
-                piece = array[offset : offset + _PIECE].astype(np.float64)
+                # A signalling NaN would warn.
+                with np.errstate(invalid="ignore"):
+                    piece = array[offset : offset + _PIECE].astype(np.float64)
                 yield self.scales.applied(piece, start, self.shape) if self.scales else piece
                 start += len(piece)
 
