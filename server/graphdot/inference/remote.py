@@ -155,7 +155,7 @@ def _encode(segment: Segment) -> _EncodedSegment:
         shared = (member.name, member.defines, refs, tuple(member.uses))
         if isinstance(member, Node):
             # In a text, nodes that differ only in their names share the message that holds the rest.
-            message = member.source.remainder.message if isinstance(member, FromSource) else member.proto
+            message = member.record.remainder.message if isinstance(member, FromSource) else member.proto
             rows.append((message.SerializeToString(), "node", *shared, member.op, member.domain, None))
             info = member.info
             is_mentioned = bool(member.bodies) or info.is_input or (info.is_literal and _is_external(member))

@@ -13,6 +13,7 @@ from graphdot.caching import lazy
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.op_info import UNKNOWN_OP, OpInfo
 from graphdot.ir.signature import OpSignature
+from graphdot.ir.source import SourceFrame
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.text.span import Span
 
@@ -250,6 +251,11 @@ class Node(Member):
     def states_scope(self) -> bool:
         """False where an empty `scope` means that the file does not say, as after a fusion."""
         return True
+
+    @property
+    def source(self) -> tuple[SourceFrame, ...]:
+        """The Python that made it: the user's innermost frame first, and none of the framework's own."""
+        return ()
 
     @property
     def given_name(self) -> str:

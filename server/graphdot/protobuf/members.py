@@ -12,22 +12,22 @@ from graphdot.text.span import Span
 class FromSource(Member):
     """A member that is one message of the file."""
 
-    source: MessageSource
+    record: MessageSource
 
     @property
     def extent(self) -> Span | None:
-        return self.source.extent
+        return self.record.extent
 
     @lazy
     def _proto(self) -> Any:
-        return self.source.message
+        return self.record.message
 
     @property
     def proto(self) -> Any:
         return self._proto
 
     def string_marks(self, role: MarkRole, field_name: str) -> list[Mark]:
-        strings = self.source.field.all(field_name, "string") if self.source.field else ()
+        strings = self.record.field.all(field_name, "string") if self.record.field else ()
         return [Mark(role, string.content, index) for index, string in enumerate(strings)]
 
 

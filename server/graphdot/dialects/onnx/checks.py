@@ -48,7 +48,7 @@ class _OnnxSummary:
             assert isinstance(node, OnnxNode)
             kind = (node.op, id(node.attributes))
             if (alike := sound.get(kind)) is None:
-                message = node.source.remainder.message
+                message = node.record.remainder.message
                 alike = self.ops.setdefault((node.domain, node.op, message.overload), [])
                 findings = [*_check_attributes(node, message), *_check_tensor_attributes(graph, node)]
                 self.findings += findings

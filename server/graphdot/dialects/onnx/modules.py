@@ -9,6 +9,7 @@ from typing import NamedTuple
 # PyTorch's exporter lists a node's modules here, each by its full path, and the node's own name last.
 SCOPES_KEY = "pkg.torch.onnx.name_scopes"
 CLASSES_KEY = "pkg.torch.onnx.class_hierarchy"
+TRACE_KEY = "pkg.torch.onnx.stack_trace"
 # What it records for a node that one of its own passes made.
 _NO_MODULE = "_empty_nn_module_stack"
 

@@ -16,10 +16,12 @@ from graphdot.dialects.onnx.signatures import (
     op_names,
 )
 from graphdot.dialects.onnx.values import read_attribute, read_type
+from graphdot.dialects.stack_traces import user_frames
 from graphdot.ir.attributes import Attribute, Tensor, item_kind
 from graphdot.ir.members import Declared, DeclaredRole, G, GraphBody, GraphContext, Mark, Node
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.signature import OpSignature
+from graphdot.ir.source import SourceFrame
 from graphdot.ir.types import ValueType
 from graphdot.protobuf.blocks import Matched
 from graphdot.protobuf.containers import Located, MessageSource
@@ -45,7 +47,7 @@ class OnnxNode(FromSource, Node):
         name: str,
         op: str,
     ) -> None:
-        self.source = source
+        self.record = source
         self.name = name
         self.op = op
         self.inputs = inputs
@@ -56,9 +58,9 @@ class OnnxNode(FromSource, Node):
     @property
     def domain(self) -> str:  # type: ignore[override]
         # Searching a node's text is far cheaper than parsing it.
-        if isinstance(self.source, Matched) and "domain" not in self.source.text:
+        if isinstance(self.record, Matched) and "domain" not in self.record.text:
             return ""
-        return canonical_domain(as_text(self.source.remainder.message.domain))
+        return canonical_domain(as_text(self.record.remainder.message.domain))
 
     @property
     def info(self) -> OpInfo:
@@ -86,7 +88,7 @@ class OnnxNode(FromSource, Node):
 
     @property
     def attributes(self) -> Mapping[str, Attribute]:
-        remainder = self.source.remainder
+        remainder = self.record.remainder
         if remainder.derived is None:
             remainder.derived = {as_text(a.name): read_attribute(a) for a in remainder.message.attribute}
         attributes: Mapping[str, Attribute] = remainder.derived
@@ -94,7 +96,7 @@ class OnnxNode(FromSource, Node):
 
     @property
     def doc(self) -> str:
-        return as_text(self.source.remainder.message.doc_string)
+        return as_text(self.record.remainder.message.doc_string)
 
     @property
     def scope(self) -> tuple[str, ...]:
@@ -111,6 +113,15 @@ class OnnxNode(FromSource, Node):
         return modules.named(self.name, self.defines) is not None or self._recorded_modules() is not None
 
     @property
+    def source(self) -> tuple[SourceFrame, ...]:
+        message = self.record.remainder.message
+        for entry in message.metadata_props:
+            if entry.key == modules.TRACE_KEY:
+                return user_frames(as_text(entry.value))
+        # The older exporter writes it there, when it is told to be verbose.
+        return user_frames(as_text(message.doc_string))
+
+    @property
     def given_name(self) -> str:
         return modules.given_name(self.name)
 
@@ -120,9 +131,9 @@ class OnnxNode(FromSource, Node):
         return "_Grad/" in self.name or self.info.is_training
 
     def _recorded_modules(self) -> modules.Modules | None:
-        if isinstance(self.source, Matched) and modules.SCOPES_KEY not in self.source.text:
+        if isinstance(self.record, Matched) and modules.SCOPES_KEY not in self.record.text:
             return None
-        entries = self.source.remainder.message.metadata_props
+        entries = self.record.remainder.message.metadata_props
         if not entries:
             return None
         scopes = classes = ""
@@ -153,7 +164,7 @@ class OnnxNode(FromSource, Node):
         marks = self.string_marks("name", "name") + self.string_marks("op", "op_type")
         marks += self.string_marks("input", "input") + self.string_marks("output", "output")
         for attribute in (
-            Located(self.proto, self.source.field).each("attribute") if self.source.field else ()
+            Located(self.proto, self.record.field).each("attribute") if self.record.field else ()
         ):
             name = as_text(attribute.message.name)
             marks += filter(None, [mark("attribute", attribute.syntax("name"), name)])
@@ -187,7 +198,7 @@ class OnnxNode(FromSource, Node):
         if not graph.root.body.functions:
             return ()
         function = graph.function(
-            call_name(self.domain, self.op, as_text(self.source.remainder.message.overload))
+            call_name(self.domain, self.op, as_text(self.record.remainder.message.overload))
         )
         return [("", function)] if function else ()
 
@@ -213,7 +224,7 @@ class OnnxValue(FromSource, Declared):
     """A ValueInfoProto: a graph's input or output, or a note on the type of another value."""
 
     def __init__(self, source: MessageSource, role: DeclaredRole, name: str) -> None:
-        self.source = source
+        self.record = source
         self.role = role
         self.name = name
         self.defines = (name,) if role == "input" else ()
@@ -221,7 +232,7 @@ class OnnxValue(FromSource, Declared):
 
     @lazy
     def _type(self) -> ValueType:
-        return read_type(self.source.remainder.message.type)
+        return read_type(self.record.remainder.message.type)
 
     @property
     def type(self) -> ValueType:

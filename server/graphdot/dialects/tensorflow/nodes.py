@@ -55,7 +55,7 @@ class TensorflowNode(FromSource, Node):
     is_read_by_name = True
 
     def __init__(self, source: MessageSource, name: str, op: str, inputs: tuple[str, ...]) -> None:
-        self.source = source
+        self.record = source
         self.name = name
         self.op = op
         self.inputs = inputs
@@ -88,7 +88,7 @@ class TensorflowNode(FromSource, Node):
 
     @property
     def attributes(self) -> Mapping[str, Attribute]:
-        remainder = self.source.remainder
+        remainder = self.record.remainder
         if remainder.derived is None:
             remainder.derived = read_attributes(remainder.message.attr)
         attributes: Mapping[str, Attribute] = remainder.derived
@@ -102,7 +102,7 @@ class TensorflowNode(FromSource, Node):
 
     @property
     def device(self) -> str:
-        return str(self.source.remainder.message.device)
+        return str(self.record.remainder.message.device)
 
     @property
     def constant(self) -> Tensor | None:
@@ -112,7 +112,7 @@ class TensorflowNode(FromSource, Node):
     @property
     def marks(self) -> Sequence[Mark]:
         marks = [mark for role in ("name", "op", "input", "device") for mark in self.string_marks(role, role)]
-        fields = self.source.field.children if self.source.field else ()
+        fields = self.record.field.children if self.record.field else ()
         for name, entry in entries_by_key(fields, "attr").items():
             marks += _attribute_marks(name, entry)
         return marks
