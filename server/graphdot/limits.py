@@ -15,6 +15,8 @@ MAX_LOADED_TENSOR_BYTES = 1024
 MAX_PROBLEMS = 1000
 # A fault that more nodes than this share, such as an unknown op type, is reported on the first only.
 MAX_REPORTED_EACH = 3
+# How long a run of a model may take, unless the user allows more.
+RUN_SECONDS = 600.0
 
 
 def too_deep() -> UnreadableFile:

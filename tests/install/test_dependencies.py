@@ -16,7 +16,8 @@ def imported(path):
 
 def test_the_server_imports_just_what_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    requirements = [*project["dependencies"], *project["optional-dependencies"]["tensorflow"]]
+    extras = project["optional-dependencies"]
+    requirements = [*project["dependencies"], *extras["tensorflow"], *extras["run"]]
     declared = {re.match(r"[\w-]+", line)[0].replace("-", "_") for line in requirements}
     used = {name for path in (ROOT / "server").rglob("*.py") for name in imported(path)}
     used -= {*sys.stdlib_module_names, "graphdot"}

@@ -35,6 +35,10 @@ class Process:
         threading.Thread(target=self._run, args=(command, environment, started), daemon=True).start()
         started.wait()
 
+    @property
+    def pid(self) -> int | None:
+        return self._popen.pid if self._popen else None
+
     def stop(self) -> None:
         """Ends it on purpose, so that a call that is under way fails and is not tried again."""
         self.replies.put(("error", "it was stopped"))

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,6 +30,9 @@ _BLAMED_AT_MOST = 1024
 # TensorFlow takes seconds to import, and far longer from a cold disk.
 _START_SECONDS = 90.0
 
+# Is told the process's id and the step that it is on, many times a second. If it raises, the process ends.
+Watch = Callable[[int, bytes | None], None]
+
 
 class WorkerError(GraphDotError):
     """The worker's function raised, or its process ended."""
@@ -37,6 +40,10 @@ class WorkerError(GraphDotError):
 
 class WorkerTimeout(WorkerError):
     """The deadline passed, and the process was ended."""
+
+
+class WorkerCrash(WorkerError):
+    """The process ended by itself."""
 
 
 class WorkerUnavailable(WorkerError):
@@ -111,10 +118,25 @@ class Worker:
         If the process ends, a new one tries again. A step (see steps.py) that hangs, or that crashes again,
         is then left out.
         """
+        return self._in_turn(lambda: self._keep_trying(function, arguments, deadline, cancel), cancel)
+
+    def call_once(
+        self, function: str, *arguments: Any, deadline: float, cancel: CancelToken, watch: Watch
+    ) -> Any:
+        """Like `call`, for work that is too dear to try again."""
+        request = self._request(function, arguments, deadline)
+        return self._in_turn(lambda: self._try(request, deadline, cancel, watch), cancel)
+
+    def close(self) -> None:
+        """Like `stop`, for a worker that will not be called again."""
+        atexit.unregister(self.stop)
+        self.stop()
+
+    def _in_turn(self, attempt: Callable[[], _Reply], cancel: CancelToken) -> Any:
         while not self._turn.acquire(timeout=_POLL_SECONDS):
             cancel.check()
         try:
-            status, result, _ = self._keep_trying(function, arguments, deadline, cancel)
+            status, result, _ = attempt()
         finally:
             self._turn.release()
         cancel.check()
@@ -122,8 +144,8 @@ class Worker:
             return result
         if status == "late":
             raise WorkerTimeout(f"{self.title} did not finish within {result:g} s")
-        failure = {"missing": WorkerUnavailable, "os": WorkerOSError}.get(status, WorkerError)
-        raise failure(f"{self.title} failed: {' '.join(str(result).split())}")
+        failure = {"missing": WorkerUnavailable, "os": WorkerOSError, "ended": WorkerCrash}
+        raise failure.get(status, WorkerError)(f"{self.title} failed: {' '.join(str(result).split())}")
 
     def stop(self) -> None:
         """Ends the process now. A later call starts another."""
@@ -162,7 +184,9 @@ class Worker:
             if fatal_steps > _FATAL_STEPS_PER_CALL:
                 return reply
 
-    def _try(self, request: bytes, deadline: float, cancel: CancelToken) -> _Reply:
+    def _try(
+        self, request: bytes, deadline: float, cancel: CancelToken, watch: Watch | None = None
+    ) -> _Reply:
         process = self._process
         if process is None or process.ended:
             process = self._process = Process(self.title, self._command, self._environment)
@@ -171,7 +195,7 @@ class Worker:
             if started.status != "ok":
                 return started
             cancel.check()
-        reply = self._exchange(process, request, deadline, cancel)
+        reply = self._exchange(process, request, deadline, cancel, watch)
         if process.step is None or cancel.cancelled:
             return reply
         step, since = process.step
@@ -182,17 +206,28 @@ class Worker:
     def _request(self, function: str, arguments: Any, deadline: float) -> bytes:
         return pickle.dumps((function, arguments, deadline, self._fatal_steps.current()), protocol=4)
 
-    def _exchange(self, process: Process, request: bytes, deadline: float, cancel: CancelToken) -> _Reply:
+    def _exchange(
+        self,
+        process: Process,
+        request: bytes,
+        deadline: float,
+        cancel: CancelToken,
+        watch: Watch | None = None,
+    ) -> _Reply:
         process.requests.put(request)
         expiry = time.monotonic() + deadline
         try:
             while time.monotonic() < expiry:
                 if cancel.cancelled:
                     expiry = min(expiry, time.monotonic() + self._patience)
+                reply = None
                 with contextlib.suppress(queue.Empty):
                     reply = _Reply(*process.replies.get(timeout=_POLL_SECONDS))
-                    if reply.status != "asking":
-                        return reply
+                if watch and process.pid:
+                    watch(process.pid, process.step[0] if process.step else None)
+                if reply and reply.status != "asking":
+                    return reply
+                if reply:
                     process.requests.put(pickle.dumps(not cancel.cancelled, protocol=4))
         except BaseException:
             self.stop()

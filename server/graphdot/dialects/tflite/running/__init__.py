@@ -1,0 +1,1 @@
+"""Runs a TensorFlow Lite model in LiteRT."""
