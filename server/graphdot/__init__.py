@@ -2,7 +2,7 @@
 
 from graphdot.api import Picture, check, costs, extract, load, render
 from graphdot.api_diff import Diff, diff
-from graphdot.api_queries import find, read_weight, shapes, weights
+from graphdot.api_queries import find, read_weight, shapes, source_lines, weights
 from graphdot.drawing.edge import Edge
 from graphdot.errors import (
     GraphDotError,
@@ -40,5 +40,6 @@ __all__ = [
     "read_weight",
     "render",
     "shapes",
+    "source_lines",
     "weights",
 ]

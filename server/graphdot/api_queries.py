@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from graphdot.analysis.inferred import Shapes
     from graphdot.analysis.tensors.report import Weight
     from graphdot.ir.elements import Array
+    from graphdot.source.report import SourceLine
 
 _InputShapes = Mapping[str, str | Sequence[int | None]]
 
@@ -55,6 +57,27 @@ def read_weight(source: object, name: str, graph: Graph | None = None) -> Array:
     from graphdot.analysis.tensors.stored import stored_named
 
     return read_array(stored_named([graph] if graph else load(source).graphs, name))
+
+
+def source_lines(
+    source: object,
+    *,
+    roots: Sequence[str | os.PathLike[str]] = (),
+    path_map: Mapping[str, str | os.PathLike[str]] | None = None,
+    input_shapes: _InputShapes | None = None,
+    dims: Mapping[str, int] | None = None,
+) -> list[SourceLine]:
+    """The lines of Python that made a model, each with its place now, its nodes, shapes and cost.
+
+    Their files are looked for under `roots`, by default the current folder, and in this environment.
+    """
+    from graphdot.source import report
+    from graphdot.source.finder import search_places
+    from graphdot.source.locator import Locator
+
+    folders = [roots] if isinstance(roots, str | os.PathLike) else roots
+    locator = Locator(search_places(folders, path_map or {}))
+    return report.source_lines(_inferred(source, input_shapes, dims), locator)
 
 
 def _inferred(source: object, input_shapes: _InputShapes | None, dims: Mapping[str, int] | None) -> Analysis:

@@ -11,6 +11,8 @@ export type ToWebview =
   | { type: "context"; context: Context }
   | { type: "changed"; reason: ChangeReason }
   | { type: "cursor"; position: Position; typing: boolean }
+  | { type: "pythonLine"; source: string; line: number }
+  | { type: "goToSource" }
   | { type: "progress"; id: number; percentage: number }
   | { type: "response"; id: number; result?: unknown; error?: Failure };
 
@@ -26,6 +28,8 @@ export interface Requests {
   readValues: { params: { key: string }; result: Values };
   listWeights: { params: object; result: Weights };
   describeWeight: { params: { key: string }; result: WeightDetails };
+  goToSource: { params: { key: string; frame: number; options: Options }; result: unknown };
+  locateLine: { params: { source: string; line: number; options: Options }; result: LineBoxes | null };
   pin: { params: Pins; result: unknown };
   extract: { params: Part & { options: Options }; result: unknown };
   export: { params: { format: ExportFormat; options: Options }; result: unknown };
@@ -167,6 +171,22 @@ export interface Description {
   documentation: string;
   hasValues: boolean;
   hasDistribution: boolean;
+  source: SourceRow[];
+}
+
+/** A frame of the Python that made a node or a group. */
+export interface SourceRow {
+  place: string;
+  function: string;
+  text: string;
+  state: "current" | "moved" | "outdated" | "unverified" | "ambiguous" | "missing";
+  remark: string;
+}
+
+export interface LineBoxes {
+  /** For each box of a line of Python, the keys of the groups around it and then its own. */
+  paths: string[][];
+  key: string;
 }
 
 export interface Row {

@@ -37,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
     compare: (target) => previews.compare(asUri(target)),
     compareWithHead: (target) => previews.compare(asUri(target), HEAD),
     openAsText: (target) => textViews.open(asUri(target) ?? previews.activeUri),
+    goToSource: () => previews.goToSource(),
     setUp: () => installer.installServer(),
     installTensorflow: () => installer.installTensorflow(),
     restart: () => server.restart(),

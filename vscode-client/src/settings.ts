@@ -23,6 +23,15 @@ export function serverSettings(foundTensorflow: string | undefined) {
   return {
     diagnostics: { ignore: settings.get<string[]>("diagnostics.ignore", []) },
     companion: settings.get<string>("companion") || undefined,
+    source: {
+      annotate: settings.get("source.annotate", true),
+      pathMap: Object.fromEntries(
+        Object.entries(settings.get<Record<string, string>>("source.pathMap", {})).map(([prefix, folder]) => [
+          prefix,
+          folder.replace(/^\$\{workspaceFolder\}/, "."),
+        ]),
+      ),
+    },
     tensorflow: {
       python: interpreterSetting("tensorflow.python") ?? foundTensorflow,
       opLibraries: settings.get<string[]>("tensorflow.opLibraries", []).flatMap((one) => resolve(one) ?? []),

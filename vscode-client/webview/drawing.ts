@@ -97,6 +97,12 @@ export class Drawing {
       this.svg.querySelector(`#${CSS.escape(edge.id)}`)?.classList.add("linked");
   }
 
+  /** The boxes that the line under the cursor made. */
+  markLine(boxes: Placed[]): void {
+    for (const marked of this.svg.querySelectorAll(".of-line")) marked.classList.remove("of-line");
+    for (const box of boxes) box.element.classList.add("of-line");
+  }
+
   private edgesOf(box: Placed) {
     return this.picture.edges.filter(({ from, to }) => from === box.id || to === box.id);
   }

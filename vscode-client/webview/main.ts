@@ -12,6 +12,7 @@ import type { Context } from "../shared/protocol";
 import { element } from "./dom";
 import { listenForGestures } from "./gestures";
 import { listen, loadState, saveState } from "./host";
+import { LineSelection } from "./lineSelection";
 import { Navigator } from "./navigator";
 import { announcer } from "./parts/announcer";
 import { banners } from "./parts/banners";
@@ -30,14 +31,16 @@ import { FIRST_VIEW, theme } from "./state";
 /** Panning moves the camera on every frame, and saving it that often would flood the host. */
 const SAVE_PAUSE_MS = 100;
 
-let preview: { stage: Stage; navigator: Navigator } | undefined;
+let preview: ReturnType<typeof build> | undefined;
 
 listen((message) => {
   if (message.type === "context") {
     preview ??= build({ ...message.context, server: { state: "starting", message: "" } });
     preview.stage.setContext(message.context);
   } else if (message.type === "cursor")
-    void preview?.navigator.followCursor(message.position, message.typing);
+    void preview?.navigator.follow({ position: message.position }, message.typing);
+  else if (message.type === "pythonLine") void preview?.lines.follow(message.source, message.line);
+  else if (message.type === "goToSource") preview?.navigator.goToSource();
   else if (message.reason === "shapes") void preview?.stage.showAgainWhenIdle();
   else void preview?.stage.show();
 });
@@ -69,7 +72,7 @@ function build(context: Context) {
 
   keepState(stage, navigator);
   followTheme(stage);
-  return { stage, navigator };
+  return { stage, navigator, lines: new LineSelection(stage, navigator) };
 }
 
 function keepState(stage: Stage, navigator: Navigator): void {

@@ -1,4 +1,4 @@
-import type { Description, Position, Target } from "../shared/protocol";
+import type { Description, Target } from "../shared/protocol";
 import type { Drawing, Placed } from "./drawing";
 import { request, showSource } from "./host";
 import type { Stage } from "./stage";
@@ -42,7 +42,9 @@ export class Navigator {
     if (signal.aborted) return;
     this.description = description;
     this.setDetailsOpen(openDetails || this.detailsOpen);
+    const isPlaced = ["current", "moved"].includes(description?.source[0]?.state ?? "");
     if (description?.range) showSource(description.range, focusText);
+    else if (focusText && isPlaced) this.goToSource();
   }
 
   clear(): void {
@@ -66,9 +68,9 @@ export class Navigator {
   }
 
   /** Typing only moves the selection among the boxes on show, since opening more would draw unsaved text. */
-  async followCursor(position: Position, typing: boolean): Promise<void> {
+  async follow(target: Target, typing = false): Promise<void> {
     const signal = this.begin();
-    const description = await this.describe({ position }, signal);
+    const description = await this.describe(target, signal);
     if (!description || (typing && !this.boxOf(description))) return;
     await this.reach(description, signal);
     if (!typing) this.arrive(signal);
@@ -88,6 +90,12 @@ export class Navigator {
     else if (box.open !== null) void this.toggle(box);
     else if (box.graphs[0] !== undefined) this.showGraph(box.graphs[0]);
     else void this.select(box, true, true);
+  }
+
+  /** Opens the Python of the selection. Frame 0 is the innermost. */
+  goToSource(frame = 0): void {
+    const key = this.description?.key ?? "";
+    void request("goToSource", { key, frame, options: this.stage.options });
   }
 
   showGraph(graph: string): void {

@@ -14,6 +14,7 @@ from graphdot.ir.graph import Graph
 from graphdot.ir.members import Declared, Node
 from graphdot.ir.problems import Problem
 from graphdot.ir.quantization import Quantization
+from graphdot.ir.source import SourceFrame
 from graphdot.ir.types import Dim, ValueType
 from graphdot.text.buffer import Buffer
 
@@ -25,7 +26,17 @@ if TYPE_CHECKING:
 ScopePaths = Callable[[Graph], Mapping[Node, str]]
 
 
-class ProblemJson(TypedDict):
+class FrameJson(TypedDict):
+    file: str
+    line: int
+    function: str
+
+
+class _Source(TypedDict, total=False):
+    source: list[FrameJson]
+
+
+class ProblemJson(_Source):
     severity: str
     code: str
     message: str
@@ -65,6 +76,7 @@ class NodeJson(CostJson, _NodePlace):
     name: str
     op: str
     scope: str
+    source: list[FrameJson]
     inputs: list[str]
     outputs: list[ValueJson]
     attributes: dict[str, Plain]
@@ -96,6 +108,8 @@ def problem_json(text: Buffer | None, problem: Problem) -> ProblemJson:
     line, column = (
         (n + 1 for n in text.position(problem.span.start)) if text and problem.span else (None, None)
     )
+    frames = problem.member.source if isinstance(problem.member, Node) else ()
+    source = _Source(source=list(map(frame_json, frames))) if frames else _Source()
     return {
         "severity": problem.severity,
         "code": problem.code,
@@ -103,7 +117,12 @@ def problem_json(text: Buffer | None, problem: Problem) -> ProblemJson:
         "node": problem.member.label if problem.member else None,
         "line": line,
         "column": column,
+        **source,
     }
+
+
+def frame_json(frame: SourceFrame) -> FrameJson:
+    return {"file": frame.file, "line": frame.line, "function": frame.function}
 
 
 def model_json(analysis: Analysis, costs: Costs, scope_paths: ScopePaths) -> ModelJson:
@@ -167,6 +186,7 @@ def _node(analysis: Analysis, costs: Costs, graph: Graph, node: Node, scope: str
         "name": node.name,
         "op": node.op,
         "scope": scope,
+        "source": list(map(frame_json, node.source)),
         "inputs": list(node.inputs),
         "outputs": outputs,
         "attributes": {name: _strict(attribute.plain) for name, attribute in node.attributes.items()},

@@ -21,7 +21,7 @@ def text_line(path: str, found: ProblemJson) -> str:
     place = [found["line"], found["column"]] if found["line"] else [found["node"]]
     where = ":".join(map(str, filter(None, [path, *place])))
     severity = coloured(found["severity"], found["severity"])
-    return f"{printable(where)}: {severity}: {printable(found['message'])} [{found['code']}]"
+    return f"{printable(where)}: {severity}: {printable(found['message'] + _origin(found))} [{found['code']}]"
 
 
 def github_line(path: str, found: ProblemJson) -> str:
@@ -83,7 +83,13 @@ def _location(path: str, found: ProblemJson | None) -> dict[str, object]:
 
 def _message(found: ProblemJson) -> str:
     """In a binary file, the node's name is the only place there is."""
-    return f"{found['node']}: {found['message']}" if found["node"] and not found["line"] else found["message"]
+    place = f"{found['node']}: " if found["node"] and not found["line"] else ""
+    return place + found["message"] + _origin(found)
+
+
+def _origin(found: ProblemJson) -> str:
+    frames = found.get("source")
+    return f" (exported from {frames[0]['file']}:{frames[0]['line']})" if frames else ""
 
 
 def _relative(path: str) -> str:

@@ -19,6 +19,7 @@ _COMMANDS = {
     "check": "report what is wrong with models",
     "inspect": "list models' inputs, outputs, ops and costs",
     "find": "list the nodes and values that match a query",
+    "source": "list the lines of Python that made a model, with their shapes and costs",
     "weights": "list models' weights with their ranges, NaNs, duplicates and unused ones",
     "diff": "list the nodes and weights that differ between two models",
     "extract": "write the part between chosen tensors as a model of its own",

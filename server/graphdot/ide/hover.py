@@ -72,6 +72,11 @@ def _explain(analysis: Analysis, target: Target, documentation: Documentation) -
 def _member(analysis: Analysis, graph: Graph, member: Member) -> str:
     details = describe(analysis, graph, member, _ROWS)
     blocks = [f"**{plain(details.subtitle)}** {code(details.title)}", *map(_section, details.sections)]
+    if isinstance(member, Node) and member.source:
+        # An editor shows only the first lines. Finding the file would hold up the hover.
+        frame = member.source[0]
+        place = code(f"{frame.file_name}:{frame.line}")
+        blocks.insert(1, f"**Exported from** {place} {code(frame.text)}".strip())
     if graph.model is not analysis.model and graph.model.path:
         blocks.append(f"Defined in {code(graph.model.path.name)}")
     if analysis.pending:

@@ -25,6 +25,10 @@ class Capabilities:
         self.applies_edits = bool(get("workspace.apply_edit"))
         self.related_information = bool(get("text_document.publish_diagnostics.related_information"))
         self.refreshes_hints = bool(get("workspace.inlay_hint.refresh_support"))
+        self.registers_documents = all(
+            get(f"text_document.{feature}.dynamic_registration")
+            for feature in ("synchronization", "hover", "inlay_hint")
+        )
         self.progress = bool(get("window.work_done_progress"))
         self.hover_formats: Sequence[str] = get("text_document.hover.content_format") or ()
         self.completion_formats: Sequence[str] = (

@@ -20,6 +20,7 @@ from graphdot.lsp.capabilities import Capabilities
 from graphdot.lsp.collector import Collector
 from graphdot.lsp.convert import Mapper, path_of
 from graphdot.lsp.protocol import Protocol, tolerant_converter
+from graphdot.lsp.python_link import PythonLink
 from graphdot.reading.document import MalformedText
 from graphdot.text.buffer import Buffer
 from graphdot.workspace.background import Background
@@ -45,6 +46,7 @@ class Server(LanguageServer):
         )
         self.capabilities = Capabilities(types.ClientCapabilities())
         self.files = Workspace(self)
+        self.python = PythonLink(self)
         # For requests that look at a whole graph. Some of these threads only wait for Graphviz.
         self.background = Background("request", 4)
         self.collector = Collector()
@@ -79,13 +81,22 @@ class Server(LanguageServer):
             self.protocol.notify("graphdot/graphChanged", {"uri": uri, "reason": reason})
         if reason == "shapes":
             self.collector.tidy()
-            if file.uri and self.capabilities.refreshes_hints:
-                self.workspace_inlay_hint_refresh(None)
+        is_source_stale = reason != "edited" and bool(self.python.documents) and self.python.follows(file)
+        if is_source_stale or (reason == "shapes" and file.uri):
+            self.refresh_hints()
+
+    def refresh_hints(self) -> None:
+        if self.capabilities.refreshes_hints:
+            self.workspace_inlay_hint_refresh(None)
 
     def released(self, file: File) -> None:
         self.collector.sweep_soon()
+        if self.python.follow(file, None):
+            self.refresh_hints()
 
     def diagnosed(self, file: File, outcome: Analysis | UnreadableFile) -> None:
+        if isinstance(outcome, Analysis) and self.python.follow(file, outcome.model):
+            self.refresh_hints()
         if file.uri and file.document:
             mapper = self.mapper(file.document.text)
             diagnostics = [self.diagnostic(mapper, problem, file.uri) for problem in _problems(outcome)]

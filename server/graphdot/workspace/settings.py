@@ -14,6 +14,9 @@ class Settings:
     companion: str = ""
     tensorflow_python: str | None = None
     op_libraries: tuple[str, ...] = ()
+    annotates_source: bool = True
+    # Each the start of a recorded path, and the folder that stands for it.
+    source_path_map: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def from_json(cls, settings: Mapping[str, Any]) -> "Settings":
@@ -23,6 +26,8 @@ class Settings:
             _string(settings, "companion"),
             _string(settings, "tensorflow.python") or None,
             _strings(settings, "tensorflow.opLibraries"),
+            annotates_source=_is_on(settings, "source.annotate"),
+            source_path_map=_pairs(settings, "source.pathMap"),
         )
 
 
@@ -45,3 +50,17 @@ def _strings(settings: Mapping[str, Any], key: str) -> tuple[str, ...]:
     if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
         raise InvalidOption(f"the setting {key} must be a list of strings")
     return tuple(values)
+
+
+def _is_on(settings: Mapping[str, Any], key: str) -> bool:
+    value = _find(settings, key)
+    if not isinstance(value, bool | None):
+        raise InvalidOption(f"the setting {key} must be true or false")
+    return value is not False
+
+
+def _pairs(settings: Mapping[str, Any], key: str) -> tuple[tuple[str, str], ...]:
+    values = _find(settings, key) or {}
+    if not isinstance(values, Mapping) or not all(isinstance(value, str) for value in values.values()):
+        raise InvalidOption(f"the setting {key} must be an object of strings")
+    return tuple(values.items())

@@ -17,7 +17,9 @@ import { previewSettings } from "../settings";
 import { isAllowed, NEEDS_TRUST } from "./baseline";
 import { exportPicture } from "./export";
 import { extractPart } from "./extract";
+import { goToSource } from "./goToSource";
 import type { PinStore } from "./pins";
+import { PythonCursor } from "./pythonCursor";
 import { Redraws } from "./redraws";
 import { SourceLink } from "./sourceLink";
 
@@ -44,6 +46,7 @@ export class Preview implements vscode.Disposable {
   private readonly isEditor: boolean;
   private readonly id = randomUUID();
   private readonly source: SourceLink;
+  private readonly python: PythonCursor;
   private readonly redraws: Redraws;
   private readonly pending = new Map<number, vscode.CancellationTokenSource>();
   private readonly subscriptions: vscode.Disposable;
@@ -76,6 +79,9 @@ export class Preview implements vscode.Disposable {
       }
     },
     describeWeight: (params, token) => this.execute("describeWeight", params, token),
+    goToSource: (wanted) =>
+      goToSource(this.server, this.uri, wanted, (file, line) => this.python.show(file, line)),
+    locateLine: (params, token) => this.execute("locateLine", params, token),
     pin: (pins) => this.pins.set(this.uri, pins),
     extract: (part) => extractPart(this.server, this.uri, part),
     export: (params) =>
@@ -95,8 +101,12 @@ export class Preview implements vscode.Disposable {
     this.source = new SourceLink(uri, panel, (position, typing) =>
       this.post({ type: "cursor", position, typing }),
     );
+    this.python = new PythonCursor(panel, (source, line) => {
+      if (!baseline) this.post({ type: "pythonLine", source, line });
+    });
     this.subscriptions = vscode.Disposable.from(
       this.source,
+      this.python,
       this.redraws,
       panel.webview.onDidReceiveMessage((message: ToHost) => void this.receive(message)),
       server.onStatus(() => this.sendContext()),
@@ -113,6 +123,11 @@ export class Preview implements vscode.Disposable {
   /** The files that the server watches for it. */
   get files(): vscode.Uri[] {
     return this.baseline && this.baseline !== HEAD ? [this.uri, vscode.Uri.parse(this.baseline)] : [this.uri];
+  }
+
+  /** Of whatever is selected, which only the webview knows. */
+  goToSource(): void {
+    this.post({ type: "goToSource" });
   }
 
   dispose(): void {

@@ -1,9 +1,10 @@
 import * as vscode from "vscode";
-import { activeFile, fileName, hasTextExtension, sameUri } from "../documents";
+import { activeFile, fileName, hasTextExtension, isGraphDocument, sameUri } from "../documents";
 import { EDITORS } from "../formats";
 import { showInfo } from "../notifications";
 import type { Server } from "../server/server";
 import { chooseBaseline, comparisonTitle, isAllowed, NEEDS_TRUST } from "./baseline";
+import { goToSource, showBeside } from "./goToSource";
 import { loadPage } from "./page";
 import { PinStore } from "./pins";
 import { Preview, type Subject } from "./preview";
@@ -92,6 +93,19 @@ export class Previews implements vscode.Disposable {
     const viewColumn = earlier?.panel.viewColumn ?? vscode.ViewColumn.Active;
     this.createPanel(comparisonTitle(uri, baseline), { viewColumn }, { uri, baseline });
     earlier?.panel.dispose();
+  }
+
+  /** From the selection of the active preview, or from the cursor in a model's text. */
+  async goToSource(): Promise<void> {
+    const preview = [...this.all].find(({ panel }) => panel.active);
+    const editor = vscode.window.activeTextEditor;
+    if (preview) preview.goToSource();
+    else if (editor && isGraphDocument(editor.document)) {
+      const { line, character } = editor.selection.active;
+      await goToSource(this.server, editor.document.uri, { position: { line, character } }, (file, at) =>
+        showBeside(editor.viewColumn, file, at),
+      );
+    } else void showInfo("Select a node of a model first, to go to its source.");
   }
 
   dispose(): void {

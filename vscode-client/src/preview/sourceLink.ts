@@ -4,7 +4,7 @@ import type { Position, Range } from "../../shared/protocol";
 import { sameUri } from "../documents";
 
 /** Holding an arrow key asks about the line where it stops, not about each one on the way. */
-const CURSOR_PAUSE_MS = 80;
+export const CURSOR_PAUSE_MS = 80;
 
 /** Ties a preview to the cursor in its text, in both directions. */
 export class SourceLink implements vscode.Disposable {

@@ -4,8 +4,13 @@ import { probe, type Python } from "./probe";
 
 /** The interpreter chosen in Microsoft's Python extension, if that is installed and the choice runs. */
 export async function chosenPython(resource?: vscode.Uri): Promise<Python | undefined> {
-  const chosen = (await environments())?.getActiveEnvironmentPath(resource);
-  return chosen && probe(chosen.path);
+  const chosen = await chosenPath(resource);
+  return chosen === undefined ? undefined : probe(chosen);
+}
+
+/** The path of that interpreter, or of its environment, which may not exist. */
+export async function chosenPath(resource?: vscode.Uri): Promise<string | undefined> {
+  return (await environments())?.getActiveEnvironmentPath(resource).path;
 }
 
 export async function onPythonChosen(listener: () => void): Promise<vscode.Disposable | undefined> {

@@ -7,6 +7,7 @@ import type { Stage } from "../stage";
 import type { Focus } from "../state";
 import { distribution } from "./histogram";
 import { problemRow } from "./problems";
+import { sourceFrames } from "./source";
 
 /** How far "Nearby" reaches at first. The banner can then change it. */
 const NEARBY_STEPS = 2;
@@ -45,7 +46,7 @@ function content(
   comparing: boolean,
   spread: HTMLElement,
 ): Child[] {
-  const { key, title, subtitle, range, sections, problems, documentation, hasValues } = description;
+  const { key, title, subtitle, range, sections, problems, documentation, hasValues, source } = description;
   const focus = (name: string, label: string, trace: Focus["trace"], depth?: number) =>
     button("tool", () => navigator.setFocus({ key, label: title, trace, depth }), icon(name), label);
   return [
@@ -53,7 +54,8 @@ function content(
       "header",
       {},
       element("div", "names", element("h2", {}, title), element("p", "subtitle", subtitle)),
-      range && iconButton("go-to-file", "Go to source", () => showSource(range, true)),
+      range && iconButton("go-to-file", "Go to its text", () => showSource(range, true)),
+      source.length > 0 && iconButton("code", "Go to Source", () => navigator.goToSource()),
       iconButton("close", "Close details", () => navigator.setDetailsOpen(false)),
     ),
     !comparing &&
@@ -72,6 +74,7 @@ function content(
         ),
       ),
     ...problems.map((problem) => element("div", "problem", ...problemRow(problem))),
+    source.length > 0 && section("Source", sourceFrames(source, navigator)),
     ...listed(sections, navigator),
     spread,
     hasValues && section("Values", values(key)),

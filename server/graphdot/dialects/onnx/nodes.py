@@ -114,6 +114,12 @@ class OnnxNode(FromSource, Node):
 
     @property
     def source(self) -> tuple[SourceFrame, ...]:
+        if (
+            isinstance(self.record, Matched)
+            and "line " not in self.record.text
+            and ".py(" not in self.record.text
+        ):
+            return ()
         message = self.record.remainder.message
         for entry in message.metadata_props:
             if entry.key == modules.TRACE_KEY:

@@ -9,6 +9,7 @@ from graphdot.caching import lazy
 from graphdot.dialects.base import Checks, Dialect, SpecialAttributes, Variable, Writer
 from graphdot.dialects.tensorflow import companion, documentation, saved_model
 from graphdot.dialects.tensorflow.checks import check_nodes, check_result_types
+from graphdot.dialects.tensorflow.debug_info import attach_frames
 from graphdot.dialects.tensorflow.manifest import EVENTS
 from graphdot.dialects.tensorflow.naming import NAMING
 from graphdot.dialects.tensorflow.reader import READERS
@@ -35,7 +36,9 @@ class Tensorflow(Dialect):
             from graphdot.dialects.tensorflow.events import read_logged_graph
 
             return replace(binary.read_decoded(source, read_logged_graph, READERS), format="tf-events")
-        return binary.read_message(source, form, READERS)
+        model = binary.read_message(source, form, READERS)
+        attach_frames(model, source.path if isinstance(source, FileVersion) else None)
+        return model
 
     @lazy
     def text_forms(self) -> Mapping[str, TextForm]:

@@ -1,7 +1,7 @@
 """A NodeDef as a node of the IR."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from graphdot.dialects.tensorflow.info import op_info
 from graphdot.dialects.tensorflow.signatures import find_signature, op_names
@@ -10,6 +10,7 @@ from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.members import G, GraphContext, Mark, Member, Node, Ref
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.signature import OpSignature, Parameter
+from graphdot.ir.source import SourceFrame
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.protobuf.build import string_value
 from graphdot.protobuf.containers import MessageSource, entries_by_key
@@ -53,6 +54,8 @@ def _symbol(text: str) -> str:
 
 class TensorflowNode(FromSource, Node):
     is_read_by_name = True
+    # Takes its name. Set where the file has debug information.
+    find_source: Callable[[str], tuple[SourceFrame, ...]] | None = None
 
     def __init__(self, source: MessageSource, name: str, op: str, inputs: tuple[str, ...]) -> None:
         self.record = source
@@ -99,6 +102,10 @@ class TensorflowNode(FromSource, Node):
         groups = self.attributes.get("_class")
         names = groups.value if groups and groups.kind == "list(string)" else ()
         return [name.removeprefix(COLOCATION) for name in names if name.startswith(COLOCATION)]
+
+    @property
+    def source(self) -> tuple[SourceFrame, ...]:
+        return self.find_source(self.name) if self.find_source else ()
 
     @property
     def device(self) -> str:

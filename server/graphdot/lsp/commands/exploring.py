@@ -22,6 +22,7 @@ from graphdot.lsp.commands.results import (
     module_row_json,
     section_json,
 )
+from graphdot.lsp.commands.sources import source_rows
 from graphdot.lsp.server import Server
 from graphdot.view.locate import find_group, path_to
 from graphdot.view.search import SearchResult, search
@@ -102,7 +103,11 @@ def _describe_key(server: Server, analysis: Analysis, options: RenderOptions, ke
     if found := analysis.model.find(key):
         return _describe_member(server, analysis, options, *found)
     group = find_group(analysis, options, key)
-    return group and description_json(key, group.graph.id, group.path, describe_group(analysis, group, ROWS))
+    if group is None:
+        return None
+    description = description_json(key, group.graph.id, group.path, describe_group(analysis, group, ROWS))
+    description["source"] = source_rows(server, analysis, group.members)
+    return description
 
 
 def _describe_member(
@@ -124,4 +129,5 @@ def _describe_member(
     description["hasValues"] = bool(tensor and has_values(graph, tensor))
     has_checkpoint = member.info.is_variable and dialect_of(analysis.model).state_files(analysis.model)
     description["hasDistribution"] = bool(tensor or has_checkpoint)
+    description["source"] = source_rows(server, analysis, [member] if isinstance(member, Node) else [])
     return description

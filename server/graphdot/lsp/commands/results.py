@@ -51,6 +51,14 @@ class BriefProblem(TypedDict):
     message: str
 
 
+class SourceRow(TypedDict):
+    place: str
+    function: str
+    text: str
+    state: str
+    remark: str
+
+
 class Description(TypedDict):
     key: str
     graph: str
@@ -63,6 +71,7 @@ class Description(TypedDict):
     documentation: str
     hasValues: bool
     hasDistribution: bool
+    source: list[SourceRow]
 
 
 class OptionsResult(TypedDict):
@@ -132,6 +141,7 @@ def description_json(key: str, graph_id: str, path: list[str], details: Details)
         "documentation": "",
         "hasValues": False,
         "hasDistribution": False,
+        "source": [],
     }
 
 

@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
 
 from graphdot.errors import Cancelled, GraphDotError, InvalidOption, NodeNotFound
-from graphdot.lsp.commands import arguments, comparing, drawing, exploring, extracting, weights
+from graphdot.lsp.commands import arguments, comparing, drawing, exploring, extracting, sources, weights
 from graphdot.lsp.convert import path_of
 from graphdot.lsp.features import actions
 from graphdot.lsp.server import Server
@@ -25,6 +25,9 @@ class Command(Generic[A]):
 COMMANDS: Mapping[str, Command[Any]] = {
     "graphdot.renderGraph": Command(arguments.RenderArgument, drawing.render_graph),
     "graphdot.releaseGraph": Command(arguments.FileArgument, drawing.release_graph),
+    "graphdot.watchGraph": Command(arguments.FileArgument, sources.watch_graph),
+    "graphdot.findSource": Command(sources.FindSourceArgument, sources.find_source),
+    "graphdot.locateLine": Command(sources.LineArgument, sources.locate_line),
     "graphdot.listOptions": Command(arguments.NoArgument, drawing.describe_options),
     "graphdot.pinShapes": Command(arguments.PinArgument, drawing.pin_shapes),
     "graphdot.graphText": Command(arguments.FileArgument, drawing.graph_text),

@@ -1,0 +1,1 @@
+"""The link between a model and the Python that made it."""
