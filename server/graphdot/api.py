@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import io
 import os
 import sys
 import warnings
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def load(source: object, strict: bool = False) -> Model:
-    """Reads a path, a protobuf message such as a GraphDef or ModelProto, a `tf.Graph` or a ConcreteFunction.
+    """Reads a path, a graph's protobuf message, a `tf.Graph`, a ConcreteFunction or an ExportedProgram.
 
     A graph with errors still loads, and `check` lists them. With `strict`, the first one raises
     `InvalidGraph`. A source that holds no graph raises `UnreadableFile`.
@@ -172,7 +173,7 @@ class Picture:
 
 
 def _read(source: Any) -> Model:
-    from graphdot.reading.read import read_message, read_path
+    from graphdot.reading.read import read_bytes, read_message, read_path
 
     if isinstance(source, Model):
         return source
@@ -182,16 +183,22 @@ def _read(source: Any) -> Model:
         except UnreadableFile as error:
             error.args = (f"{os.fspath(source)}: {error}",)
             raise
-    # Recognised by what they can do, so that TensorFlow is never imported here.
+    # Recognised by what they can do, so that no framework is ever imported here.
     graph = getattr(source, "graph", None) if hasattr(source, "structured_outputs") else None
     if hasattr(graph or source, "as_graph_def"):
         return read_message((graph or source).as_graph_def(add_shapes=True))
     if hasattr(source, "DESCRIPTOR") and hasattr(source, "SerializeToString"):
         return read_message(source)
+    if hasattr(source, "graph_signature") and "torch.export" in sys.modules:
+        saved = io.BytesIO()
+        sys.modules["torch.export"].save(source, saved)
+        return read_bytes(saved.getvalue())
     hint = "; call its get_concrete_function first" if hasattr(source, "get_concrete_function") else ""
+    hint = "; pass torch.export.export(model, inputs)" if hasattr(source, "named_parameters") else hint
     raise TypeError(
         f"cannot read a graph from {type(source).__name__}: "
-        f"expected a path, a GraphDef, a tf.Graph, a ConcreteFunction or a ModelProto{hint}"
+        "expected a path, a GraphDef, a tf.Graph, a ConcreteFunction, "
+        f"an ExportedProgram or a ModelProto{hint}"
     )
 
 

@@ -9,6 +9,9 @@ MAX_TEXT_BYTES = 1 << 30
 MAX_NODES = 2_000_000
 # What is left of a binary model without its weights.
 MAX_STRUCTURE_BYTES = 1 << 30
+# How much larger than the file an archive's members may be, and one of them that is read whole.
+MAX_UNPACKED_GROWTH_BYTES = 4 << 30
+MAX_UNPACKED_MEMBER_BYTES = 512 << 20
 # Larger tensors are weights and stay on disk. Shapes, axes and paddings all fit.
 MAX_LOADED_TENSOR_BYTES = 1024
 # The most problems that one check reports. Past this many, one cause lies behind them all.

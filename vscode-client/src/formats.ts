@@ -8,6 +8,6 @@ export const FOLDER_FILES = ["saved_model.pb", "saved_model.pbtxt"];
 
 /** The custom editors of package.json, with the binary files that each is offered for. */
 export const EDITORS = [
-  { viewType: "graphdot.model", files: /\.onnx$|\.pb$|\.tflite$/i },
+  { viewType: "graphdot.model", files: /\.onnx$|\.pb$|\.tflite$|\.pt2$/i },
   { viewType: "graphdot.checkpoint", files: /\.meta$|\.tfevents\./i },
 ];

@@ -11,6 +11,7 @@ from graphdot.ir.graph import Model
 # The folders. Where the clues of two fit a file, the earlier one has it.
 NAMES = (
     "tflite",
+    "torch_export",
     "onnx",
     "tensorflow",
     "mediapipe",

@@ -197,6 +197,8 @@ class Node(Member):
     catalogued: bool = True
     # Whether its consumer refuses a graph with a value that nothing reads.
     forbids_unread: bool = False
+    # Whether its exporter leaves constants that nothing reads, so that one is no news.
+    may_be_leftover: bool = False
     is_read_by_name = False
 
     def __repr__(self) -> str:
@@ -214,6 +216,11 @@ class Node(Member):
     def distinct_op(self) -> str:
         """The op type as lists of ops give it: qualified, where a different op is known by the bare name."""
         return self.op
+
+    @property
+    def short_op(self) -> str:
+        """What a picture calls an op whose type has parts that only a program needs; else empty."""
+        return ""
 
     @property
     def float_op(self) -> str:
@@ -359,6 +366,8 @@ class Declared(Member):
     signature: str = ""
     # Further names by which callers know it.
     aliases: tuple[str, ...] = ()
+    # Set where the file lists all of a model's state, read or not, and says which of it is learned.
+    is_parameter: bool | None = None
 
     def __repr__(self) -> str:
         return f"<{self.role} {self.name!r} {self.type.describe()}>"

@@ -75,6 +75,10 @@ class OpInfo:
     is_barrier: bool = False
     # It makes a tensor of a given shape.
     generates: bool = False
+    # Without inputs, its attributes alone decide its value.
+    needs_no_input: bool = False
+    # It has no result, and only fails where an assumption about its input does not hold.
+    asserts: bool = False
     # Models that are published without their weights make each with this op.
     stands_for_weight: bool = False
     # It picks elements of its first input.

@@ -1,6 +1,5 @@
 """Tells from its content which dialect a binary file is in, or says what else it seems to be."""
 
-import re
 from typing import BinaryIO
 
 from graphdot.dialects.manifest import BinaryClue
@@ -8,20 +7,7 @@ from graphdot.dialects.registry import MANIFESTS
 from graphdot.errors import UnreadableFile
 from graphdot.protobuf import wire
 from graphdot.protobuf.probe import first_fields, layout_of
-
-_OTHER_FORMATS = [
-    (
-        rb"PK\x03\x04",
-        "a ZIP archive, such as a PyTorch or Keras file; unpack it, or export the model to ONNX",
-    ),
-    (rb"\x1f\x8b", "a gzip archive; unpack it first"),
-    (rb"\x89HDF", "an HDF5 file, such as a Keras .h5; export it as a SavedModel"),
-    (rb".{4}ORTM", "an ONNX Runtime .ort file; open the .onnx that it was converted from"),
-    (rb"GGUF|.{8}\{\"", "weights without a graph; export the model to ONNX"),
-    (rb"\x80[\x02-\x05]", "a Python pickle; export the model to ONNX"),
-    (rb"\xff\xfe|\xfe\xff", "text in UTF-16; save it as UTF-8"),
-]
-_HEAD_BYTES = 64
+from graphdot.reading.other_formats import other_format
 
 BINARY_CLUES = [(name, clue) for name, manifest in MANIFESTS.items() for clue in manifest.binary]
 
@@ -32,11 +18,8 @@ def identify(file: BinaryIO) -> tuple[str, BinaryClue]:
     for name, clue in BINARY_CLUES:
         if not clue.is_weak and clue.fits(file, size):
             return name, clue
-    file.seek(0)
-    head = file.read(_HEAD_BYTES)
-    for signature, description in _OTHER_FORMATS:
-        if re.match(signature, head, re.S):
-            raise UnreadableFile(f"it is not a graph, but {description}")
+    if description := other_format(file):
+        raise UnreadableFile(f"it is not a graph, but {description}")
     for name, clue in BINARY_CLUES:
         if clue.is_weak and clue.fits(file, size):
             return name, clue

@@ -10,9 +10,10 @@ from graphdot.errors import UnreadableFile
 from graphdot.ir.graph import Model
 from graphdot.protobuf.binary import serialized
 from graphdot.protobuf.schema import Proto
-from graphdot.reading.binary import BINARY_CLUES
+from graphdot.reading.binary import BINARY_CLUES, identify
 from graphdot.reading.document import TextDocument
 from graphdot.reading.files import read_file
+from graphdot.storage.sources import MemorySource
 
 
 def read_path(path: str | os.PathLike[str], companion: str = "") -> Model:
@@ -38,6 +39,13 @@ def read_message(message: Proto) -> Model:
         if clue.form == type_name:
             return load(name).read_binary(serialized(message), type_name)
     raise UnreadableFile(f"a {type_name} is not a graph")
+
+
+def read_bytes(data: bytes) -> Model:
+    """The contents of a binary file."""
+    source = MemorySource(data)
+    name, clue = identify(source.open())
+    return load(name).read_binary(source, clue.form)
 
 
 def as_text(model: Model) -> str:

@@ -23,7 +23,7 @@ class OpType(NamedTuple):
 
 
 def count_ops(nodes: Iterable[Node]) -> Counter[OpType]:
-    counts = Counter((node.distinct_op, node.info) for node in nodes)
+    counts = Counter((node.short_op or node.distinct_op, node.info) for node in nodes)
     return Counter({OpType(*op): count for op, count in counts.items()})
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from enum import IntEnum
 
 from graphdot.ir.graph import Graph, Value
-from graphdot.ir.members import Declared, Node
+from graphdot.ir.members import Declared, Member, Node
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.wiring import WiredEdge
 from graphdot.view.quantizers import quantizers
@@ -202,7 +202,8 @@ class Folding:
             elif info.is_foldable or info.initializes:
                 inputs = [origin[edge.source] for edge in wiring.incoming[position] if edge.kind != "control"]
                 inputs += inherited.get(position, ())
-                worst = max(inputs[:1] if info.reads_dtype else inputs, default=Origin.DATA)
+                alone = Origin.CONSTANT if info.needs_no_input else Origin.DATA
+                worst = max(inputs[:1] if info.reads_dtype else inputs, default=alone)
                 # Picking from a constant by size, as a position embedding does, is a step of the model.
                 if not (worst == Origin.SHAPE and info.selects and inputs[0] == Origin.CONSTANT):
                     origin[position] = worst
@@ -245,6 +246,10 @@ class Folding:
                 toward[position], merit[position] = reader, best
             elif not returned and reader == NOWHERE and source is not None and self._tends(info, source):
                 toward[position], merit[position] = source, _TENDS
+            elif info.asserts and source is not None:
+                toward[position], merit[position] = self._asserted(source), _TENDS
+            elif not wiring.outgoing[position] and _is_listed_state(wiring.members[position]):
+                toward[position] = NOWHERE
             else:
                 merit[position] = _RETURNED if returned or best == _RETURNED else _FEEDS_CONSTANT_OP
                 if merit[position] == _FEEDS_CONSTANT_OP and position < nodes:
@@ -252,7 +257,7 @@ class Folding:
         return unused
 
     def _fold_leftovers(self, unused: list[int]) -> None:
-        """What exporters leave behind: barriers that wait only for constants, and a function's dead ones."""
+        """What exporters leave behind: barriers that wait only for constants, and dead constants."""
         graph = self.graph
         wiring = self.graph.wiring
         toward = self.toward
@@ -261,13 +266,22 @@ class Folding:
                 sources = [edge.source for edge in wiring.incoming[position]]
                 if sources and all(self.origin[at] == Origin.CONSTANT and toward[at] != at for at in sources):
                     toward[position] = waiting[0].target
-        if graph.kind == "function":
+        if graph.kind == "function" or (unused and graph.nodes[unused[0]].may_be_leftover):
             working = (
                 at for at in range(len(graph.nodes)) if self.origin[at] == Origin.DATA and toward[at] == at
             )
             if (host := next(working, None)) is not None:
                 for position in unused:
                     toward[position] = host
+
+    def _asserted(self, position: int) -> int:
+        """What an assertion is about: the tensor behind the arithmetic on its sizes."""
+        incoming = self.graph.wiring.incoming
+        for _ in range(_MAX_WAY):
+            if self.origin[position] == Origin.DATA or not incoming[position]:
+                break
+            position = incoming[position][0].source
+        return position
 
     def _tends(self, info: OpInfo, source: int) -> bool:
         """Whether an op whose result nobody reads just belongs to the variable at `source`."""
@@ -295,6 +309,10 @@ class Folding:
 
 def _is_resource(graph: Graph, position: int) -> bool:
     return any(found.dtype == "resource" for found in graph.wiring.members[position].stated_types(graph))
+
+
+def _is_listed_state(member: Member) -> bool:
+    return isinstance(member, Declared) and member.is_parameter is not None
 
 
 def stored_twin(graph: Graph, member: Declared) -> Declared:

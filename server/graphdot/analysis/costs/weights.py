@@ -168,7 +168,10 @@ class Weights:
         member = weight.value.producer
         constant = member.constant
         found: ValueType = constant.type if constant else self._analysis.type_of(weight.value)
-        is_variable = found.dtype == "resource" or member.info.is_variable
+        is_parameter = member.is_parameter if isinstance(member, Declared) else None
+        if is_parameter is False and not weight.decoder:
+            return 0, 0
+        is_variable = found.dtype == "resource" or member.info.is_variable or bool(is_parameter)
         if weight.decoder:
             return _measured(weight, found, is_variable)
         key = found, is_variable

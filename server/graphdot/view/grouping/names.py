@@ -37,7 +37,10 @@ class Names:
         ends = [self._end(run, depth, side) for side in (0, -1)]
         if not all(ends) or ends[0] == ends[1]:
             positions = [at for child in run for at in positions_of(child)]
-            ends = [self._flow.members[positions[side]].what for side in (0, -1)]
+            members = [self._flow.members[positions[side]] for side in (0, -1)]
+            ends = [
+                (member.short_op if isinstance(member, Node) else "") or member.what for member in members
+            ]
         return " … ".join(ends)
 
     def of_source(self, positions: list[int]) -> str:

@@ -106,7 +106,7 @@ class Cards:
             totals = self._summary(box, [box.position])
             card = Card(card.title, totals.captions[:1], footnotes=totals.footnotes)
             if not self._model_view.calls.sites(box.frame.graph)[box.position][0].is_call:
-                card.title, card.captions = member.op, [card.title, *card.captions]
+                card.title, card.captions = member.short_op or member.op, [card.title, *card.captions]
         if len(box.children) == 1 and box.children[0].open and not box.exemplar:
             # Its only child has the same totals.
             card = Card(card.title, [box.group.module_class] if box.group else [])
@@ -213,7 +213,7 @@ class Cards:
             if card.category == "layer":
                 card.rows = self._rows.constants(box.frame, node)[:1]
         else:
-            title = cut(node.op, _OP_CHARACTERS) or "(no op)"
+            title = cut(node.short_op or node.op, _OP_CHARACTERS) or "(no op)"
             card = Card(
                 title,
                 [self._module_line(box, node)],
@@ -234,7 +234,8 @@ class Cards:
         is_module = home is not None and len(without_echoes(node.scope)) > home.depth
         if not (name and is_module and len(classes) == len(node.scope) and classes[-1]):
             return name
-        is_plain = node.op.casefold().startswith(classes[-1].casefold().rstrip("123d"))
+        op = node.short_op.replace("_", "") or node.op
+        is_plain = op.casefold().startswith(classes[-1].casefold().rstrip("123d"))
         return name if is_plain else f"{name} · {cut(classes[-1], NAME_CHARACTERS)}"
 
     def _end(self, box: Box) -> Card:
@@ -306,7 +307,9 @@ class Cards:
     def _far_name(self, box: Box) -> str:
         member = box.member
         if isinstance(member, Node) and box.kind == "op" and not member.given_name:
-            return " ".join(filter(None, (member.op, cut_start(self.name(box), NAME_CHARACTERS))))
+            return " ".join(
+                filter(None, (member.short_op or member.op, cut_start(self.name(box), NAME_CHARACTERS)))
+            )
         return cut_start(box.label.strip("/"), NAME_CHARACTERS)
 
     @lazy

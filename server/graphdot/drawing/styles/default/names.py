@@ -34,7 +34,7 @@ def _own_name(box: Box) -> str:
     if not isinstance(member, Node) or box.kind in ("input", "output"):
         return box.label
     if len(box.graphs) == 1 and (member.info.control == "call" or box.graphs[0].name == member.op):
-        return page_of(box.graphs[0]).label
+        return member.short_op or page_of(box.graphs[0]).label
     assert box.position is not None
     outline = box.frame.outline
     home = outline.home(box.position)
@@ -44,5 +44,5 @@ def _own_name(box: Box) -> str:
     if module and not outline.folding.has_weight(box.position):
         # An exporter numbers the calls of a module, and `relu_2` says no more than the type does.
         outer, _, inner = module.rpartition("/")
-        module = outer if repeats_op(inner, member.op) else module
+        module = outer if repeats_op(inner, member.short_op or member.op) else module
     return "/".join(filter(None, (module, "" if scope[-1:] == (last,) else last)))

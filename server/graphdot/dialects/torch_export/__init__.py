@@ -1,0 +1,1 @@
+"""Programs that `torch.export.save` wrote. Nothing here imports torch or unpickles."""
