@@ -1,6 +1,6 @@
 """Writes the example models beside this script. Needs TensorFlow: `python examples/make_examples.py`.
 
-`decoder.onnx` is not made here. It is PyTorch 2.13's export of four transformer blocks with random weights.
+`decoder.onnx` is not made here. It is PyTorch 2.13's export of `decoder.py` with random weights.
 """
 
 from pathlib import Path

@@ -45,22 +45,53 @@ vim.fn.writefile({ vim.json.encode(seen) }, arg[1] .. '.json')
 """
 
 
-def test_hover_definition_rename_and_render(nvim, tmp_path):
+def run_session(nvim, session, model):
+    """Gives what the session wrote to MODEL.json."""
     setup = re.search(r"```lua\n(.*?)```", (ROOT / "docs" / "neovim.md").read_text(encoding="utf-8"), re.S)[1]
-    (script := tmp_path / "session.lua").write_text(
-        f"vim.cmd('filetype on')\n{setup}{SESSION}", encoding="utf-8"
-    )
-    (model := tmp_path / "mön modèle.onnxtxt").write_text(MODEL, encoding="utf-8")
+    script = model.with_name("session.lua")
+    script.write_text(f"vim.cmd('filetype on')\n{setup}{session}", encoding="utf-8")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = {**os.environ, "PATH": path, "XDG_STATE_HOME": str(tmp_path)}
-    subprocess.run(
-        [nvim, "--headless", "--clean", "-n", "-l", script, model], env=environment, check=True, timeout=300
-    )
+    environment = {**os.environ, "PATH": path, "XDG_STATE_HOME": str(model.parent)}
+    command = [nvim, "--headless", "--clean", "-n", "-l", script, model]
+    subprocess.run(command, env=environment, cwd=model.parent, check=True, timeout=300)
+    return json.loads(Path(f"{model}.json").read_text(encoding="utf-8"))
 
-    seen = json.loads(Path(f"{model}.json").read_text(encoding="utf-8"))
+
+def test_hover_definition_rename_and_render(nvim, tmp_path):
+    (model := tmp_path / "mön modèle.onnxtxt").write_text(MODEL, encoding="utf-8")
+    seen = run_session(nvim, SESSION, model)
     assert (seen["encoding"], seen["definition"]) == ("utf-8", [3, 3])
     assert "**Relu** `日本`" in seen["hover"] and "float32 2×3" in seen["hover"]
     assert seen["text"] == MODEL.replace("日本", "añejo")
     assert all(
         text in Path(f"{model}.svg").read_text(encoding="utf-8") for text in ("größe😀", "Relu", "2×3")
     )
+
+
+PYTHON_SESSION = r"""
+local function until_(condition) assert(vim.wait(120000, condition, 20), 'timed out') end
+local seen = {}
+vim.cmd.edit('decoder.py')
+seen.clients_before = #vim.lsp.get_clients()
+vim.cmd.GraphDotModel(arg[1])
+until_(function() return #vim.lsp.inlay_hint.get({ bufnr = 0 }) > 0 end)
+seen.hints = {}
+for _, found in ipairs(vim.lsp.inlay_hint.get({ bufnr = 0 })) do
+  seen.hints[tostring(found.inlay_hint.position.line + 1)] = found.inlay_hint.label
+end
+vim.api.nvim_win_set_cursor(0, { 44, 12 })
+vim.lsp.buf.hover()
+until_(function() return vim.b.lsp_floating_preview end)
+seen.hover = table.concat(vim.fn.getbufline(vim.fn.winbufnr(vim.b.lsp_floating_preview), 1, '$'), '\n')
+seen.diagnostics = #vim.diagnostic.get(0)
+vim.fn.writefile({ vim.json.encode(seen) }, arg[1] .. '.json')
+"""
+
+
+def test_shapes_in_the_python_source(nvim, tmp_path):
+    for name in ("decoder.py", "decoder.onnx"):
+        (tmp_path / name).write_bytes((ROOT / "examples" / name).read_bytes())
+    seen = run_session(nvim, PYTHON_SESSION, tmp_path / "decoder.onnx")
+    assert (seen["clients_before"], seen["diagnostics"]) == (0, 0)
+    assert (seen["hints"]["41"], seen["hints"]["44"]) == ("batch×length×32", "batch×length×100")
+    assert "LogSoftmax" in seen["hover"] and "3,200 parameters" in seen["hover"]

@@ -6,6 +6,7 @@ tests together in one process.
 
 from tests.editors.vscode.analysis import *  # noqa: F403
 from tests.editors.vscode.models import *  # noqa: F403
+from tests.editors.vscode.python_source import *  # noqa: F403
 from tests.editors.vscode.quantized import *  # noqa: F403
 from tests.editors.vscode.review import *  # noqa: F403
 from tests.editors.vscode.stacks import *  # noqa: F403

@@ -175,14 +175,14 @@ async def server_process(python=sys.executable, stderr=None):
 
 
 @asynccontextmanager
-async def running_server(encoding=None, settings=None, capabilities=None, base=MODERN, **process):
+async def running_server(encoding=None, settings=None, capabilities=None, base=MODERN, root=None, **process):
     capabilities = merged(base, capabilities or {})
     if encoding:
         capabilities |= {"general": {"positionEncodings": [encoding]}}
     async with server_process(**process) as client:
         params = {
             "processId": None,
-            "rootUri": None,
+            "rootUri": root and root.as_uri(),
             "capabilities": capabilities,
             "initializationOptions": settings,
         }

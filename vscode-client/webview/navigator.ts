@@ -27,6 +27,7 @@ export class Navigator {
     stage.onChange((previous) => {
       if (stage.drawing !== previous) void this.followDrawing(previous);
     });
+    stage.viewport.keepInView(() => this.box?.bounds);
   }
 
   onChange(listener: () => void): void {

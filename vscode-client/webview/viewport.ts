@@ -43,6 +43,17 @@ export class Viewport {
     this.listeners.push(listener);
   }
 
+  /** When the canvas gets narrower, as beside a new editor, the area stays in sight if it was. */
+  keepInView(area: () => DOMRect | undefined): void {
+    let width = 0;
+    new ResizeObserver(() => {
+      const [kept, now] = [area(), this.visible];
+      const before = new DOMRect(now.x, now.y, width / this.camera.scale, now.height);
+      if (kept && now.width && now.width < before.width && overlap(kept, before)) this.bringIntoView(kept);
+      width = this.canvas.clientWidth;
+    }).observe(this.canvas);
+  }
+
   move(camera: Camera): void {
     this.camera = camera;
     this.sheet.style.transform = `translate(${camera.x}px, ${camera.y}px) scale(${camera.scale})`;

@@ -17,6 +17,10 @@ Call = Sequence[Use]
 
 _DEFAULT_VIEW = RenderOptions.from_python()
 _LIST_MEMBER = re.compile(r"(.*\.)?\d+")
+# Tensor methods, and ops alike, of which two in a row become one.
+_MERGED = (("transpose", "permute"), ("view", "reshape", "flatten", "squeeze"))
+_LAST_METHOD = re.compile(r"\.(\w+)\((?:[^()]|\([^()]*\))*\)(?:\.contiguous\(\))?$")
+_UNPACKING = re.compile(r"\(?\w+,")
 # No tensor has more dimensions, so a longer list of integers is no shape.
 _LONGEST_SHAPE = 8
 
@@ -50,6 +54,19 @@ def results_of(analysis: Analysis, call: Call) -> tuple[ValueType, ...]:
     data = [value for value in used if model_view.origin(value) == Origin.DATA]
     tensors = data or [value for value in used if not _is_size(analysis.type_of(value))]
     return tuple(map(analysis.type_of, tensors))
+
+
+def lost_its_end(code: str, call: Call) -> bool:
+    """Whether an optimizer merged the line's last step, such as `.transpose(1, 2)`, into a later line's.
+
+    What is left of the line then has another shape than Python's value had.
+    """
+    # Unpacking, as in `q, k = ...`, is a further step, which nothing is merged across.
+    method = None if _UNPACKING.match(code) else _LAST_METHOD.search(code)
+    family = next((words for words in _MERGED if method and any(word in method[1] for word in words)), None)
+    ops = [use.node.op.lower() for use in reversed(call)]
+    last = next((words for op in ops for words in _MERGED if any(word in op for word in words)), None)
+    return family is not None and family != last
 
 
 def _is_size(of_type: ValueType) -> bool:

@@ -12,7 +12,8 @@ from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 from graphdot.ir.types import ValueType
-from graphdot.source.calls import calls_of, results_of
+from graphdot.source.calls import calls_of, lost_its_end, results_of
+from graphdot.source.python_text import comparable
 from graphdot.source.records import RecordedLine
 from graphdot.text.wording import printable
 
@@ -45,9 +46,10 @@ class LineFigures:
 
     @lazy
     def results(self) -> list[Results]:
-        """For each call, in order."""
+        """For each call, in order; empty where the model no longer has them."""
         calls = calls_of(self._line, is_in_loop=self._is_in_loop)
-        return [results_of(self._analysis, call) for call in calls]
+        code = comparable(self._line.frame.text)
+        return [() if lost_its_end(code, call) else results_of(self._analysis, call) for call in calls]
 
     @lazy
     def hint(self) -> str:
