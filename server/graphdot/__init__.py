@@ -2,6 +2,7 @@
 
 from graphdot.api import Picture, check, costs, extract, load, render
 from graphdot.api_diff import Diff, diff
+from graphdot.api_edit import edit
 from graphdot.api_queries import find, read_weight, shapes, source_lines, weights
 from graphdot.drawing.edge import Edge
 from graphdot.errors import (
@@ -10,6 +11,7 @@ from graphdot.errors import (
     InvalidOption,
     NodeNotFound,
     OutputExists,
+    Refused,
     UnreadableFile,
 )
 from graphdot.ir.graph import Graph, Model
@@ -30,10 +32,12 @@ __all__ = [
     "OutputExists",
     "Picture",
     "Problem",
+    "Refused",
     "UnreadableFile",
     "check",
     "costs",
     "diff",
+    "edit",
     "extract",
     "find",
     "load",

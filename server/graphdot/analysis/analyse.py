@@ -21,7 +21,7 @@ def analyse(
     """Waits for all of it. The language server takes the same steps one at a time."""
     if not infer:
         return Analysis(model, problems=check(model))
-    inferrer = inferrer or _shared_inferrer()
+    inferrer = inferrer or shared_inferrer()
     inferrer.warm_up(model)
     return with_inference(Analysis(model, problems=check(model)), inferrer.infer(model, pins), inferrer)
 
@@ -69,5 +69,5 @@ def validate_codes(codes: Collection[str]) -> frozenset[str]:
 
 
 @functools.cache
-def _shared_inferrer() -> Inferrer:
+def shared_inferrer() -> Inferrer:
     return Inferrer()

@@ -44,7 +44,7 @@ class ModelLoader:
 
     def __init__(self, arguments: argparse.Namespace, *, infer: bool, pins: Pins) -> None:
         self._companion = os.path.abspath(arguments.companion) if arguments.companion else ""
-        self._inferrer = Inferrer(arguments.tensorflow_python, arguments.op_library)
+        self.inferrer = Inferrer(arguments.tensorflow_python, arguments.op_library)
         self._infer = infer
         self.pins = pins
         self._noted: set[str] = set()
@@ -67,7 +67,7 @@ class ModelLoader:
     def analyse(self, path: str, model: Model, pins: Pins | None = None) -> Analysis:
         """`pins` stand in for those of the flags."""
         with progress(f"Analysing {path}"):
-            analysis = analyse(model, infer=self._infer, pins=pins or self.pins, inferrer=self._inferrer)
+            analysis = analyse(model, infer=self._infer, pins=pins or self.pins, inferrer=self.inferrer)
         for note in analysis.notes:
             if note not in self._noted:
                 self._noted.add(note)

@@ -23,6 +23,7 @@ _COMMANDS = {
     "weights": "list models' weights with their ranges, NaNs, duplicates and unused ones",
     "diff": "list the nodes and weights that differ between two models",
     "extract": "write the part between chosen tensors as a model of its own",
+    "edit": "rename, reshape, remove or expose parts of a model, and save it with its weights",
     "text": "print a binary model as protobuf text, without its weights",
     "serve": "run the language server on standard input and output",
 }

@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from graphdot.cancel import CancelToken
 from graphdot.dialects.naming import Naming
 from graphdot.dialects.text_form import TextForm
-from graphdot.errors import UnreadableFile
+from graphdot.errors import Refused, UnreadableFile
 from graphdot.inference.engine import Frameworks, ShapeEngine
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Graph, Model
@@ -22,6 +22,10 @@ from graphdot.ir.tensor_data import TensorData
 from graphdot.storage.sources import Source
 from graphdot.storage.versions import FileVersion
 from graphdot.storage.writing import Transaction
+
+if TYPE_CHECKING:
+    from graphdot.dialects.editor import Editor
+    from graphdot.dialects.text_saver import TextSaver
 
 Check = Callable[[Model, CancelToken], Iterator[Problem]]
 
@@ -125,6 +129,20 @@ class Dialect:
 
     @property
     def writer(self) -> Writer | None:
+        return None
+
+    def check_editable(self, model: Model) -> None:
+        """Raises `Refused` for a model that cannot be written. It tells that without loading the editor."""
+        if type(self).editor is Dialect.editor:
+            raise Refused(f"a {model.format} model cannot be edited, since GraphDot only reads that format")
+
+    def editor(self, model: Model) -> "Editor":
+        """A new one, for a model that passes `check_editable`."""
+        raise NotImplementedError
+
+    @property
+    def text_saver(self) -> "TextSaver | None":
+        """Where an edited copy of `as_text` can be saved with the weights that it leaves out."""
         return None
 
     # The model's other files

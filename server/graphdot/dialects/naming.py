@@ -50,10 +50,18 @@ class Naming:
 
     def check_rewritable(self, graph: Graph, names: Collection[str]) -> None:
         """Refuses names that are also held where no text edit can reach them."""
-        for where, blobs in self.serialized_mentions(graph).items() if graph.kind == "main" else ():
+        for name, where in self.unreachable(graph, names).items():
+            raise Refused(f"{quoted(name)} is also named in {where}, which cannot be rewritten")
+
+    def unreachable(self, graph: Graph, names: Collection[str]) -> dict[str, str]:
+        """Those of the names that serialized messages hold, each with what to call the place."""
+        places = self.serialized_mentions(graph) if graph.kind == "main" and names else {}
+        found: dict[str, str] = {}
+        for where, blobs in places.items():
             for name in names if blobs else ():
-                if any(_holds(blob, name.encode()) for blob in blobs):
-                    raise Refused(f"{quoted(name)} is also named in {where}, which cannot be rewritten")
+                if name not in found and any(_holds(blob, name.encode()) for blob in blobs):
+                    found[name] = where
+        return found
 
     def outside_mentions(
         self, pages: PagedText | None, graph: Graph, kind: NameKind, names: Collection[str]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from graphdot.cancel import CancelToken
+from graphdot.errors import Refused
 from graphdot.ir.faults import SyntaxFault
 from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Node
@@ -65,6 +66,14 @@ class TextForm(ABC):
         """What puts `name` where a name stands at `span`."""
         return escape(name)
 
+    def rewritten(self, text: Buffer, pages: PagedText | None, old: Proto, new: Proto) -> list[Edit]:
+        """The edits after which a sound text that holds `old` holds `new`."""
+        raise Refused("this kind of text cannot be rewritten")
+
+    def whole(self, model: Model, pages: PagedText | None) -> Proto:
+        """The message of a sound text, with its large tensors."""
+        raise Refused("this kind of text cannot be written as a binary")
+
     def dtype_word(self, dtype: str) -> str:
         """How it writes the dtype of this NumPy name."""
         return dtype
@@ -110,6 +119,18 @@ class PagedForm(TextForm):
 
     def context_at(self, text: Buffer, pages: PagedText | None, offset: int) -> CompletionContext | None:
         return context_at(text, pages, offset, self._rules, self.root.types)
+
+    def rewritten(self, text: Buffer, pages: PagedText | None, old: Proto, new: Proto) -> list[Edit]:
+        from graphdot.protobuf.rewriting import Rewriter, paged_fields
+
+        assert pages
+        return Rewriter(text).run(paged_fields(pages), old, new)
+
+    def whole(self, model: Model, pages: PagedText | None) -> Proto:
+        from graphdot.protobuf.whole_text import whole_message
+
+        assert pages
+        return whole_message(pages)
 
 
 @dataclass(frozen=True)

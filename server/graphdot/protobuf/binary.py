@@ -35,6 +35,13 @@ def read_decoded(source: Source, decode: Callable[[BinaryIO, int], Proto], reade
     return replace(model, build_proto=lambda: message, source=source)
 
 
+def model_of(message: Proto, readers: Readers, *, like: Model) -> Model:
+    """Of a changed copy of a model's message. Its weights and its other files are those of `like`."""
+    model = readers[message.DESCRIPTOR.full_name](Decoded(Located(message)))
+    shared = {"path": like.path, "source": like.source, "files": like.files, "companion": like.companion}
+    return replace(model, build_proto=lambda: message, **shared)  # type: ignore[arg-type]
+
+
 def serialized(message: Proto) -> Source:
     """For a message in memory, whose weights then stay in this one copy."""
     try:

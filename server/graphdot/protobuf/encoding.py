@@ -59,8 +59,16 @@ class Encoder:
             return [with_text_payload(piece.graph, piece.member, tensor).SerializeToString()]
         stream, name = binary_stream(model, tensor.omitted), tensor.omitted.field
         tensor.ClearField("omitted")
-        tag = b"" if name == wire.TAGGED else wire.delimiter(of_type.fields[name].number, stream.length)
-        return [tensor.SerializeToString() + tag, stream]
+        data = tensor.SerializeToString()
+        if name == wire.TAGGED:
+            return [data, stream]
+        # Writers order fields by their numbers, so a tensor that was not changed keeps all its bytes.
+        number = of_type.fields[name].number
+        later = (
+            entry.start for entry in wire.entries(io.BytesIO(data), 0, len(data)) if entry.number > number
+        )
+        place = next(later, len(data))
+        return [data[:place] + wire.delimiter(number, stream.length), stream, data[place:]]
 
     def _own(self, piece: Piece) -> list[ByteRun]:
         of_type = message_type(piece.message.DESCRIPTOR.full_name)
@@ -94,7 +102,7 @@ def chunks(runs: list[ByteRun]) -> Iterator[bytes]:
 
 def check_size(runs: list[ByteRun]) -> None:
     if length(runs) > MAX_MESSAGE_BYTES:
-        raise InvalidOption("the part would be over 2 GB, which protobuf cannot load; extract a smaller one")
+        raise InvalidOption("the file would be over 2 GB, which protobuf cannot load")
 
 
 def _decoded(piece: Piece, runs: list[ByteRun]) -> Proto:

@@ -56,7 +56,10 @@ class Parser:
         enclosing: Sequence[MessageType | None],
         start: int = 0,
         landmarks: Collection[str] = (),
+        *,
+        skips_payloads: bool = True,
     ) -> None:
+        self._most_payload = MAX_PAYLOAD_CHARACTERS if skips_payloads else len(text)
         self._text = text
         self._origin = start
         self._types = list(enclosing)
@@ -203,7 +206,7 @@ class Parser:
         field = Field(name, name_span, "string", self._span(start, self.end))
         field.closed = closed
         owner = self._types[-1]
-        if owner and name in owner.payload and self.end - start > MAX_PAYLOAD_CHARACTERS:
+        if owner and name in owner.payload and self.end - start > self._most_payload:
             field.kind = "skipped"
         else:
             field.text = tokens.SEAM.join(self._text[a:b] for a, b in pieces)
@@ -274,7 +277,7 @@ class Parser:
         if fields and fields[-1].name == name:
             return False
         run = _NUMBER_LIST.match(self._text, self._stop) or _number_run(name).match(self._text, self._stop)
-        if not run or run.end() - run.start() <= MAX_PAYLOAD_CHARACTERS:
+        if not run or run.end() - run.start() <= self._most_payload:
             return False
         fields.append(Field(name, name_span, "skipped", self._span(self._start, run.end())))
         self._stop = run.end()

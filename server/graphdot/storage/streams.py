@@ -1,8 +1,9 @@
 """Stretches of a source that are read only when they are wanted, a chunk at a time."""
 
-from collections.abc import Iterator
+import io
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, BinaryIO, Self
 
 from graphdot.errors import UnreadableFile
 from graphdot.storage.sources import MemorySource, Source
@@ -48,6 +49,43 @@ class Stream:
                     yield chunk
         except OSError as error:
             raise _unreadable(error) from None
+
+
+class Joined:
+    """A source that is several streams, one after the other."""
+
+    def __init__(self, parts: Sequence[Stream]) -> None:
+        self._parts = parts
+
+    def open(self) -> BinaryIO:
+        return io.BufferedReader(_JoinedFile(self._parts))
+
+
+class _JoinedFile(io.RawIOBase):
+    def __init__(self, parts: Sequence[Stream]) -> None:
+        self._parts = parts
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._position = offset + (0, self._position, sum(part.length for part in self._parts))[whence]
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        start = self._position
+        for part in self._parts:
+            if start < part.length:
+                data = part.part(start, len(buffer)).read(len(buffer))
+                buffer[: len(data)] = data
+                self._position += len(data)
+                return len(data)
+            start -= part.length
+        return 0
 
 
 def _unreadable(error: OSError) -> UnreadableFile:

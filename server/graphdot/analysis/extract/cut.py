@@ -91,7 +91,7 @@ def boundary(graph: Graph, members: Collection[Member]) -> tuple[list[Value], li
     """The data that enters a selection, and what leaves it or is read by nothing. Weights come along."""
     wiring = graph.wiring
     inside = {wiring.position[member] for member in members}
-    constant = _constants(graph, lambda info: info.is_foldable)
+    constant = constant_members(graph, lambda info: info.is_foldable)
     entering = set()
     leaving = set()
     for at in inside - constant or inside:
@@ -150,11 +150,13 @@ def _awaitable(graph: Graph, kept: set[int], cut: set[tuple[int, int]]) -> set[i
             )
         ):
             behind.add(at)
-    constants = _constants(graph, lambda info: info.passes_through, unconditional=True)
+    constants = constant_members(graph, lambda info: info.passes_through, unconditional=True)
     return set(range(len(graph.nodes))) - behind - constants
 
 
-def _constants(graph: Graph, through: Callable[[OpInfo], bool], *, unconditional: bool = False) -> set[int]:
+def constant_members(
+    graph: Graph, through: Callable[[OpInfo], bool], *, unconditional: bool = False
+) -> set[int]:
     wiring, found = graph.wiring, set[int]()
     for at in wiring.acyclic_order:
         member = wiring.members[at]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from graphdot.caching import lazy
 from graphdot.dialects.base import Checks, Dialect, Writer
@@ -21,6 +22,10 @@ from graphdot.ir.signature import OpSignature, OpText
 from graphdot.ir.tensor_data import TensorData
 from graphdot.protobuf import binary
 from graphdot.storage.sources import Source
+
+if TYPE_CHECKING:
+    from graphdot.dialects.editor import Editor
+    from graphdot.dialects.text_saver import TextSaver
 
 
 class Onnx(Dialect):
@@ -44,9 +49,10 @@ class Onnx(Dialect):
         }
 
     def as_text(self, model: Model) -> str:
+        from graphdot.dialects.onnx.tensor_fields import TENSOR_FIELDS
         from graphdot.protobuf import printing
 
-        return printing.as_text(model)
+        return printing.as_text(model, TENSOR_FIELDS)
 
     def tensor_data(self, graph: Graph, member: Member, tensor: Tensor) -> TensorData:
         from graphdot.dialects.onnx.tensor_data import tensor_data
@@ -63,6 +69,18 @@ class Onnx(Dialect):
         from graphdot.dialects.onnx.writer import OnnxWriter
 
         return OnnxWriter()
+
+    def editor(self, model: Model) -> "Editor":
+        from graphdot.dialects.onnx.editing.editor import OnnxEditor
+
+        return OnnxEditor(model)
+
+    @property
+    def text_saver(self) -> "TextSaver":
+        from graphdot.dialects.onnx.tensor_fields import TENSOR_FIELDS
+        from graphdot.dialects.text_saver import TextSaver
+
+        return TextSaver(READERS, TENSOR_FIELDS)
 
     def weight_files(self, model: Model, *, thorough: bool = False) -> list[Path]:
         return external_files(model, in_any_op=thorough)

@@ -10,7 +10,7 @@ from graphdot.ir.types import ValueType
 from graphdot.protobuf.pieces import Draft, Piece, copied, function_piece, unused_name
 from graphdot.protobuf.schema import Proto
 
-_DTYPES = {dtype_name(number): number for number in message_type("onnx.TensorProto").new.DataType.values()}
+DTYPES = {dtype_name(number): number for number in message_type("onnx.TensorProto").new.DataType.values()}
 _CONTENTS = ("node", "initializer", "sparse_initializer", "input", "output", "value_info")
 
 
@@ -65,24 +65,24 @@ def _value(value: Value, found: ValueType, *, needs_type: bool) -> Piece:
         if member.type == found:
             return Piece(member.proto, value.graph)
     message = message_type("onnx.ValueInfoProto").new(name=value.name)
-    if not _fill_type(message.type, found):
+    if not fill_type(message.type, found):
         if needs_type:
             raise InvalidOption(f"the type of {value.name!r} is not known, so it cannot become an input")
         message.ClearField("type")
     return Piece(message, value.graph)
 
 
-def _fill_type(message: Proto, found: ValueType) -> bool:
+def fill_type(message: Proto, found: ValueType) -> bool:
     """Whether enough is known to state it."""
     while found.element and found.dtype:
         kind, _, key = found.dtype.removesuffix(")").partition("(")
         container, found = getattr(message, f"{kind}_type"), found.element
         if key:
-            container.key_type = _DTYPES.get(key, 0)
+            container.key_type = DTYPES.get(key, 0)
         message = container.value_type if key else container.elem_type
-    if found.dtype is None or found.dtype not in _DTYPES:
+    if found.dtype is None or found.dtype not in DTYPES:
         return False
-    message.tensor_type.elem_type = _DTYPES[found.dtype]
+    message.tensor_type.elem_type = DTYPES[found.dtype]
     if found.shape is not None:
         message.tensor_type.shape.SetInParent()
         for dim in found.shape:

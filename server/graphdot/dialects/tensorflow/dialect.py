@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from graphdot.caching import lazy
 from graphdot.dialects.base import Checks, Dialect, SpecialAttributes, Variable, Writer
@@ -15,6 +16,7 @@ from graphdot.dialects.tensorflow.naming import NAMING
 from graphdot.dialects.tensorflow.reader import READERS
 from graphdot.dialects.tensorflow.signatures import find_signature, op_names
 from graphdot.dialects.text_form import TextForm
+from graphdot.errors import Refused
 from graphdot.inference.engine import Frameworks, ShapeEngine
 from graphdot.ir.attributes import Tensor
 from graphdot.ir.graph import Graph, Model
@@ -24,6 +26,10 @@ from graphdot.ir.tensor_data import TensorData
 from graphdot.protobuf import binary
 from graphdot.storage.sources import Source
 from graphdot.storage.versions import FileVersion
+
+if TYPE_CHECKING:
+    from graphdot.dialects.editor import Editor
+    from graphdot.dialects.text_saver import TextSaver
 
 
 class Tensorflow(Dialect):
@@ -47,9 +53,10 @@ class Tensorflow(Dialect):
         return {type_name: TensorflowText(type_name) for type_name in READERS}
 
     def as_text(self, model: Model) -> str:
+        from graphdot.dialects.tensorflow.tensor_fields import TENSOR_FIELDS
         from graphdot.protobuf import printing
 
-        return printing.as_text(model)
+        return printing.as_text(model, TENSOR_FIELDS)
 
     def tensor_data(self, graph: Graph, member: Member, tensor: Tensor) -> TensorData:
         from graphdot.protobuf.tensor_data import MessageData
@@ -61,6 +68,22 @@ class Tensorflow(Dialect):
         from graphdot.dialects.tensorflow.writer import TensorflowWriter
 
         return TensorflowWriter()
+
+    def check_editable(self, model: Model) -> None:
+        if model.format == "tf-events":
+            raise Refused("an event file cannot be edited; `graphdot extract` writes its graph as a .pb")
+
+    def editor(self, model: Model) -> "Editor":
+        from graphdot.dialects.tensorflow.editing.editor import TensorflowEditor
+
+        return TensorflowEditor(model)
+
+    @property
+    def text_saver(self) -> "TextSaver":
+        from graphdot.dialects.tensorflow.tensor_fields import TENSOR_FIELDS
+        from graphdot.dialects.text_saver import TextSaver
+
+        return TextSaver(READERS, TENSOR_FIELDS)
 
     def state_files(self, model: Model) -> list[FileVersion]:
         return saved_model.checkpoint_files(model)

@@ -94,8 +94,8 @@ def _placeholder(name: str, found: ValueType) -> Proto:
         kind = f"a {found.dtype} handle" if found.dtype else "of no known type"
         raise InvalidOption(f"{name!r} is {kind}, so it cannot become an input; cut at a tensor")
     node = message_type("tensorflow.NodeDef").new(name=name, op="Placeholder")
-    node.attr["dtype"].type = _dtype(found)
-    _fill_shape(node.attr["shape"].shape, found)
+    node.attr["dtype"].type = dtype_number(found)
+    fill_shape(node.attr["shape"].shape, found)
     return node
 
 
@@ -157,18 +157,18 @@ def _wrapped(
         taken: set[str] = set()
         for name, found in tensors.items():
             info = infos[unused_name(aliases.get(name) or name.removesuffix(":0").replace(":", "_"), taken)]
-            info.name, info.dtype = name, _dtype(found)
-            _fill_shape(info.tensor_shape, found)
+            info.name, info.dtype = name, dtype_number(found)
+            fill_shape(info.tensor_shape, found)
     piece = Piece(meta, graph, None, [("graph_def", body)])
     return Piece(copied(whole, "meta_graphs"), graph, None, [("meta_graphs", piece)]) if is_saved else piece
 
 
-def _dtype(found: ValueType) -> int:
+def dtype_number(found: ValueType) -> int:
     constant = _DTYPES.get(dtype_constant(found.dtype or ""))
     return int(constant.number) if constant else 0
 
 
-def _fill_shape(shape: Proto, found: ValueType) -> None:
+def fill_shape(shape: Proto, found: ValueType) -> None:
     shape.SetInParent()
     shape.unknown_rank = found.shape is None
     for dim in found.shape or ():

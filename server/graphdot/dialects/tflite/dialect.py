@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 from graphdot.caching import lazy
 from graphdot.dialects.base import Checks, Dialect, SpecialAttributes, Writer
@@ -9,6 +10,7 @@ from graphdot.dialects.text_form import TextForm
 from graphdot.dialects.tflite import reader, tensors
 from graphdot.dialects.tflite.checks import check_calls, check_dtypes, check_order, check_tensors
 from graphdot.dialects.tflite.signatures import find_signature, op_names
+from graphdot.errors import Refused
 from graphdot.inference.engine import Frameworks, ShapeEngine
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Graph, Model
@@ -16,6 +18,9 @@ from graphdot.ir.members import Member
 from graphdot.ir.signature import OpSignature, OpText
 from graphdot.ir.tensor_data import TensorData
 from graphdot.storage.sources import Source
+
+if TYPE_CHECKING:
+    from graphdot.dialects.editor import Editor
 
 
 class Tflite(Dialect):
@@ -45,6 +50,15 @@ class Tflite(Dialect):
         from graphdot.dialects.tflite.writer import TfliteWriter
 
         return TfliteWriter()
+
+    def check_editable(self, model: Model) -> None:
+        if model.text:
+            raise Refused("this text has no weights and cannot be written; edit the .tflite file")
+
+    def editor(self, model: Model) -> "Editor":
+        from graphdot.dialects.tflite.editor import TfliteEditor
+
+        return TfliteEditor(model)
 
     def offered_ops(
         self, graph: Graph | None, domain: str | None

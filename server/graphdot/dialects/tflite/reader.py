@@ -46,10 +46,21 @@ def read_binary(source: Source) -> Model:
                 f"it has schema version {root['version']} and {counted(len(root['subgraphs']), 'subgraph')}"
             )
         _bring_inside(reader, root)
-        names = numbered([table["name"] or f"subgraph_{n}" for n, table in enumerate(root["subgraphs"])])
-        readers = [_SubgraphReader(source, reader, root, index, names) for index in range(len(names))]
-        subgraphs = [subgraph.read() for subgraph in readers]
-        header = _header(reader, root, file)
+        return _read_tables(source, file, reader, root)
+
+
+def with_tables(model: Model, root: Table) -> Model:
+    """A binary model with changed tables, whose extents are still those of its file."""
+    assert model.source
+    with model.source.open() as file:
+        return replace(_read_tables(model.source, file, Reader(file), root), path=model.path)
+
+
+def _read_tables(source: Source, file: BinaryIO, reader: Reader, root: Table) -> Model:
+    names = numbered([table["name"] or f"subgraph_{n}" for n, table in enumerate(root["subgraphs"])])
+    readers = [_SubgraphReader(source, reader, root, index, names) for index in range(len(names))]
+    subgraphs = [subgraph.read() for subgraph in readers]
+    header = _header(reader, root, file)
     stored = Stored(root, [subgraph.tensor_names for subgraph in readers])
     return replace(model_of(subgraphs, header), source=source, stored=stored)
 

@@ -22,7 +22,7 @@ from graphdot.storage.writing import Transaction, save
 
 _OPTIONS = ("builtin_options", "builtin_options2")
 # The fields of an operator that list tensors.
-_SIDES = ("inputs", "outputs", "intermediates")
+SIDES = ("inputs", "outputs", "intermediates")
 # The rest describes the whole model's inputs, outputs, memory or ops, and would be wrong for a part.
 _KEPT_METADATA = ("min_runtime_version", "reduced_precision_support")
 _FOREIGN_SUFFIXES = (*PROTOBUF_TEXT_SUFFIXES, ".json", ".onnx", ".onnxtxt", ".pb")
@@ -43,13 +43,13 @@ class TfliteWriter(Writer):
         builder = _PartBuilder(part, model.stored)
         file = Stream.whole(model.source)
         runs = lay_out(builder.model(), IDENTIFIER)
-        save(writing.stage(target), _chunks(runs, file), cancel)
+        save(writing.stage(target), chunks_of(runs, file), cancel)
         return Written(
             builder.inputs, [value.name for value in part.outputs], len(builder.nodes), builder.notes
         )
 
 
-def _chunks(runs: Sequence[bytes | Extent], file: Stream) -> Iterator[bytes]:
+def chunks_of(runs: Sequence[bytes | Extent], file: Stream) -> Iterator[bytes]:
     for run in runs:
         yield from [run] if isinstance(run, bytes) else file.part(*run).chunks()
 
@@ -130,10 +130,10 @@ class _PartBuilder:
         tensors, operators = subgraph["tensors"], subgraph["operators"]
         used = {*subgraph.numbers("inputs"), *subgraph.numbers("outputs")}
         for operator in operators:
-            for side in _SIDES:
+            for side in SIDES:
                 used.update(operator.numbers(side))
         for index in used.intersection(range(len(tensors))):
-            used.update(_scale_tensors(tensors[index]).values())
+            used.update(scale_tensors(tensors[index]).values())
         used.discard(OMITTED)
         if not all(0 <= index < len(tensors) for index in used):
             raise InvalidOption("the model is damaged: it refers to a tensor that it lacks")
@@ -149,12 +149,7 @@ class _PartBuilder:
     def _tensor(self, tensor: Table, numbers: Mapping[int, int]) -> Table:
         if tensor["external_buffer"]:
             raise InvalidOption(f"the values of {tensor['name']!r} are in another file, which is not read")
-        if scales := _scale_tensors(tensor):
-            details = tensor["quantization"]["details"].updated(
-                **{name: numbers[n] for name, n in scales.items()}
-            )
-            tensor = tensor.updated(quantization=tensor["quantization"].updated(details=details))
-        return tensor.updated(buffer=self._buffer(tensor["buffer"]))
+        return with_scale_tensors(tensor, numbers).updated(buffer=self._buffer(tensor["buffer"]))
 
     def _buffer(self, index: int) -> int:
         if index not in self._buffer_numbers:
@@ -167,7 +162,7 @@ class _PartBuilder:
     def _operator(self, operator: Table, numbers: Mapping[int, int]) -> Table:
         changes: dict[str, object] = {
             side: [numbers[index] for index in operator.numbers(side)]
-            for side in _SIDES
+            for side in SIDES
             if side in operator.fields
         }
         changes["opcode_index"] = self._code_numbers.setdefault(
@@ -212,12 +207,20 @@ def _as_input(tensor: Table, value: Value, found: ValueType) -> Table:
     return tensor.updated(shape=[1 if size < 0 else size for size in signature], shape_signature=signature)
 
 
-def _scale_tensors(tensor: Table) -> dict[str, int]:
+def scale_tensors(tensor: Table) -> dict[str, int]:
     """A tensor that is quantized in blocks has its scales and zero points in other tensors."""
     details = tensor["quantization"] and tensor["quantization"]["details"]
     if not details or "scales" not in TABLES[details.type]:
         return {}
     return {name: details[name] for name in ("scales", "zero_points")}
+
+
+def with_scale_tensors(tensor: Table, numbers: Mapping[int, int]) -> Table:
+    """`numbers` gives each tensor's new position."""
+    if not (scales := scale_tensors(tensor)):
+        return tensor
+    details = tensor["quantization"]["details"].updated(**{name: numbers[n] for name, n in scales.items()})
+    return tensor.updated(quantization=tensor["quantization"].updated(details=details))
 
 
 def _without_debugging(table: Table) -> Table:

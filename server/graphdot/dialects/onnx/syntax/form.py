@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from graphdot.dialects.onnx.reader import read_onnx_syntax
 from graphdot.dialects.onnx.schema import message_type
 from graphdot.dialects.onnx.syntax.formatter import format_onnx
-from graphdot.dialects.onnx.syntax.literals import TYPE_KEYWORDS
 from graphdot.dialects.onnx.syntax.node_count import count_nodes
 from graphdot.dialects.onnx.syntax.parser import parse_onnx_text
 from graphdot.dialects.onnx.text_forms import required_outputs
@@ -20,6 +19,7 @@ from graphdot.protobuf.completion import CompletionContext, Wanted
 from graphdot.protobuf.containers import Located
 from graphdot.protobuf.pages import PagedText
 from graphdot.protobuf.scanner import LOOKAHEAD_CHARACTERS
+from graphdot.protobuf.schema import Proto
 from graphdot.protobuf.tokens import escape
 from graphdot.text.buffer import Buffer
 from graphdot.text.edits import Edit, after
@@ -58,10 +58,26 @@ class OnnxSyntax(TextForm):
         return format_onnx(text, indent, newline)
 
     def written(self, text: Buffer, span: Span, name: str) -> str:
-        if span.start and text.slice(span.start - 1, span.start) == '"':
-            return escape(name).replace("\\'", "'")
-        is_plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and name not in TYPE_KEYWORDS
-        return name if is_plain else f'"{escape(name)}"'
+        from graphdot.dialects.onnx.syntax.rewriting import name_text
+
+        return name_text(text, span, name)
+
+    def rewritten(self, text: Buffer, pages: PagedText | None, old: Proto, new: Proto) -> list[Edit]:
+        from graphdot.dialects.onnx.syntax.rewriting import SyntaxRewriter
+
+        return SyntaxRewriter(text).run(self.parse(str(text)).fields, old, new)
+
+    def whole(self, model: Model, pages: PagedText | None) -> Proto:
+        from graphdot.protobuf.payloads import with_text_payload
+        from graphdot.protobuf.pieces import copied
+        from graphdot.protobuf.tensors import tensors_in
+
+        message, main = copied(model.proto), model.main
+        for tensor, *_ in tensors_in(message):
+            if tensor.HasField("omitted"):
+                # The offsets of all members count from the start of the text.
+                tensor.CopyFrom(with_text_payload(main, (*main.declared, *main.nodes)[0], tensor))
+        return message
 
     def context_at(self, text: Buffer, pages: PagedText | None, offset: int) -> CompletionContext | None:
         line = re.split(r"[\r\n{]", text.slice(max(offset - LOOKAHEAD_CHARACTERS, 0), offset))[-1]

@@ -1,0 +1,1 @@
+"""Changing a model, and saving it with its weights."""
