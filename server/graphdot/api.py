@@ -109,9 +109,13 @@ def extract(
     *,
     outputs: str | Sequence[str],
     inputs: str | Sequence[str] = (),
+    graph: str = "",
     force: bool = False,
 ) -> Extracted:
-    """Writes the part between `inputs` and `outputs` to `path`, which only `force` may replace."""
+    """Writes the part between `inputs` and `outputs` to `path`, which only `force` may replace.
+
+    `graph` names the function or the subgraph to cut, if several have these names.
+    """
     from graphdot.analysis.analyse import analyse
     from graphdot.analysis.extract.run import extract_named
     from graphdot.analysis.extract.target import check_target
@@ -119,7 +123,7 @@ def extract(
     model = _read(source)
     check_target(model, Path(path), force=force)
     cuts, ends = ([names] if isinstance(names, str) else list(names) for names in (inputs, outputs))
-    return extract_named(analyse(model), cuts, ends, Path(path), force=force)
+    return extract_named(analyse(model), cuts, ends, Path(path), within=graph, force=force)
 
 
 class Picture:

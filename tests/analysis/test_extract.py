@@ -166,7 +166,7 @@ def test_a_saved_model_keeps_its_variables(tmp_path):
         np.testing.assert_array_equal(session.run("y:0", {"h:0": hidden}), expected)
 
 
-def test_a_tf2_saved_model_is_cut_around_its_calls(tmp_path):
+def test_a_tf2_saved_model_is_cut_around_its_calls_and_inside_them(tmp_path):
     module = tf.Module()
     module.w = tf.Variable(floats(32, 4))
     serve = tf.function(lambda x: {"y": tf.matmul(x, module.w, name="product")}, autograph=False)
@@ -174,8 +174,11 @@ def test_a_tf2_saved_model_is_cut_around_its_calls(tmp_path):
     graphdot.extract(tmp_path / "whole", tmp_path / "part", outputs="y")
     loaded = tf.saved_model.load(tmp_path / "part")
     np.testing.assert_array_equal(loaded.signatures["serving_default"](x=tf.constant(X))["y"], serve(X)["y"])
-    with pytest.raises(graphdot.InvalidOption, match="'product' is inside the function"):
-        graphdot.extract(tmp_path / "whole", tmp_path / "inner", outputs="product")
+    graphdot.extract(tmp_path / "whole", tmp_path / "inner", outputs="product")
+    inner = tf.saved_model.load(tmp_path / "inner")
+    np.testing.assert_array_equal(
+        inner.signatures["serving_default"](x=tf.constant(X))["product"], serve(X)["y"]
+    )
 
 
 @pytest.mark.parametrize(

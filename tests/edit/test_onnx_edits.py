@@ -161,6 +161,14 @@ def test_sizes_that_others_read_too_stay_for_them(tmp_path):
     runs_at_any_batch(source, edited(source, ("set-shape", "x", "batch,6")), (6,))
 
 
+def test_equal_constant_nodes_are_mended_each_for_itself(tmp_path):
+    sizes = numpy_helper.from_array(np.array([1, 2, -1]))
+    nodes = [node("Constant", [], [f"s{n}"], value=sizes) for n in "ab"]
+    nodes += [*(node("Reshape", ["x", f"s{n}"], [n]) for n in "ab"), node("Mul", ["a", "b"], ["y"])]
+    source = saved(onnx_model(nodes, {"x": [1, 6]}, {"y": [1, 2, 3]}), tmp_path / "m.onnx")
+    runs_at_any_batch(source, edited(source, ("set-shape", "x", "batch,6")), (6,))
+
+
 def test_a_batch_is_freed_in_functions_and_branches(tmp_path):
     source = saved(branching(), tmp_path / "m.onnx")
     runs_at_any_batch(source, edited(source, ("set-shape", "x", "batch,32")), (32,))

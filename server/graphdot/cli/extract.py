@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     names = {"nargs": "+", "action": "extend", "metavar": "NAME", "default": []}
     parser.add_argument("--outputs", required=True, help="the tensors or nodes where it ends", **names)  # type: ignore[arg-type]
     parser.add_argument("--inputs", help="where it starts; by default at the model's own inputs", **names)  # type: ignore[arg-type]
+    parser.add_argument("--graph", default="", help="the function or subgraph, if several have these names")
     parser.add_argument("-o", "--output", required=True, metavar="OUT", help="the model to write")
     parser.add_argument("--force", action="store_true", help="replace OUT if it exists")
     loading.add_shape_arguments(parser)
@@ -29,7 +30,14 @@ def run(arguments: argparse.Namespace) -> int:
     check_target(model, target, force=arguments.force)
     analysis = loader.analyse(arguments.file, model)
     with progress(f"Writing {target}"):
-        written = extract_named(analysis, arguments.inputs, arguments.outputs, target, force=arguments.force)
+        written = extract_named(
+            analysis,
+            arguments.inputs,
+            arguments.outputs,
+            target,
+            within=arguments.graph,
+            force=arguments.force,
+        )
     for note in written.notes:
         report_note(target, note)
     print(printable(f"{target}: {counted(written.nodes, 'node')}"))

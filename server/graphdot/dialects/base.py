@@ -14,7 +14,7 @@ from graphdot.inference.engine import Frameworks, ShapeEngine
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member, Node
-from graphdot.ir.part import Part
+from graphdot.ir.part import Body, Part
 from graphdot.ir.problems import Problem
 from graphdot.ir.scaling import Scaling
 from graphdot.ir.signature import OpSignature, OpText
@@ -70,6 +70,9 @@ class Written:
 
 
 class Writer(ABC):
+    # Whether `write` takes a part of a function too. If not, `lift` first makes that the main graph.
+    cuts_any_graph = False
+
     @abstractmethod
     def check_target(self, model: Model, target: Path) -> None:
         """Raises `InvalidOption` if a part of the model cannot be written under such a name."""
@@ -81,6 +84,10 @@ class Writer(ABC):
     @abstractmethod
     def write(self, part: Part, target: Path, writing: Transaction, cancel: CancelToken) -> Written:
         """Stages the part as a model of its own."""
+
+    def lift(self, body: Body) -> Model:
+        """A model with the body's nodes in its main graph. What they are given is an input, or its weight."""
+        raise Refused(f"a {body.graph.model.format} model cannot be cut inside a {body.graph.kind}")
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,17 @@ class Part:
         return [member for member in self.members if isinstance(member, Node)]
 
 
+@dataclass(frozen=True)
+class Body:
+    """A function or a subgraph that is to be cut."""
+
+    graph: Graph
+    # By symbol: its inputs, and the values that it captures.
+    given: Mapping[str, ValueType]
+    # For each graph, the nodes that run it: each in its own graph, and with the attribute that names it.
+    calls: Mapping[Graph, Sequence[tuple[Graph, Node, str]]]
+
+
 def called_functions(graph: Graph, nodes: Sequence[Node]) -> list[Graph]:
     """Those that the nodes run, directly or not, in file order."""
     seen: set[Graph] = set()

@@ -1,11 +1,10 @@
 """Finds the part of a graph that lies between chosen values."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
 
 from graphdot.errors import InvalidGraph, InvalidOption, NodeNotFound
 from graphdot.ir.analysis import Analysis
-from graphdot.ir.graph import Graph, Model, Value
+from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node, Ref
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.part import Part
@@ -13,17 +12,6 @@ from graphdot.text.spelling import closest
 
 # Suggesting a name compares it with every other, which is too slow past this many.
 _MAX_NAMES_SEARCHED = 5000
-
-
-def graph_with(model: Model, names: Sequence[str]) -> Graph:
-    """The main graph, unless only another signature's own graph has all these names."""
-    others = [graph for graph in model.main.functions if graph.body.signature_keys]
-    for graph in [model.main, *others] if others else ():
-        with suppress(NodeNotFound, InvalidOption):
-            for name in names:
-                find_values(graph, name)
-            return graph
-    return model.main
 
 
 def find_values(graph: Graph, name: str) -> list[Value]:
@@ -44,20 +32,21 @@ def find_values(graph: Graph, name: str) -> list[Value]:
             return [value]
     for other in graph.model.graphs:
         if other is not graph and (other.definition(ref.symbol) or any(n.name == name for n in other.nodes)):
-            raise inside_error(other, name)
+            raise _inside_error(other, name)
     names = graph.definitions if len(graph.definitions) <= _MAX_NAMES_SEARCHED else ()
     close = f"; did you mean {near!r}?" if (near := closest(name, names)) else ""
     raise NodeNotFound(f"no tensor or node is named {name!r}{close}")
 
 
-def inside_error(graph: Graph, name: str) -> InvalidOption:
+def _inside_error(graph: Graph, name: str) -> InvalidOption:
     if graph.parent and graph.body.signature_keys:
         signature = graph.body.signature_keys[0]
         return InvalidOption(
             f"{name!r} is in the signature {signature!r}; a part must lie within one signature"
         )
-    where = f"the {graph.kind} {graph.id!r}" if graph.parent else "another meta graph"
-    return InvalidOption(f"{name!r} is inside {where}; only the main graph can be cut, around its calls")
+    outermost = "another meta graph" if graph.id else "the main graph"
+    where = f"the {graph.kind} {graph.id!r}" if graph.parent else outermost
+    return InvalidOption(f"{name!r} is inside {where}; a part must lie within one graph")
 
 
 def between(analysis: Analysis, graph: Graph, inputs: Sequence[Value], outputs: Sequence[Value]) -> Part:

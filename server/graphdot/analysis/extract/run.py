@@ -4,13 +4,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from graphdot.analysis.extract.cut import between, boundary, find_values, graph_with, inside_error
+from graphdot.analysis.extract.cut import between, boundary, find_values
+from graphdot.analysis.extract.inside import graph_with, lifted
 from graphdot.analysis.extract.target import check_target, write_part
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.errors import InvalidGraph, InvalidOption
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member
+from graphdot.ir.types import ValueType
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,17 @@ def extract_named(
     outputs: Sequence[str],
     target: Path,
     *,
+    within: str = "",
     force: bool = False,
     cancel: CancelToken = NEVER,
 ) -> Extracted:
-    check_target(analysis.model, target, force=force)
-    graph = graph_with(analysis.model, [*inputs, *outputs])
-    cuts = [value for name in inputs for value in find_values(graph, name)]
+    """`within` is the id or the name of the graph, where the names alone do not tell it."""
+    model = analysis.model
+    check_target(model, target, force=force)
+    graph = model.graph(within) if within else graph_with(model, inputs, outputs)
+    # What a subgraph captures is an input in any case.
+    named = [name for name in inputs if name not in graph.body.captured or not graph.parent]
+    cuts = [value for name in named for value in find_values(graph, name)]
     ends = [value for name in outputs for value in find_values(graph, name)]
     return _extract(analysis, graph, cuts, ends, target, force, cancel)
 
@@ -50,8 +57,6 @@ def extract_selected(
     cancel: CancelToken = NEVER,
 ) -> Extracted:
     check_target(analysis.model, target, force=force)
-    if graph.parent and not graph.body.signature_keys and members:
-        raise inside_error(graph, next(iter(members)).label)
     return _extract(analysis, graph, *boundary(graph, members), target, force, cancel)
 
 
@@ -70,7 +75,15 @@ def _extract(
         # What was not understood would be lost without a word.
         if problem.severity == "error":
             raise InvalidGraph(f"its text has an error ({problem.message}); see `graphdot check`")
+    if outside := lifted(analysis, graph):
+        analysis, graph = outside, outside.model.roots[analysis.model.roots.index(graph.root)]
+        inputs, outputs = (
+            [find_values(graph, value.name)[0] for value in side] for side in (inputs, outputs)
+        )
     part = between(analysis, graph, inputs, outputs)
+    for member in part.members if outside else ():
+        if member.what == "input" or member.info.is_input:
+            _check_feedable(member.name, analysis.output_types(graph, member)[0])
     draft = write_part(part, target, force=force, cancel=cancel)
     notes = list(draft.notes)
     if inputs and (others := draft.inputs[len(part.cuts) :]):
@@ -82,3 +95,9 @@ def _extract(
     if any(problem.code == "unknown-field" for problem in analysis.problems):
         notes.append("Fields that GraphDot does not know are left out.")
     return Extracted(target, draft.inputs, draft.outputs, draft.nodes, notes)
+
+
+def _check_feedable(name: str, found: ValueType) -> None:
+    if found.dtype in (None, "resource", "variant"):
+        kind = f"a {found.dtype} handle" if found.dtype else "of no known type"
+        raise InvalidOption(f"the part needs {name!r}, which is {kind} and cannot become an input")

@@ -31,6 +31,9 @@ LAYOUT = Layout(
     },
 )
 
+# Before this version of the format, every initializer had to be listed as an input.
+FIRST_IR_WITH_DEFAULTS = 4
+
 _HEADER_FIELDS = ("ir_version", "producer_name", "producer_version", "domain", "model_version", "doc_string")
 _MAY_HOLD_GRAPH = re.compile(r"g(?:raphs)?\s*+:?\s*+[{\[]")
 

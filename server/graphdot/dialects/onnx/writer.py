@@ -9,7 +9,7 @@ from graphdot.dialects.onnx.external import external_stream
 from graphdot.dialects.onnx.values import read_tensor
 from graphdot.dialects.protobuf_writer import check_suffix, encoded, notation_for, written
 from graphdot.ir.graph import Model
-from graphdot.ir.part import Part
+from graphdot.ir.part import Body, Part
 from graphdot.protobuf import encoding, wire
 from graphdot.protobuf.pieces import Piece
 from graphdot.protobuf.schema import MessageType, Proto
@@ -40,6 +40,11 @@ class OnnxWriter(Writer):
             drafted.notes.append(f"Its weights are too large for one file, and are in {data.name}.")
         save(writing.stage(target), encoding.chunks(runs), cancel)
         return written(drafted)
+
+    def lift(self, body: Body) -> Model:
+        from graphdot.dialects.onnx.lifting import lift
+
+        return lift(body)
 
 
 class _Encoder(encoding.Encoder):

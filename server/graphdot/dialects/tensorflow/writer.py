@@ -9,7 +9,7 @@ from graphdot.dialects.tensorflow.draft import draft
 from graphdot.dialects.tensorflow.manifest import SAVED_MODEL_FILES
 from graphdot.dialects.tensorflow.saved_model import replaced_files
 from graphdot.ir.graph import Model
-from graphdot.ir.part import Part
+from graphdot.ir.part import Body, Part
 from graphdot.protobuf.encoding import Encoder
 from graphdot.protobuf.pieces import Draft
 from graphdot.storage.streams import Stream
@@ -38,6 +38,11 @@ class TensorflowWriter(Writer):
                 )
         save(file, encoded(Encoder(), drafted.root, notation), cancel)
         return written(drafted)
+
+    def lift(self, body: Body) -> Model:
+        from graphdot.dialects.tensorflow.lifting import lift
+
+        return lift(body)
 
 
 def _is_folder(model: Model, target: Path) -> bool:

@@ -29,6 +29,8 @@ _FOREIGN_SUFFIXES = (*PROTOBUF_TEXT_SUFFIXES, ".json", ".onnx", ".onnxtxt", ".pb
 
 
 class TfliteWriter(Writer):
+    cuts_any_graph = True
+
     def check_target(self, model: Model, target: Path) -> None:
         if not isinstance(model.stored, Stored):
             raise InvalidOption("this text has no weights; extract from the .tflite file")

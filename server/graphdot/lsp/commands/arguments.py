@@ -116,6 +116,7 @@ class ExtractArgument(ViewArgument):
     outputs: list[str] = field(default_factory=list)
     keys: list[str] = field(default_factory=list)
     from_: str = ""
+    graph: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,7 +27,13 @@ async def extract_graph(server: Server, argument: ExtractArgument) -> ExtractRes
     def write(cancel: CancelToken) -> Extracted:
         if argument.outputs:
             return extract_named(
-                analysis, argument.inputs, argument.outputs, target, force=force, cancel=cancel
+                analysis,
+                argument.inputs,
+                argument.outputs,
+                target,
+                within=argument.graph,
+                force=force,
+                cancel=cancel,
             )
         graph, members = _selection(analysis, options, argument.keys)
         if argument.from_:

@@ -10,7 +10,7 @@ from graphdot.dialects.onnx.editing import weight_files
 from graphdot.dialects.onnx.editing.attributes import set_attribute
 from graphdot.dialects.onnx.naming import NAMING
 from graphdot.dialects.onnx.nodes import OnnxValue
-from graphdot.dialects.onnx.reader import READERS, ModelBody
+from graphdot.dialects.onnx.reader import FIRST_IR_WITH_DEFAULTS, READERS, ModelBody
 from graphdot.dialects.onnx.schema import PAYLOAD_FIELDS, message_type
 from graphdot.dialects.protobuf_editor import ProtobufEditor, remove_from, remove_nodes
 from graphdot.errors import Refused
@@ -22,8 +22,6 @@ from graphdot.protobuf.pieces import unused_name
 from graphdot.protobuf.schema import Proto
 from graphdot.text.wording import quoted
 
-# Before this version of the format, every initializer had to be listed as an input.
-_FIRST_IR_WITH_DEFAULTS = 4
 _RESIZE_SIZES = 3
 
 
@@ -121,11 +119,11 @@ class OnnxEditor(ProtobufEditor):
         if 0 in sizes and not self.copies_sizes(node):
             set_attribute(graph, node, "allowzero", 0)
         old = graph.resolve(node.ref(1))
-        literal = old.producer.constant if old else None
-        if old and literal and literal.stored is not None and literal.values and _is_only_for(old, node):
+        stored = _own_tensor(old) if old and all(user is node for user in old.graph.users(old.name)) else None
+        if stored is not None:
             for field in PAYLOAD_FIELDS:
-                literal.stored.ClearField(field)
-            literal.stored.int64_data.extend(sizes)
+                stored.ClearField(field)
+            stored.int64_data.extend(sizes)
             return
         taken = {name for each in self.model.graphs for name in each.definitions}
         name = node.proto.input[1] = unused_name(f"{node.defines[0]}_sizes", taken)
@@ -134,7 +132,7 @@ class OnnxEditor(ProtobufEditor):
         )
         root = graph.root.body
         if graph.kind == "function" or (
-            isinstance(root, ModelBody) and root.ir_version < _FIRST_IR_WITH_DEFAULTS
+            isinstance(root, ModelBody) and root.ir_version < FIRST_IR_WITH_DEFAULTS
         ):
             constant = type(node.proto)(output=[name], op_type="Constant")
             constant.attribute.add(name="value", t=tensor, type="TENSOR")
@@ -167,8 +165,12 @@ def _gives(graph: Graph, name: str) -> bool:
     return any(end.name == name for end in graph.outputs)
 
 
-def _is_only_for(value: Value, node: Node) -> bool:
-    return all(user is node for user in value.graph.users(value.name))
+def _own_tensor(value: Value) -> Proto | None:
+    """The TensorProto with a small constant's elements. Equal nodes share the one that `constant` gives."""
+    literal, message = value.producer.constant, value.producer.proto
+    if not (literal and literal.values and literal.stored is not None):
+        return None
+    return message.attribute[0].t if isinstance(value.producer, Node) else message
 
 
 def _rename(graph: Graph, old: str, new: str, *, definitions: bool) -> None:

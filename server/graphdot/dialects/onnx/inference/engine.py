@@ -7,7 +7,7 @@ from graphdot.cancel import CancelToken
 from graphdot.dialects.onnx.external import external_stream
 from graphdot.dialects.onnx.inference.followed import WIDTHS, is_small
 from graphdot.dialects.onnx.nodes import call_name
-from graphdot.dialects.onnx.reader import ModelBody
+from graphdot.dialects.onnx.reader import FIRST_IR_WITH_DEFAULTS, ModelBody
 from graphdot.errors import UnreadableFile
 from graphdot.inference.remote import PATIENCE_SECONDS, RemoteEngine
 from graphdot.ir.attributes import Payload
@@ -15,9 +15,6 @@ from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member
 from graphdot.storage.streams import Stream
 from graphdot.workers.supervisor import Worker
-
-# Before this version of the format, every initializer had to be listed as an input.
-_FIRST_IR_WITH_DEFAULTS = 4
 
 
 class OnnxEngine(RemoteEngine):
@@ -41,7 +38,7 @@ class OnnxEngine(RemoteEngine):
 
     def defaults(self, graph: Graph) -> Sequence[Member]:
         """The main graph's inputs that have an initializer, which a caller may replace."""
-        if not isinstance(graph.body, ModelBody) or graph.body.ir_version < _FIRST_IR_WITH_DEFAULTS:
+        if not isinstance(graph.body, ModelBody) or graph.body.ir_version < FIRST_IR_WITH_DEFAULTS:
             return []
         weights = {member.name for member in graph.initializers}
         return [member for member in graph.declared if member.role == "input" and member.name in weights]
