@@ -8,6 +8,7 @@ import os
 import sys
 import warnings
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,20 +46,29 @@ def check(
     max_bytes: int | str | None = None,
     allow_ops: Collection[str] | None = None,
     weights: bool = False,
+    runtime: str | None = None,
+    runtime_python: str | None = None,
     input_shapes: Mapping[str, str | Sequence[int | None]] | None = None,
     dims: Mapping[str, int] | None = None,
 ) -> list[Problem]:
     """What is wrong with a model, or with anything that `load` takes. `shapes` adds what inference finds.
 
-    The other arguments are the guards of docs/guards.md. A guard or a pinned size implies `shapes`.
+    `runtime` (`onnxruntime` or `litert`) adds each reason why that would not load it. The other arguments
+    are the guards of docs/guards.md. A runtime, a guard or a pinned size implies `shapes`.
     """
     from graphdot.analysis.analyse import analyse
     from graphdot.analysis.guards.rules import NO_GUARDS
+    from graphdot.analysis.loading import LoadChecker, validate_runtimes
 
     limits = {"max_parameters": max_parameters, "max_flops": max_flops, "max_bytes": max_bytes}
     rules = {"baseline": baseline, "allow_ops": allow_ops, "weights": weights}
     guards = NO_GUARDS.updated({**limits, **rules, "input_shapes": input_shapes, "dims": dims}, Path())
-    analysis = analyse(_read(source), infer=shapes or bool(guards or guards.pins), pins=guards.pins)
+    runtimes = validate_runtimes([] if runtime is None else [runtime])
+    infer = shapes or bool(guards or guards.pins or runtimes)
+    analysis = analyse(_read(source), infer=infer, pins=guards.pins)
+    if runtimes:
+        with closing(LoadChecker(runtime_python)) as checker:
+            analysis = checker.checked(analysis, runtimes)
     if not guards:
         return list(analysis.problems)
     from graphdot.analysis.guards.run import guard_problems

@@ -20,6 +20,8 @@ MAX_PROBLEMS = 1000
 MAX_REPORTED_EACH = 3
 # How long a run of a model may take, unless the user allows more.
 RUN_SECONDS = 600.0
+# How long a runtime may take to say whether it would load one.
+LOAD_CHECK_SECONDS = 120.0
 # A larger Python file is no model's source, and a workspace is searched for one in so many folders.
 MAX_PYTHON_BYTES = 4 << 20
 MAX_SEARCHED_FOLDERS = 20_000

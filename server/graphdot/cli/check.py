@@ -2,16 +2,19 @@
 
 import argparse
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 from graphdot.analysis.analyse import validate_codes
 from graphdot.analysis.guards.project import project_files, project_guards
 from graphdot.analysis.guards.rules import NO_GUARDS, Guards
+from graphdot.analysis.loading import RUNTIMES, LoadChecker, validate_runtimes
 from graphdot.analysis.report import ProblemJson, problem_json
 from graphdot.cli import loading
 from graphdot.cli.findings import github_line, sarif_log, text_line
 from graphdot.cli.terminal import FOUND, progress
 from graphdot.errors import GraphDotError, InvalidOption, NotAGraph
+from graphdot.ir.analysis import Analysis
 from graphdot.reading.document import MalformedText
 
 _GUARD_FLAGS = ("baseline", "max_parameters", "max_flops", "max_bytes", "allow_ops", "weights")
@@ -27,6 +30,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ignore", action="append", default=[], metavar="CODE[,CODE]", help="silence these codes"
     )
+    parser.add_argument(
+        "--runtime",
+        action="append",
+        default=[],
+        metavar="NAME[,NAME]",
+        help=f"add each reason why it would not load there: {', '.join(RUNTIMES)}",
+    )
+    parser.add_argument(
+        "--runtime-python", metavar="PYTHON", help="another interpreter, which has the runtime"
+    )
     loading.add_shape_arguments(parser)
     loading.add_reading_arguments(parser)
     guards = parser.add_argument_group("guards", "These outrank [tool.graphdot] in pyproject.toml.")
@@ -40,7 +53,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    ignored = validate_codes([code.strip() for listed in arguments.ignore for code in listed.split(",")])
+    ignored = validate_codes(_listed(arguments.ignore))
+    runtimes = validate_runtimes(_listed(arguments.runtime))
+    checker = LoadChecker(arguments.runtime_python)
     if arguments.json and arguments.format != "text":
         raise InvalidOption(f"--json and --format {arguments.format} both say how to print; give one")
     loader = loading.ModelLoader.of(arguments)
@@ -52,12 +67,18 @@ def run(arguments: argparse.Namespace) -> int:
     findings: dict[str, list[ProblemJson]] = {}
     failures: dict[str, str] = {}
 
+    def with_refusals(analysis: Analysis) -> Analysis:
+        with progress("Asking the runtime"):
+            return checker.checked(analysis, runtimes) if runtimes else analysis
+
     def check_file(path: str) -> int:
         files = [] if arguments.no_config else project_files(Path(path).parent, Path())
         try:
             guards = project_guards(Path(path), files).updated(flags, Path())
             diagnostics = [
-                found for found in _diagnostics(loader, path, guards) if found["code"] not in ignored
+                found
+                for found in _diagnostics(loader, path, guards, with_refusals)
+                if found["code"] not in ignored
             ]
         except GraphDotError as error:
             failures[path] = str(error)
@@ -76,14 +97,20 @@ def run(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _diagnostics(loader: loading.ModelLoader, path: str, guards: Guards) -> list[ProblemJson]:
+def _listed(flags: list[str]) -> list[str]:
+    return [item.strip() for listed in flags for item in listed.split(",")]
+
+
+def _diagnostics(
+    loader: loading.ModelLoader, path: str, guards: Guards, with_refusals: Callable[[Analysis], Analysis]
+) -> list[ProblemJson]:
     try:
         analysis = loader.analyse(path, loader.read(path), guards.pins)
     except NotAGraph:
         return []
     except MalformedText as error:
         return [problem_json(error.text, error.problem)]
-    problems = list(analysis.problems)
+    problems = list(with_refusals(analysis).problems)
     if guards:
         from graphdot.analysis.guards.run import guard_problems
 

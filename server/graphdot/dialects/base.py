@@ -11,6 +11,7 @@ from graphdot.dialects.naming import Naming
 from graphdot.dialects.text_form import TextForm
 from graphdot.errors import Refused, UnreadableFile
 from graphdot.inference.engine import Frameworks, ShapeEngine
+from graphdot.ir.analysis import Analysis
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member, Node
@@ -26,6 +27,7 @@ from graphdot.storage.writing import Transaction
 if TYPE_CHECKING:
     from graphdot.dialects.editor import Editor
     from graphdot.dialects.text_saver import TextSaver
+    from graphdot.runtimes.host import Host, Runtime
 
 Check = Callable[[Model, CancelToken], Iterator[Problem]]
 
@@ -36,6 +38,13 @@ class Checks(NamedTuple):
     of_members: Sequence[Check] = ()
     # These judge by what a file lacks, so they wait until no syntax error can be hiding it.
     of_whole_file: Sequence[Check] = ()
+
+
+class LoadCheck(NamedTuple):
+    """Asks the runtime that the manifest names, in a host, for all its reasons to refuse a model."""
+
+    runtime: "Runtime"
+    refusals: Callable[[Analysis, "Host", CancelToken], Iterator[Problem]]
 
 
 class SpecialAttributes(NamedTuple):
@@ -150,6 +159,10 @@ class Dialect:
     @property
     def text_saver(self) -> "TextSaver | None":
         """Where an edited copy of `as_text` can be saved with the weights that it leaves out."""
+        return None
+
+    @property
+    def load_check(self) -> LoadCheck | None:
         return None
 
     # The model's other files

@@ -62,6 +62,8 @@ class Manifest:
     rare_patterns: Sequence[str] = ()
     # Those that also fit other files, which must not fail a commit.
     shared_patterns: Sequence[str] = ()
+    # What `check --runtime` calls the runtime that loads its models, if the dialect has a `load_check`.
+    runtime: str = ""
 
 
 PROTOBUF_TEXT_SUFFIXES = (".pbtxt", ".textproto", ".txtpb", ".prototxt")

@@ -34,6 +34,8 @@ SEVERITIES: dict[str, Severity] = {
     "stale-shape": "warning",
     "missing-external-data": "warning",
     "missing-companion": "info",
+    "unsupported-op": "error",
+    "runtime-refusal": "error",
     "signature-changed": "error",
     "over-budget": "error",
     "forbidden-op": "error",

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graphdot.caching import lazy
-from graphdot.dialects.base import Checks, Dialect, Writer
+from graphdot.dialects.base import Checks, Dialect, LoadCheck, Writer
 from graphdot.dialects.onnx import catalogue, checks, documentation
 from graphdot.dialects.onnx.external import external_files
 from graphdot.dialects.onnx.external_checks import check_external_data
@@ -95,6 +95,12 @@ class Onnx(Dialect):
 
     def op_text(self, signature: OpSignature, frameworks: Frameworks) -> OpText:
         return documentation.op_text(signature)
+
+    @property
+    def load_check(self) -> LoadCheck:
+        from graphdot.dialects.onnx.loading.check import LOAD_CHECK
+
+        return LOAD_CHECK
 
     def shape_engine(self, frameworks: Frameworks) -> ShapeEngine:
         from graphdot.dialects.onnx.inference.engine import OnnxEngine

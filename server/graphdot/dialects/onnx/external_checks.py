@@ -1,10 +1,12 @@
 """Checks that the files which hold a model's weights are there."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from graphdot.cancel import CancelToken
+from graphdot.cancel import NEVER, CancelToken
 from graphdot.dialects.onnx.external import external_file, external_tensors
-from graphdot.ir.graph import Model
+from graphdot.ir.attributes import Payload
+from graphdot.ir.graph import Graph, Model
+from graphdot.ir.members import Member
 from graphdot.ir.problems import Problem, problem_at
 from graphdot.text.wording import counted, quoted
 
@@ -13,8 +15,16 @@ _REPORTED_EACH = 3
 
 
 def check_external_data(model: Model, cancel: CancelToken) -> Iterator[Problem]:
+    return missing_files(model, external_tensors(model), cancel)
+
+
+def missing_files(
+    model: Model,
+    by_location: Mapping[str, Sequence[tuple[Graph, Member, Payload]]],
+    cancel: CancelToken = NEVER,
+) -> Iterator[Problem]:
     complaints = []
-    for location, tensors in external_tensors(model).items() if model.path else ():
+    for location, tensors in by_location.items() if model.path else ():
         cancel.check()
         needed = max(payload.offset + max(payload.length, 0) for _, _, payload in tensors)
         if complaint := _complaint(model, location, needed):

@@ -65,6 +65,7 @@ MANIFEST = Manifest(
         ),
         TextClue("graph", telling=["node{op_type", "node{attribute{"]),
     ],
+    runtime="onnxruntime",
     binary_patterns=["*.onnx"],
     text_patterns=[*PROTOBUF_TEXT_PATTERNS, "*.onnxtxt", "*.onnxtext"],
 )

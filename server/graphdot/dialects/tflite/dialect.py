@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from graphdot.caching import lazy
-from graphdot.dialects.base import Checks, Dialect, SpecialAttributes, Writer
+from graphdot.dialects.base import Checks, Dialect, LoadCheck, SpecialAttributes, Writer
 from graphdot.dialects.text_form import TextForm
 from graphdot.dialects.tflite import reader, tensors
 from graphdot.dialects.tflite.checks import check_calls, check_dtypes, check_order, check_tensors
@@ -67,6 +67,12 @@ class Tflite(Dialect):
 
     def op_text(self, signature: OpSignature, frameworks: Frameworks) -> OpText:
         return OpText(signature.documentation if find_signature(signature.name) is signature else "")
+
+    @property
+    def load_check(self) -> LoadCheck:
+        from graphdot.dialects.tflite.loading.check import LOAD_CHECK
+
+        return LOAD_CHECK
 
     def shape_engine(self, frameworks: Frameworks) -> ShapeEngine:
         from graphdot.dialects.tflite.inference import TfliteEngine

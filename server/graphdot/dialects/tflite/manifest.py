@@ -27,5 +27,6 @@ MANIFEST = Manifest(
     ],
     binary=[BinaryClue("flatbuffer", _has_identifier)],
     text=[TextClue("text", telling=[f"{TEXT_HEADER}{{", "subgraph{operator{"])],
+    runtime="litert",
     binary_patterns=["*.tflite"],
 )

@@ -1,0 +1,1 @@
+"""Asks ONNX Runtime whether it would load a model, and why not."""

@@ -1,0 +1,1 @@
+"""Asks LiteRT whether it has the ops of a model."""
