@@ -16,6 +16,7 @@ GROUPS = {
     "redrawing": pictures.redrawing,
     "memory": pictures.memory,
     "tflite": pictures.tflite,
+    "pt2": pictures.torch_export,
     "weights": pictures.inline_weights,
     "survey": weights.survey,
     "idle": editing.idle,

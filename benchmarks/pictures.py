@@ -44,6 +44,13 @@ async def tflite() -> AsyncIterator[Row]:
     )
 
 
+async def torch_export() -> AsyncIterator[Row]:
+    path = workload("weights_1500mb.pt2")
+    peak = await _peak_megabytes(path, "×2048")
+    yield Row("1.5 GB .pt2 with shapes: peak memory of all processes", peak, at_most=300, unit="MB")
+    yield await _beside_netron("1.5 GB .pt2", path, 10, netron_runs=1)
+
+
 async def inline_weights() -> AsyncIterator[Row]:
     path = workload("resnet50_weights.pbtxt")
     ours = statistics.median([await _first_svg(path) for _ in range(RUNS)])

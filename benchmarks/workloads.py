@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from benchmarks.torch_archive import linear_layers
+
 ROOT = Path(__file__).resolve().parents[1]
 CACHE = ROOT / ".cache" / "workloads"
 
@@ -205,6 +207,7 @@ MAKERS: dict[str, Callable[[], bytes]] = {
     "onnx_50k.pbtxt": lambda: str(onnx_model(25_000)).encode(),
     "unnamed_chain_10k.onnx": lambda: onnx_model(5_000, named=False).SerializeToString(),
     "weights_1500mb.onnx": lambda: onnx_model(90, 2048, shared_weights=False).SerializeToString(),
+    "weights_1500mb.pt2": lambda: linear_layers(90),
     **{name: functools.partial(_tflite_head, layers) for name, layers in _TFLITE_LAYERS.items()},
 }
 

@@ -126,7 +126,11 @@ class _Window(io.RawIOBase):
 
 def _directory(file: BinaryIO) -> list[zipfile.ZipInfo]:
     with _as_damage():
-        return zipfile.ZipFile(file).infolist()
+        listed = zipfile.ZipFile(file).infolist()
+        # Where an archive is cut short, the last directory may be that of one within it.
+        if all(info.header_offset for info in listed):
+            raise zipfile.BadZipFile
+        return listed
 
 
 @contextmanager

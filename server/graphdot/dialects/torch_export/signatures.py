@@ -80,7 +80,7 @@ def description(op: str) -> str:
     meaning = _meanings().get(name, "")
     if not meaning and name.removesuffix("_") in _meanings():
         meaning = f"{_meanings()[name.removesuffix('_')]} It writes the result into its first argument."
-    return f"{meaning}\n\n```\n{op}{_rows()[op].partition(' ')[2]}\n```".strip()
+    return f"{meaning}\n\n`{op}{_rows()[op].partition(' ')[2]}`".strip()
 
 
 def _lines(name: str) -> list[str]:

@@ -132,6 +132,18 @@ class Sizes(nn.Module):
         return kept * 2, torch.cat([x.flatten(), y])[1:], y.view(-1, 2)
 
 
+class Resized(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv = nn.Conv2d(3, 16, 3, 2).to(memory_format=torch.channels_last)
+
+    def forward(self, x):
+        x = functional.interpolate(
+            functional.max_pool2d(self.conv(x), 3, 2, ceil_mode=True), scale_factor=2.0
+        )
+        return functional.interpolate(x, scale_factor=1.5, mode="bilinear")
+
+
 def llama():
     import transformers as t
 
@@ -176,6 +188,7 @@ MODELS = {
     "control": lambda: (Control(), (torch.randn(3, 4),), {}, {"x": {0: Dim("rows")}}),
     "wrapped": lambda: (Wrapped(), (torch.randn(3, 4),), {}, None),
     "mapped": lambda: (Mapped(), (torch.randn(5, 3, 4),), {}, None),
+    "resized": lambda: (Resized(), (torch.randn(2, 3, 33, 35),), {}, {"x": {2: Dim.AUTO, 3: Dim.AUTO}}),
     "sizes": sizes,
     "llama": llama,
     "bert": bert,
