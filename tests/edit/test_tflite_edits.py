@@ -74,5 +74,5 @@ def test_appended_files_come_along(tmp_path):
 
 def test_other_edits_are_refused_in_one_line(tmp_path):
     graph = graphdot.load(real("resnet8.tflite")).main
-    with pytest.raises(graphdot.Refused, match="in a tflite model, GraphDot cannot remove a node"):
+    with pytest.raises(graphdot.Refused, match="a tflite model takes no remove, only rename, add-output"):
         graphdot.edit(graph.model, tmp_path / "m.tflite", [("remove", graph.nodes[1].name)])

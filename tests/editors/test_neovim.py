@@ -7,7 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.edited import classifier, saved
 from tests.support.files import ROOT
+from tests.support.models import floats, run_onnx
 
 MODEL = """<ir_version: 9, opset_import: ["" : 18]>
 g (float[2,3] "größe😀") => (y) {
@@ -47,11 +49,15 @@ vim.fn.writefile({ vim.json.encode(seen) }, arg[1] .. '.json')
 
 def run_session(nvim, session, model):
     """Gives what the session wrote to MODEL.json."""
-    setup = re.search(r"```lua\n(.*?)```", (ROOT / "docs" / "neovim.md").read_text(encoding="utf-8"), re.S)[1]
+    setup = "".join(re.findall(r"```lua\n(.*?)```", (ROOT / "docs" / "neovim.md").read_text("utf-8"), re.S))
     script = model.with_name("session.lua")
     script.write_text(f"vim.cmd('filetype on')\n{setup}{session}", encoding="utf-8")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = {**os.environ, "PATH": path, "XDG_STATE_HOME": str(model.parent)}
+    environment = {
+        **os.environ,
+        "PATH": path,
+        **dict.fromkeys(("XDG_STATE_HOME", "XDG_CACHE_HOME"), str(model.parent)),
+    }
     command = [nvim, "--headless", "--clean", "-n", "-l", script, model]
     subprocess.run(command, env=environment, cwd=model.parent, check=True, timeout=300)
     return json.loads(Path(f"{model}.json").read_text(encoding="utf-8"))
@@ -95,3 +101,31 @@ def test_shapes_in_the_python_source(nvim, tmp_path):
     assert (seen["clients_before"], seen["diagnostics"]) == (0, 0)
     assert (seen["hints"]["41"], seen["hints"]["44"]) == ("batch×length×32", "batch×length×100")
     assert "LogSoftmax" in seen["hover"] and "3,200 parameters" in seen["hover"]
+
+
+EDITING_SESSION = r"""
+local function until_(condition) assert(vim.wait(120000, condition, 20), 'timed out') end
+local seen = {}
+vim.cmd.GraphDotText(arg[1])
+vim.fn.search([[input: "\zsx"]])
+vim.lsp.buf.rename('image')
+until_(function() return vim.bo.modified end)
+vim.cmd.write()
+seen.modified_after_write = vim.bo.modified
+
+vim.cmd('%s/f: 0.25/f: 0.5/')
+vim.uv.fs_utime(arg[1], 1, 1)
+seen.refusal = select(2, pcall(vim.cmd.write))
+seen.modified_after_refusal = vim.bo.modified
+vim.cmd('write!')
+vim.fn.writefile({ vim.json.encode(seen) }, arg[1] .. '.json')
+"""
+
+
+def test_a_binary_model_is_edited_and_written(nvim, tmp_path):
+    model, expected, x = saved(classifier(), tmp_path / "mön modèle.onnx"), classifier(), floats(1, 3, 4, 4)
+    seen = run_session(nvim, EDITING_SESSION, model)
+    assert "changed on disk" in seen["refusal"]
+    assert (seen["modified_after_write"], seen["modified_after_refusal"]) == (False, True)
+    expected.graph.node[1].attribute[0].f = 0.5
+    assert (run_onnx(model, {"image": x})[0] == run_onnx(expected, {"x": x})[0]).all()

@@ -61,6 +61,7 @@ class CodeServer:
             **{name: value for name, value in os.environ.items() if not _NOT_INHERITED.match(name)},
             "EXTENSIONS_GALLERY": "{}",
             "XDG_DATA_HOME": str(home),
+            "XDG_CACHE_HOME": str(home / "cache"),
             **(environment or {}),
         }
         for name in _BUILTIN_EXTENSIONS:

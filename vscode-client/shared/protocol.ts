@@ -31,6 +31,8 @@ export interface Requests {
   goToSource: { params: { key: string; frame: number; options: Options }; result: unknown };
   locateLine: { params: { source: string; line: number; options: Options }; result: LineBoxes | null };
   pin: { params: Pins; result: unknown };
+  listEdits: { params: { key: string }; result: { offers: EditOffer[]; inText: boolean } };
+  edit: { params: { offer: EditOffer; inText: boolean }; result: unknown };
   extract: { params: Part & { options: Options }; result: unknown };
   export: { params: { format: ExportFormat; options: Options }; result: unknown };
 }
@@ -44,6 +46,15 @@ export type Target = { key: string } | { position: Position };
 export interface Part {
   keys: string[];
   from?: string;
+}
+
+/** An edit that fits a node. The user is asked for the operands that `edit` lacks. */
+export interface EditOffer {
+  title: string;
+  edit: string[];
+  prompt?: string;
+  value?: string;
+  attributes?: { name: string; kind: string; value: string; isSet: boolean }[];
 }
 
 export type Options = Record<string, unknown>;

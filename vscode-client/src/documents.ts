@@ -3,8 +3,18 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { TEXT_FILES, TEXT_PATTERNS } from "./formats";
 
-/** The scheme of the read-only text of a binary model. */
+/** The scheme of the text of a binary model. */
 export const TEXT_SCHEME = "graphdot-text";
+const TEXT_SUFFIX = ".pbtxt";
+
+export function textOf(model: vscode.Uri): vscode.Uri {
+  return model.with({ scheme: TEXT_SCHEME, path: model.path + TEXT_SUFFIX });
+}
+
+export function modelOf(text: vscode.Uri): vscode.Uri {
+  const hasSuffix = text.path.endsWith(TEXT_SUFFIX);
+  return text.with({ scheme: "file", path: hasSuffix ? text.path.slice(0, -TEXT_SUFFIX.length) : text.path });
+}
 
 /** Other extensions claim these files too, so the language id alone would miss some. */
 export const DOCUMENTS = [

@@ -4,6 +4,10 @@ export function showError<Choice extends string>(message: string, ...choices: Ch
   return vscode.window.showErrorMessage(withoutLinks(message), ...choices);
 }
 
+export function showWarning(message: string) {
+  return vscode.window.showWarningMessage(withoutLinks(message));
+}
+
 export function showInfo<Choice extends string>(message: string, ...choices: Choice[]) {
   return vscode.window.showInformationMessage(withoutLinks(message), ...choices);
 }

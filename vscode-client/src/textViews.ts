@@ -1,26 +1,55 @@
+import * as fs from "node:fs/promises";
+import * as path from "node:path";
 import * as vscode from "vscode";
 import { Pause } from "../shared/pause";
 import { messageOf } from "../shared/wording";
-import { activeFile, fileName, hasTextExtension, isFolder, sameUri, TEXT_SCHEME } from "./documents";
+import {
+  activeFile,
+  fileName,
+  hasTextExtension,
+  isFolder,
+  modelOf,
+  sameUri,
+  TEXT_SCHEME,
+  textOf,
+} from "./documents";
+import { FOLDER_FILES } from "./formats";
 import { showError, showInfo } from "./notifications";
 import type { Server } from "./server/server";
 
-const SUFFIX = ".pbtxt";
 /** An exporter writes in many steps, and only the last is worth reading. */
 const SETTLE_MS = 300;
+/** See `stat`. */
+const SIZE_SPREAD = 65521;
 
-/** "Open as Text": a binary model as a read-only document that follows its file. */
-export class TextViews implements vscode.TextDocumentContentProvider, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
-  readonly onDidChange = this.changed.event;
+interface Text {
+  content: string;
+  editable: boolean;
+}
 
+/**
+ * "Open as Text": a binary model as a document that follows its file, and whose saving writes the binary.
+ *
+ * As a file system it gets all that VS Code does for files: the dirty mark, Revert, the question when the
+ * file has changed on disk, and the return of unsaved edits after a reload.
+ */
+export class TextViews implements vscode.FileSystemProvider, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
+  readonly onDidChangeFile = this.changed.event;
+
+  /** The text of each model as its file was at `time`. */
+  private readonly texts = new Map<string, { time: number; text: Promise<Text> }>();
+  /** Save As first makes an empty file, which no model can be. */
+  private readonly begun = new Set<string>();
   private readonly watches = new Map<string, vscode.Disposable>();
   private readonly subscriptions: vscode.Disposable;
 
   constructor(private readonly server: Server) {
+    const isCaseSensitive = process.platform === "linux";
     this.subscriptions = vscode.Disposable.from(
-      vscode.workspace.registerTextDocumentContentProvider(TEXT_SCHEME, this),
+      vscode.workspace.registerFileSystemProvider(TEXT_SCHEME, this, { isCaseSensitive }),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => {
+        this.texts.delete(uri.toString());
         this.watches.get(uri.toString())?.dispose();
         this.watches.delete(uri.toString());
       }),
@@ -32,43 +61,146 @@ export class TextViews implements vscode.TextDocumentContentProvider, vscode.Dis
       void showInfo("Open a binary model first, such as an .onnx or a .pb file.");
       return;
     }
-    const isText = model.scheme !== "file" || hasTextExtension(model);
-    const uri = isText ? model : model.with({ scheme: TEXT_SCHEME, path: model.path + SUFFIX });
     try {
+      const uri = await textFor(model);
+      // VS Code would put its own sentences around the cause.
+      if (uri.scheme === TEXT_SCHEME) await this.readFile(uri);
       await vscode.window.showTextDocument(await vscode.workspace.openTextDocument(uri), { preview: false });
     } catch (error) {
-      // VS Code puts its own sentence, with the whole URI, before the server's.
-      const cause = messageOf(error).replace(/^cannot open \S+ Detail: /, "");
-      void showError(`Cannot open ${fileName(model)} as text: ${cause}`);
+      void showError(`Cannot open ${fileName(model)} as text: ${messageOf(error)}`);
     }
   }
 
-  async provideTextDocumentContent(uri: vscode.Uri, token: vscode.CancellationToken): Promise<string> {
-    const model = uri.with({ scheme: "file", path: uri.path.slice(0, -SUFFIX.length) });
+  async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
+    if (this.begun.has(uri.toString())) return { type: vscode.FileType.File, ctime: 0, mtime: 0, size: 0 };
+    const isText = hasTextExtension(uri);
+    if (!isText && (await isFolder(modelOf(uri)))) return vscode.workspace.fs.stat(modelOf(uri));
+    const time = await changeTime(uri);
+    const text = isText ? await this.text(uri, time).catch(() => undefined) : undefined;
+    // VS Code asks before it overwrites a newer file only if the size differs too, and new weights keep theirs.
+    const size = (text?.content.length ?? 0) + (time % SIZE_SPREAD);
+    const permissions = text && !text.editable ? vscode.FilePermission.Readonly : undefined;
+    return { type: vscode.FileType.File, ctime: time, mtime: time, size, permissions };
+  }
+
+  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    if (this.begun.has(uri.toString())) return new Uint8Array();
     // The watch starts first, so that a change during the read is not missed.
-    const wholeFolder = await isFolder(model);
-    if (!this.watches.has(uri.toString()))
-      this.watches.set(uri.toString(), this.watch(model, wholeFolder, uri));
-    const text = await this.server.execute<{ content: string }>(
-      "graphText",
-      { uri: model.toString() },
-      token,
-    );
-    return text.content;
+    if (!this.watches.has(uri.toString())) this.watches.set(uri.toString(), this.follow(uri));
+    return Buffer.from((await this.text(uri, await changeTime(uri))).content);
+  }
+
+  async writeFile(uri: vscode.Uri, bytes: Uint8Array): Promise<void> {
+    const target = modelOf(uri);
+    const content = new TextDecoder().decode(bytes);
+    const source = savedAs(uri, content);
+    if (!content && !(await exists(target))) {
+      this.begun.add(uri.toString());
+      return;
+    }
+    if (source && !path.posix.extname(target.path) && !FOLDER_FILES.includes(fileName(source))) {
+      throw new Error(
+        `a model is saved under its own kind of name, such as ${fileName(target)}${path.posix.extname(source.path)}`,
+      );
+    }
+    // VS Code has asked already, both about a file that changed and about a name that is taken.
+    const argument = { uri: (source ?? target).toString(), target: target.toString(), content, force: true };
+    const { notes } = await this.server
+      .execute<{ notes: string[] }>("saveText", argument)
+      .catch((error: unknown) => {
+        throw new Error(messageOf(error));
+      });
+    this.begun.delete(uri.toString());
+    const text = Promise.resolve({ content, editable: true });
+    this.texts.set(uri.toString(), { time: await changeTime(uri), text });
+    if (notes.length) void showInfo(notes.join(" "));
+  }
+
+  /** For the dialog of Save As. */
+  readDirectory(uri: vscode.Uri): Thenable<[string, vscode.FileType][]> {
+    return vscode.workspace.fs.readDirectory(uri.with({ scheme: "file" }));
+  }
+
+  createDirectory(uri: vscode.Uri): Thenable<void> {
+    return vscode.workspace.fs.createDirectory(uri.with({ scheme: "file" }));
+  }
+
+  delete(uri: vscode.Uri): never {
+    throw vscode.FileSystemError.NoPermissions(uri);
+  }
+
+  rename(uri: vscode.Uri): never {
+    throw vscode.FileSystemError.NoPermissions(uri);
+  }
+
+  /** VS Code watches only what is on show. `follow` does it for as long as a text is open. */
+  watch(): vscode.Disposable {
+    return vscode.Disposable.from();
   }
 
   dispose(): void {
     vscode.Disposable.from(this.subscriptions, ...this.watches.values()).dispose();
   }
 
-  private watch(model: vscode.Uri, wholeFolder: boolean, view: vscode.Uri): vscode.Disposable {
+  private text(uri: vscode.Uri, time: number): Promise<Text> {
+    const key = uri.toString();
+    let known = this.texts.get(key);
+    if (known?.time !== time) {
+      const text = this.server.execute<Text>("graphText", { uri: modelOf(uri).toString() });
+      this.texts.set(key, (known = { time, text }));
+      text.catch(() => this.texts.delete(key));
+    }
+    return known.text;
+  }
+
+  private follow(view: vscode.Uri): vscode.Disposable {
     // The whole folder is watched: a file's name may hold glob characters, and exporters rename over it.
-    const folder = wholeFolder ? model : vscode.Uri.joinPath(model, "..");
-    const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(folder, "*"));
+    const model = modelOf(view);
+    const pattern = new vscode.RelativePattern(vscode.Uri.joinPath(model, ".."), "*");
+    const watcher = vscode.workspace.createFileSystemWatcher(pattern);
     const settling = new Pause(SETTLE_MS);
     const refresh = (file: vscode.Uri) => {
-      if (wholeFolder || sameUri(file, model)) settling.run(() => this.changed.fire(view));
+      if (sameUri(file, model))
+        settling.run(() => this.changed.fire([{ type: vscode.FileChangeType.Changed, uri: view }]));
     };
     return vscode.Disposable.from(watcher, watcher.onDidChange(refresh), watcher.onDidCreate(refresh));
   }
+}
+
+/** The text in which a model is edited: its own file, if that is text. */
+export async function textFor(model: vscode.Uri): Promise<vscode.Uri> {
+  const file = model.scheme === "file" ? await graphFile(model) : model;
+  return file.scheme !== "file" || hasTextExtension(file) ? file : textOf(file);
+}
+
+/** A folder's text is that of the file in it, so that one model has one text. */
+async function graphFile(model: vscode.Uri): Promise<vscode.Uri> {
+  for (const name of (await isFolder(model)) ? FOLDER_FILES : []) {
+    if (await exists(vscode.Uri.joinPath(model, name))) return vscode.Uri.joinPath(model, name);
+  }
+  return model;
+}
+
+/** Also of a rename, by which an older file may have taken the model's place. */
+async function changeTime(view: vscode.Uri): Promise<number> {
+  const status = await fs.stat((await graphFile(modelOf(view))).fsPath).catch(() => {
+    throw vscode.FileSystemError.FileNotFound(view);
+  });
+  return Math.round(Math.max(status.mtimeMs, status.ctimeMs));
+}
+
+/** In Save As, the model that has the weights. Its text is the active one, and the target has no tab yet. */
+function savedAs(uri: vscode.Uri, content: string): vscode.Uri | undefined {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  if (tabs.some(({ input }) => input instanceof vscode.TabInputText && sameUri(input.uri, uri)))
+    return undefined;
+  const active = vscode.window.activeTextEditor?.document;
+  return active?.uri.scheme === TEXT_SCHEME && active.getText() === content ? modelOf(active.uri) : undefined;
+}
+
+function exists(uri: vscode.Uri): Promise<boolean> {
+  return fs.stat(uri.fsPath).then(
+    () => true,
+    () => false,
+  );
 }

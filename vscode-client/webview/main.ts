@@ -19,6 +19,7 @@ import { banners } from "./parts/banners";
 import { details } from "./parts/details";
 import { legend } from "./parts/legend";
 import { minimap } from "./parts/minimap";
+import { NodeMenu } from "./parts/nodeMenu";
 import { placeholder } from "./parts/placeholder";
 import { progress } from "./parts/progress";
 import { reviewPane } from "./parts/review";
@@ -50,6 +51,7 @@ function build(context: Context) {
   const stage = new Stage(context, saved?.view ?? FIRST_VIEW, saved?.place);
   const navigator = new Navigator(stage, saved?.selected, saved?.detailsOpen ?? false);
   const search = new Search(stage, navigator);
+  const menu = new NodeMenu(stage, navigator);
 
   stage.viewport.canvas.ariaLabel = `${context.baseline ? "Changes in" : "Graph of"} ${context.name}. Arrow keys move between boxes.`;
   const scene = element(
@@ -64,8 +66,15 @@ function build(context: Context) {
   document.body.append(
     toolbar(stage, navigator, search.element),
     banners(stage, navigator),
-    element("main", {}, context.baseline && reviewPane(stage, navigator), scene, details(stage, navigator)),
+    element(
+      "main",
+      {},
+      context.baseline && reviewPane(stage, navigator),
+      scene,
+      details(stage, navigator, menu),
+    ),
     announcer(navigator),
+    menu.element,
   );
   listenForGestures(stage, navigator, () => search.focus());
   if (document.hasFocus()) stage.viewport.canvas.focus();

@@ -1,7 +1,7 @@
 """What a dialect is asked. Only reading is a must; each other ability defaults to none."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from graphdot.runtimes.host import Host, Runtime
 
 Check = Callable[[Model, CancelToken], Iterator[Problem]]
+
+ALL_EDITS = ("rename", "set-shape", "set-attr", "remove", "add-output", "drop-output", "from-text")
 
 
 class Checks(NamedTuple):
@@ -113,6 +115,8 @@ class Dialect:
     expands_sparse: bool = False
     # Whether a caller may go by the positions of a graph's inputs and outputs, and not only by their names.
     calls_by_position: bool = True
+    # The edits of `graphdot edit` that its `editor` can make. With "from-text" it has a `text_saver` too.
+    edits: Collection[str] = ()
 
     def warm_up(self) -> None:
         """Does ahead what the first file would wait for. A dialect adds the loading of its table of ops."""
@@ -149,7 +153,7 @@ class Dialect:
 
     def check_editable(self, model: Model) -> None:
         """Raises `Refused` for a model that cannot be written. It tells that without loading the editor."""
-        if type(self).editor is Dialect.editor:
+        if not self.edits:
             raise Refused(f"a {model.format} model cannot be edited, since GraphDot only reads that format")
 
     def editor(self, model: Model) -> "Editor":

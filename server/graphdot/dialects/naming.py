@@ -34,6 +34,8 @@ class Naming:
     function_places: Collection[tuple[str, str]] = ()
     # Where some values have a name space of their own: what their symbols start with.
     symbol_prefix: str = ""
+    # Whether the file gives nodes their names. If not, its reader makes them up.
+    names_nodes: bool = True
 
     def display_name(self, symbol: str) -> str:
         return symbol.removeprefix(self.symbol_prefix)

@@ -43,6 +43,8 @@ class TextForm(ABC):
 
     # Where scanning starts, for a form that is kept in pages. Any other is parsed whole after each edit.
     root: Place | None = None
+    # The fields that hold metadata, which an editor folds away where they are long.
+    asides: Sequence[str] = ()
 
     @abstractmethod
     def read(self, text: Buffer, pages: PagedText | None, syntax: Callable[[], Syntax]) -> Model:

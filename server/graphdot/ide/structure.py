@@ -1,5 +1,6 @@
 """Features of the text's shape alone: folding, selection ranges and formatting."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -14,6 +15,8 @@ from graphdot.text.span import Span
 # Editors show no more folds than this. In a longer text than the next, only whole nodes fold.
 _MOST_FOLDS = 5000
 _FULLY_FOLDED_CHARACTERS = 400_000
+_MOST_ASIDES = 50_000
+_LONG_ASIDE_CHARACTERS = 200
 _MOST_FORMATTED_CHARACTERS = 20_000_000
 
 
@@ -28,6 +31,21 @@ def folds(document: TextDocument) -> list[tuple[int, int]]:
     for first, last in islice((pair for pair in lines if pair[0] < pair[1]), _MOST_FOLDS):
         found.setdefault(first, last)
     return sorted(found.items())
+
+
+def asides(document: TextDocument) -> list[tuple[int, int]]:
+    """The folds that hide long metadata, such as stack traces. Neighbouring fields share one."""
+    text, names = document.text, "|".join(document.form.asides if document.form else ())
+    if not names:
+        return []
+    # Indentation tells where they end, which spares the parsing of every node.
+    field = rf"(?:{names}) \{{\r?\n(?:\1[ \t].*+\n)*+\1\}}"
+    runs = re.finditer(rf"\n([ \t]*+){field}(?:\r?\n\1{field})*+", str(text))
+    long = (run for run in runs if run.end() - run.start() > _LONG_ASIDE_CHARACTERS)
+    return [
+        (text.position(run.start() + 1)[0], text.position(run.end())[0] - 1)
+        for run in islice(long, _MOST_ASIDES)
+    ]
 
 
 def selections(document: TextDocument, offset: int) -> list[Span]:

@@ -57,6 +57,12 @@ class Mapper:
         )
 
 
+def model_path_of(uri: str) -> Path | None:
+    """The binary model of which this URI names the text: `graphdot-text:/models/a.onnx.pbtxt`."""
+    scheme, _, rest = uri.partition(":")
+    return path_of(f"file:{rest.removesuffix('.pbtxt')}") if scheme == "graphdot-text" else None
+
+
 def path_of(uri: str) -> Path | None:
     """None unless it names a file on this machine."""
     path = uris.to_fs_path(_LOCALHOST.sub("file://", uri)) if uri.lower().startswith("file:") else None

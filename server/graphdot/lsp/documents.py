@@ -35,7 +35,8 @@ def open_document(server: Server, params: types.DidOpenTextDocumentParams) -> No
         server.python.set_text(item.uri, Buffer(item.text))
         return
     with server.file(item.uri) as file, server.collector.paused():
-        file.open(item.uri, TextDocument.parse(item.text, file.path), item.version)
+        file.open(item.uri, TextDocument.parse(item.text, file.path or file.model_path), item.version)
+        server.files.show_draft(file)
 
 
 def change_document(server: Server, params: types.DidChangeTextDocumentParams) -> None:
@@ -49,6 +50,7 @@ def change_document(server: Server, params: types.DidChangeTextDocumentParams) -
             else:
                 document = document.edit(0, len(document.text), change.text)
         file.edit(document, params.text_document.version)
+        server.files.show_draft(file)
 
 
 def save_document(server: Server, params: types.DidSaveTextDocumentParams) -> None:
@@ -63,6 +65,7 @@ def close_document(server: Server, params: types.DidCloseTextDocumentParams) -> 
     with server.file(params.text_document.uri) as file:
         if file.uri:
             file.close()
+            server.files.show_draft(file)
     server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(params.text_document.uri, []))
 
 

@@ -3,10 +3,9 @@
 import hashlib
 from collections import Counter
 
-from graphdot.caching import lazy
-from graphdot.protobuf.schema import Proto
+from graphdot.caching import kept_on, lazy
+from graphdot.ir.graph import Model
 from graphdot.protobuf.tensors import Held, tensors_in
-from graphdot.storage.sources import Source
 from graphdot.storage.streams import Stream
 
 DIGITS = 12
@@ -14,15 +13,21 @@ _SAMPLES = 4
 _SAMPLE_BYTES = 1024
 
 
+def fingerprints_of(model: Model) -> "Fingerprints":
+    """For a binary model. They are kept with it, since a text that is being typed asks again and again."""
+    return kept_on(model, Fingerprints)
+
+
 class Fingerprints:
-    """Of the weights that reading left in `source`, each by its offset there.
+    """Of the weights that reading left in a model's source, each by its offset there.
 
     A sample of its bytes tells nearly any weight from the others. Only look-alikes are read in full.
     """
 
-    def __init__(self, message: Proto, source: Source) -> None:
-        self._source = source
-        self.tensors = list(tensors_in(message))
+    def __init__(self, model: Model) -> None:
+        assert model.source
+        self._source = model.source
+        self.tensors = list(tensors_in(model.proto))
         self.weights = {h.tensor.omitted.offset: h for h in self.tensors if h.tensor.HasField("omitted")}
         self._digests: dict[int, str] = {}
 

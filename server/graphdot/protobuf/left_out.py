@@ -9,7 +9,7 @@ from graphdot.ir.graph import Model
 from graphdot.ir.types import ValueType, dtype_bits
 from graphdot.limits import MAX_LOADED_TENSOR_BYTES
 from graphdot.protobuf import encoding, wire
-from graphdot.protobuf.fingerprints import Fingerprints
+from graphdot.protobuf.fingerprints import fingerprints_of
 from graphdot.protobuf.pieces import Piece, copied
 from graphdot.protobuf.schema import Proto
 from graphdot.protobuf.tensors import Held, TensorFields, has_elements, tensors_in, type_of_message
@@ -36,9 +36,8 @@ def find_weights(
 
 def dropped_weights(original: Model, edited: Model) -> Iterator[tuple[str, Iterator[bytes]]]:
     """The fingerprint and the whole tensor of each weight that only `original` has."""
-    assert original.source
     used = {tensor.omitted.offset for tensor, *_ in tensors_in(edited.proto) if tensor.HasField("omitted")}
-    fingerprints = Fingerprints(original.proto, original.source)
+    fingerprints = fingerprints_of(original)
     for offset, held in fingerprints.weights.items():
         if offset not in used:
             runs = encoding.Encoder().binary(Piece(held.tensor, original.main))
@@ -53,7 +52,7 @@ class _Finder:
         self._type_of = fields.type_of
         self._kept = kept
         self._tensors = list(tensors_in(edited))
-        self._original = Fingerprints(original.proto, original.source)
+        self._original = fingerprints_of(original)
         self._at = {held.place: held for held in self._original.tensors}
         self._parts = [Stream.whole(original.source)]
         self._replaced: list[str] = []

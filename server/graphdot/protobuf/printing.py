@@ -9,7 +9,7 @@ from graphdot.errors import UnreadableFile
 from graphdot.ir import elements
 from graphdot.ir.attributes import format_scalar
 from graphdot.ir.graph import Model
-from graphdot.protobuf.fingerprints import Fingerprints
+from graphdot.protobuf.fingerprints import fingerprints_of
 from graphdot.protobuf.pieces import copied
 from graphdot.protobuf.schema import Proto
 from graphdot.protobuf.tensors import TensorFields, tensors_in, type_of_message
@@ -29,9 +29,7 @@ def as_text(model: Model, fields: TensorFields) -> str:
     shown = with_numbers(model.proto, fields)
     for held in tensors_in(shown):
         _explain_bits(held.tensor, fields)
-    fingerprints: Mapping[int, str] = (
-        Fingerprints(model.proto, model.source).shortest() if model.source else {}
-    )
+    fingerprints: Mapping[int, str] = fingerprints_of(model).shortest() if model.source else {}
     unit = "characters" if model.text else "bytes"
 
     def comment(match: re.Match[str]) -> str:

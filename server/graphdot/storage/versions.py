@@ -45,6 +45,11 @@ class FileVersion:
         if self._stamp and abs(time.time() - self._stamp.contents[0] / 1e9) < _TICK_SECONDS:
             time.sleep(_TICK_SECONDS)
 
+    @property
+    def tag(self) -> str:
+        """Differs after any write."""
+        return "-".join(map(str, self._stamp.contents)) if self._stamp else ""
+
     def is_current(self) -> bool:
         known, now = self._stamp, stamp(self.path)
         # A `chmod`, a `chown` or a new link explains a later change time.

@@ -53,6 +53,10 @@ class File:
         self.document: TextDocument | None = None
         self.version: int | None = None
         self.pins = NO_PINS
+        # For the text of a binary model, that model's file. For the binary, its text while that is open.
+        self.model_path: Path | None = None
+        self.draft: TextDocument | None = None
+        self._drafted: tuple[Model, TextDocument, Shared[Model]] | None = None
         self._analyser = analyser
         self._watcher = watcher
         self._listener = listener
@@ -101,6 +105,11 @@ class File:
         # Unsaved edits are gone with the buffer.
         self._listener.changed(self, "disk")
 
+    def set_draft(self, draft: TextDocument | None) -> None:
+        self.draft = draft
+        self._drafted = None
+        self._listener.changed(self, "edited")
+
     def pin(self, pins: Pins) -> None:
         self.pins = pins
         self._restart()
@@ -134,9 +143,9 @@ class File:
         """Starts the analysis of the current revision, unless that has begun."""
         self._analysis = self._analysis or asyncio.create_task(self._analyse())
 
-    async def _latest(self) -> Revision:
+    async def on_disk(self) -> Model:
         """A file that is rewritten while it is being read is read again."""
-        while self.document is None:
+        while True:
             if self.path is None:
                 raise UnreadableFile("it is neither open nor a file on this machine; open it first")
             path, companion = self.path, self._analyser.settings.companion
@@ -144,7 +153,17 @@ class File:
                 self._on_disk = (stamp(path), _reading(self._analyser, path, companion))
             reading = self._on_disk
             model = await reading[1].result()
-            if self._on_disk is reading:
+            if self._on_disk is reading or self.document:
+                return model
+
+    async def _latest(self) -> Revision:
+        while self.document is None:
+            model, draft = await self.on_disk(), self.draft
+            if draft and not self.document:
+                if self._drafted is None or self._drafted[:2] != (model, draft):
+                    self._drafted = model, draft, _drafting(self._analyser, model, draft)
+                model = await self._drafted[2].result()
+            if self.draft is draft and not self.document:
                 return self._revision_of(model)
         return self.buffered()
 
@@ -210,6 +229,15 @@ class File:
 
 def _reading(analyser: Analyser, path: Path, companion: str) -> Shared[Model]:
     return Shared(lambda: analyser.reading.run(lambda _: read_path(path, companion)))
+
+
+def _drafting(analyser: Analyser, model: Model, draft: TextDocument) -> Shared[Model]:
+    def work(_: object) -> Model:
+        from graphdot.analysis.edit.texts import drafted
+
+        return drafted(draft, model)
+
+    return Shared(lambda: analyser.reading.run(work))
 
 
 def _companions(model: Model) -> list[Path]:

@@ -38,16 +38,22 @@ class Workspace:
         return self._open.get(uri)
 
     @contextmanager
-    def using(self, uri: str, path: Path | None) -> Iterator[File]:
-        """The file of this URI. It is let go afterwards, unless it is open or drawn by then."""
+    def using(self, uri: str, path: Path | None, model_path: Path | None = None) -> Iterator[File]:
+        """The file of this URI. It is let go afterwards, unless it is open or drawn by then.
+
+        `model_path` is the binary model of which the URI names the text.
+        """
         with suppress(UnreadableFile, OSError, ValueError):
-            path = path and graph_file(path)
+            path, model_path = (each and graph_file(each) for each in (path, model_path))
         key = next(
             (key for key, file in self._files.items() if uri == file.uri or uri in file.drawn_as), None
         )
-        key = key or (os.path.normcase(os.path.abspath(path)) if path else uri)
+        key = key or (_key(path) if path else uri)
         if key not in self._files:
             self._files[key] = File(path, self.analyser, self._watcher, self._listener)
+            self._files[key].model_path = model_path
+            texts = (f.document for f in self._open.values() if f.model_path and _key(f.model_path) == key)
+            self._files[key].draft = next(texts, None)
         file = self._files[key]
         self._users[key] = self._users.get(key, 0) + 1
         try:
@@ -63,6 +69,11 @@ class Workspace:
                 self._files.pop(key).dispose()
                 self._listener.released(file)
 
+    def show_draft(self, text: File) -> None:
+        """After any change to the text of a binary model, which then shows what the text holds."""
+        if text.model_path and (file := self._files.get(_key(text.model_path))):
+            file.set_draft(text.document)
+
     def configure(self, settings: Settings) -> None:
         if settings != self.analyser.settings:
             self.analyser.configure(settings)
@@ -75,3 +86,7 @@ class Workspace:
         for file in self._files.values():
             file.dispose()
         self.analyser.inferrer.close()
+
+
+def _key(path: Path) -> str:
+    return os.path.normcase(os.path.abspath(path))

@@ -15,9 +15,11 @@ import { fileName, sameUri } from "../documents";
 import type { Server } from "../server/server";
 import { previewSettings } from "../settings";
 import { isAllowed, NEEDS_TRUST } from "./baseline";
+import { makeEdit } from "./edits";
 import { exportPicture } from "./export";
 import { extractPart } from "./extract";
 import { goToSource } from "./goToSource";
+import type { ModelDocument } from "./modelDocument";
 import type { PinStore } from "./pins";
 import { PythonCursor } from "./pythonCursor";
 import { Redraws } from "./redraws";
@@ -28,6 +30,8 @@ export interface Subject {
   uri: vscode.Uri;
   baseline?: string;
   isEditor?: boolean;
+  /** Where it stands in for the editor of a binary model. */
+  binary?: ModelDocument;
 }
 
 type Handlers = {
@@ -44,6 +48,7 @@ export class Preview implements vscode.Disposable {
   readonly baseline?: string;
 
   private readonly isEditor: boolean;
+  private readonly binary?: ModelDocument;
   private readonly id = randomUUID();
   private readonly source: SourceLink;
   private readonly python: PythonCursor;
@@ -83,6 +88,11 @@ export class Preview implements vscode.Disposable {
       goToSource(this.server, this.uri, wanted, (file, line) => this.python.show(file, line)),
     locateLine: (params, token) => this.execute("locateLine", params, token),
     pin: (pins) => this.pins.set(this.uri, pins),
+    listEdits: (params, token) => this.execute("listEdits", params, token),
+    edit: ({ offer, inText }) => {
+      this.redraws.followEdits();
+      return makeEdit(this.server, { uri: this.uri, binary: this.binary }, offer, inText);
+    },
     extract: (part) => extractPart(this.server, this.uri, part),
     export: (params) =>
       exportPicture(this.uri, params.format, (destination) => this.draw({ ...params, ...destination })),
@@ -90,13 +100,14 @@ export class Preview implements vscode.Disposable {
 
   constructor(
     readonly panel: vscode.WebviewPanel,
-    { uri, baseline, isEditor = false }: Subject,
+    { uri, baseline, isEditor = false, binary }: Subject,
     private readonly server: Server,
     private readonly pins: PinStore,
   ) {
     this.uri = uri;
     this.baseline = baseline;
     this.isEditor = isEditor;
+    this.binary = binary;
     this.redraws = new Redraws(uri, panel, (reason) => this.post({ type: "changed", reason }));
     this.source = new SourceLink(uri, panel, (position, typing) =>
       this.post({ type: "cursor", position, typing }),

@@ -5,6 +5,7 @@ import { showInfo } from "../notifications";
 import type { Server } from "../server/server";
 import { chooseBaseline, comparisonTitle, isAllowed, NEEDS_TRUST } from "./baseline";
 import { goToSource, showBeside } from "./goToSource";
+import { ModelEditors } from "./modelEditors";
 import { loadPage } from "./page";
 import { PinStore } from "./pins";
 import { Preview, type Subject } from "./preview";
@@ -31,10 +32,9 @@ export class Previews implements vscode.Disposable {
     private readonly server: Server,
   ) {
     this.pins = new PinStore(context.workspaceState, server);
-    const editor: vscode.CustomReadonlyEditorProvider = {
-      openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
-      resolveCustomEditor: (document, panel) => this.attach(panel, { uri: document.uri, isEditor: true }),
-    };
+    const editor = new ModelEditors(server, (binary, panel) =>
+      this.attach(panel, { uri: binary.uri, isEditor: true, binary }),
+    );
     this.subscriptions = vscode.Disposable.from(
       this.pins,
       ...EDITORS.map(({ viewType }) =>

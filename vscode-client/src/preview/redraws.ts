@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { Pause } from "../../shared/pause";
 import type { ChangeReason } from "../../shared/protocol";
-import { openDocument } from "../documents";
+import { openDocument, TEXT_SCHEME } from "../documents";
 import { previewSettings } from "../settings";
 
 /** A pause in typing that is worth a new picture. */
@@ -13,6 +13,8 @@ export class Redraws implements vscode.Disposable {
   private drawnVersion?: number;
   /** What happened while the preview was hidden. */
   private missed?: ChangeReason;
+  /** Once the text was edited from here, the picture keeps up with it, and so with an undo. */
+  private isEditing = false;
   private readonly typing = new Pause(TYPING_PAUSE_MS);
   private readonly subscription: vscode.Disposable;
 
@@ -28,6 +30,10 @@ export class Redraws implements vscode.Disposable {
 
   noteDrawing(): void {
     this.drawnVersion = openDocument(this.uri)?.version;
+  }
+
+  followEdits(): void {
+    this.isEditing = true;
   }
 
   noteChange(reason: ChangeReason): void {
@@ -51,7 +57,8 @@ export class Redraws implements vscode.Disposable {
 
   /** An edit that leaves no unsaved text is a revert, or a reload of a file that changed on disk. */
   private followsText(): boolean {
-    return !openDocument(this.uri)?.isDirty || previewSettings(this.uri).renderWhileTyping;
+    const isLive = this.isEditing || this.uri.scheme === TEXT_SCHEME;
+    return isLive || !openDocument(this.uri)?.isDirty || previewSettings(this.uri).renderWhileTyping;
   }
 
   private drawIfVisible(reason: ChangeReason): void {

@@ -6,6 +6,7 @@ import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
 import type { Focus } from "../state";
 import { distribution } from "./histogram";
+import type { NodeMenu } from "./nodeMenu";
 import { problemRow } from "./problems";
 import { sourceFrames } from "./source";
 
@@ -13,7 +14,7 @@ import { sourceFrames } from "./source";
 const NEARBY_STEPS = 2;
 
 /** What hover shows, for the selection, with links to the nodes and graphs that it names. */
-export function details(stage: Stage, navigator: Navigator): HTMLElement {
+export function details(stage: Stage, navigator: Navigator, menu: NodeMenu): HTMLElement {
   const pane = element("aside", { className: "details", ariaLabel: "Details", hidden: true });
   let shown: Description | undefined;
   let reading = new AbortController();
@@ -33,7 +34,7 @@ export function details(stage: Stage, navigator: Navigator): HTMLElement {
     pane.hidden = !navigator.detailsOpen || !description;
     measure(!pane.hidden && !comparing && description?.hasDistribution ? description.key : undefined);
     if (!description || JSON.stringify(description) === JSON.stringify(shown)) return;
-    fill(pane, ...content(description, navigator, comparing, spread));
+    fill(pane, ...content(description, navigator, comparing, menu, spread));
     if (description.key !== shown?.key) pane.scrollTop = 0;
     shown = description;
   });
@@ -44,11 +45,13 @@ function content(
   description: Description,
   navigator: Navigator,
   comparing: boolean,
+  menu: NodeMenu,
   spread: HTMLElement,
 ): Child[] {
   const { key, title, subtitle, range, sections, problems, documentation, hasValues, source } = description;
   const focus = (name: string, label: string, trace: Focus["trace"], depth?: number) =>
     button("tool", () => navigator.setFocus({ key, label: title, trace, depth }), icon(name), label);
+  const edit: HTMLElement = iconButton("edit", "Edit…", () => menu.openBelow({ key, label: title }, edit));
   return [
     element(
       "header",
@@ -56,6 +59,7 @@ function content(
       element("div", "names", element("h2", {}, title), element("p", "subtitle", subtitle)),
       range && iconButton("go-to-file", "Go to its text", () => showSource(range, true)),
       source.length > 0 && iconButton("code", "Go to Source", () => navigator.goToSource()),
+      !comparing && edit,
       iconButton("close", "Close details", () => navigator.setDetailsOpen(false)),
     ),
     !comparing &&

@@ -70,15 +70,11 @@ def write_statements(
 
 def type_at(analysis: Analysis, graph_id: str, name: str) -> ValueType:
     """Of a tensor in this version of the model. For a container, it is that of the tensors in it."""
-    graph = _graphs(analysis.model).get(graph_id)
+    graph = kept_on(analysis.model, _by_id).get(graph_id)
     found = analysis.type_of(graph.resolve(analysis.model.parse_ref(name)) if graph else None)
     while found.element and found.dtype not in ("resource", "variant"):
         found = found.element
     return found
-
-
-def _graphs(model: Model) -> dict[str, Graph]:
-    return kept_on(model, _by_id)
 
 
 def _by_id(model: Model) -> dict[str, Graph]:

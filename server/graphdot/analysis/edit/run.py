@@ -16,10 +16,12 @@ from graphdot.analysis.shapes import Inferrer
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.dialects.editor import Destination
 from graphdot.dialects.protobuf_writer import notation_for
+from graphdot.dialects.registry import dialect_of
 from graphdot.errors import InvalidOption, Refused, UnreadableFile
 from graphdot.ir.graph import Model
 from graphdot.reading.document import TextDocument
 from graphdot.reading.files import read_file
+from graphdot.storage.kept import Kept
 from graphdot.storage.streams import Stream
 from graphdot.storage.versions import FileVersion
 from graphdot.text.edits import Edit
@@ -49,11 +51,14 @@ class Editing:
         self.context = Context(self.original, inferrer or shared_inferrer(), cancel)
         # For each change to the text, its edits.
         self.text_edits: list[list[Edit]] = []
+        dialect_of(self.original).check_editable(self.original)
         texts.check_sound(self.original, every_field=False)
 
     def apply(self, steps: Sequence[Step], *, strict: bool) -> None:
         """With `strict`, edits that would keep the model from running are refused."""
-        context = self.context
+        context, possible = self.context, dialect_of(self.original).edits
+        for step in (step for step in steps if step.kind not in possible):
+            raise Refused(f"a {self.original.format} model takes no {step.kind}, only {', '.join(possible)}")
         for kind, group in groupby(steps, lambda step: step.kind):
             listed = [step.operands for step in group]
             for operands in [(dict(listed),)] if kind == "set-shape" else listed:
@@ -159,6 +164,27 @@ def edit_model(
     editing = Editing(source, inferrer, cancel)
     editing.apply(steps, strict=True)
     return editing.save(target, force=force)
+
+
+def save_with_weights(
+    document: TextDocument, original: Model, target: Path, *, force: bool, cancel: CancelToken = NEVER
+) -> Edited:
+    """As an editor saves it: errors in the graph pass, and what the text drops is kept for an undo."""
+    assert original.path
+    saving.check_target(original, target, force=force)
+    kept = Kept(original.path)
+    joined = texts.rejoined(document, original, kept.find)
+    if joined.missing:
+        raise Refused(joined.missing[0])
+    if joined.model is not original and saving.is_in_place(original, target):
+        for name, chunks in texts.text_saver(original).dropped(original, joined.model):
+            kept.keep(name, chunks)
+    editing = Editing(original, cancel=cancel)
+    editing.context.model = joined.model
+    editing.context.notes += joined.notes
+    saved = editing.save(target, force=force)
+    kept.forget_old()
+    return saved
 
 
 def _byte_order_mark(path: Path | None) -> bytes:

@@ -7,13 +7,14 @@ from pathlib import Path
 from graphdot.cancel import NEVER
 from graphdot.dialects.registry import dialect_of
 from graphdot.dialects.text_saver import Rejoined, TextSaver
-from graphdot.errors import Refused
+from graphdot.errors import Refused, UnreadableFile
 from graphdot.ir.graph import Model
 from graphdot.protobuf.pairing import content
 from graphdot.protobuf.pieces import copied
 from graphdot.protobuf.schema import Proto
 from graphdot.protobuf.tensors import tensors_in
 from graphdot.reading.document import TextDocument
+from graphdot.storage.kept import Kept
 from graphdot.text.edits import Edit
 
 
@@ -68,6 +69,20 @@ def rejoined(
     assert document.form
     message = document.form.whole(model, document.pages) if model.text else copied(model.proto)
     return saver.rejoined(message, original, kept)
+
+
+def drafted(document: TextDocument, original: Model) -> Model:
+    """The model that saving the text would give, less any weight that is not found."""
+    try:
+        text_saver(original)
+    except Refused:
+        return original
+    if original.text or original.path is None:
+        return original
+    try:
+        return rejoined(document, original, Kept(original.path).find).model
+    except Refused as error:
+        raise UnreadableFile(str(error)) from None
 
 
 def text_saver(model: Model) -> TextSaver:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graphdot.caching import lazy
-from graphdot.dialects.base import Checks, Dialect, LoadCheck, Writer
+from graphdot.dialects.base import ALL_EDITS, Checks, Dialect, LoadCheck, Writer
 from graphdot.dialects.onnx import catalogue, checks, documentation
 from graphdot.dialects.onnx.external import external_files
 from graphdot.dialects.onnx.external_checks import check_external_data
@@ -110,6 +110,7 @@ class Onnx(Dialect):
 
 DIALECT = Onnx(
     naming=NAMING,
+    edits=ALL_EDITS,
     checks=Checks(
         of_members=[
             check_external_data,

@@ -42,6 +42,8 @@ _FIELDS = {
 
 
 class ProtobufText(PagedForm):
+    asides = ("metadata_props",)
+
     def __init__(self, type_name: str) -> None:
         super().__init__(Place(LAYOUT, message_type(type_name)), READERS[type_name], _RULES)
 

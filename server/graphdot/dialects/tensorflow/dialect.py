@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graphdot.caching import lazy
-from graphdot.dialects.base import Checks, Dialect, SpecialAttributes, Variable, Writer
+from graphdot.dialects.base import ALL_EDITS, Checks, Dialect, SpecialAttributes, Variable, Writer
 from graphdot.dialects.tensorflow import companion, documentation, saved_model
 from graphdot.dialects.tensorflow.checks import check_nodes, check_result_types
 from graphdot.dialects.tensorflow.debug_info import attach_frames
@@ -121,6 +121,7 @@ class Tensorflow(Dialect):
 
 DIALECT = Tensorflow(
     naming=NAMING,
+    edits=ALL_EDITS,
     checks=Checks([check_nodes, check_result_types]),
     special_attributes=SpecialAttributes(
         stated_shapes="_output_shapes",

@@ -44,6 +44,8 @@ _USUAL_LIST_LENGTH = 4
 
 
 class TensorflowText(PagedForm):
+    asides = ("experimental_debug_info", "debug_info", "stripped_op_list", "object_graph_def")
+
     def __init__(self, type_name: str) -> None:
         super().__init__(Place(LAYOUT, message_type(type_name)), READERS[type_name], _RULES)
 

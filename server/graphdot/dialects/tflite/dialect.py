@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from graphdot.caching import lazy
 from graphdot.dialects.base import Checks, Dialect, LoadCheck, SpecialAttributes, Writer
+from graphdot.dialects.naming import Naming
 from graphdot.dialects.text_form import TextForm
 from graphdot.dialects.tflite import reader, tensors
 from graphdot.dialects.tflite.checks import check_calls, check_dtypes, check_order, check_tensors
@@ -81,6 +82,8 @@ class Tflite(Dialect):
 
 
 DIALECT = Tflite(
+    naming=Naming(names_nodes=False),
+    edits=("rename", "add-output", "drop-output"),
     expands_sparse=True,
     special_attributes=SpecialAttributes(implied={"op_version": Attribute("int", 1)}),
     checks=Checks([check_order, check_calls, check_dtypes, check_tensors]),

@@ -15,9 +15,8 @@ from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Model
 from graphdot.ir.problems import Problem
 from graphdot.lsp.commands.arguments import FileArgument, NoArgument, PinArgument, RenderArgument
-from graphdot.lsp.commands.results import KeyedProblem, OptionsResult, RenderResult, TextResult, render_result
+from graphdot.lsp.commands.results import KeyedProblem, OptionsResult, RenderResult, render_result
 from graphdot.lsp.server import Server
-from graphdot.reading.read import as_text
 from graphdot.workspace.revision import Revision
 
 
@@ -58,12 +57,6 @@ async def pin_shapes(server: Server, argument: PinArgument) -> None:
             await revision.inferred(pins)
         file.pin(pins)
         file.follow()
-
-
-async def graph_text(server: Server, argument: FileArgument) -> TextResult:
-    with server.file(argument.uri) as file:
-        revision = await file.current()
-    return {"content": await server.background.run(lambda _: as_text(revision.model))}
 
 
 async def _analysis_for(revision: Revision, options: RenderOptions) -> Analysis:

@@ -78,10 +78,6 @@ class OptionsResult(TypedDict):
     options: list[OptionJson]
 
 
-class TextResult(TypedDict):
-    content: str
-
-
 class ValuesResult(TypedDict):
     values: list[str]
     total: int | None

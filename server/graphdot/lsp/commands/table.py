@@ -8,7 +8,16 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
 
 from graphdot.errors import Cancelled, GraphDotError, InvalidOption, NodeNotFound
-from graphdot.lsp.commands import arguments, comparing, drawing, exploring, extracting, sources, weights
+from graphdot.lsp.commands import (
+    arguments,
+    comparing,
+    drawing,
+    editing,
+    exploring,
+    extracting,
+    sources,
+    weights,
+)
 from graphdot.lsp.convert import path_of
 from graphdot.lsp.features import actions
 from graphdot.lsp.server import Server
@@ -30,7 +39,10 @@ COMMANDS: Mapping[str, Command[Any]] = {
     "graphdot.locateLine": Command(sources.LineArgument, sources.locate_line),
     "graphdot.listOptions": Command(arguments.NoArgument, drawing.describe_options),
     "graphdot.pinShapes": Command(arguments.PinArgument, drawing.pin_shapes),
-    "graphdot.graphText": Command(arguments.FileArgument, drawing.graph_text),
+    "graphdot.graphText": Command(arguments.FileArgument, editing.graph_text),
+    "graphdot.saveText": Command(editing.SaveTextArgument, editing.save_text),
+    "graphdot.listEdits": Command(arguments.KeyArgument, editing.list_edits),
+    "graphdot.editGraph": Command(editing.EditArgument, editing.edit_graph),
     "graphdot.describeNode": Command(arguments.DescribeArgument, exploring.describe_node),
     "graphdot.describeCosts": Command(arguments.FileArgument, exploring.model_costs),
     "graphdot.searchGraph": Command(arguments.SearchArgument, exploring.search_graph),

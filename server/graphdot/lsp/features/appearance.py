@@ -36,7 +36,12 @@ def tokens_in_range(request: Request, params: types.SemanticTokensRangeParams) -
 
 
 def folding(request: Request, params: types.FoldingRangeParams) -> list[types.FoldingRange]:
-    return [types.FoldingRange(*lines) for lines in structure.folds(request.snapshot.document)]
+    """Editors can close one kind of fold as a file opens, that of imports. So metadata has that kind."""
+    document = request.snapshot.document
+    ranges = {first: types.FoldingRange(first, last) for first, last in structure.folds(document)}
+    for first, last in structure.asides(document):
+        ranges[first] = types.FoldingRange(first, last, kind=types.FoldingRangeKind.Imports)
+    return [ranges[first] for first in sorted(ranges)]
 
 
 def selection(request: Request, params: types.SelectionRangeParams) -> list[types.SelectionRange]:
