@@ -1,6 +1,6 @@
 - id: graphdot-check
   name: graphdot check
-  description: Checks MediaPipe, ONNX, PyTorch, TensorFlow, TensorFlow Lite and Triton graphs
+  description: Checks MediaPipe, ONNX, OpenVINO, PyTorch, TensorFlow, TensorFlow Lite and Triton graphs
   entry: graphdot check
   language: python
   files: \.pbtxt$|\.textproto$|\.txtpb$|\.prototxt$|\.onnxtxt$|\.onnxtext$|\.onnx$|\.tflite$|\.pt2$|(^|\/)saved_model\.pb$|(^|\/)saved_model\.pbtxt$

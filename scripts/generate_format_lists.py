@@ -17,6 +17,7 @@ class FormatLists:
         self._manifests = [manifests[name] for name in self._names]
         self._text = _unique(pattern for m in self._manifests for pattern in m.text_patterns)
         self._binary = _unique(pattern for m in self._manifests for pattern in m.binary_patterns)
+        self._sniffed = {name: manifests[name] for name in self._names if manifests[name].sniffed_patterns}
         self._folder_files = _unique(name for m in self._manifests for name in m.folder_files)
         rare = [pattern for m in self._manifests for pattern in m.rare_patterns]
         self._not_always_graphs = [*rare, *(p for m in self._manifests for p in m.shared_patterns)]
@@ -50,9 +51,12 @@ class FormatLists:
         is_text = f"resourceFilename =~ /{_regex(self._text)}/i"
         is_binary = f"resourceFilename =~ /{_regex(self._binary)}/i"
         is_folder = "explorerResourceIsFolder && resourcePath in graphdot.savedModelFolders"
+        is_sniffed = (
+            f"resourceFilename =~ /{_regex(p for m in self._sniffed.values() for p in m.sniffed_patterns)}/i"
+        )
         in_editor = [is_text, *(f"resourceLangId == {language}" for language in languages)]
         in_explorer = {
-            "graphdot.preview": [is_text, is_binary, "resourceExtname == .json", is_folder],
+            "graphdot.preview": [is_text, is_binary, "resourceExtname == .json", is_sniffed, is_folder],
             "graphdot.openAsText": [is_binary, is_folder],
             "graphdot.compare": [is_text, is_binary, is_folder],
             "graphdot.compareWithHead": [is_text, is_binary, is_folder],
@@ -73,10 +77,19 @@ class FormatLists:
             f'  {{ viewType: "{view_type}", files: /{_regex(patterns)}/i }},\n'
             for view_type, patterns in self._editors.items()
         )
+        sniffed = "".join(
+            f'  {{\n    language: "{name}",\n    files: /{_regex(manifest.sniffed_patterns)}/i,\n'
+            f"    start:\n      /^{clue.start.pattern}/,\n  }},\n"
+            for name, manifest in self._sniffed.items()
+            for clue in manifest.text
+            if clue.start
+        )
         return (
             "// Written by scripts/generate_format_lists.py, from the manifests of the server's dialects.\n\n"
             f"export const TEXT_PATTERNS = {json.dumps(self._text)};\n"
             f"export const TEXT_FILES = /{_regex(self._text)}/i;\n\n"
+            "/** Names that other texts have too. A file that also starts so gets the language. */\n"
+            f"export const SNIFFED = [\n{sniffed}];\n\n"
             "/** Each of these makes its folder a model. */\n"
             f"export const FOLDER_FILES = {json.dumps(self._folder_files)};\n\n"
             "/** The custom editors of package.json, with the binary files that each is offered for. */\n"
@@ -96,7 +109,8 @@ class FormatLists:
             for row in manifest.formats
         ]
         names = [
-            f"| {m.title} | {_code(m.binary_patterns)} | {_code(m.text_patterns)} | {_code(m.folder_files)} |"
+            f"| {m.title} | {_code(m.binary_patterns)} | {_code([*m.text_patterns, *m.sniffed_patterns])}"
+            f" | {_code(m.folder_files)} |"
             for m in self._manifests
         ]
         for header, rows in (

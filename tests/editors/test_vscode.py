@@ -8,6 +8,7 @@ from tests.editors.vscode.analysis import *  # noqa: F403
 from tests.editors.vscode.editing import *  # noqa: F403
 from tests.editors.vscode.exported import *  # noqa: F403
 from tests.editors.vscode.models import *  # noqa: F403
+from tests.editors.vscode.openvino import *  # noqa: F403
 from tests.editors.vscode.python_source import *  # noqa: F403
 from tests.editors.vscode.quantized import *  # noqa: F403
 from tests.editors.vscode.review import *  # noqa: F403

@@ -1,7 +1,7 @@
 import * as os from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { TEXT_FILES, TEXT_PATTERNS } from "./formats";
+import { SNIFFED, TEXT_FILES, TEXT_PATTERNS } from "./formats";
 
 /** The scheme of the text of a binary model. */
 export const TEXT_SCHEME = "graphdot-text";
@@ -20,6 +20,7 @@ export function modelOf(text: vscode.Uri): vscode.Uri {
 export const DOCUMENTS = [
   ...TEXT_PATTERNS.map((pattern) => ({ scheme: "file", pattern: `**/${pattern}` })),
   ...["file", "untitled"].flatMap((scheme) => ["pbtxt", "onnxtxt"].map((language) => ({ scheme, language }))),
+  ...SNIFFED.map(({ language }) => ({ scheme: "file", language })),
   { scheme: TEXT_SCHEME },
 ];
 
@@ -28,7 +29,7 @@ export function isGraphDocument(document: vscode.TextDocument): boolean {
 }
 
 export function hasTextExtension(uri: vscode.Uri): boolean {
-  return TEXT_FILES.test(fileName(uri));
+  return [TEXT_FILES, ...SNIFFED.map(({ files }) => files)].some((files) => files.test(fileName(uri)));
 }
 
 export function openDocument(uri: vscode.Uri): vscode.TextDocument | undefined {

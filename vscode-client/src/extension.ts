@@ -12,6 +12,7 @@ import { showStatus } from "./server/status";
 import { Installer } from "./setup/installer";
 import { offerServer } from "./setup/serverOffer";
 import { TensorflowOffer } from "./setup/tensorflowOffer";
+import { sniffLanguages } from "./sniffing";
 import { TextViews } from "./textViews";
 
 let running: Server | undefined;
@@ -52,6 +53,7 @@ export function activate(context: vscode.ExtensionContext): void {
     textViews,
     showStatus(server),
     trackSavedModels(),
+    sniffLanguages(),
     vscode.workspace.onDidOpenTextDocument(startFor),
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`graphdot.${name}`, run),

@@ -3,6 +3,16 @@
 export const TEXT_PATTERNS = ["*.pbtxt", "*.textproto", "*.txtpb", "*.prototxt", "*.onnxtxt", "*.onnxtext"];
 export const TEXT_FILES = /\.pbtxt$|\.textproto$|\.txtpb$|\.prototxt$|\.onnxtxt$|\.onnxtext$/i;
 
+/** Names that other texts have too. A file that also starts so gets the language. */
+export const SNIFFED = [
+  {
+    language: "openvino",
+    files: /\.xml$/i,
+    start:
+      /^\s*(?:<\?xml[^>]*>\s*)?(?:(?:<!--(?:[^-]|-[^-])*-->|<!DOCTYPE[^>[]*(?:\[[^\]]*\]\s*)?>)\s*)*<net\s(?:[^>]*\s)?version\s*=\s*["']\d+["']/,
+  },
+];
+
 /** Each of these makes its folder a model. */
 export const FOLDER_FILES = ["saved_model.pb", "saved_model.pbtxt"];
 

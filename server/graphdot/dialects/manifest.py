@@ -60,6 +60,8 @@ class Manifest:
     text_patterns: Sequence[str] = ()
     # Those of `binary_patterns` that mostly fit other files, which a click leaves to another editor.
     rare_patterns: Sequence[str] = ()
+    # Names that mostly fit other texts. An editor takes such a file only if it starts as a text clue says.
+    sniffed_patterns: Sequence[str] = ()
     # Those that also fit other files, which must not fail a commit.
     shared_patterns: Sequence[str] = ()
     # What `check --runtime` calls the runtime that loads its models, if the dialect has a `load_check`.

@@ -16,6 +16,7 @@ NAMES = (
     "tensorflow",
     "mediapipe",
     "triton",
+    "openvino",
 )
 
 MANIFESTS: Mapping[str, Manifest] = {

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from graphdot.cancel import CancelToken
-from graphdot.errors import Refused
+from graphdot.errors import Refused, UnreadableFile
 from graphdot.ir.faults import SyntaxFault
 from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Node
@@ -38,6 +38,15 @@ class Syntax(NamedTuple):
     faults: list[SyntaxFault]
 
 
+class Unparsable(UnreadableFile):
+    """From a form whose parser cannot go on after an error."""
+
+    def __init__(self, language: str, fault: SyntaxFault) -> None:
+        super().__init__(fault.message)
+        self.language = language
+        self.fault = fault
+
+
 class TextForm(ABC):
     """The defaults are those of protobuf's notation."""
 
@@ -45,10 +54,19 @@ class TextForm(ABC):
     root: Place | None = None
     # The fields that hold metadata, which an editor folds away where they are long.
     asides: Sequence[str] = ()
+    # False where an input is not written as a name, so that rename and refactorings do not apply.
+    refers_by_name = True
 
     @abstractmethod
     def read(self, text: Buffer, pages: PagedText | None, syntax: Callable[[], Syntax]) -> Model:
         """`syntax` gives what `parse` does. Raises `UnreadableFile` only if the text holds no graph."""
+
+    def locate(self, model: Model) -> None:  # noqa: B027 - few forms need it
+        """Is told of what `read` gave, once that has its path and before anyone else has it."""
+
+    def containers(self, text: Buffer) -> Iterable[Span]:
+        """What folds, outermost first, where `parse` gives no fields."""
+        return ()
 
     def parse(self, text: str) -> Syntax:
         parser = Parser(text, [None], landmarks=("node",))

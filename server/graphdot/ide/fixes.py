@@ -46,7 +46,7 @@ def _fixes(snapshot: Snapshot, problem: Problem) -> Iterator[tuple[str, Sequence
         ]
         if len(alike) > 1:
             yield f"Mend all {len(alike)} such places", [Edit(other.span, other.text) for other in alike]
-    elif not (graph and isinstance(node, Node)):
+    elif not (graph and isinstance(node, Node) and form.refers_by_name):
         return
     elif problem.code == "missing-attr" and (signature := node.signature(graph)):
         missing = [spec for spec in signature.required_attributes if spec.name not in node.attributes]

@@ -21,7 +21,7 @@ class Refactoring(NamedTuple):
 
 
 def refactorings(snapshot: Snapshot, offset: int) -> Iterator[Refactoring]:
-    found = snapshot.model.member_at(offset)
+    found = snapshot.model.member_at(offset) if snapshot.form.refers_by_name else None
     if found is None:
         return
     graph, member = found

@@ -28,6 +28,8 @@ class Renamable(NamedTuple):
 
 def prepare_rename(snapshot: Snapshot, offset: int) -> Renamable:
     """A cursor within an earlier part of `a/b/c` means that scope. In the last, or at the start, the name."""
+    if not snapshot.form.refers_by_name:
+        raise Refused("nothing in this kind of text refers to a name, so just type over it")
     symbol = symbol_at(snapshot.model, offset)
     if symbol is None:
         raise Refused("there is nothing here to rename")

@@ -71,6 +71,8 @@ class OpInfo:
     reads_shape: bool = False
     # It reads only the dtype of its second input.
     reads_dtype: bool = False
+    # It quantizes, and the runtime decides how far around it the ops compute with integers.
+    spreads_integers: bool = False
     # It only waits for its control inputs.
     is_barrier: bool = False
     # It makes a tensor of a given shape.
@@ -94,6 +96,8 @@ class OpInfo:
     control: Literal["call", "branch", "loop"] | None = None
     # By attribute: how many of that graph's first outputs only say whether to go on.
     conditions: Mapping[str, int] = field(default_factory=dict)
+    # By attribute, for a node that says itself how its bodies are wired to it.
+    ports: Mapping[str, BodyPorts] = field(default_factory=dict)
     # Whether each input of a loop is a variable, whose next value is the body's output at the same place.
     carries_all_inputs: bool = False
     # Where a loop is spelt out in the graph itself, 1 for an op that enters it and -1 for one that leaves.
@@ -131,6 +135,8 @@ class OpInfo:
 
     def body_ports(self, attribute: str, owner_inputs: int, inputs: int, outputs: int) -> BodyPorts:
         """How a body with so many inputs and outputs is wired to its owner. An unknown op's is not."""
+        if attribute in self.ports:
+            return self.ports[attribute]
         is_call = self.is_call(attribute)
         if not (is_call or self.control):
             return BodyPorts((-1,) * inputs, (-1,) * outputs)

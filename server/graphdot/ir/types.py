@@ -15,6 +15,7 @@ _BITS = {
     **{f"{kind}{bits}": bits for kind in ("qint", "quint") for bits in (8, 16, 32)},
     **{f"float{bits}": bits for bits in (4, 6, 8, 16, 32, 64)},
     "bfloat16": 16,
+    "nf4": 4,
     "bool": 8,
     "complex64": 64,
     "complex128": 128,

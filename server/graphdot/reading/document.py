@@ -10,7 +10,7 @@ from pathlib import Path
 from graphdot import limits
 from graphdot.caching import lazy
 from graphdot.dialects.manifest import PROTOBUF_TEXT_SUFFIXES
-from graphdot.dialects.text_form import Syntax, TextForm
+from graphdot.dialects.text_form import Syntax, TextForm, Unparsable
 from graphdot.errors import NotAGraph, UnreadableFile
 from graphdot.ir.graph import Model
 from graphdot.ir.problems import Problem, syntax_problem
@@ -32,11 +32,11 @@ _HERE_DOCUMENT = re.compile(r"<<(\w+)\r?\n.*?^\1\b", re.M | re.S)
 
 
 class MalformedText(UnreadableFile):
-    """Protobuf text too broken to tell what it holds. `problem` is its first syntax error."""
+    """A text too broken to tell what it holds. `problem` is its first syntax error."""
 
-    def __init__(self, text: Buffer, problem: Problem) -> None:
+    def __init__(self, text: Buffer, problem: Problem, language: str = "protobuf text") -> None:
         line = text.position(problem.span.start if problem.span else 0)[0] + 1
-        super().__init__(f"it is not valid protobuf text: {problem.message} (line {line})")
+        super().__init__(f"it is not valid {language}: {problem.message} (line {line})")
         self.text = text
         self.problem = problem
 
@@ -99,7 +99,9 @@ class TextDocument:
 
     def containers(self) -> Iterator[Span]:
         """The extents of the messages that `fields_between` looks through, outermost first."""
-        return Paged.root(self.pages).extents() if self.pages else iter(())
+        if self.pages:
+            return Paged.root(self.pages).extents()
+        return iter(self.form.containers(self.text) if self.form else ())
 
     def _paged(self, make: Callable[[Place], PagedText]) -> TextDocument:
         try:
@@ -118,9 +120,13 @@ class TextDocument:
             if self.form is None:
                 return self._not_a_graph(str(self.text))
             model = self.form.read(self.text, self.pages, lambda: self._syntax)
+        except Unparsable as error:
+            return MalformedText(self.text, syntax_problem(error.fault), error.language)
         except UnreadableFile as error:
             return error
-        return replace(model, path=self.path, companion=self.companion)
+        model = replace(model, path=self.path, companion=self.companion)
+        self.form.locate(model)
+        return model
 
     @lazy
     def _syntax(self) -> Syntax:
@@ -132,6 +138,8 @@ class TextDocument:
             return UnreadableFile("it is a Git LFS pointer, not the model; fetch that with `git lfs pull`")
         if text.lstrip()[:15].lower().startswith(("<!doctype html", "<html")):
             return UnreadableFile("it is a web page, not the model; download the raw file")
+        if text.lstrip().startswith("<") and self.path and self.path.suffix.lower() == ".xml":
+            return NotAGraph("it is XML, but its root is not the <net> of a model")
         parser = Parser(_HERE_DOCUMENT.sub(lambda match: '""' + re.sub(".", " ", match[0][2:]), text), [None])
         # A text that is not protobuf at all shows that at once, and need not be read to its end.
         fields = parser.parse_all(stop_at_fault=True)

@@ -68,6 +68,7 @@ class Precision:
         """Whether activations are quantized, with scales that the file holds."""
         origin = self._folding.origin
         on_data = [at for at in self._quantizers if origin[at] == Origin.DATA]
+        on_data = [at for at in on_data if not self._infos[at].spreads_integers]
         return any(not (self._infos[at].setting_outputs or self._reads_table(at)) for at in on_data)
 
     def _reads_table(self, at: int) -> bool:

@@ -1,0 +1,218 @@
+"""Shapes of an OpenVINO model. The file states them, so rules only check them and follow pins."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from graphdot.cancel import CancelToken
+from graphdot.dialects.openvino import layer_rules, layout_rules
+from graphdot.dialects.openvino.calls import (
+    MOST_VALUES,
+    Call,
+    Known,
+    Mismatch,
+    Sizes,
+    Unknown,
+    product,
+    replaced,
+)
+from graphdot.dialects.openvino.members import Body, Layer
+from graphdot.dialects.openvino.value_rules import values_of
+from graphdot.errors import InvalidGraph
+from graphdot.inference.batch import BatchSurvey
+from graphdot.inference.engine import Inference, ShapeEngine
+from graphdot.inference.explain import Found, explain
+from graphdot.inference.facts import contradicts
+from graphdot.ir.analysis import Run
+from graphdot.ir.graph import Graph, Model
+from graphdot.ir.members import Declared, Member
+from graphdot.ir.problems import Problem, problem_at
+from graphdot.ir.types import Shape, ValueType, format_shape
+from graphdot.text.wording import quoted
+
+# What a rule raises on attributes or values that are not what its op takes.
+_NO_RESULT = (Unknown, LookupError, ValueError, TypeError, ArithmeticError, AttributeError)
+# Each level of loops may double the passes.
+_MOST_TRIED_DEPTH = 4
+_RULES = layer_rules.RULES | layout_rules.RULES
+
+
+class OpenvinoEngine(ShapeEngine):
+    def infer(
+        self, model: Model, shapes: Mapping[Member, Shape], dims: Mapping[str, int], cancel: CancelToken
+    ) -> Inference:
+        found = _Findings(cancel)
+        with np.errstate(all="ignore"):
+            main = _Pass(
+                found, model.main, [Known(_sizes(shapes.get(member))) for member in model.main.inputs]
+            )
+        batch = BatchSurvey(model, found.types).batch(calls_vary=False)
+        return Inference(found.types, found.problems, calls=main.calls, batch=batch)
+
+
+class _Findings:
+    """Each body has one owner, so its last pass holds."""
+
+    def __init__(self, cancel: CancelToken) -> None:
+        self.cancel = cancel
+        self.types: dict[Member, tuple[ValueType, ...]] = {}
+        self.problems: list[Problem] = []
+
+
+class _Pass:
+    def __init__(self, found: _Findings, graph: Graph, given: Sequence[Known], depth: int = 0) -> None:
+        self.graph = graph
+        self.calls: dict[Member, Sequence[Run]] = {}
+        self._depth = depth
+        self._found = found
+        self._known = {member.name: _constant(member) for member in graph.initializers}
+        # The tensors that come of a size other than the file's, so that what it states of them is void.
+        self._changed: set[str] = set()
+        for member, argument in zip(graph.inputs, given, strict=True):
+            self._record(member, [member.type], [argument], is_changed=False)
+        nodes = list(graph.nodes)
+        with suppress(InvalidGraph):
+            nodes = graph.topological_order()
+        for node in nodes:
+            found.cancel.check()
+            assert isinstance(node, Layer)
+            self._infer(node)
+
+    @property
+    def results(self) -> list[Known]:
+        return [self._known.get(next(iter(member.inputs), ""), Known()) for member in self.graph.outputs]
+
+    def _infer(self, node: Layer) -> None:
+        inputs = [self._known.get(name, Known()) for name in node.inputs]
+        call = Call(inputs, node.attributes, len(node.defines), node.opset)
+        outputs: Sequence[Known] = ()
+        try:
+            outputs = self._run_bodies(node, inputs) if node.inner else _computed(node, call)
+        except Mismatch as mismatch:
+            types = [ValueType(shape=known.shape) for known in inputs]
+            self._found.problems += explain(
+                [Found(self.graph, node, "shapes", 0, str(mismatch), types, sure=True)]
+            )
+        except _NO_RESULT:
+            pass
+        is_changed = not self._changed.isdisjoint(node.inputs)
+        outputs = [*outputs, *[Known()] * len(node.defines)][: len(node.defines)]
+        for port, (known, stated) in enumerate(zip(outputs, node.output_types, strict=True)):
+            if not is_changed and contradicts(known.shape, stated.shape):
+                name, shape = quoted(node.defines[port]), format_shape(stated.shape)
+                message = f"{name} is declared as {shape}, but it is {format_shape(known.shape)}"
+                self._found.problems.append(
+                    problem_at(self.graph, node, "stale-shape", message, "output", port)
+                )
+        self._record(node, node.output_types, outputs, is_changed=is_changed)
+
+    def _record(
+        self, member: Member, stated: Sequence[ValueType], outputs: Sequence[Known], *, is_changed: bool
+    ) -> None:
+        types = []
+        for name, of_type, known in zip(member.defines, stated, outputs, strict=True):
+            shape = known.shape
+            if is_changed or contradicts(shape, of_type.shape):
+                self._changed.add(name)
+            else:
+                shape = _sizes(ValueType(shape=shape).refined(of_type).shape)
+            self._known[name] = Known(shape, known.values)
+            types.append(of_type._replace(shape=shape))
+        self._found.types[member] = tuple(types)
+
+    def _run_bodies(self, node: Layer, inputs: Sequence[Known]) -> list[Known]:
+        runs, answers = [], []
+        for tag, graph in self.graph.subgraphs_of(node):
+            body = node.inner[tag]
+            done = self._settled(body, graph, _arguments(body, graph, inputs))
+            results = done.results
+            turns = None if node.op == "If" else _turns(node, body, inputs, results)
+            runs.append(Run(graph, {}, done.calls, turns))
+            answers.append(_outputs(body, results, turns))
+        self.calls[node] = runs
+        chosen = inputs[0].values if node.op == "If" else None
+        if chosen is not None and len(answers) == 2 and None not in chosen:
+            answers = [answers[list(node.inner).index("then_body" if chosen.all() else "else_body")]]
+        return [Known(_common([each.get(port) for each in answers])) for port in range(len(node.defines))]
+
+    def _settled(self, body: Body, graph: Graph, given: Sequence[Known]) -> "_Pass":
+        """If a turn of a loop changes a shape, all that it carries is left as the body states it."""
+        problems = len(self._found.problems)
+        if self._depth < _MOST_TRIED_DEPTH:
+            done = _Pass(self._found, graph, given, self._depth + 1)
+            if all(done.results[source].shape == given[at].shape for at, source in body.carried.items()):
+                return done
+            del self._found.problems[problems:]
+        loose = [Known() if at in body.carried else known for at, known in enumerate(given)]
+        return _Pass(self._found, graph, loose, self._depth + 1)
+
+
+def _computed(node: Layer, call: Call) -> Sequence[Known]:
+    rule = _RULES.get(node.op) or (layer_rules.elementwise if node.info.is_elementwise else None)
+    shapes = rule(call) if rule and node.opset else ()
+    # A damaged file may give a rule any number for a size.
+    if not all(size is None or (type(size) is int and size >= 0) for shape in shapes for size in shape):
+        raise Unknown
+    counts, dtype = list(map(product, shapes)), node.output_types[0].dtype
+    if dtype and counts and all(count is not None and count <= MOST_VALUES for count in counts):
+        with suppress(*_NO_RESULT):
+            whole = [[size or 0 for size in shape] for shape in shapes]
+            return list(map(Known, shapes, values_of(node.op, call, whole, dtype)))
+    return [Known(shape) for shape in shapes]
+
+
+def _arguments(body: Body, graph: Graph, inputs: Sequence[Known]) -> list[Known]:
+    """For the first turn, without the values that the next changes."""
+    given = [Known()] * len(graph.inputs)
+    for link in body.inputs:
+        known = inputs[link.outer] if link.outer >= 0 else Known()
+        if link.axis is not None:
+            known = Known(known.shape and replaced(known.shape, link.axis % len(known.shape), link.part))
+        elif link.inner in body.carried:
+            known = Known(known.shape)
+        given[link.inner] = known
+    return given
+
+
+def _turns(node: Layer, body: Body, inputs: Sequence[Known], results: Sequence[Known]) -> int | None:
+    if node.op != "Loop":
+        sliced = [(inputs[link.outer].shape, link) for link in body.inputs if link.axis is not None]
+        sizes = [(shape[link.axis or 0], link.part) for shape, link in sliced if shape]
+        return next((size // part for size, part in sizes if size is not None), None)
+    conditions = [inputs[1], *(results[link.inner] for link in body.outputs if link.purpose)]
+    count = inputs[0].values
+    if count is None or None in count or not all(k.values is not None and k.values.all() for k in conditions):
+        return None
+    return int(count.item()) if count.item() >= 0 else None
+
+
+def _outputs(body: Body, results: Sequence[Known], turns: int | None) -> dict[int, Sizes | None]:
+    shapes = {}
+    for link in body.outputs:
+        shape = results[link.inner].shape
+        if shape and link.axis is not None:
+            shape = replaced(shape, link.axis % len(shape), product((shape[link.axis], turns)))
+        shapes[link.outer] = shape
+    return shapes
+
+
+def _common(shapes: Sequence[Sizes | None]) -> Sizes | None:
+    known = [shape for shape in shapes if shape is not None]
+    if len(known) < len(shapes) or len(set(map(len, known))) != 1:
+        return None
+    return tuple(sizes[0] if len(set(sizes)) == 1 else None for sizes in zip(*known, strict=True))
+
+
+def _sizes(shape: Shape | None) -> Sizes | None:
+    return None if shape is None else tuple(size if isinstance(size, int) else None for size in shape)
+
+
+def _constant(member: Declared) -> Known:
+    shape, count = _sizes(member.shape), member.type.size
+    values = (
+        member.constant.values if member.constant and count is not None and count <= MOST_VALUES else None
+    )
+    if shape is None or values is None or len(values) != count:
+        return Known(shape)
+    return Known(shape, np.array(values, object).reshape([size or 0 for size in shape]))
