@@ -4,6 +4,7 @@ from graphdot.api import Picture, check, costs, extract, load, render
 from graphdot.api_diff import Diff, diff
 from graphdot.api_edit import edit
 from graphdot.api_queries import find, read_weight, shapes, source_lines, weights
+from graphdot.api_run import RunResult, run
 from graphdot.drawing.edge import Edge
 from graphdot.errors import (
     GraphDotError,
@@ -33,6 +34,7 @@ __all__ = [
     "Picture",
     "Problem",
     "Refused",
+    "RunResult",
     "UnreadableFile",
     "check",
     "costs",
@@ -43,6 +45,7 @@ __all__ = [
     "load",
     "read_weight",
     "render",
+    "run",
     "shapes",
     "source_lines",
     "weights",

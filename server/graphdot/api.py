@@ -81,6 +81,7 @@ def render(source: object = None, **options: Any) -> Picture:
 
     docs/pictures.md lists the options. An unknown one, or a bad value, raises `InvalidOption`.
     """
+    from graphdot.analysis.overlays.apply import unmatched_note
     from graphdot.drawing.analysis import analysis_for
     from graphdot.drawing.options import RenderOptions
     from graphdot.drawing.picture import draw
@@ -88,6 +89,8 @@ def render(source: object = None, **options: Any) -> Picture:
     checked = RenderOptions.from_python(**options)
     model = _read(_default_graph() if source is None else source)
     drawing = draw(analysis_for(model, checked), checked)
+    if (overlay := drawing.style.analysis.overlay) and overlay.unmatched:
+        warnings.warn(unmatched_note(overlay), stacklevel=2)
     return Picture(
         drawing,
         [model],

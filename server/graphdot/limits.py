@@ -25,6 +25,10 @@ LOAD_CHECK_SECONDS = 120.0
 # A larger Python file is no model's source, and a workspace is searched for one in so many folders.
 MAX_PYTHON_BYTES = 4 << 20
 MAX_SEARCHED_FOLDERS = 20_000
+# Of one input of a run. A larger one has to be given.
+MAX_MADE_UP_ELEMENTS = 1 << 28
+# A profile or a table to colour a picture by.
+MAX_NODE_DATA_BYTES = 512 << 20
 
 
 def too_deep() -> UnreadableFile:

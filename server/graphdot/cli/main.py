@@ -22,6 +22,7 @@ _COMMANDS = {
     "source": "list the lines of Python that made a model, with their shapes and costs",
     "weights": "list models' weights with their ranges, NaNs, duplicates and unused ones",
     "diff": "list the nodes and weights that differ between two models",
+    "run": "run a model, and find its NaNs, its times and where it parts from another",
     "extract": "write the part between chosen tensors as a model of its own",
     "edit": "rename, reshape, remove or expose parts of a model, and save it with its weights",
     "text": "print a binary model as protobuf text, without its weights",

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from graphdot.dialects.editor import Editor
     from graphdot.dialects.text_saver import TextSaver
     from graphdot.runtimes.host import Host, Runtime
+    from graphdot.runtimes.runner import Runner
 
 Check = Callable[[Model, CancelToken], Iterator[Problem]]
 
@@ -213,6 +214,10 @@ class Dialect:
 
     def op_text(self, signature: OpSignature, frameworks: Frameworks) -> OpText:
         return OpText()
+
+    def runner(self, model: Model) -> "Runner | None":
+        """What runs the model in its runtime."""
+        return None
 
     def shape_engine(self, frameworks: Frameworks) -> ShapeEngine | None:
         """A new one."""

@@ -19,10 +19,12 @@ class Option(NamedTuple):
     takes_callable: bool = False
     # Whether a list of values may stand in place of one. Either becomes a tuple.
     repeats: bool = False
+    # Whether what a JSON file would give may stand in place of its path.
+    takes_mapping: bool = False
 
 
 def converted(option: Option, value: Any) -> Any:
-    if option.takes_callable and callable(value):
+    if (option.takes_callable and callable(value)) or (option.takes_mapping and isinstance(value, Mapping)):
         return value
     if option.repeats:
         items = value if isinstance(value, list | tuple) else [value]

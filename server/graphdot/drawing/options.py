@@ -74,8 +74,8 @@ class RenderOptions:
     color_by: str = _option(
         "category",
         "choice",
-        "What an op's colour says: its kind, its device, or a cost as a heat map.",
-        *("category", "device", "flops", "parameters", "bytes"),
+        "What an op's colour says: its kind, its device, or a cost or node data as a heat map.",
+        *("category", "device", "flops", "parameters", "bytes", "data"),
         styles=("default",),
     )
     fold_shapes: bool = _option(
@@ -151,6 +151,16 @@ class RenderOptions:
     width: float = _tensors_option(0.5, "number", "A box's least width in inches.", check=_INCHES)
     height: float = _tensors_option(0.1, "number", "A box's least height in inches.", check=_INCHES)
     fontsize: float = _tensors_option(10, "number", "The size of text in points.", check=between(1, 200))
+    node_data: str | Mapping[str, Any] | None = _option(
+        None,
+        "string",
+        "A file of numbers to colour by: a profile, a table, or what `run --json` printed.",
+        styles=("default",),
+        takes_mapping=True,
+    )
+    measure: str | None = _option(
+        None, "string", "Which of the node data's columns or measures, if not its first.", styles=("default",)
+    )
 
     @property
     def pins(self) -> Pins:
@@ -223,4 +233,4 @@ def _checked(values: Mapping[str, Any], spell: Callable[[str], str]) -> dict[str
             checked[names[spelling]] = converted(OPTIONS[names[spelling]], value)
         except ValueError as error:
             raise InvalidOption(f"bad value {value!r:.80} for {spelling}: expected {error}") from None
-    return checked
+    return {"color_by": "data", **checked} if "node_data" in checked else checked

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from graphdot.analysis.overlays.apply import with_overlay
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.drawing.dot import write_dot
 from graphdot.drawing.index import BoxEntry, PictureIndex
@@ -79,6 +80,10 @@ def draw(
     analysis: Analysis, options: RenderOptions, format: str = "dot", cancel: CancelToken = NEVER
 ) -> GraphDrawing:
     """Any thread may call this. DOT needs no layout, and so has no limit."""
+    if options.node_data is not None:
+        from graphdot.analysis.overlays.read import read_overlay
+
+        analysis = with_overlay(analysis, read_overlay(options.node_data, analysis.model))
     return _compose(analysis, options, cancel).converted(format, cancel)
 
 

@@ -12,6 +12,7 @@ from graphdot.ir.analysis import Analysis
 from graphdot.ir.attributes import Tensor
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Member, Node
+from graphdot.ir.overlay import Overlay, place_of
 from graphdot.ir.types import ValueType
 from graphdot.text.wording import counted, printable
 
@@ -81,6 +82,9 @@ def describe(analysis: Analysis, graph: Graph, member: Member, limit: int) -> De
             "Refers to": _inputs(analysis, graph, member, _listed_inputs(graph, member, limit)),
             "Consumers": _consumers(graph, member),
         }
+    if overlay := analysis.overlay:
+        first, *rest = parts.items()
+        parts = dict([first, (overlay.title, _readings(overlay, graph, member)), *rest])
     return Details(printable(member.label), printable(subtitle), sections(parts, limit))
 
 
@@ -100,6 +104,14 @@ def _outputs(analysis: Analysis, graph: Graph, node: Node) -> Iterator[Row]:
     for port, of_type in enumerate(analysis.output_types(graph, node)):
         if name := node.output_name(port):
             yield Row("", printable(name), _type_text(of_type))
+
+
+def _readings(overlay: Overlay, graph: Graph, member: Member) -> Iterator[Row]:
+    """An output has those of the value that it stands for."""
+    if not member.defines and member.refs and (value := graph.resolve(member.refs[0])):
+        graph, member = value.graph, value.producer
+    place = place_of(graph, member)
+    return (Row(*reading) for reading in (overlay.readings.get(place, ()) if place else ()))
 
 
 def _listed_inputs(graph: Graph, member: Member, limit: int) -> _Inputs:

@@ -9,6 +9,7 @@ from graphdot.ide.details import Details, Row, sections
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.count import variables
 from graphdot.ir.members import Node
+from graphdot.ir.overlay import Overlay
 from graphdot.text.wording import printable
 from graphdot.view.locate import GroupInfo
 
@@ -28,6 +29,7 @@ def describe_group(analysis: Analysis, group: GroupInfo, limit: int) -> Details:
             )
             for value in group.outputs
         ),
+        **({analysis.overlay.title: _measured(analysis.overlay, group)} if analysis.overlay else {}),
         "Sizes": _sizes(analysis, group),
         "Repeats": _repeats(group),
         "Totals": (Row(name, figure) for name, figure in totals),
@@ -51,6 +53,12 @@ def _sizes(analysis: Analysis, group: GroupInfo) -> Iterator[Row]:
         for name, meaning in short.items()
         if name != meaning
     )
+
+
+def _measured(overlay: Overlay, group: GroupInfo) -> Iterator[Row]:
+    for series in overlay.series.values():
+        if (total := series.total(group.graph, group.members)) is not None:
+            yield Row(series.title, series.text(total), "" if series.adds_up else "the largest")
 
 
 def _repeats(group: GroupInfo) -> Iterator[Row]:

@@ -53,13 +53,24 @@ def _hints(snapshot: Snapshot, graph: Graph, node: Node, origin: int) -> Iterato
     described: dict[Span, list[str]] = {}
     for port, of_type in enumerate(snapshot.analysis.output_types(graph, node)):
         if node.output_name(port) and (span := spans.get(node.defining_mark(port))):
-            described.setdefault(span, []).append(printable(_brief(snapshot.analysis, of_type).describe()))
+            text = _measured(snapshot.analysis, graph, node.output_name(port), of_type)
+            described.setdefault(span, []).append(printable(text))
     for span, types in described.items():
         if any(types):
             listed = [text or "?" for text in types[:_LISTED_OUTPUTS]]
             if len(types) > _LISTED_OUTPUTS:
                 listed.append("…")
             yield Hint(span.end + quote_at(span.end), ", ".join(listed), True)
+
+
+def _measured(analysis: Analysis, graph: Graph, name: str, of_type: ValueType) -> str:
+    """What a run found stands in for what was inferred, until it is stale."""
+    overlay = analysis.overlay
+    found = overlay.hints.get(name) if overlay and graph is analysis.model.main else None
+    if overlay and found and not overlay.stale:
+        return found
+    inferred = _brief(analysis, of_type).describe()
+    return f"{inferred} (stale: {found})".strip() if found else inferred
 
 
 def _follows_field(snapshot: Snapshot, start: int, name: str) -> bool:

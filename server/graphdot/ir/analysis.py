@@ -9,6 +9,7 @@ from typing import NamedTuple
 from graphdot.caching import lazy
 from graphdot.ir.graph import Graph, Model, Value
 from graphdot.ir.members import Declared, Member
+from graphdot.ir.overlay import Overlay
 from graphdot.ir.problems import Problem
 from graphdot.ir.types import UNKNOWN, Dim, ValueType
 
@@ -79,6 +80,8 @@ class Analysis:
     data_sizes: Sequence[DataSize] = ()
     # Infers the model again, with the same workers, for other shapes of its inputs by name.
     at_shapes: "Callable[[Mapping[str, Sequence[int | None]]], Analysis] | None" = None
+    # What a run, a profile or a table says of its nodes.
+    overlay: Overlay | None = None
 
     def within(self, run: Run) -> "Analysis":
         """`inferred` holds what is true of all calls to a function. This has what is true of one."""

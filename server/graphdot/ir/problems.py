@@ -41,6 +41,9 @@ SEVERITIES: dict[str, Severity] = {
     "forbidden-op": "error",
     "bad-weight": "error",
     "bad-guard": "error",
+    "run-failure": "error",
+    "non-finite": "error",
+    "divergence": "error",
 }
 
 

@@ -49,6 +49,8 @@ class Server(LanguageServer):
         self.python = PythonLink(self)
         # For requests that look at a whole graph. Some of these threads only wait for Graphviz.
         self.background = Background("request", 4)
+        # Runs take turns, so that the memory limit holds for them all.
+        self.running = Background("run", 1)
         self.collector = Collector()
         self.offers_tensorflow = False
         # The latest render request of each preview.
@@ -82,7 +84,7 @@ class Server(LanguageServer):
         if reason == "shapes":
             self.collector.tidy()
         is_source_stale = reason != "edited" and bool(self.python.documents) and self.python.follows(file)
-        if is_source_stale or (reason == "shapes" and file.uri):
+        if is_source_stale or (reason in ("shapes", "data") and file.uri):
             self.refresh_hints()
 
     def refresh_hints(self) -> None:

@@ -75,7 +75,11 @@ class Outline:
 
     def inside(self, group: Group) -> list[int]:
         """Every position that the group shows, folded ones included, in file order."""
-        return sorted(at for leaf in group.positions for at in (leaf, *self._guests.get(leaf, ())))
+        return sorted(at for leaf in group.positions for at in self.with_guests(leaf))
+
+    def with_guests(self, position: int) -> tuple[int, ...]:
+        """It, and what is folded into its box."""
+        return position, *self._guests.get(position, ())
 
     def links(self, group: Group) -> Sequence[Sequence[int]]:
         """For each of a group's children, the indexes of those that it reads."""

@@ -14,16 +14,19 @@ from graphdot.errors import UnreadableFile
 from graphdot.inference.pins import NO_PINS, Pins
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Model
+from graphdot.ir.overlay import Overlay
 from graphdot.reading.document import TextDocument
 from graphdot.reading.read import read_path, with_companion
-from graphdot.storage.versions import Stamp, stamp
+from graphdot.storage.versions import FileVersion, Stamp, stamp
+from graphdot.text.buffer import Buffer
 from graphdot.workspace.background import Shared
 from graphdot.workspace.revision import Analyser, Revision
+from graphdot.workspace.shown import Baseline, Shown
 from graphdot.workspace.watcher import Watcher
 
 logger = logging.getLogger(__name__)
 
-ChangeReason = Literal["edited", "saved", "disk", "shapes"]
+ChangeReason = Literal["edited", "saved", "disk", "shapes", "data"]
 
 # Analysis waits this long after an edit, so that a burst of keys, and the hover after it, come first.
 _TYPING_PAUSE_SECONDS = 0.03
@@ -57,6 +60,7 @@ class File:
         self.model_path: Path | None = None
         self.draft: TextDocument | None = None
         self._drafted: tuple[Model, TextDocument, Shared[Model]] | None = None
+        self.shown: Shown | None = None
         self._analyser = analyser
         self._watcher = watcher
         self._listener = listener
@@ -73,6 +77,8 @@ class File:
         self.document = document
         self.version = version
         self._on_disk = None
+        if self.shown and self.model_path:
+            self.shown.baseline.note_opened(document.text)
         self.refresh()
         if self.drawn_as:
             self._listener.changed(self, "edited")
@@ -113,6 +119,19 @@ class File:
     def pin(self, pins: Pins) -> None:
         self.pins = pins
         self._restart()
+
+    def show(self, shown: Shown | None) -> None:
+        self.shown = shown
+        if revision := self._revision:
+            revision.show(self._overlay_on(revision.model))
+            self._listener.diagnosed(self, revision.analysis)
+        self._listener.changed(self, "data" if shown else "shapes")
+
+    def baseline(self, model: Model) -> Baseline:
+        """For its current model."""
+        is_binary = self.path and not self.document and (self.draft or model.text is None)
+        binary = FileVersion(self.path) if self.path and is_binary else None
+        return Baseline(self._text_of(model), binary, model.files)
 
     def refresh(self) -> None:
         """Looks for the companion and analyses again, after a change to either or to the settings."""
@@ -171,8 +190,15 @@ class File:
         if self._revision is None or self._revision.model is not model:
             if self._revision:
                 self._forget()
-            self._revision = Revision(model, self.version, self.pins, self._analyser)
+            overlay = self._overlay_on(model)
+            self._revision = Revision(model, self.version, self.pins, self._analyser, overlay)
         return self._revision
+
+    def _overlay_on(self, model: Model) -> Overlay | None:
+        return self.shown.on(self._text_of(model)) if self.shown else None
+
+    def _text_of(self, model: Model) -> Buffer | None:
+        return self.draft.text if self.draft and not self.document else model.text
 
     def _forget(self) -> None:
         if self._analysis:

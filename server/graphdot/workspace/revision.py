@@ -7,6 +7,7 @@ from graphdot.analysis.analyse import silenced, with_inference
 from graphdot.analysis.checks.run import check
 from graphdot.analysis.guards.project import project_guards
 from graphdot.analysis.guards.rules import Guards
+from graphdot.analysis.overlays.apply import with_overlay
 from graphdot.analysis.shapes import Inferrer
 from graphdot.dialects.registry import NAMES
 from graphdot.errors import InvalidOption
@@ -14,6 +15,7 @@ from graphdot.inference.engine import Inference
 from graphdot.inference.pins import NO_PINS, Pins
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Model
+from graphdot.ir.overlay import Overlay
 from graphdot.ir.problems import Problem
 from graphdot.workspace.background import Background, Shared
 from graphdot.workspace.settings import Settings
@@ -40,16 +42,26 @@ class Analyser:
 class Revision:
     """Each stage runs once, when first asked for, and is abandoned as soon as nobody waits for it."""
 
-    def __init__(self, model: Model, version: int | None, pins: Pins, analyser: Analyser) -> None:
+    def __init__(
+        self,
+        model: Model,
+        version: int | None,
+        pins: Pins,
+        analyser: Analyser,
+        overlay: Overlay | None = None,
+    ) -> None:
         self.model = model
         self.version = version
         self.pins = pins
         # What is known so far. Nothing carries over from an earlier revision, so nothing here is stale.
-        self.analysis = Analysis(model, pending=analyser.inferrer.applies_to(model))
+        self.analysis = Analysis(model, pending=analyser.inferrer.applies_to(model), overlay=overlay)
         self.tensorflow_missing = False
         self._analyser = analyser
         self._checks = Shared(self._check)
         self._shapes = Shared(self._infer)
+
+    def show(self, overlay: Overlay | None) -> None:
+        self.analysis = silenced(with_overlay(self.analysis, overlay), self._analyser.settings.ignored_codes)
 
     async def checked(self) -> Analysis:
         """With every problem that needs no inference, and with shapes if they happen to be ready."""
@@ -91,9 +103,8 @@ class Revision:
 
     async def _check(self) -> Analysis:
         problems = await self._analyser.checking.run(lambda cancel: check(self.model, cancel))
-        self.analysis = silenced(
-            replace(self.analysis, problems=problems), self._analyser.settings.ignored_codes
-        )
+        self.analysis = replace(self.analysis, problems=problems)
+        self.show(self.analysis.overlay)
         return replace(self.analysis, problems=problems)
 
     async def _infer(self) -> Analysis:
@@ -119,4 +130,4 @@ class Revision:
         # That TensorFlow is missing is said once, not with every picture.
         inference = replace(inference, notes=()) if inference.framework_missing else inference
         merged = with_inference(checked, inference, self._analyser.inferrer)
-        return silenced(merged, self._analyser.settings.ignored_codes)
+        return silenced(with_overlay(merged, self.analysis.overlay), self._analyser.settings.ignored_codes)

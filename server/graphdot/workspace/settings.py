@@ -6,6 +6,7 @@ from typing import Any
 
 from graphdot.analysis.analyse import validate_codes
 from graphdot.errors import InvalidOption
+from graphdot.limits import RUN_SECONDS
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,9 @@ class Settings:
     annotates_source: bool = True
     # Each the start of a recorded path, and the folder that stands for it.
     source_path_map: tuple[tuple[str, str], ...] = ()
+    run_python: str | None = None
+    run_deadline: float = RUN_SECONDS
+    run_max_memory: str = ""
 
     @classmethod
     def from_json(cls, settings: Mapping[str, Any]) -> "Settings":
@@ -26,6 +30,9 @@ class Settings:
             _string(settings, "companion"),
             _string(settings, "tensorflow.python") or None,
             _strings(settings, "tensorflow.opLibraries"),
+            run_python=_string(settings, "run.python") or None,
+            run_deadline=_number(settings, "run.deadline") or RUN_SECONDS,
+            run_max_memory=_string(settings, "run.maxMemory"),
             annotates_source=_is_on(settings, "source.annotate"),
             source_path_map=_pairs(settings, "source.pathMap"),
         )
@@ -42,6 +49,13 @@ def _string(settings: Mapping[str, Any], key: str) -> str:
     value = _find(settings, key) or ""
     if not isinstance(value, str):
         raise InvalidOption(f"the setting {key} must be a string")
+    return value
+
+
+def _number(settings: Mapping[str, Any], key: str) -> float:
+    value = _find(settings, key) or 0
+    if not isinstance(value, int | float):
+        raise InvalidOption(f"the setting {key} must be a number")
     return value
 
 

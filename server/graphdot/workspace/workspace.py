@@ -11,6 +11,7 @@ from graphdot.reading.files import graph_file
 from graphdot.workspace.file import File, Listener
 from graphdot.workspace.revision import Analyser
 from graphdot.workspace.settings import Settings
+from graphdot.workspace.shown import Shown
 from graphdot.workspace.watcher import Watcher
 
 
@@ -25,6 +26,8 @@ class Workspace:
         self._files: dict[str, File] = {}
         self._open: dict[str, File] = {}
         self._users: dict[str, int] = {}
+        # By the key of a model's file, which need not be followed just now.
+        self._shown: dict[str, Shown] = {}
 
     @property
     def open_files(self) -> list[File]:
@@ -54,6 +57,7 @@ class Workspace:
             self._files[key].model_path = model_path
             texts = (f.document for f in self._open.values() if f.model_path and _key(f.model_path) == key)
             self._files[key].draft = next(texts, None)
+            self._files[key].shown = self._shown.get(_key(model_path) if model_path else key)
         file = self._files[key]
         self._users[key] = self._users.get(key, 0) + 1
         try:
@@ -73,6 +77,15 @@ class Workspace:
         """After any change to the text of a binary model, which then shows what the text holds."""
         if text.model_path and (file := self._files.get(_key(text.model_path))):
             file.set_draft(text.document)
+
+    def show(self, file: File, shown: Shown | None) -> None:
+        """Lays numbers over a model that is in use and over its text, or takes them away."""
+        key = next(key for key, each in self._files.items() if each is file)
+        self._shown.pop(key, None)
+        self._shown |= {key: shown} if shown else {}
+        for each in self._files.values():
+            if each is file or (each.model_path and _key(each.model_path) == key):
+                each.show(shown)
 
     def configure(self, settings: Settings) -> None:
         if settings != self.analyser.settings:

@@ -48,7 +48,7 @@ class Guards:
 NO_GUARDS = Guards()
 
 
-def _amount(value: object, *, in_bytes: bool = False) -> int:
+def amount(value: object, *, in_bytes: bool = False) -> int:
     found = None if isinstance(value, bool) else _AMOUNT.fullmatch(str(value).strip())
     # `7B` parameters are billions to many, and would be seven here.
     if not found or (not in_bytes and (found[3] or found[4])):
@@ -86,9 +86,9 @@ def _pinned(guards: Guards, input_shapes: object, dims: object) -> Guards:
 
 _READERS: dict[str, Callable[[Guards, object, Path], Guards]] = {
     "baseline": lambda guards, value, folder: replace(guards, baseline=_path(value, folder)),
-    "max-parameters": lambda guards, value, _: replace(guards, max_parameters=_amount(value)),
-    "max-flops": lambda guards, value, _: replace(guards, max_flops=_amount(value)),
-    "max-bytes": lambda guards, value, _: replace(guards, max_bytes=_amount(value, in_bytes=True)),
+    "max-parameters": lambda guards, value, _: replace(guards, max_parameters=amount(value)),
+    "max-flops": lambda guards, value, _: replace(guards, max_flops=amount(value)),
+    "max-bytes": lambda guards, value, _: replace(guards, max_bytes=amount(value, in_bytes=True)),
     "allow-ops": lambda guards, value, _: replace(guards, allow_ops=_names(value)),
     "weights": lambda guards, value, _: replace(guards, weights=_switch(value)),
     "input-shapes": lambda guards, value, _: _pinned(guards, value, {}),

@@ -26,6 +26,7 @@ from graphdot.storage.sources import Source
 if TYPE_CHECKING:
     from graphdot.dialects.editor import Editor
     from graphdot.dialects.text_saver import TextSaver
+    from graphdot.runtimes.runner import Runner
 
 
 class Onnx(Dialect):
@@ -101,6 +102,11 @@ class Onnx(Dialect):
         from graphdot.dialects.onnx.loading.check import LOAD_CHECK
 
         return LOAD_CHECK
+
+    def runner(self, model: Model) -> "Runner":
+        from graphdot.dialects.onnx.running.runner import OnnxRunner
+
+        return OnnxRunner(model)
 
     def shape_engine(self, frameworks: Frameworks) -> ShapeEngine:
         from graphdot.dialects.onnx.inference.engine import OnnxEngine

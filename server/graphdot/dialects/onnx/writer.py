@@ -27,12 +27,12 @@ class OnnxWriter(Writer):
         drafted = draft(part)
         notation = notation_for(part.graph.model, target)
         if notation != "binary":
-            save(writing.stage(target), encoded(_Encoder(), drafted.root, notation), cancel)
+            save(writing.stage(target), encoded(OnnxEncoder(), drafted.root, notation), cancel)
             return written(drafted)
-        runs = _Encoder().binary(drafted.root)
+        runs = OnnxEncoder().binary(drafted.root)
         if encoding.length(runs) > encoding.MAX_MESSAGE_BYTES:
             data = target.with_name(f"{target.name}.data")
-            encoder = _Encoder(data.name)
+            encoder = OnnxEncoder(data.name)
             runs = encoder.binary(drafted.root)
             encoding.check_size(runs)
             # The weights go first, so that the model never appears without them.
@@ -47,7 +47,7 @@ class OnnxWriter(Writer):
         return lift(body)
 
 
-class _Encoder(encoding.Encoder):
+class OnnxEncoder(encoding.Encoder):
     """With a `data_name`, external tensors go to `data`, for a file of that name. Else they go inside."""
 
     # Every external tensor has this key.

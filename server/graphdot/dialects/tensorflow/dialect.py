@@ -30,6 +30,7 @@ from graphdot.storage.versions import FileVersion
 if TYPE_CHECKING:
     from graphdot.dialects.editor import Editor
     from graphdot.dialects.text_saver import TextSaver
+    from graphdot.runtimes.runner import Runner
 
 
 class Tensorflow(Dialect):
@@ -112,6 +113,11 @@ class Tensorflow(Dialect):
 
     def op_text(self, signature: OpSignature, frameworks: Frameworks) -> OpText:
         return documentation.op_text(signature, frameworks.python)
+
+    def runner(self, model: Model) -> "Runner":
+        from graphdot.dialects.tensorflow.running.runner import TensorflowRunner
+
+        return TensorflowRunner(model)
 
     def shape_engine(self, frameworks: Frameworks) -> ShapeEngine:
         from graphdot.dialects.tensorflow.inference.engine import TensorflowEngine

@@ -22,6 +22,7 @@ from graphdot.storage.sources import Source
 
 if TYPE_CHECKING:
     from graphdot.dialects.editor import Editor
+    from graphdot.runtimes.runner import Runner
 
 
 class Tflite(Dialect):
@@ -74,6 +75,11 @@ class Tflite(Dialect):
         from graphdot.dialects.tflite.loading.check import LOAD_CHECK
 
         return LOAD_CHECK
+
+    def runner(self, model: Model) -> "Runner":
+        from graphdot.dialects.tflite.running.runner import TfliteRunner
+
+        return TfliteRunner(model)
 
     def shape_engine(self, frameworks: Frameworks) -> ShapeEngine:
         from graphdot.dialects.tflite.inference import TfliteEngine

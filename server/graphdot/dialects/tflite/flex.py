@@ -36,3 +36,9 @@ def read_attributes(node_def: bytes) -> Mapping[str, Attribute] | None:
         return read_attributes(message_type("tensorflow.NodeDef").new.FromString(node_def).attr)
     except DecodeError:
         return None
+
+
+def hazard(custom_code: str) -> str:
+    from graphdot.dialects.tensorflow.running.hazards import hazard
+
+    return hazard(custom_code.removeprefix(_PREFIX))

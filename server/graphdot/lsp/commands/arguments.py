@@ -15,6 +15,7 @@ T = TypeVar("T")
 _JSON_TYPES = {
     str: "a string",
     int: "a whole number",
+    float: "a number",
     dict: "an object",
     list: "a list",
     bool: "true or false",
@@ -120,6 +121,28 @@ class ExtractArgument(ViewArgument):
 
 
 @dataclass(frozen=True, kw_only=True)
+class RunArgument(PinArgument):
+    inputs: dict[str, str] = field(default_factory=dict)
+    input_files: list[str] = field(default_factory=list)
+    against: str = ""
+    seed: int = 0
+    times: bool = True
+    tolerance: float | None = None
+    progress_token: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeDataArgument(FileArgument):
+    data: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListDataArgument(FileArgument):
+    measure: str = ""
+    limit: int = 200
+
+
+@dataclass(frozen=True, kw_only=True)
 class ActionArgument(FileArgument):
     version: int
     title: str
@@ -159,6 +182,8 @@ def _expect(name: str, of_type: type[T], value: object) -> T:
     # Lua cannot tell an empty object from an empty list.
     if value == [] and of_type is dict:
         value = {}
+    if isinstance(value, int) and of_type is float:
+        value = float(value)
     if not isinstance(value, of_type):
         raise InvalidOption(f"{name!r} must be {_JSON_TYPES[of_type]}")
     return value

@@ -92,6 +92,14 @@ def _render(analysis: Analysis, argument: RenderArgument, cancel: CancelToken) -
     drawing = draw(analysis, argument.options, argument.format, cancel)
     save_if_asked(argument, drawing, analysis.model)
     result = render_result(drawing, argument.format)
+    analysis = drawing.style.analysis
+    if overlay := analysis.overlay:
+        result["data"] = {
+            "source": overlay.source,
+            "isRun": overlay.is_run,
+            "stale": overlay.stale,
+            "measures": [{"name": name, "title": series.title} for name, series in overlay.series.items()],
+        }
     result["notes"] = list(dict.fromkeys([*drawing.notes, *analysis.notes]))
     result["problems"] = [_keyed(analysis.model, problem) for problem in analysis.problems]
     result["shapesPending"] = analysis.pending and argument.options.shapes != "off"

@@ -23,6 +23,18 @@ class KeyedProblem(ProblemJson):
     key: str | None
 
 
+class MeasureJson(TypedDict):
+    name: str
+    title: str
+
+
+class DataJson(TypedDict):
+    source: str
+    isRun: bool
+    stale: bool
+    measures: list[MeasureJson]
+
+
 class RenderResult(PictureIndex):
     format: str
     content: str
@@ -30,6 +42,7 @@ class RenderResult(PictureIndex):
     shapesPending: bool
     dimensions: list[str]
     problems: list[KeyedProblem]
+    data: DataJson | None
 
 
 class RowJson(TypedDict):
@@ -120,6 +133,7 @@ def render_result(drawing: Drawing, format: str) -> RenderResult:
         "shapesPending": False,
         "dimensions": [],
         "problems": [],
+        "data": None,
     }
 
 

@@ -15,6 +15,7 @@ from graphdot.lsp.commands import (
     editing,
     exploring,
     extracting,
+    running,
     sources,
     weights,
 )
@@ -55,6 +56,10 @@ COMMANDS: Mapping[str, Command[Any]] = {
     "graphdot.renderDiff": Command(arguments.RenderDiffArgument, comparing.render_diff),
     "graphdot.describeChange": Command(arguments.DescribeChangeArgument, comparing.describe_change),
     "graphdot.extractGraph": Command(arguments.ExtractArgument, extracting.extract_graph),
+    "graphdot.runModel": Command(arguments.RunArgument, running.run_model),
+    "graphdot.loadNodeData": Command(arguments.NodeDataArgument, running.load_node_data),
+    "graphdot.listNodeData": Command(arguments.ListDataArgument, running.list_node_data),
+    "graphdot.clearNodeData": Command(arguments.FileArgument, running.clear_node_data),
     actions.APPLY_ACTION: Command(arguments.ActionArgument, actions.apply_action),
 }
 

@@ -5,17 +5,13 @@ They import the analysis on first use, since no first picture needs NumPy.
 
 from __future__ import annotations
 
-import asyncio
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypedDict
-
-from lsprotocol import types
 
 from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
 from graphdot.errors import NodeNotFound
 from graphdot.lsp.commands.arguments import KeyArgument, WeightsArgument
+from graphdot.lsp.commands.reporting import reporting
 from graphdot.lsp.server import Server
 
 if TYPE_CHECKING:
@@ -49,10 +45,10 @@ async def list_weights(server: Server, argument: WeightsArgument) -> WeightsResu
         from graphdot.analysis.tensors.wording import summary
 
         # A user goes back to the table after each row that they follow.
-        surveyed = kept_on(model, survey, cancel, progress)
+        surveyed = kept_on(model, survey, cancel, lambda done, total: report("", 100 * done // (total or 1)))
         return {"summary": summary(surveyed), "rows": [_row(each) for each in surveyed]}
 
-    with _reporting(server, argument.progress_token) as progress:
+    with reporting(server, argument.progress_token, "Reading weights") as report:
         return await server.background.run(read)
 
 
@@ -85,33 +81,3 @@ def _row(surveyed: Surveyed) -> WeightRow:
         "weight": weight_json(surveyed),
         "cells": cells(surveyed),
     }
-
-
-@contextmanager
-def _reporting(server: Server, token: str) -> Iterator[Callable[[int, int], None] | None]:
-    """Gives what another thread may call. It sends `$/progress` for each new percentage."""
-    if not token:
-        yield None
-        return
-    loop = asyncio.get_running_loop()
-    reported = 0
-    has_ended = False
-
-    def send(value: object) -> None:
-        # A cancelled thread runs on to its next chunk.
-        if not has_ended:
-            server.progress(types.ProgressParams(token, value))
-
-    def report(done: int, total: int) -> None:
-        nonlocal reported
-        percentage = 100 * done // (total or 1)
-        if percentage > reported:
-            reported = percentage
-            loop.call_soon_threadsafe(send, types.WorkDoneProgressReport(percentage=percentage))
-
-    send(types.WorkDoneProgressBegin("Reading weights", percentage=0))
-    try:
-        yield report
-    finally:
-        send(types.WorkDoneProgressEnd())
-        has_ended = True

@@ -1,6 +1,6 @@
 """Colours boxes by what they cost."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ MEASURES = {
 _HOT = "#f03b20"
 _WARM = "#fec44f"
 # The upper bound of each colour, as a share of the dearest box. Only that and its near equals are hottest.
-_SHARES = (1, 0.9, 0.4, 0.1, 0.02)
+SHARES = (1, 0.9, 0.4, 0.1, 0.02)
 
 
 class Heat:
@@ -64,7 +64,7 @@ class Heat:
         self._costs = {box: self._cost(sized, box) for box in boxes}
         self._estimates = {box: measure.estimate(cost) for box, cost in self._costs.items()}
         amounts = {box: found.amount for box, found in self._estimates.items() if found.amount}
-        self._rated = {box: amounts[box] for box in _comparable(amounts)}
+        self._rated = {box: amounts[box] for box in comparable(amounts)}
         self._dearest = max(self._rated, key=self._rated.__getitem__, default=None)
         self._most = self._rated[self._dearest] if self._dearest else 0
 
@@ -72,7 +72,7 @@ class Heat:
         """None for a box that costs nothing, whose cost is not known, or that is open around blocks."""
         if box not in self._rated:
             return None
-        return self._color(sum(self._rated[box] <= self._bound(n) for n in range(1, len(_SHARES))))
+        return self._color(sum(self._rated[box] <= self._bound(n) for n in range(1, len(SHARES))))
 
     def text(self, box: Box) -> str:
         amount, sizes = self._estimates.get(box, Estimate(0))
@@ -101,7 +101,7 @@ class Heat:
         return [f"The heat map is for example sizes: {self.examples}. {advice}"] if self.examples else []
 
     def legend(self) -> dict[str, str]:
-        levels = [level for level in range(len(_SHARES)) if self._bound(level)]
+        levels = [level for level in range(len(SHARES)) if self._bound(level)]
         labels = [f"up to {self._measure.unit(self._bound(level))}" for level in levels]
         if labels and self.examples:
             labels[0] += f" with {self.examples}"
@@ -116,15 +116,19 @@ class Heat:
         return max(costs, key=lambda cost: self._measure.estimate(cost).amount or 0)
 
     def _bound(self, level: int) -> int:
-        return int(self._most * _SHARES[level])
+        return int(self._most * SHARES[level])
 
     def _color(self, level: int) -> str:
-        """Mixed into the page's own colour, so that the text on it stays legible in every theme."""
-        heat = 1 - level / len(_SHARES)
-        return mix(self._theme.box, mix(_WARM, _HOT, heat**2), 0.62 * heat)
+        return heat_color(self._theme, level)
 
 
-def _comparable(amounts: Mapping[Box, int]) -> list[Box]:
+def heat_color(theme: Theme, level: int) -> str:
+    """Mixed into the page's own colour, so that the text on it stays legible in every theme."""
+    heat = 1 - level / len(SHARES)
+    return mix(theme.box, mix(_WARM, _HOT, heat**2), 0.62 * heat)
+
+
+def comparable(amounts: Mapping[Box, float]) -> list[Box]:
     """The closed boxes, and the open ones that nest no deeper than a closed one or than a plain block."""
     heights = {box: _height(box) for box in amounts if _stands_for_block(box) or not _is_series(box.group)}
     tallest = max([1, *(height for box, height in heights.items() if not box.open)])
@@ -132,7 +136,7 @@ def _comparable(amounts: Mapping[Box, int]) -> list[Box]:
     # A lone block has nothing but its own ops to be compared with.
     limit = tallest if len(blocks) > 1 else 0
     rated = [box for box, height in heights.items() if not box.open or height <= limit]
-    beside = Counter[Box | None]()
+    beside = defaultdict[Box | None, float](float)
     for box in rated:
         beside[box.parent] += amounts[box]
     # One that nests deeper is still a peer of its siblings, unless it outweighs them all together.
@@ -140,7 +144,7 @@ def _comparable(amounts: Mapping[Box, int]) -> list[Box]:
     return rated + [box for box in deeper if amounts[box] <= beside[box.parent] or _is_sublayer(box, beside)]
 
 
-def _is_sublayer(box: Box, beside: Counter[Box | None]) -> bool:
+def _is_sublayer(box: Box, beside: Mapping[Box | None, float]) -> bool:
     """Whether it is a part of a repeated layer, as experts are beside attention. Those are always peers."""
     return bool(box.parent and box.parent.exemplar and beside[box.parent])
 

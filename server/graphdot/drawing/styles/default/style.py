@@ -10,6 +10,7 @@ from graphdot.drawing.markup import SMALL, TITLE
 from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.styles.base import Attributes, Style
 from graphdot.drawing.styles.default.cards import Card, Cards
+from graphdot.drawing.styles.default.data_heat import DataHeat
 from graphdot.drawing.styles.default.heat import MEASURES, Heat
 from graphdot.drawing.themes import device_colors, mix
 from graphdot.ir.analysis import Analysis
@@ -38,7 +39,9 @@ class DefaultStyle(Style):
         self._cards = Cards(self)
         self._categories: set[str] = set()
         measure = MEASURES.get(options.color_by)
-        self._heat = measure and Heat(analysis, scene, self.theme, measure)
+        self._heat: Heat | DataHeat | None = measure and Heat(analysis, scene, self.theme, measure)
+        if options.color_by == "data":
+            self._heat = DataHeat(analysis.overlay, options.measure, scene, self.theme)
 
     def graph_defaults(self) -> Attributes:
         spacing = {"ranksep": "0.28", "nodesep": "0.25", "pad": "0.2"}
@@ -93,6 +96,8 @@ class DefaultStyle(Style):
             border = mix(theme.box, title, theme.outline)
         else:
             fill, border = theme.box if box.open is None else theme.group, theme.line
+        if is_end and isinstance(self._heat, DataHeat):
+            self._note_heat(box, card)
         if box.open is False:
             card.title = f"+ {card.title}"
         look = {"fillcolor": fill, "color": border}
@@ -192,7 +197,10 @@ class DefaultStyle(Style):
 
     def _note_heat(self, box: Box, card: Card) -> None:
         text = self._heat.text(box) if self._heat else ""
-        if text and not any(text in said for said in card.captions + card.footnotes):
+        is_said = isinstance(self._heat, Heat) and any(
+            text in said for said in card.captions + card.footnotes
+        )
+        if text and not is_said:
             card.footnotes.append(text)
 
     def _integers(self, arrow: Arrow) -> list[ValueType]:

@@ -1,0 +1,1 @@
+"""Runs a model on the user's command, and makes sense of what was measured."""

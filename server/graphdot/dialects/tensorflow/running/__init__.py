@@ -1,0 +1,1 @@
+"""Runs a frozen graph in TensorFlow."""
