@@ -5,7 +5,7 @@ import asyncio
 import os
 import platform
 
-from benchmarks import editing, pictures, vscode, weights
+from benchmarks import editing, pictures, saving, vscode, weights
 
 GROUPS = {
     "editing": editing.editing,
@@ -19,6 +19,7 @@ GROUPS = {
     "pt2": pictures.torch_export,
     "weights": pictures.inline_weights,
     "survey": weights.survey,
+    "saving": saving.renaming,
     "idle": editing.idle,
     "vscode": vscode.painting,
 }

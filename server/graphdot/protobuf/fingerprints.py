@@ -1,6 +1,7 @@
 """Names a weight by its bytes, so that a text finds it under any name and in any version of its file."""
 
 import hashlib
+import zlib
 from collections import Counter
 
 from graphdot.caching import kept_on, lazy
@@ -8,7 +9,7 @@ from graphdot.ir.graph import Model
 from graphdot.protobuf.tensors import Held, tensors_in
 from graphdot.storage.streams import Stream
 
-DIGITS = 12
+_DIGITS = 12
 _SAMPLES = 4
 _SAMPLE_BYTES = 1024
 
@@ -37,18 +38,19 @@ class Fingerprints:
 
     def full(self, offset: int) -> str:
         if offset not in self._digests:
-            digest = hashlib.sha256()
+            # Several times as quick as a hash, and it has only to tell a few look-alikes apart.
+            checksum = 0
             for chunk in Stream(self._source, offset, self.weights[offset].tensor.omitted.length).chunks():
-                digest.update(chunk)
-            self._digests[offset] = digest.hexdigest()[:DIGITS]
+                checksum = zlib.crc32(chunk, checksum)
+            self._digests[offset] = f"{checksum:08x}"
         return self._samples[offset] + self._digests[offset]
 
     def find(self, fingerprint: str, place: tuple[str, ...]) -> Held | None:
         """Of equal weights, the one at this place."""
         alike = sorted(
-            self._alike.get(fingerprint[:DIGITS], ()), key=lambda at: self.weights[at].place != place
+            self._alike.get(fingerprint[:_DIGITS], ()), key=lambda at: self.weights[at].place != place
         )
-        if len(fingerprint) > DIGITS:
+        if len(fingerprint) > _DIGITS:
             return next((self.weights[at] for at in alike if self.full(at) == fingerprint), None)
         is_clear = len(alike) == 1 or len({self.full(at) for at in alike}) == 1
         return self.weights[alike[0]] if is_clear else None
@@ -73,5 +75,5 @@ class Fingerprints:
                 for number in range(_SAMPLES):
                     file.seek(offset + (omitted.length - size) * number // (_SAMPLES - 1))
                     digest.update(file.read(size))
-                samples[offset] = digest.hexdigest()[:DIGITS]
+                samples[offset] = digest.hexdigest()[:_DIGITS]
         return samples

@@ -15,6 +15,7 @@ from graphdot.cancel import NEVER, CancelToken
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 # `/dev/stdout` may lead to a regular file, which whoever redirected it still has open.
 _STREAM_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
+_WRITE_BACK_BYTES = 1 << 24
 
 _unfinished: set["Transaction"] = set()
 
@@ -124,9 +125,14 @@ def write_file(target: Path, chunks: Iterable[bytes]) -> None:
 def save(staged: Path, chunks: Iterable[bytes], cancel: CancelToken = NEVER) -> None:
     """Writes a file at or under a path that `Transaction.stage` gave."""
     with staged.open("xb") as file:
+        handed_over = written = 0
         for chunk in chunks:
             cancel.check()
-            file.write(chunk)
+            written += file.write(chunk)
+            if written - handed_over >= _WRITE_BACK_BYTES and hasattr(os, "posix_fadvise"):
+                # Linux then starts to write these to the disk, which leaves the `fsync` little to wait for.
+                os.posix_fadvise(file.fileno(), handed_over, written - handed_over, os.POSIX_FADV_DONTNEED)
+                handed_over = written
         file.flush()
         os.fsync(file.fileno())
 
