@@ -30,6 +30,8 @@ export interface Requests {
   describeWeight: { params: { key: string }; result: WeightDetails };
   goToSource: { params: { key: string; frame: number; options: Options }; result: unknown };
   locateLine: { params: { source: string; line: number; options: Options }; result: LineBoxes | null };
+  listNodeData: { params: { measure: unknown; limit: number }; result: DataList | null };
+  clearNodeData: { params: object; result: unknown };
   pin: { params: Pins; result: unknown };
   listEdits: { params: { key: string }; result: { offers: EditOffer[]; inText: boolean } };
   edit: { params: { offer: EditOffer; inText: boolean }; result: unknown };
@@ -38,8 +40,9 @@ export interface Requests {
 }
 
 export type Method = keyof Requests;
-export type Action = "setUp" | "restart" | "showOutput" | "reopen";
-export type ChangeReason = "edited" | "saved" | "disk" | "shapes";
+export type RunAction = "run" | "runAgain" | "runWithInputs" | "runAgainst" | "colourByData";
+export type Action = RunAction | "setUp" | "restart" | "showOutput" | "reopen";
+export type ChangeReason = "edited" | "saved" | "disk" | "shapes" | "data";
 export type ExportFormat = "svg" | "png" | "dot";
 export type Target = { key: string } | { position: Position };
 /** Boxes to extract, with all on the way from `from`. With no keys, it is what the focus shows. */
@@ -112,6 +115,22 @@ export interface Picture {
   /** The named sizes to offer for pinning. */
   dimensions: string[];
   problems: Problem[];
+  data: Data | null;
+}
+
+/** The results of a run, or the node data, that the server has for the model. */
+export interface Data {
+  source: string;
+  isRun: boolean;
+  stale: boolean;
+  measures: { name: string; title: string }[];
+}
+
+export interface DataList {
+  summary: string[];
+  rows: { key: string; label: string; op: string; value: number | null; text: string }[];
+  total: number;
+  unmatched: string[];
 }
 
 export interface Box {

@@ -6,6 +6,7 @@ import { Previews } from "./preview/previews";
 import { OwnEnvironment } from "./python/environment";
 import { Interpreters } from "./python/interpreters";
 import { Pip } from "./python/pip";
+import { Runs } from "./run/runs";
 import { trackSavedModels } from "./savedModels";
 import { Server } from "./server/server";
 import { showStatus } from "./server/status";
@@ -26,6 +27,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const installer = new Installer(server, interpreters, environment, pip);
   const previews = new Previews(context, server);
   const textViews = new TextViews(server);
+  const runs = new Runs(server, previews, installer);
   running = server;
 
   // The extension is active in every window, but Python starts only when a graph is opened.
@@ -40,7 +42,13 @@ export function activate(context: vscode.ExtensionContext): void {
     openAsText: (target) => textViews.open(asUri(target) ?? previews.activeUri),
     goToSource: () => previews.goToSource(),
     setUp: () => installer.installServer(),
-    installTensorflow: () => installer.installTensorflow(),
+    installTensorflow: () => installer.installExtra("tensorflow"),
+    installRuntimes: () => installer.installExtra("run"),
+    run: (target) => runs.perform("run", asUri(target)),
+    runAgain: (target) => runs.perform("runAgain", asUri(target)),
+    runWithInputs: (target) => runs.perform("runWithInputs", asUri(target)),
+    runAgainst: (target) => runs.perform("runAgainst", asUri(target)),
+    colourByData: (target) => runs.perform("colourByData", asUri(target)),
     restart: () => server.restart(),
     showOutput: () => log.show(true),
   };

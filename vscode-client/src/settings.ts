@@ -32,6 +32,11 @@ export function serverSettings(foundTensorflow: string | undefined) {
         ]),
       ),
     },
+    run: {
+      python: interpreterSetting("run.python"),
+      deadline: settings.get<number>("run.deadline"),
+      maxMemory: settings.get<string>("run.maxMemory"),
+    },
     tensorflow: {
       python: interpreterSetting("tensorflow.python") ?? foundTensorflow,
       opLibraries: settings.get<string[]>("tensorflow.opLibraries", []).flatMap((one) => resolve(one) ?? []),
@@ -39,7 +44,7 @@ export function serverSettings(foundTensorflow: string | undefined) {
   };
 }
 
-export function interpreterSetting(name: "python" | "tensorflow.python"): string | undefined {
+export function interpreterSetting(name: "python" | "run.python" | "tensorflow.python"): string | undefined {
   const value = vscode.workspace.getConfiguration("graphdot").get(name, "").trim();
   if (!value) return undefined;
   const isCommand = path.basename(value) === value;

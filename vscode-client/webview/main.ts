@@ -4,6 +4,7 @@ import "./styles/layout.css";
 import "./styles/toolbar.css";
 import "./styles/details.css";
 import "./styles/weights.css";
+import "./styles/run.css";
 import "./styles/review.css";
 import "./styles/picture.css";
 
@@ -27,7 +28,7 @@ import { Search } from "./parts/search";
 import { toolbar } from "./parts/toolbar";
 import { zoomControls } from "./parts/zoom";
 import { Stage } from "./stage";
-import { FIRST_VIEW, theme } from "./state";
+import { FIRST_VIEW, theme, withData } from "./state";
 
 /** Panning moves the camera on every frame, and saving it that often would flood the host. */
 const SAVE_PAUSE_MS = 100;
@@ -42,6 +43,8 @@ listen((message) => {
     void preview?.navigator.follow({ position: message.position }, message.typing);
   else if (message.type === "pythonLine") void preview?.lines.follow(message.source, message.line);
   else if (message.type === "goToSource") preview?.navigator.goToSource();
+  else if (message.reason === "data" && preview && !preview.stage.context.baseline)
+    void preview.stage.show(withData(preview.stage.view));
   else if (message.reason === "shapes") void preview?.stage.showAgainWhenIdle();
   else void preview?.stage.show();
 });

@@ -58,6 +58,16 @@ export function withOption(view: View, name: string, value: unknown): View {
   return { ...view, open: [], closed: [], chosen: { ...view.chosen, levels: undefined, [name]: value } };
 }
 
+/** Coloured by the first measure of new data. */
+export function withData(view: View): View {
+  return withOption(withoutData(view), "colorBy", "data");
+}
+
+export function withoutData(view: View): View {
+  const kept = Object.entries(view.chosen).filter(([name]) => name !== "colorBy" && name !== "measure");
+  return { ...view, chosen: Object.fromEntries(kept) };
+}
+
 export function renderOptions(
   { graph, open, closed, reveal, focus, chosen }: View,
   defaults: Options,

@@ -87,6 +87,8 @@ export class Preview implements vscode.Disposable {
     goToSource: (wanted) =>
       goToSource(this.server, this.uri, wanted, (file, line) => this.python.show(file, line)),
     locateLine: (params, token) => this.execute("locateLine", params, token),
+    listNodeData: (params, token) => this.execute("listNodeData", params, token),
+    clearNodeData: (params) => this.execute("clearNodeData", params),
     pin: (pins) => this.pins.set(this.uri, pins),
     listEdits: (params, token) => this.execute("listEdits", params, token),
     edit: ({ offer, inText }) => {
@@ -187,7 +189,7 @@ export class Preview implements vscode.Disposable {
   private run(action: Action): Thenable<unknown> {
     return action === "reopen"
       ? vscode.commands.executeCommand("vscode.openWith", this.uri, "default")
-      : vscode.commands.executeCommand(`graphdot.${action}`);
+      : vscode.commands.executeCommand(`graphdot.${action}`, this.uri);
   }
 
   private sendContext(): void {

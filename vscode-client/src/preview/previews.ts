@@ -1,5 +1,13 @@
 import * as vscode from "vscode";
-import { activeFile, fileName, hasTextExtension, isGraphDocument, sameUri } from "../documents";
+import {
+  activeFile,
+  fileName,
+  hasTextExtension,
+  isGraphDocument,
+  modelOf,
+  sameUri,
+  TEXT_SCHEME,
+} from "../documents";
 import { EDITORS } from "../formats";
 import { showInfo } from "../notifications";
 import type { Server } from "../server/server";
@@ -79,6 +87,11 @@ export class Previews implements vscode.Disposable {
     this.createPanel(`Preview ${fileName(uri)}`, { viewColumn, preserveFocus: besideText }, { uri });
   }
 
+  /** Unlike `open`, it leaves the focus alone where there is a preview already. */
+  async ensureOpen(uri: vscode.Uri): Promise<void> {
+    if (!this.of(uri).some((preview) => !preview.baseline)) await this.open(uri);
+  }
+
   /** Shows what changed since `baseline`, which is asked for if it is not given. */
   async compare(target: vscode.Uri | undefined, baseline?: string): Promise<void> {
     const uri = target ?? this.activeUri ?? activeFile();
@@ -112,6 +125,12 @@ export class Previews implements vscode.Disposable {
     this.subscriptions.dispose();
   }
 
+  /** The previews of a model, and of its text if it is a binary. */
+  private of(uri: vscode.Uri): Preview[] {
+    const model = (one: vscode.Uri) => (one.scheme === TEXT_SCHEME ? modelOf(one) : one);
+    return [...this.all].filter((preview) => sameUri(model(preview.uri), model(uri)));
+  }
+
   private createPanel(title: string, place: Place, subject: Subject): void {
     this.attach(vscode.window.createWebviewPanel(PANEL, title, place, PANEL_OPTIONS), subject);
   }
@@ -137,6 +156,7 @@ export class Previews implements vscode.Disposable {
     // A server that is not running holds nothing to release.
     await Promise.allSettled([
       this.pins.clear(uri),
+      this.of(uri).length ? undefined : this.server.execute("clearNodeData", { uri: uri.toString() }),
       this.server.execute("releaseGraph", { uri: uri.toString() }),
     ]);
   }

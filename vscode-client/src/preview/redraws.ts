@@ -62,7 +62,8 @@ export class Redraws implements vscode.Disposable {
   }
 
   private drawIfVisible(reason: ChangeReason): void {
-    this.missed = this.panel.visible ? undefined : reason;
+    // New data changes the colours, whatever happens after it.
+    this.missed = this.panel.visible ? undefined : this.missed === "data" ? "data" : reason;
     if (this.panel.visible) this.draw(reason);
   }
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import * as path from "node:path";
 import { exclusively } from "./lock";
-import type { Pip } from "./pip";
+import type { Extra, Pip } from "./pip";
 import { probe } from "./probe";
 import { IS_WINDOWS, run, type RunOptions } from "./process";
 
@@ -50,9 +50,9 @@ export class OwnEnvironment {
     });
   }
 
-  installTensorflow(options: RunOptions): Promise<void> {
+  installExtra(extra: Extra, options: RunOptions): Promise<void> {
     return exclusively(this.folder, options, () =>
-      this.pip.installTensorflow(this.python, { ...options, flags: PIP_FLAGS }),
+      this.pip.installExtra(this.python, extra, { ...options, flags: PIP_FLAGS }),
     );
   }
 

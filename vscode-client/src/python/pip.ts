@@ -7,6 +7,8 @@ import { ProgramFailed, run, type RunOptions } from "./process";
 const LIST_REQUIREMENTS =
   "from importlib.metadata import requires; print(*requires('graphdot-lsp'), sep='\\n')";
 
+export type Extra = "run" | "tensorflow";
+
 export interface InstallOptions extends RunOptions {
   flags?: string[];
 }
@@ -26,11 +28,13 @@ export class Pip {
     if (replace) await this.install(python, ["--force-reinstall", "--no-deps", wheel], options);
   }
 
-  /** Asks for TensorFlow itself: asking for the wheel's extra would replace a checkout's editable install. */
-  async installTensorflow(python: string, options: InstallOptions): Promise<void> {
+  /** Asks for its packages: asking for the wheel's extra would replace a checkout's editable install. */
+  async installExtra(python: string, extra: Extra, options: InstallOptions): Promise<void> {
+    // The extra's own condition comes last, after any on the platform.
+    const condition = new RegExp(`(;| and) extra == .${extra}.$`);
     const requirements = (await run(python, ["-P", "-c", LIST_REQUIREMENTS]))
-      .filter((line) => /extra == .tensorflow./.test(line))
-      .map((line) => line.replace(/;.*/, ""));
+      .filter((line) => condition.test(line))
+      .map((line) => line.replace(condition, ""));
     await this.install(python, requirements, options);
   }
 

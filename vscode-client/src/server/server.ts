@@ -80,22 +80,30 @@ export class Server implements vscode.Disposable {
     this.sendSettings();
   }
 
+  /** Starts it if it is idle, and waits until it is up or has failed. */
+  async ready(): Promise<void> {
+    this.start();
+    if (this.status.state === "starting") await this.turn;
+  }
+
   async execute<Result>(
     command: string,
     argument: object,
     token?: vscode.CancellationToken,
   ): Promise<Result> {
-    this.start();
-    if (this.status.state === "starting") await this.turn;
+    await this.ready();
     if (!this.client) throw new Error(this.status.message);
     const params = { command: `graphdot.${command}`, arguments: [argument] };
     return (await this.client.sendRequest(lsp.ExecuteCommandRequest.type, params, token)) as Result;
   }
 
   /** Follows the command that was given this `progressToken`. */
-  onProgress(token: string, report: (percentage: number) => void): vscode.Disposable | undefined {
+  onProgress(
+    token: string,
+    report: (percentage: number, message?: string) => void,
+  ): vscode.Disposable | undefined {
     return this.client?.onProgress(lsp.WorkDoneProgress.type, token, (step) => {
-      if (step.kind === "report" && step.percentage !== undefined) report(step.percentage);
+      if (step.kind === "report" && step.percentage !== undefined) report(step.percentage, step.message);
     });
   }
 

@@ -4,7 +4,7 @@ import { showProgress } from "../notifications";
 import { CREATING, type OwnEnvironment } from "../python/environment";
 import { basePython, type Interpreters } from "../python/interpreters";
 import { WAITING } from "../python/lock";
-import type { Pip } from "../python/pip";
+import type { Extra, Pip } from "../python/pip";
 import type { RunOptions } from "../python/process";
 import type { Server } from "../server/server";
 import { reportTrouble } from "./trouble";
@@ -14,7 +14,7 @@ const PROGRESS = new RegExp(
   `^(${WAITING}|${CREATING}|Collecting [\\w.-]+|Downloading [\\w.]+(?=-)|Installing collected packages)`,
 );
 
-/** Runs the two installs, the server and TensorFlow, with progress and a way to cancel. */
+/** Runs the installs, of the server and of its extras, with progress and a way to cancel. */
 export class Installer implements vscode.Disposable {
   private running?: AbortController;
 
@@ -29,15 +29,22 @@ export class Installer implements vscode.Disposable {
     return this.running !== undefined;
   }
 
-  installServer(): Promise<void> {
-    return this.install("the language server", (options) => this.provideServer(options));
+  /** Where an extra goes, in words. */
+  get place(): string {
+    const { python = "" } = this.server;
+    return python === this.environment.python ? "GraphDot's own environment" : python;
   }
 
-  installTensorflow(): Promise<void> {
-    return this.install("TensorFlow", async (options) => {
+  async installServer(): Promise<void> {
+    await this.install("the language server", (options) => this.provideServer(options));
+  }
+
+  /** Says whether that worked. */
+  installExtra(extra: Extra): Promise<boolean> {
+    return this.install(extra === "run" ? "the runtimes" : "TensorFlow", async (options) => {
       const python = await this.interpreters.forServer().catch(() => this.provideServer(options));
-      if (python === this.environment.python) await this.environment.installTensorflow(options);
-      else await this.pip.installTensorflow(python, options);
+      if (python === this.environment.python) await this.environment.installExtra(extra, options);
+      else await this.pip.installExtra(python, extra, options);
     });
   }
 
@@ -57,8 +64,8 @@ export class Installer implements vscode.Disposable {
     return checkout?.path ?? this.environment.python;
   }
 
-  private async install(what: string, work: (options: RunOptions) => Promise<unknown>): Promise<void> {
-    if (this.running) return;
+  private async install(what: string, work: (options: RunOptions) => Promise<unknown>): Promise<boolean> {
+    if (this.running) return false;
     const running = (this.running = new AbortController());
     const { signal } = running;
     try {
@@ -71,8 +78,10 @@ export class Installer implements vscode.Disposable {
         return this.server.whileStopped(() => work({ signal, onLine }));
       });
       if (this.server.status.state !== "ready") void reportTrouble(this.server.status.message);
+      return this.server.status.state === "ready";
     } catch (error) {
       if (!signal.aborted) void reportTrouble(`GraphDot could not install ${what}. ${messageOf(error)}`);
+      return false;
     } finally {
       this.running = undefined;
     }

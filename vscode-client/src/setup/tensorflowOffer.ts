@@ -56,19 +56,18 @@ export class TensorflowOffer implements vscode.Disposable {
   }
 
   private async offer(): Promise<void> {
-    const { globalState, globalStorageUri } = this.context;
+    const { globalState } = this.context;
     const { python = "" } = this.server;
     // VS Code keeps this state on the user's side, where all remote machines share it.
     const offered = `tensorflowOffered:${hostname()}:${python}`;
     if (globalState.get(offered)) return;
     await globalState.update(offered, true);
-    const place = python.startsWith(globalStorageUri.fsPath) ? "GraphDot's own environment" : python;
     const choice = await showInfo(
-      `Inferring this graph's shapes needs TensorFlow; all else works without it. Install it (about 2 GB) in ${place}? The command "GraphDot: Install TensorFlow" does so later.`,
+      `Inferring this graph's shapes needs TensorFlow; all else works without it. Install it (about 2 GB) in ${this.installer.place}? The command "GraphDot: Install TensorFlow" does so later.`,
       "Install TensorFlow",
       "Choose Python",
     );
-    if (choice === "Install TensorFlow") await this.installer.installTensorflow();
+    if (choice === "Install TensorFlow") await this.installer.installExtra("tensorflow");
     else if (choice) await openSettings("graphdot.tensorflow.python");
   }
 }

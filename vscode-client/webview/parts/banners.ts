@@ -1,4 +1,6 @@
+import type { Picture } from "../../shared/protocol";
 import { button, type Child, element, fill, icon, iconButton, select } from "../dom";
+import { run } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
 import type { Focus } from "../state";
@@ -6,6 +8,7 @@ import { remedy } from "./placeholder";
 import { showLine } from "./problems";
 
 const TRACES = { upstream: "Upstream of", downstream: "Downstream of", both: "Around" };
+const RUN_FINDINGS = ["run-failure", "non-finite", "divergence"];
 const DEPTHS = [1, 2, 3, 5, 10];
 
 /** Notes stand above the picture. Errors come and go with typing, so they float, and it does not jump. */
@@ -51,6 +54,7 @@ export function banners(stage: Stage, navigator: Navigator): HTMLElement {
       floating,
       view.focus && focusBanner(view.focus, navigator),
       extractBanner(navigator),
+      ...runBanners(drawing.picture, navigator),
       ...drawing.picture.notes
         .filter((note) => !dismissed.has(note))
         .map((note) =>
@@ -81,6 +85,29 @@ function focusBanner(focus: Focus, navigator: Navigator): HTMLElement {
   const extract = iconButton("export", "Extract what is shown…", () => navigator.extract());
   const all = iconButton("close", "Show the whole graph", () => navigator.setFocus(undefined));
   return banner("filter", `${TRACES[focus.trace]} ${focus.label}`, chooser, extract, all);
+}
+
+/** What a run found, with the way to it; or, once the model has changed, just that. */
+function runBanners({ data, problems }: Picture, navigator: Navigator): Child[] {
+  if (data?.stale) {
+    const again = data.isRun && button("link", () => run("runAgain"), "Run again");
+    const what = data.isRun ? "The run's results are" : `The data of ${data.source} is`;
+    return [banner("warning", `${what} stale, since the model has changed.`, again)];
+  }
+  return problems
+    .filter(({ code }) => RUN_FINDINGS.includes(code))
+    .map(({ message, node, key }) =>
+      banner(
+        "error",
+        element(
+          "span",
+          {},
+          key && button("link", () => void navigator.goTo(key), node),
+          key && ": ",
+          message,
+        ),
+      ),
+    );
 }
 
 function extractBanner(navigator: Navigator): Child {

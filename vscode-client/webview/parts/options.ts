@@ -7,7 +7,7 @@ import { type Popover, popover } from "./popover";
 
 /** Options that the preview's gestures set, or that only concern a picture on paper or in a notebook. */
 const NOT_OFFERED = new Set([
-  ...["graph", "focus", "depth", "trace", "theme"],
+  ...["graph", "focus", "depth", "trace", "theme", "nodeData", "measure"],
   ...["size", "orientation", "pad", "prefix", "displayWidth", "width", "height", "fontsize"],
 ]);
 const FOR_COMPARING = new Set(["rankdir", "deadline"]);
@@ -47,7 +47,8 @@ export function optionsMenu(stage: Stage): Popover {
   };
   const menu = popover("settings", "View options", () => [
     ...specs.filter(offered).map((spec) => {
-      const input = control(spec, stage.options[spec.name] ?? spec.default, (value) =>
+      const choices = spec.choices?.filter((one) => one !== "data" || stage.drawing?.picture.data) ?? null;
+      const input = control({ ...spec, choices }, stage.options[spec.name] ?? spec.default, (value) =>
         choose(spec.name, value),
       );
       return field(label(spec.name), input, spec.description);

@@ -9,6 +9,7 @@ import { optionsMenu } from "./options";
 import { pinsMenu } from "./pins";
 import { type Popover, popover } from "./popover";
 import { problemsMenu } from "./problems";
+import { runMenu } from "./run";
 import { weightsMenu } from "./weights";
 
 const EXPORTS: ExportFormat[] = ["svg", "png", "dot"];
@@ -16,7 +17,13 @@ const EXPORTS: ExportFormat[] = ["svg", "png", "dot"];
 export function toolbar(stage: Stage, navigator: Navigator, search: HTMLElement): HTMLElement {
   const analysis = stage.context.baseline
     ? []
-    : [problemsMenu(stage, navigator), costsMenu(navigator), weightsMenu(navigator), pinsMenu(stage)];
+    : [
+        problemsMenu(stage, navigator),
+        costsMenu(navigator),
+        weightsMenu(navigator),
+        runMenu(stage, navigator),
+        pinsMenu(stage),
+      ];
   const menus = [...analysis, optionsMenu(stage), exportMenu(stage)];
   const tools = menus.flatMap((menu) => [menu.button, menu.panel]);
   const bar = element("header", "toolbar", breadcrumbs(stage, navigator), search, everyOp(stage), ...tools);
