@@ -5,7 +5,7 @@ import asyncio
 import os
 import platform
 
-from benchmarks import editing, pictures, saving, vscode, weights
+from benchmarks import editing, pictures, running, saving, vscode, weights
 
 GROUPS = {
     "editing": editing.editing,
@@ -20,6 +20,7 @@ GROUPS = {
     "weights": pictures.inline_weights,
     "survey": weights.survey,
     "saving": saving.renaming,
+    "running": running.planted_nan,
     "idle": editing.idle,
     "vscode": vscode.painting,
 }
