@@ -12,6 +12,7 @@ from tests.editors.vscode.openvino import *  # noqa: F403
 from tests.editors.vscode.python_source import *  # noqa: F403
 from tests.editors.vscode.quantized import *  # noqa: F403
 from tests.editors.vscode.review import *  # noqa: F403
+from tests.editors.vscode.running import *  # noqa: F403
 from tests.editors.vscode.stacks import *  # noqa: F403
 from tests.editors.vscode.text import *  # noqa: F403
 from tests.editors.vscode.weights import *  # noqa: F403

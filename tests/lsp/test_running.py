@@ -98,3 +98,21 @@ async def test_a_missing_runtime_names_the_extra(tmp_path):
         with pytest.raises(ResponseError, match="this needs ONNX Runtime") as raised:
             await client.command("graphdot.runModel", uri=saved(tmp_path / "m.onnx", WITH_NAN).as_uri())
     assert raised.value.data == {"missingRuntime": "ONNX Runtime", "extra": "run"}
+
+
+async def test_the_runtime_in_the_settings_puts_its_refusal_on_the_node(tmp_path):
+    text = HEADER + "g (double[2] x) => (double[2] y) {\n  [tan] y = Tan(x)\n}"
+    async with running_server(settings={"diagnostics": {"runtimes": ["onnxruntime"]}}) as client:
+        uri = client.open(tmp_path / "m.onnxtxt", text)
+        (problem,) = await client.diagnostics(uri, bool)
+        assert (problem["code"], problem["range"]["start"]["line"]) == ("unsupported-op", 2)
+        assert [found["code"] for found in (await client.render(uri))["problems"]] == ["unsupported-op"]
+
+        client.edit(uri, (2, 12), (2, 15), "Abs")
+        await client.changed(uri, "shapes")
+        assert (await client.render(uri))["problems"] == []
+
+        settings = {"diagnostics.runtimes": ["onnxruntime"], "run.python": str(tmp_path / "no-python")}
+        client.notify("workspace/didChangeConfiguration", {"settings": {"graphdot": settings}})
+        (problem,) = await client.diagnostics(uri, lambda listed: "no-python" in str(listed))
+        assert (problem["code"], problem["severity"]) == ("runtime-refusal", 2)

@@ -21,7 +21,10 @@ export function previewSettings(uri: vscode.Uri) {
 export function serverSettings(foundTensorflow: string | undefined) {
   const settings = vscode.workspace.getConfiguration("graphdot");
   return {
-    diagnostics: { ignore: settings.get<string[]>("diagnostics.ignore", []) },
+    diagnostics: {
+      ignore: settings.get<string[]>("diagnostics.ignore", []),
+      runtimes: vscode.workspace.isTrusted ? settings.get<string[]>("diagnostics.runtimes", []) : [],
+    },
     companion: settings.get<string>("companion") || undefined,
     source: {
       annotate: settings.get("source.annotate", true),

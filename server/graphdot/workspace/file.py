@@ -222,6 +222,9 @@ class File:
             if analysis.pending:
                 self._listener.diagnosed(self, await self._listener.infer(self, revision))
                 self._listener.changed(self, "shapes")
+            if await revision.ask_runtime():
+                self._listener.diagnosed(self, revision.analysis)
+                self._listener.changed(self, "shapes")
             await self._guard(revision, companions)
         except UnreadableFile as error:
             self._listener.diagnosed(self, error)

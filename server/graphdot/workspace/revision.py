@@ -7,10 +7,11 @@ from graphdot.analysis.analyse import silenced, with_inference
 from graphdot.analysis.checks.run import check
 from graphdot.analysis.guards.project import project_guards
 from graphdot.analysis.guards.rules import Guards
+from graphdot.analysis.loading import LoadChecker, is_for
 from graphdot.analysis.overlays.apply import with_overlay
 from graphdot.analysis.shapes import Inferrer
 from graphdot.dialects.registry import NAMES
-from graphdot.errors import InvalidOption
+from graphdot.errors import GraphDotError, InvalidOption
 from graphdot.inference.engine import Inference
 from graphdot.inference.pins import NO_PINS, Pins
 from graphdot.ir.analysis import Analysis
@@ -31,12 +32,21 @@ class Analyser:
         self.checking = Background("check", 2)
         # One thread for each dialect. They mostly wait.
         self.inferring = {dialect: Background("infer", 1) for dialect in NAMES}
+        self.load_checker = LoadChecker(settings.run_python)
+        self.loading = Background("load", 1)
 
     def configure(self, settings: Settings) -> None:
         old, self.settings = self.settings, settings
         if (old.tensorflow_python, old.op_libraries) != (settings.tensorflow_python, settings.op_libraries):
             self.inferrer.close()
             self.inferrer = Inferrer(settings.tensorflow_python, settings.op_libraries)
+        if (old.run_python, old.runtimes) != (settings.run_python, settings.runtimes):
+            self.load_checker.close()
+            self.load_checker = LoadChecker(settings.run_python)
+
+    def close(self) -> None:
+        self.inferrer.close()
+        self.load_checker.close()
 
 
 class Revision:
@@ -74,6 +84,24 @@ class Revision:
             return self._merged(await self._checks.result(), await self._inference(pins))
         await self._shapes.result()
         return self.analysis
+
+    async def ask_runtime(self) -> bool:
+        """Adds to `analysis` why a runtime in the settings would refuse it. Says whether one was asked."""
+        runtimes, checker = self._analyser.settings.runtimes, self._analyser.load_checker
+        if not is_for(self.model, runtimes):
+            return False
+        analysis = await self.inferred()
+        try:
+            found = await self._analyser.loading.run(
+                lambda cancel: checker.checked(analysis, runtimes, cancel)
+            )
+            problems = found.problems
+        except GraphDotError as error:
+            unknown = Problem("runtime-refusal", "warning", f"whether it loads is unknown: {error}")
+            problems = [*analysis.problems, unknown]
+        self.analysis = replace(self.analysis, problems=problems)
+        self.show(self.analysis.overlay)
+        return True
 
     async def guard(self, files: list[Path]) -> list[Path]:
         """Adds to `analysis` what the guards in these project files find. Gives the files that they read."""

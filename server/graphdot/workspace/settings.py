@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from graphdot.analysis.analyse import validate_codes
+from graphdot.analysis.loading import validate_runtimes
 from graphdot.errors import InvalidOption
 from graphdot.limits import RUN_SECONDS
 
@@ -21,6 +22,8 @@ class Settings:
     run_python: str | None = None
     run_deadline: float = RUN_SECONDS
     run_max_memory: str = ""
+    # Those that are asked whether they would load each model.
+    runtimes: frozenset[str] = frozenset()
 
     @classmethod
     def from_json(cls, settings: Mapping[str, Any]) -> "Settings":
@@ -33,6 +36,7 @@ class Settings:
             run_python=_string(settings, "run.python") or None,
             run_deadline=_number(settings, "run.deadline") or RUN_SECONDS,
             run_max_memory=_string(settings, "run.maxMemory"),
+            runtimes=validate_runtimes(_strings(settings, "diagnostics.runtimes")),
             annotates_source=_is_on(settings, "source.annotate"),
             source_path_map=_pairs(settings, "source.pathMap"),
         )

@@ -98,7 +98,7 @@ class Workspace:
     def close(self) -> None:
         for file in self._files.values():
             file.dispose()
-        self.analyser.inferrer.close()
+        self.analyser.close()
 
 
 def _key(path: Path) -> str:

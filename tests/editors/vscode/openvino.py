@@ -16,6 +16,8 @@ def test_a_models_xml_is_code_and_other_xml_is_left_alone(window):
     text = (MADE / "convnet.xml").read_text()
     window.write("ov_convnet.bin", (MADE / "convnet.bin").read_bytes())
     model = window.write("ov_convnet.xml", text)
+    # The editor counts columns as it shows them.
+    text = text.expandtabs(4)
     window.open(model)
     expect(language).to_contain_text("OpenVINO IR")
     preview = window.preview(model).settled()
@@ -25,4 +27,4 @@ def test_a_models_xml_is_code_and_other_xml_is_left_alone(window):
     window.go_to(*position_of(text, '<edge from-layer="|0"'))
     window.type("99")
     window.save()
-    expect(preview.banners).to_contain_text("no layer has the id '990'")
+    expect(preview.box("stem/conv")).to_contain_text("no layer has the id '990'")

@@ -93,7 +93,7 @@ function listed(found: DataList, follow: (key: string) => void, showAll: () => v
   const { summary, rows, total, unmatched } = found;
   const largest = rows.reduce((most, { value }) => Math.max(most, Math.abs(value ?? 0)), 0);
   const lines = rows.map(({ key, label, op, value, text }) => {
-    const bar = element("span", "bar");
+    const bar = element("span", "extent");
     bar.style.width = `${largest ? (100 * Math.abs(value ?? 0)) / largest : 0}%`;
     const name = Object.assign(
       button("link", () => follow(key), element("bdi", {}, label)),

@@ -50,7 +50,8 @@ class DataHeat:
         return list(filter(None, [unmatched_note(self._overlay)]))
 
     def legend(self) -> dict[str, str]:
-        labels = [f"up to {self._series.text(float(f'{self._most * share:.4g}'))}" for share in SHARES]
+        bounds = [self._most, *(float(f"{self._most * share:.3g}") for share in SHARES[1:])]
+        labels = [f"up to {self._series.text(bound)}" for bound in bounds]
         labels[0] = f"{self._label} {labels[0]}" + " (stale)" * self._is_stale
         return {label: heat_color(self._theme, level) for level, label in enumerate(labels) if self._most}
 

@@ -188,6 +188,8 @@ class DefaultStyle(Style):
         if card.problems:
             first = card.problems[0]
             color = self.theme.error if first.severity == "error" else self.theme.warning
+            # Red would be lost on the heat map's reds.
+            color = ink if self._heat else color
             wrapped = textwrap.wrap(
                 first.message, _MESSAGE_COLUMNS, max_lines=_MESSAGE_LINES, placeholder=" …"
             )
