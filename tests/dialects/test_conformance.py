@@ -21,7 +21,8 @@ from tests.dialects.torch_export.support import EXPORTS
 from tests.support.files import CASES, ROOT, SHARED, shared
 from tests.support.samples import SAMPLES
 
-FOLDERS = (SAMPLES, CASES, EXPORTS, ROOT / "examples", SHARED / "corpus", SHARED / "models")
+OPENVINO = ROOT / "tests" / "dialects" / "openvino" / "models"
+FOLDERS = (SAMPLES, CASES, EXPORTS, OPENVINO, ROOT / "examples", SHARED / "corpus", SHARED / "models")
 LARGEST_BYTES = 100_000
 CUTS = 12
 FORMATS = [(name, row.name) for name in NAMES for row in MANIFESTS[name].formats]

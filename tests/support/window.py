@@ -111,6 +111,13 @@ class Window:
         expect(self.quick_input).to_have_value(str(path))
         self.page.locator(".quick-input-widget").get_by_role("button", name="OK").click()
 
+    def choose_file(self, path):
+        """In an open dialog. It is typed, since a long list shows only its first files."""
+        expect(self.quick_input).to_have_value(f"{path.parent}/")
+        self.quick_input.fill(str(path))
+        expect(self.page.locator(".quick-input-list .monaco-list-row.focused")).to_contain_text(path.name)
+        self.quick_input.press("Enter")
+
     def find(self, text):
         """Selects the next `text` in the editor that has the focus."""
         self.page.keyboard.press("ControlOrMeta+f")

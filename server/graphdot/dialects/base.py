@@ -155,7 +155,7 @@ class Dialect:
     def check_editable(self, model: Model) -> None:
         """Raises `Refused` for a model that cannot be written. It tells that without loading the editor."""
         if not self.edits:
-            raise Refused(f"a {model.format} model cannot be edited, since GraphDot only reads that format")
+            raise Refused(f"it cannot be edited, since GraphDot only reads the format {model.format}")
 
     def editor(self, model: Model) -> "Editor":
         """A new one, for a model that passes `check_editable`."""

@@ -15,7 +15,7 @@ from tests.support.client import ResponseError, running_server
 from tests.support.files import ROOT, shared
 from tests.support.window import position_of
 
-MADE = ROOT / "tests" / "samples" / "openvino"
+MADE = ROOT / "tests" / "dialects" / "openvino" / "models"
 EXPECTED = json.loads((MADE / "expected.json").read_text())
 CONVNET = (MADE / "convnet.xml").read_text()
 

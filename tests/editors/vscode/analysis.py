@@ -23,7 +23,7 @@ def test_compare_with_a_file(window):
     old, new = window.write("before.onnx", CONVNET), window.write("after.onnx", edited())
     window.preview(new)
     window.command("GraphDot: Compare with…")
-    window.pick(old.name)
+    window.choose_file(old)
     changes = window.preview_of(new, "Changes in").drawn()
     expect(window.active_tab).to_contain_text("before.onnx → after.onnx")
     expect(changes.frame.locator(".breadcrumbs")).to_have_text("1 added, 1 changed")

@@ -230,7 +230,10 @@ def test_the_view_survives_a_tab_switch_and_a_reload(window, model, preview):
     preview.button("Zoom in").click()
     preview.box("/pool/MaxPool").click()
     expect(preview.details).to_be_visible()
-    place = preview.place(preview.selected)
+
+    def switch_to(path):
+        window.page.get_by_role("tab", name=re.compile(f"^{path.name}")).click()
+        expect(window.active_tab).to_contain_text(path.name)
 
     def check(again):
         expect(again.settled().selected).to_have_attribute("data-label", "/pool/MaxPool")
@@ -241,7 +244,13 @@ def test_the_view_survives_a_tab_switch_and_a_reload(window, model, preview):
 
     text = window.write("beside.onnxtxt", '<opset_import: ["": 18]> g (float x) => (y) { y = Neg(x) }')
     window.preview(text)
-    window.page.get_by_role("tab", name=re.compile(f"^{model.name}")).click()
+    switch_to(model)
+    # The editor is narrower now, so the picture has moved to keep the selection in sight.
+    narrow = window.preview_of(model).settled()
+    window.until(lambda: narrow.place(narrow.selected)[0] < narrow.canvas.bounding_box()["width"] - 50)
+    place = narrow.place(narrow.selected)
+    window.open(text)
+    switch_to(model)
     check(window.preview_of(model))
     window.reload()
     check(window.preview_of(model))

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.support.files import ROOT
 from tests.support.window import position_of
 
-MADE = ROOT / "tests" / "samples" / "openvino"
+MADE = ROOT / "tests" / "dialects" / "openvino" / "models"
 
 
 def test_a_models_xml_is_code_and_other_xml_is_left_alone(window):

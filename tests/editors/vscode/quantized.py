@@ -84,7 +84,7 @@ def test_tflite_extracts_to_tflite(window, lite_model, lite_preview):
 def test_tflite_compares_with_its_float_form_and_exports_that(window, lite_model, lite_preview):
     old = window.write("float.tflite", resnet("resnet8.tflite"))
     window.command("GraphDot: Compare with…")
-    window.pick(old.name)
+    window.choose_file(old)
     changes = window.preview_of(lite_model, "Changes in").drawn()
     expect(changes.frame.locator(".breadcrumbs")).to_contain_text("changed")
     changes.search("op:CONV_2D").nth(1).click()

@@ -12,7 +12,7 @@ def test_the_review_leads_into_the_picture(window):
     new = window.write("fused.onnx", blocks(fused=True, input_name="rows").SerializeToString())
     window.preview(new)
     window.command("GraphDot: Compare with…")
-    window.pick(old.name)
+    window.choose_file(old)
     changes = window.preview_of(new, "Changes in").drawn()
     review = changes.frame.get_by_role("complementary", name="Review")
     expect(review.get_by_role("region", name="Signature")).to_contain_text("input x is renamed to rows")

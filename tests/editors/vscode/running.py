@@ -12,12 +12,6 @@ CHAIN = """g (float[1, 8] x) => (float[1, 8] y) {
 }"""
 
 
-def choose_file(window, path):
-    expect(window.quick_input).to_have_value(f"{path.parent}/")
-    window.quick_input.fill(str(path))
-    window.accept_path(path)
-
-
 def test_a_run_leads_to_the_birth_of_a_nan_until_the_model_changes(window):
     path = window.write("nan.onnx", model_of(WITH_NAN).SerializeToString())
     preview = window.preview(path).settled()
@@ -41,7 +35,7 @@ def test_a_run_against_another_model_names_where_they_part(window):
     )
     preview = window.preview(ours).settled()
     window.command("GraphDot: Run Model Against…")
-    choose_file(window, theirs)
+    window.choose_file(theirs)
     expect(preview.banners.get_by_role("button", name="scale")).to_be_visible()
 
 
@@ -50,7 +44,7 @@ def test_a_table_colours_the_picture_and_lists_its_nodes(window):
     table = window.write("times.csv", "node;ms\nshift;1,5\ntanh;7,25\n<b>gone</b>;3\n")
     preview = window.preview(path).settled()
     window.command("GraphDot: Colour by Node Data…")
-    choose_file(window, table)
+    window.choose_file(table)
     expect(preview.box("tanh")).to_contain_text("7.25")
     expect(preview.banners).to_contain_text("<b>gone</b>")
     preview.button("Run").click()
