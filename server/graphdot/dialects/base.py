@@ -23,6 +23,7 @@ from graphdot.ir.tensor_data import TensorData
 from graphdot.storage.sources import Source
 from graphdot.storage.versions import FileVersion
 from graphdot.storage.writing import Transaction
+from graphdot.text.wording import with_article
 
 if TYPE_CHECKING:
     from graphdot.dialects.editor import Editor
@@ -99,7 +100,9 @@ class Writer(ABC):
 
     def lift(self, body: Body) -> Model:
         """A model with the body's nodes in its main graph. What they are given is an input, or its weight."""
-        raise Refused(f"a {body.graph.model.format} model cannot be cut inside a {body.graph.kind}")
+        raise Refused(
+            f"{with_article(body.graph.model.format)} model cannot be cut inside a {body.graph.kind}"
+        )
 
 
 @dataclass(frozen=True)
@@ -138,7 +141,7 @@ class Dialect:
 
     def as_text(self, model: Model) -> str:
         """Without its large tensors. It reads back as the same graph."""
-        raise UnreadableFile(f"a {model.format} file is text already")
+        raise UnreadableFile(f"{with_article(model.format)} file is text already")
 
     def tensor_data(self, graph: Graph, member: Member, tensor: Tensor) -> TensorData:
         """`member` is the one that holds the tensor."""

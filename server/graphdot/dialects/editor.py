@@ -11,6 +11,7 @@ from graphdot.ir.graph import Graph, Model, Value
 from graphdot.ir.members import Member, Node
 from graphdot.ir.types import Shape, ValueType
 from graphdot.storage.versions import FileVersion
+from graphdot.text.wording import with_article
 
 
 class Statement(NamedTuple):
@@ -142,4 +143,4 @@ class Editor(ABC):
         """The changed model with its weights, in the form that the file's name asks for."""
 
     def _unable(self, action: str) -> Refused:
-        return Refused(f"in a {self.model.format} model, GraphDot cannot {action}")
+        return Refused(f"in {with_article(self.model.format)} model, GraphDot cannot {action}")

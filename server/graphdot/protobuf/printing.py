@@ -13,6 +13,7 @@ from graphdot.protobuf.fingerprints import fingerprints_of
 from graphdot.protobuf.pieces import copied
 from graphdot.protobuf.schema import Proto
 from graphdot.protobuf.tensors import TensorFields, tensors_in, type_of_message
+from graphdot.text.wording import with_article
 
 # The comment, with or without the fingerprint that the first release did not print.
 LEFT_OUT = re.compile(r"#[ \t]*\w+: ([\d,]+) (bytes|characters) left out(?: \(weight ([0-9a-f]+)\))?")
@@ -25,7 +26,7 @@ _SHOWN_HALVES = 16
 def as_text(model: Model, fields: TensorFields) -> str:
     """Reads back as the same graph. It holds no offsets, so it stays the same while the model does."""
     if model.proto is None:
-        raise UnreadableFile(f"a {model.format} file is text already")
+        raise UnreadableFile(f"{with_article(model.format)} file is text already")
     shown = with_numbers(model.proto, fields)
     for held in tensors_in(shown):
         _explain_bits(held.tensor, fields)

@@ -33,6 +33,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def with_article(word: str) -> str:
+    return f"{'an' if word.startswith(tuple('aeiou')) else 'a'} {word}"
+
+
 def first_few(items: Sequence[str], limit: int = 20) -> str:
     """`a, b, …`"""
     return ", ".join(items[:limit]) + ", …" * (len(items) > limit)

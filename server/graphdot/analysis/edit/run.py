@@ -25,6 +25,7 @@ from graphdot.storage.kept import Kept
 from graphdot.storage.streams import Stream
 from graphdot.storage.versions import FileVersion
 from graphdot.text.edits import Edit
+from graphdot.text.wording import with_article
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,9 @@ class Editing:
         """With `strict`, edits that would keep the model from running are refused."""
         context, possible = self.context, dialect_of(self.original).edits
         for step in (step for step in steps if step.kind not in possible):
-            raise Refused(f"a {self.original.format} model takes no {step.kind}, only {', '.join(possible)}")
+            raise Refused(
+                f"{with_article(self.original.format)} model takes no {step.kind}, only {', '.join(possible)}"
+            )
         for kind, group in groupby(steps, lambda step: step.kind):
             listed = [step.operands for step in group]
             for operands in [(dict(listed),)] if kind == "set-shape" else listed:

@@ -16,6 +16,7 @@ from graphdot.protobuf.tensors import tensors_in
 from graphdot.reading.document import TextDocument
 from graphdot.storage.kept import Kept
 from graphdot.text.edits import Edit
+from graphdot.text.wording import with_article
 
 
 def check_sound(model: Model, *, every_field: bool) -> None:
@@ -65,7 +66,9 @@ def rejoined(
     saver, model = text_saver(original), document.model
     check_sound(model, every_field=True)
     if model.dialect != original.dialect:
-        raise Refused(f"the text holds a {model.format} graph, and the model is {original.format}")
+        raise Refused(
+            f"the text holds {with_article(model.format)} graph, and the model is {original.format}"
+        )
     assert document.form
     message = document.form.whole(model, document.pages) if model.text else copied(model.proto)
     return saver.rejoined(message, original, kept)
@@ -89,7 +92,7 @@ def text_saver(model: Model) -> TextSaver:
     dialect = dialect_of(model)
     dialect.check_editable(model)
     if dialect.text_saver is None:
-        raise Refused(f"the text of a {model.format} model cannot be saved; use the other edits")
+        raise Refused(f"the text of {with_article(model.format)} model cannot be saved; use the other edits")
     return dialect.text_saver
 
 

@@ -12,6 +12,7 @@ from graphdot.ir.graph import Model
 from graphdot.ir.part import Part
 from graphdot.reading.files import would_harm
 from graphdot.storage.writing import transaction
+from graphdot.text.wording import with_article
 
 
 def check_target(model: Model, target: Path, *, force: bool) -> None:
@@ -41,5 +42,5 @@ def write_part(part: Part, target: Path, *, force: bool, cancel: CancelToken) ->
 def _writer(model: Model) -> Writer:
     writer = dialect_of(model).writer
     if writer is None:
-        raise InvalidOption(f"a {model.format} graph cannot be extracted from")
+        raise InvalidOption(f"{with_article(model.format)} graph cannot be extracted from")
     return writer

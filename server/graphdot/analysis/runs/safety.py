@@ -6,7 +6,7 @@ from graphdot.dialects.registry import dialect_of
 from graphdot.errors import InvalidGraph, Refused
 from graphdot.ir.graph import Model
 from graphdot.runtimes.runner import Runner
-from graphdot.text.wording import first_few, printable, quoted
+from graphdot.text.wording import first_few, printable, quoted, with_article
 
 # With one of these there is no telling what the graph is. Any other fault is for the runtime to judge.
 _FATAL_CODES = ("syntax", "missing-op", "unknown-input", "cycle")
@@ -15,7 +15,8 @@ _FATAL_CODES = ("syntax", "missing-op", "unknown-input", "cycle")
 def runner_for(model: Model, cancel: CancelToken) -> Runner:
     runner = dialect_of(model).runner(model)
     if runner is None:
-        raise Refused(f"a {model.format} file cannot be run; ONNX, TensorFlow Lite and frozen TensorFlow can")
+        runnable = "ONNX, TensorFlow Lite and frozen TensorFlow"
+        raise Refused(f"{with_article(model.format)} file cannot be run; {runnable} can")
     hazards: dict[str, str] = {}
     for node in (node for graph in model.graphs for node in graph.nodes):
         if node.op not in hazards and (hazard := runner.hazard(node)):
