@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from tests.support.code_server import CodeServer
 from tests.support.editors import ROOT
+from tests.support.runs import WITH_NAN, model_of
 
 # Seconds. The server's dependencies are downloaded.
 INSTALL_PATIENCE = 300
@@ -32,10 +33,11 @@ def test_from_an_empty_profile_to_inferred_shapes(vsix, tmp_path):
         shutil.copy(ROOT / "constraints.txt", constraints)
         preview = _one_click_installs_the_server(window, model)
         _tensorflow_is_a_separate_offer(window, preview)
-        _git_and_the_workspaces_interpreter_need_trust(window)
+        _git_runs_and_the_workspaces_interpreter_need_trust(window)
         if not find_spec("tensorflow"):
             pytest.skip("the rest needs an interpreter with TensorFlow")
         _the_python_extensions_tensorflow_is_used(window, model)
+        _the_first_run_installs_its_runtime(window)
 
 
 def _an_install_that_fails_says_why(window, model):
@@ -64,21 +66,29 @@ def _tensorflow_is_a_separate_offer(window, preview):
     expect(preview.box("pool")).not_to_contain_text("14×14×8")
 
 
-def _git_and_the_workspaces_interpreter_need_trust(window):
-    window.command("GraphDot: Compare with Git HEAD")
-    expect(window.notification("needs a trusted workspace")).to_be_visible()
-    window.clear_notifications()
+def _git_runs_and_the_workspaces_interpreter_need_trust(window):
+    for title in ("Compare with Git HEAD", "Run Model"):
+        window.command(f"GraphDot: {title}")
+        expect(window.notification("needs a trusted workspace")).to_be_visible()
+        window.clear_notifications()
     window.command("Workspaces: Manage Workspace Trust")
     window.page.get_by_role("button", name=re.compile(r"^Trust\b")).first.click()
     # Now the workspace's setting counts, and it names nothing that runs.
     expect(window.notification("tools/python, which does not run as Python")).to_be_visible()
-    window.page.keyboard.press("Escape")
+    window.page.get_by_role("button", name=re.compile("^Close Modal Editor")).click()
 
 
 def _the_python_extensions_tensorflow_is_used(window, model):
     window.write(".vscode/settings.json", "{}")
     expect(window.preview_of(model).box("pool")).to_contain_text("14×14×8")
     expect(window.notification("TensorFlow")).to_have_count(0)
+
+
+def _the_first_run_installs_its_runtime(window):
+    preview = window.preview(window.write("nan.onnx", model_of(WITH_NAN).SerializeToString()))
+    window.command("GraphDot: Run Model")
+    window.notification("needs ONNX Runtime").get_by_role("button", name="Install and Run").click()
+    expect(preview.banners).to_contain_text("NaN is born here", timeout=INSTALL_PATIENCE * 1000)
 
 
 def _strangers_model(folder):

@@ -1,5 +1,6 @@
 """Works a VS Code window as a user does, with the keyboard and the mouse."""
 
+import itertools
 import json
 import re
 import time
@@ -14,6 +15,8 @@ from tests.support.preview import Preview
 PATIENCE = 60
 # After this long, a step that another can interrupt is begun again.
 _ATTEMPT_MS = 10_000
+# Enough to scroll the explorer from one end to the other.
+_WHEEL_TURNS = 25
 
 
 class Window:
@@ -104,7 +107,21 @@ class Window:
 
     def click_in_explorer(self, name, button="left"):
         entries = self.page.locator(".explorer-folders-view")
-        entries.get_by_role("treeitem", name=name, exact=True).click(button=button)
+        entry = entries.get_by_role("treeitem", name=name, exact=True)
+        # Only the rows on show exist, so the list is scrolled up and down until this one does.
+        turns = itertools.cycle([-1] * _WHEEL_TURNS + [1] * _WHEEL_TURNS)
+
+        def clicked():
+            try:
+                entry.click(button=button, trial=True, timeout=200)
+            except TimedOut:
+                entries.hover()
+                self.page.mouse.wheel(0, 500 * next(turns))
+                return False
+            entry.click(button=button)
+            return True
+
+        self.until(clicked)
 
     def accept_path(self, path):
         """Waits for a save dialog that proposes `path`, and takes it."""
