@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from benchmarks.resnet import resnet50_with_nan
 from benchmarks.torch_archive import linear_layers
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -184,12 +185,6 @@ def _language_model() -> bytes:
     return model.SerializeToString()
 
 
-def _resnet_with_nan() -> bytes:
-    from benchmarks.running import resnet50_with_nan
-
-    return resnet50_with_nan()
-
-
 def _minilm() -> bytes:
     from huggingface_hub import hf_hub_download
 
@@ -203,7 +198,7 @@ MAKERS: dict[str, Callable[[], bytes]] = {
     "resnet50.pbtxt": lambda: _resnet_text(weights=False),
     "resnet50_weights.pbtxt": lambda: _resnet_text(weights=True),
     "resnet50.tflite": lambda: _converted_keras("ResNet50"),
-    "resnet50_nan.onnx": _resnet_with_nan,
+    "resnet50_nan.onnx": resnet50_with_nan,
     "efficientnet_b0.pb": lambda: _frozen_keras("EfficientNetB0").SerializeToString(),
     "scoped_5k.pbtxt": lambda: tensorflow_text(5_000).encode(),
     "scoped_50k.pbtxt": lambda: tensorflow_text(50_000).encode(),

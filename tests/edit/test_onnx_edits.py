@@ -93,7 +93,7 @@ def test_only_force_replaces_a_file_and_that_may_be_the_source(source):
 def test_a_dialect_that_cannot_be_written_says_so(tmp_path, capsys):
     (path := tmp_path / "g.pbtxt").write_text('input_stream: "a" node { calculator: "C" input_stream: "a" }')
     status, _, error = command(capsys, "edit", path, "-o", tmp_path / "o.pbtxt", "--rename", "a", "b")
-    assert (status, error.count("\n")) == (2, 1) and "only reads the format mediapipe" in error
+    assert (status, error.count("\n")) == (2, 1) and "a mediapipe model cannot be edited" in error
 
 
 def test_a_freed_batch_reaches_every_stated_shape(source):

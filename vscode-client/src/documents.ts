@@ -11,7 +11,9 @@ export function textOf(model: vscode.Uri): vscode.Uri {
   return model.with({ scheme: TEXT_SCHEME, path: model.path + TEXT_SUFFIX });
 }
 
+/** The binary that a text is of. Any other file is its own model. */
 export function modelOf(text: vscode.Uri): vscode.Uri {
+  if (text.scheme !== TEXT_SCHEME) return text;
   const hasSuffix = text.path.endsWith(TEXT_SUFFIX);
   return text.with({ scheme: "file", path: hasSuffix ? text.path.slice(0, -TEXT_SUFFIX.length) : text.path });
 }

@@ -158,7 +158,9 @@ class Dialect:
     def check_editable(self, model: Model) -> None:
         """Raises `Refused` for a model that cannot be written. It tells that without loading the editor."""
         if not self.edits:
-            raise Refused(f"it cannot be edited, since GraphDot only reads the format {model.format}")
+            raise Refused(
+                f"{with_article(model.format)} model cannot be edited, since GraphDot only reads that format"
+            )
 
     def editor(self, model: Model) -> "Editor":
         """A new one, for a model that passes `check_editable`."""

@@ -220,11 +220,9 @@ class File:
             companions = await self._analyser.checking.run(lambda _: _companions(revision.model))
             self._watch([*companions, *self._guard_files])
             if analysis.pending:
-                self._listener.diagnosed(self, await self._listener.infer(self, revision))
-                self._listener.changed(self, "shapes")
+                self._announce(await self._listener.infer(self, revision))
             if await revision.ask_runtime():
-                self._listener.diagnosed(self, revision.analysis)
-                self._listener.changed(self, "shapes")
+                self._announce(revision.analysis)
             await self._guard(revision, companions)
         except UnreadableFile as error:
             self._listener.diagnosed(self, error)
@@ -241,8 +239,12 @@ class File:
         self._guard_files = await revision.guard(files)
         self._watch([*companions, *self._guard_files])
         if revision.analysis is not before:
-            self._listener.diagnosed(self, revision.analysis)
-            self._listener.changed(self, "shapes")
+            self._announce(revision.analysis)
+
+    def _announce(self, analysis: Analysis) -> None:
+        """What a later stage of the analysis found goes to the diagnostics and to the pictures."""
+        self._listener.diagnosed(self, analysis)
+        self._listener.changed(self, "shapes")
 
     def _watch(self, companions: list[Path]) -> None:
         if self.path:

@@ -11,11 +11,11 @@ import pytest
 
 import graphdot
 from graphdot.dialects.openvino.scopes import scope_of
+from tests.dialects.openvino.support import MADE
 from tests.support.client import ResponseError, running_server
-from tests.support.files import ROOT, shared
+from tests.support.files import shared
 from tests.support.window import position_of
 
-MADE = ROOT / "tests" / "dialects" / "openvino" / "models"
 EXPECTED = json.loads((MADE / "expected.json").read_text())
 CONVNET = (MADE / "convnet.xml").read_text()
 

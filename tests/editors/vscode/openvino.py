@@ -2,10 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.support.files import ROOT
+from tests.dialects.openvino.support import MADE
 from tests.support.window import position_of
-
-MADE = ROOT / "tests" / "dialects" / "openvino" / "models"
 
 
 def test_a_models_xml_is_code_and_other_xml_is_left_alone(window):

@@ -1,13 +1,5 @@
 import * as vscode from "vscode";
-import {
-  activeFile,
-  fileName,
-  hasTextExtension,
-  isGraphDocument,
-  modelOf,
-  sameUri,
-  TEXT_SCHEME,
-} from "../documents";
+import { activeFile, fileName, hasTextExtension, isGraphDocument, modelOf, sameUri } from "../documents";
 import { EDITORS } from "../formats";
 import { showInfo } from "../notifications";
 import type { Server } from "../server/server";
@@ -127,8 +119,7 @@ export class Previews implements vscode.Disposable {
 
   /** The previews of a model, and of its text if it is a binary. */
   private of(uri: vscode.Uri): Preview[] {
-    const model = (one: vscode.Uri) => (one.scheme === TEXT_SCHEME ? modelOf(one) : one);
-    return [...this.all].filter((preview) => sameUri(model(preview.uri), model(uri)));
+    return [...this.all].filter((preview) => sameUri(modelOf(preview.uri), modelOf(uri)));
   }
 
   private createPanel(title: string, place: Place, subject: Subject): void {

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
 import type { RunAction } from "../../shared/protocol";
 import { messageOf } from "../../shared/wording";
-import { activeFile, besideFile, fileName, modelOf, TEXT_SCHEME } from "../documents";
+import { activeFile, besideFile, fileName, modelOf } from "../documents";
 import { showError, showInfo, showProgress } from "../notifications";
 import type { Previews } from "../preview/previews";
 import type { Server } from "../server/server";
@@ -35,7 +35,7 @@ export class Runs {
       void showInfo("Open a model first.");
       return;
     }
-    const uri = shown.scheme === TEXT_SCHEME ? modelOf(shown) : shown;
+    const uri = modelOf(shown);
     if (action === "colourByData") return this.colour(uri, shown);
     if (!vscode.workspace.isTrusted) {
       void showInfo(NEEDS_TRUST);
