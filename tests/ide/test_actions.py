@@ -1,5 +1,7 @@
 """Quick fixes and refactorings."""
 
+import re
+
 import pytest
 
 from graphdot.errors import Refused
@@ -12,6 +14,10 @@ from tests.support.samples import node, placeholder, sample
 
 X = placeholder("x", 1, 4, dtype="DT_DOUBLE")
 ONNX = '<ir_version: 9, opset_import: ["" : 18]>\ng (float[1,1,4] "in/put") => (y) {{\n  {}\n}}'
+POOL = "".join(
+    f'attr {{ key: "{key}" value {{ list {{ i: [1, 1, 1, 1] }} }} }} ' for key in ("ksize", "strides")
+)
+POOL += 'attr { key: "padding" value { s: "VALID" } } '
 STALE = 'attr { key: "_output_shapes" value { list { shape { dim { size: 9 } } } } } '
 
 
@@ -43,6 +49,27 @@ STALE = 'attr { key: "_output_shapes" value { list { shape { dim { size: 9 } } }
             "Remove _output_shapes",
             "DT_FLOAT } } }\n",
         ),
+        (
+            placeholder("x", 1, 4, 4, 1) + node("a", "MaxPool", "x", more=POOL.replace("VALID", "valid")),
+            "Change to 'VALID'",
+            's: "VALID"',
+        ),
+        (
+            placeholder("x", 1, 4, 4, 1) + node("a", "MaxPool", "x", more=POOL.replace("VALID", "full")),
+            "Change to 'SAME'",
+            's: "SAME"',
+        ),
+        (
+            ONNX.format('y = MaxPool <auto_pad = "valid", kernel_shape = [1]> ("in/put")'),
+            "Change to 'VALID'",
+            '<auto_pad = "VALID", ',
+        ),
+        (
+            X + 'node { name: "a" op: "NoOp" # last\n' + node("b", "Neg", "x"),
+            "Add the missing '}'",
+            '"NoOp" } # last',
+        ),
+        (X + 'node <\r\nname: "a"\r\nop: "NoOp" # last', "Add the missing '>'", "# last\n>"),
         (ONNX.format("y = Relu (input)"), "Change to 'in/put'", 'Relu ("in/put")'),
         (ONNX.format('y = Concat ("in/put")'), "Add 'axis'", "Concat <axis = 1> ("),
         (
@@ -68,6 +95,22 @@ def test_a_quick_fix_leaves_no_error(text, title, gives):
     mended = applied(text, fix.edits)
     assert gives in mended
     assert snapshot_of(mended, infer="_output_shapes" in text).analysis.problems == []
+
+
+@pytest.mark.parametrize(
+    "name", ["functions.pbtxt", "saved_model.pbtxt", "branches.pbtxt", "branches.onnxtxt", "mediapipe.pbtxt"]
+)
+def test_the_first_action_puts_back_any_brace_that_had_a_line_of_its_own(name):
+    text = sample(name)
+    braces = list(re.finditer(r"\n *\}(?=\n)", text))
+    assert braces
+    for brace in braces:
+        broken = text[: brace.start()] + text[brace.end() :]
+        snapshot = snapshot_of(broken)
+        error = next(problem for problem in snapshot.analysis.problems if problem.code == "syntax")
+        assert "never closed" in error.message, broken[brace.start() - 80 : brace.start() + 80]
+        assert list(refactorings(snapshot, error.span.end)) == []
+        assert applied(broken, next(quick_fixes(snapshot, error.span)).edits) == text
 
 
 def refactored(text, title):

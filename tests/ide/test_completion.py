@@ -1,5 +1,7 @@
 import re
+from pathlib import Path
 
+import onnx
 import pytest
 
 from graphdot.analysis.documentation import Documentation
@@ -14,9 +16,9 @@ DOCUMENTATION = Documentation()
 X = placeholder("image", 1, 4)
 
 
-def completed(text):
+def completed(text, path=None):
     text, offset = marked(text)
-    document = TextDocument.parse(text)
+    document = TextDocument.parse(text, path)
     try:
         analysis = Analysis(document.model)
     except UnreadableFile:
@@ -84,6 +86,56 @@ def changed(name, old, new):
 def test_choices(text, first, absent):
     labels = [choice.label for choice in completed(text).choices]
     assert (labels[: len(first)], absent in labels) == (first, False), labels
+
+
+HEADER = '<ir_version: 10, opset_import: ["" : 21]>\n'
+GRAPH = HEADER + "g (float[N] x) => (float[N] y) {\n  y = Relu (x)\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("¦", ["model", "graph"]),
+        ("# new\nmo¦", ["model"]),
+        ("<¦>", ["ir_version", "opset_import"]),
+        ("<\n  ir_version: 10,\n  op¦\n>", ["opset_import"]),
+        ("<ir_version: ¦>", []),
+        (HEADER + "¦", ["graph"]),
+        ("g (¦)", ["float", "int64"]),
+        (HEADER + "g (float[N] x, bo¦) => () {}", ["bool"]),
+        (HEADER + "g (float[N] ¦) => () {}", []),
+        (HEADER + "g (seq(int6¦) x) => () {}", ["int64"]),
+        (HEADER + "g (float[N, 3] x) => (\n  dou¦\n) {}", ["double"]),
+        (HEADER + "g () => (float y)\n<float[2] w = {1, 2}, uint8¦> {}", ["uint8"]),
+        (GRAPH.replace("Relu (x)", "If (x) <then_branch = a () => (int3¦"), ["int32"]),
+        (GRAPH.replace("Relu (x)", "Loop <body = a (int6¦"), ["int64"]),
+        (GRAPH + "¦", ["function"]),
+        (GRAPH + "<¦>", ["domain", "opset_import"]),
+        (GRAPH.replace("y = Relu", "T¦ = Relu"), []),
+    ],
+)
+def test_an_onnxtxt_is_completed_from_its_first_letter(text, first):
+    found = completed(text, Path("new.onnxtxt"))
+    labels = [choice.label for choice in found.choices] if found else []
+    assert labels[: len(first) or None] == first
+
+
+def test_the_snippets_of_an_onnxtxt_make_a_model_that_onnx_accepts():
+    def filled(text, body):
+        snippet = completed(text + "¦", Path("new.onnxtxt")).choices[0].snippet
+        return re.sub(r"\$\{\d+:([^}]*)\}", r"\1", snippet).replace("$0", body) + "\n"
+
+    text = filled("", "y = Relu (x)")
+    text += filled(text, "y = Neg (x)")
+    model = onnx.parser.parse_model(text)
+    onnx.checker.check_model(model)
+    assert len(model.functions) == 1
+    assert snapshot_of(text).analysis.problems == []
+
+
+def test_op_help_links_to_whole_addresses():
+    help = completed(GRAPH.replace("Relu", "Add¦")).choices[0].documentation
+    assert "](https://github.com/onnx/onnx/blob/main/docs/Broadcasting.md)" in help
 
 
 def test_choices_carry_shapes_and_documentation():

@@ -44,6 +44,8 @@ class TextClue:
     allowed: Sequence[str] = ()
     # Whether an empty text is completed as this form.
     is_default: bool = False
+    # The file names' endings for which it is, in place of that default.
+    suffixes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,9 @@ def complete(
     document: TextDocument, analysis: Analysis | None, offset: int, documentation: Documentation
 ) -> Completions | None:
     """`analysis` is None while the text holds no graph yet."""
-    dialect, form = (document.detection.dialect, document.form) if document.form else default_form()
+    dialect, form = (
+        (document.detection.dialect, document.form) if document.form else default_form(document.path)
+    )
     context = form.context_at(document.text, document.pages, offset)
     if context is None:
         return None
@@ -113,14 +115,12 @@ class _Completer:
     def _fields(self) -> Iterator[Choice]:
         context = self._context
         for name in best_matches(self._typed, context.choices):
-            detail, is_message = context.choices[name]
-            yield Choice(
-                name,
-                "field",
-                name,
-                detail.strip(),
-                snippet=f"{name} {{\n\t$0\n}}" if is_message else f"{name}: ",
-            )
+            detail, is_message, template = context.choices[name]
+            if template:
+                yield Choice(name, "snippet", "", detail, snippet=template)
+            else:
+                snippet = f"{name} {{\n\t$0\n}}" if is_message else f"{name}: "
+                yield Choice(name, "field", name, detail.strip(), snippet=snippet)
         if context.node_field is not None:
             for signature, documentation in self._matching_ops():
                 snippet = node_snippet(self._form, context.node_field, signature)

@@ -1,10 +1,14 @@
 """Quick fixes for problems."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from graphdot.dialects.registry import dialect_of
+from graphdot.ide.closing import closing
 from graphdot.ide.snapshot import Snapshot
+from graphdot.ir.attributes import item_kind
+from graphdot.ir.faults import NEVER_CLOSED
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Node
 from graphdot.ir.problems import Problem
@@ -13,6 +17,9 @@ from graphdot.protobuf.tokens import unescape
 from graphdot.protobuf.tree import walk
 from graphdot.text.edits import Edit, deletions
 from graphdot.text.span import Span
+from graphdot.text.spelling import closest
+
+_MOST_CHOICES = 6
 
 
 class QuickFix(NamedTuple):
@@ -33,19 +40,14 @@ def _fixes(snapshot: Snapshot, problem: Problem) -> Iterator[tuple[str, Sequence
     fix = problem.fix
     form = snapshot.form
     if fix:
-        text = (
-            form.written(snapshot.text, fix.span, unescape(fix.text).decode())
-            if problem.code == "unknown-input"
-            else fix.text
-        )
-        yield fix.title, [Edit(fix.span, text)]
+        yield fix.title, [_mending(snapshot, problem)]
         alike = [
-            p.fix
+            p
             for p in snapshot.analysis.problems
             if p.fix and (p.code, p.message) == ("syntax", problem.message)
         ]
         if len(alike) > 1:
-            yield f"Mend all {len(alike)} such places", [Edit(other.span, other.text) for other in alike]
+            yield f"Mend all {len(alike)} such places", [_mending(snapshot, other) for other in alike]
     elif not (graph and isinstance(node, Node) and form.refers_by_name):
         return
     elif problem.code == "missing-attr" and (signature := node.signature(graph)):
@@ -58,6 +60,35 @@ def _fixes(snapshot: Snapshot, problem: Problem) -> Iterator[tuple[str, Sequence
             yield f"Add {names}", [form.attribute_insertion(snapshot.text, graph, node, texts)]
     elif problem.code == "stale-shape":
         yield from _stale_shape_fixes(snapshot, graph, node)
+    elif problem.code == "bad-attr" and problem.span:
+        yield from _choice_fixes(snapshot, graph, node, problem.span)
+
+
+def _mending(snapshot: Snapshot, problem: Problem) -> Edit:
+    fix = problem.fix
+    assert fix
+    if problem.code == "unknown-input":
+        return Edit(fix.span, snapshot.form.written(snapshot.text, fix.span, unescape(fix.text).decode()))
+    if problem.span and NEVER_CLOSED in problem.message:
+        return closing(snapshot.text, problem.span.start, fix.span.start, fix.text)
+    return Edit(fix.span, fix.text)
+
+
+def _choice_fixes(
+    snapshot: Snapshot, graph: Graph, node: Node, value: Span
+) -> Iterator[tuple[str, Sequence[Edit]]]:
+    """For a string that is none of its attribute's choices: the nearest, or else each of a few."""
+    signature = node.signature(graph)
+    name = next((name for name in node.attributes if graph.span(node, "attribute-value", name) == value), "")
+    if not (signature and name and item_kind(node.attributes[name].kind) == "string"):
+        return
+    choices = dialect_of(snapshot.model).attribute_choices(signature, name)
+    for string in re.finditer(r"""(["'])(.*?)\1""", snapshot.text.slice(*value)):
+        if string[2] not in choices:
+            near = closest(string[2], choices)
+            for choice in [near] if near else choices[:_MOST_CHOICES]:
+                yield f"Change to '{choice}'", [Edit(Span(*string.span(2)).shifted(value.start), choice)]
+            return
 
 
 def _stale_shape_fixes(snapshot: Snapshot, graph: Graph, node: Node) -> Iterator[tuple[str, Sequence[Edit]]]:

@@ -22,7 +22,8 @@ class Refactoring(NamedTuple):
 
 def refactorings(snapshot: Snapshot, offset: int) -> Iterator[Refactoring]:
     found = snapshot.model.member_at(offset) if snapshot.form.refers_by_name else None
-    if found is None:
+    # With a syntax error, what the text says of its nodes and their ends cannot be trusted.
+    if found is None or any(p.code == "syntax" and p.severity == "error" for p in snapshot.analysis.problems):
         return
     graph, member = found
     if isinstance(member, Node) and (source := main_input(graph, member)):

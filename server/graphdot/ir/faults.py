@@ -18,10 +18,13 @@ class SyntaxFault(NamedTuple):
     severity: Literal["error", "warning"] = "error"
     # Text that would mend it, in place of `span`.
     replacement: str | None = None
+    # For a missing brace: how far from the start of `span` its message was read. `replacement` goes there.
+    reach: int | None = None
 
     def shifted(self, by: int) -> "SyntaxFault":
         return self._replace(span=self.span.shifted(by))
 
 
-def unclosed(span: Span, name: str, closer: str = "}") -> SyntaxFault:
-    return SyntaxFault(span, f"this {quoted(name)} {NEVER_CLOSED}: a '{closer}' is missing")
+def unclosed(span: Span, name: str, end: int, closer: str = "}") -> SyntaxFault:
+    message = f"this {quoted(name)} {NEVER_CLOSED}: a '{closer}' is missing"
+    return SyntaxFault(span, message, replacement=closer, reach=end - span.start)

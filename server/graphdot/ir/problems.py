@@ -99,7 +99,10 @@ class Finding(NamedTuple):
 
 def syntax_problem(fault: SyntaxFault) -> Problem:
     fix = None
-    if fault.replacement is not None:
+    if fault.replacement and fault.reach is not None:
+        end = fault.span.start + fault.reach
+        fix = Fix(f"Add the missing '{fault.replacement}'", Span(end, end), fault.replacement)
+    elif fault.replacement is not None:
         title = f"Change to {quoted(fault.replacement)}" if fault.replacement else "Remove it"
         fix = Fix(title, fault.span, fault.replacement)
     return Problem(fault.code, fault.severity, fault.message, fault.span, fix=fix)

@@ -21,6 +21,8 @@ class Word(NamedTuple):
     # A field's type, or what a constant means.
     detail: str = ""
     opens_message: bool = False
+    # A snippet that is written in the word's place.
+    template: str = ""
 
 
 BOOLEANS = {"true": Word(), "false": Word()}

@@ -13,7 +13,7 @@ from graphdot.protobuf.layout import Place
 from graphdot.protobuf.page_segment import PageSegment
 from graphdot.protobuf.pages import Page, PagedText
 from graphdot.protobuf.schema import Proto
-from graphdot.protobuf.tokens import TOKEN
+from graphdot.protobuf.tokens import CLOSERS, TOKEN
 from graphdot.text.span import Span
 from graphdot.text.wording import quoted
 
@@ -96,8 +96,9 @@ class Paged:
 
     def faults(self) -> Iterator[list[SyntaxFault]]:
         """A page's worth at a time, so that a caller can stop in between."""
-        if self._opening and not self._closed:
-            yield [unclosed(self._name_span(), self._opening.name)]
+        if self._opening and self.extent and not self._closed:
+            closer = CLOSERS[self._opening.text[-1]]
+            yield [unclosed(self._name_span(), self._opening.name, self.extent.end, closer)]
         yield self._strays
         severed = list(_severed_parts(self._pages))
         message = "this brace closes its node too early"

@@ -82,7 +82,8 @@ class Parser:
         for fault in sorted(self._faults, key=lambda fault: fault.span.start):
             between = (self._origin + previous, self._origin + fault.span.start)
             previous = fault.span.start
-            if not kept or fault.replacement or self._text.find("\n", *between) >= 0:
+            is_exact = fault.replacement and fault.reach is None
+            if not kept or is_exact or self._text.find("\n", *between) >= 0:
                 kept.append(fault)
             elif fault.message == _UNTERMINATED:
                 kept[-1] = fault
@@ -236,9 +237,8 @@ class Parser:
         field.children, field.closed = children, closed
         if not closed and len(self._faults) == faults_before:
             culprit = self._culprit(field)
-            self._faults.append(
-                unclosed(Span(culprit.extent.start, culprit.span.start + 1), culprit.name, closer)
-            )
+            opening = Span(culprit.extent.start, culprit.span.start + 1)
+            self._faults.append(unclosed(opening, culprit.name, culprit.span.end, closer))
         return field
 
     def _at_outer_field(self) -> bool:

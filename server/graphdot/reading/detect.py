@@ -1,6 +1,7 @@
 """Tells from its content which dialect a text is in."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from graphdot.dialects.manifest import TextClue
@@ -65,9 +66,10 @@ def detect_text(head: str) -> Detection:
     return Detection(None, undecided, description)
 
 
-def default_form() -> tuple[str, TextForm]:
+def default_form(path: Path | None) -> tuple[str, TextForm]:
     """The dialect and the form in which an empty text is begun."""
-    name, clue = next((name, clue) for name, clue in _CLUES if clue.is_default)
+    suffix = path.suffix.lower() if path else ""
+    name, clue = max(_CLUES, key=lambda named: (suffix in named[1].suffixes, named[1].is_default))
     return name, _form(name, clue)
 
 

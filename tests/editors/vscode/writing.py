@@ -52,3 +52,39 @@ def test_a_quick_fix_mends_a_misspelt_input_and_rename_follows_it(window):
     expect(window.text).not_to_contain_text("image")
     window.save()
     assert path.read_text() == placeholder("pixels", 1, 4) + node("a", "Relu", "pixels")
+
+
+def test_a_missing_brace_stops_formatting_with_a_message_and_has_a_quick_fix(window):
+    whole = IMAGE + 'node {\n  name: "a"\n  op: "NoOp"\n}\n' + node("b", "Relu", "image")
+    path = opened(window, "brace.pbtxt", whole.replace("\n}\n", "\n"))
+    expect(window.page.locator(".squiggly-error")).to_be_visible()
+    window.command("Format Document")
+    expect(window.notification("not formatted: mend line 2 first")).to_be_visible()
+    window.clear_notifications()
+    window.go_to(2, 2)
+    window.command("Quick Fix...")
+    actions = window.page.locator(".action-widget")
+    expect(actions.locator(".monaco-list-row.focused")).to_contain_text("Add the missing '}'")
+    expect(actions).not_to_contain_text("Remove")
+    window.page.keyboard.press("Enter")
+    expect(window.page.locator(".squiggly-error")).to_be_hidden()
+    window.save()
+    assert path.read_text() == whole
+
+
+def test_an_onnxtxt_is_written_from_nothing_with_snippets(window):
+    path = opened(window, "new.onnxtxt", "")
+    keyboard, offered = window.page.keyboard, window.page.locator(".suggest-widget .monaco-list-row.focused")
+    keyboard.type("mo")
+    expect(offered).to_contain_text("a header and a graph")
+    for _ in range(4):
+        keyboard.press("Tab")
+    keyboard.type("Relu")
+    expect(offered).to_contain_text("a whole node")
+    keyboard.press("Tab")
+    # The name of the output is also the start of several ops' names.
+    keyboard.type("T")
+    window.command("Trigger Suggest")
+    expect(window.page.locator(".suggest-widget")).to_contain_text("No suggestions")
+    window.save()
+    assert path.read_text().splitlines()[2].strip() == "T = Relu (X)"

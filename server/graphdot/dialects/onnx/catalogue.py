@@ -41,4 +41,15 @@ def attribute_choices(signature: OpSignature, name: str) -> Sequence[str]:
     spec = signature.attributes.get(name)
     if spec is None or signature.since_version is None:
         return spec.allowed if spec else ()
-    return (_CHOICES.get(f"{signature.name}.{name}") or _CHOICES.get(name, "")).split()
+    return _choices(signature.name, name)
+
+
+def in_proper_case(op: str, name: str, value: str) -> str | None:
+    """The choice from which `value` differs only by its capitals."""
+    return next(
+        (choice for choice in _choices(op, name) if choice != value and choice.lower() == value.lower()), None
+    )
+
+
+def _choices(op: str, name: str) -> list[str]:
+    return (_CHOICES.get(f"{op}.{name}") or _CHOICES.get(name, "")).split()

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
+from graphdot.dialects.onnx.catalogue import in_proper_case
 from graphdot.dialects.onnx.nodes import ALWAYS_IMPORTED, OnnxNode
 from graphdot.dialects.onnx.reader import ModelBody
 from graphdot.dialects.onnx.signatures import removed_in
@@ -191,6 +192,13 @@ def _check_attributes(node: Node, message: Proto) -> Iterator[Finding]:
             stated = "a type that its value does not have" if attribute.type else "no type"
             complaint = f"{quoted(name)} of {node.op} states {stated}; it needs 'type: {fitting}'"
             yield Finding(node, "bad-attr", complaint, "attribute", name)
+        elif (
+            attribute.s and not node.domain and (meant := in_proper_case(node.op, name, as_text(attribute.s)))
+        ):
+            complaint = (
+                f"{quoted(name)} of {node.op} cannot be {quoted(as_text(attribute.s))}; it is spelt '{meant}'"
+            )
+            yield Finding(node, "bad-attr", complaint, "attribute-value", name, severity="warning")
         seen.add(name)
 
 

@@ -9,15 +9,18 @@ from typing import Any
 from graphdot.dialects.op_prose import clean
 from graphdot.ir.signature import OpSignature, OpText
 
+_ONNX_DOCS = "https://github.com/onnx/onnx/blob/main/docs/"
+
 
 def op_text(signature: OpSignature) -> OpText:
     """Empty for a function."""
     if signature.since_version is None:
         return OpText()
     text = _runtime_help().get((signature.domain, signature.name, signature.since_version))
+    home = "" if text else _ONNX_DOCS
     text = text or _standard_text(signature)
-    parts = {name: " ".join(clean(part).split()) for name, part in text.parts.items()}
-    return OpText(clean(text.description), parts)
+    parts = {name: " ".join(clean(part, home).split()) for name, part in text.parts.items()}
+    return OpText(clean(text.description, home), parts)
 
 
 def _standard_text(signature: OpSignature) -> OpText:

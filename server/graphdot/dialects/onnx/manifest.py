@@ -50,7 +50,7 @@ MANIFEST = Manifest(
     ],
     text=[
         TextClue("json", start=_JSON),
-        TextClue("syntax", start=_TEXTUAL),
+        TextClue("syntax", start=_TEXTUAL, suffixes=[".onnxtxt", ".onnxtext"]),
         TextClue(
             "model",
             telling=[

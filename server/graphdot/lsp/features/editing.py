@@ -1,7 +1,9 @@
 """Completion, rename and formatting."""
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 
+from graphdot.errors import GraphDotError, NotAGraph, Refused
 from graphdot.ide import rename as renaming
 from graphdot.ide.completion import MOST_CHOICES, complete
 from graphdot.ide.structure import formatted
@@ -68,6 +70,18 @@ def rename(request: Request, params: types.RenameParams) -> types.WorkspaceEdit:
     )
 
 
-def formatting(request: Request, params: types.DocumentFormattingParams) -> list[types.TextEdit]:
+async def formatting(server: Server, params: types.DocumentFormattingParams) -> list[types.TextEdit] | None:
+    file = server.files.opened(params.text_document.uri)
+    if not (file and (document := file.document)):
+        return None
     indent = " " * params.options.tab_size if params.options.insert_spaces else "\t"
-    return request.edits(formatted(request.snapshot.document, indent))
+    try:
+        edits = await server.background.run(lambda _: formatted(document, indent))
+    except NotAGraph:
+        return None
+    except GraphDotError as error:
+        # VS Code shows nothing of a formatter's failed request.
+        server.warn(Refused(f"the text was not formatted: {error}"))
+        raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
+    mapper = server.mapper(document.text)
+    return [types.TextEdit(mapper.range(edit.span), edit.text) for edit in edits]

@@ -39,7 +39,7 @@ FEATURES: dict[str, Callable[[Server, Any], Any]] = {
     types.TEXT_DOCUMENT_COMPLETION: editing.completion,
     types.TEXT_DOCUMENT_PREPARE_RENAME: in_background(editing.prepare_rename),
     types.TEXT_DOCUMENT_RENAME: in_background(editing.rename),
-    types.TEXT_DOCUMENT_FORMATTING: in_background(editing.formatting),
+    types.TEXT_DOCUMENT_FORMATTING: editing.formatting,
     types.TEXT_DOCUMENT_CODE_ACTION: actions.code_actions,
     types.CODE_ACTION_RESOLVE: actions.resolve_action,
 }

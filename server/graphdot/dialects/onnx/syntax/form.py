@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from graphdot.dialects.onnx.reader import read_onnx_syntax
 from graphdot.dialects.onnx.schema import message_type
 from graphdot.dialects.onnx.syntax.formatter import format_onnx
+from graphdot.dialects.onnx.syntax.head_completion import TYPES, head_words
 from graphdot.dialects.onnx.syntax.node_count import count_nodes
 from graphdot.dialects.onnx.syntax.parser import parse_onnx_text
 from graphdot.dialects.onnx.text_forms import required_outputs
@@ -89,6 +90,13 @@ class OnnxSyntax(TextForm):
         rest = re.match(r'[^"\n]*(?=")|' if quoted else r"\w*", after(text, offset))
         span = Span(offset - len(typed), offset + (rest.end() if rest else 0))
         anchor = offset - len(line.lstrip())
+        start = max(span.start - LOOKAHEAD_CHARACTERS, 0)
+        words = None if quoted else head_words(text.slice(start, span.start), start == 0)
+        if words is not None:
+            return CompletionContext("constant" if words is TYPES else "field", span, anchor, choices=words)
+        # A whole node takes a line of its own. Before more text, this is the name of an output.
+        if not before.strip() and re.match(r"[ \t]*+[^\s#/}]", after(text, span.end)):
+            return None
         for kind, pattern in _WANTED:
             if match := pattern.search(before):
                 bare, attribute = (

@@ -72,7 +72,7 @@ class _Parser:
         while not tokens.take("}"):
             if tokens.kind == "end" or tokens.text == "<":
                 if not self.faults or self.faults[-1].span.start < brace.start:
-                    self.faults.append(unclosed(brace, "{"))
+                    self.faults.append(unclosed(brace, "{", tokens.end))
                 break
             self._node(fields)
         return tokens.message(field_name, start, fields)
