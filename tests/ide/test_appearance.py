@@ -105,7 +105,7 @@ def test_folds(name, wanted):
         (
             "branches.onnxtxt",
             "(¦scaled)",
-            ["scaled", "a = Leak", "positive", "then_bra", '"chosen/', "<\n  ir_v", "<\n  ir_v"],
+            ["scaled", "a = Leak", "positive", "then_bra", '"chosen/', "branches", "<\n  ir_v"],
         ),
     ],
 )

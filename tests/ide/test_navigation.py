@@ -98,8 +98,8 @@ def tree(entries, around=None):
         ("saved_model.pbtxt", "serve(x y features scores) train(step)"),
         (
             "branches.onnxtxt",
-            "scale x flag multiply chosen(0(then_branch(a a) else_branch(top b b))) y y"
-            " shifted(value offset result result)",
+            "scale x flag y multiply chosen(0(then_branch(a a) else_branch(b top b))) y"
+            " shifted(value result offset result)",
         ),
         ("mediapipe.pbtxt", "frames FlowLimiterCalculator blur smoothed"),
         ("triton.pbtxt", "resize network IMAGE SCORES"),

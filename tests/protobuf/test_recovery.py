@@ -59,7 +59,7 @@ SLIPS = [
     ("branches.pbtxt", '    domain: ""\n  }\n  node', '    domain: ""\n  node', "node {", "never closed"),
     ("branches.onnxtxt", "Mul (x, scale)", "Mul (x, scale", "Mul", "expected ')'"),
     ("branches.onnxtxt", "<alpha = 0.5>", "<alpha 0.5>", "alpha", "expected '='"),
-    ("branches.onnxtxt", '("chosen/0")\n}', '("chosen/0")', "{", "never closed"),
+    ("branches.onnxtxt", '("chosen/0")\n}', '("chosen/0")', "branches (", "never closed"),
     ("mediapipe.pbtxt", '"throttled"\n}', '"throttled"', "node {", "never closed"),
     ("triton.pbtxt", "dims: [ 10 ]", "dims: [ 10", "SCORES", "never closed"),
 ]

@@ -52,7 +52,7 @@ def selections(document: TextDocument, offset: int) -> list[Span]:
     """Ever larger spans around `offset`."""
     spans = [Span(0, len(document.text)), *(span for span in document.containers() if span.touches(offset))]
     field: Field | None
-    for field, origin in islice(document.fields_between(offset, offset), 1):
+    for field, origin in document.fields_between(offset, offset):
         while field:
             inner = [field.extent, field.span, field.content] if field.kind != "message" else [field.extent]
             spans += [span.shifted(origin) for span in (*inner, field.name_span)]
@@ -88,9 +88,11 @@ def formatted(document: TextDocument, indent: str) -> list[Edit]:
 def _messages(document: TextDocument) -> Iterator[Span]:
     size = len(document.text)
     if document.pages and size > _FULLY_FOLDED_CHARACTERS:
-        for block, start in islice(document.pages.blocks_between(0, size), _MOST_FOLDS):
+        for block, start in islice(document.pages.all_between(0, size), _MOST_FOLDS):
             extents = (
-                [block.extent] if isinstance(block, Matched) else [field.extent for field in block.fields]
+                [block.extent]
+                if isinstance(block, Matched)
+                else [f.extent for f in (*block.fields, *block.graphs)]
             )
             yield from (extent.shifted(start) for extent in extents)
     else:

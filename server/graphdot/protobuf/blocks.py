@@ -1,7 +1,8 @@
 """The blocks of a protobuf text: the units that an edit replaces.
 
 A block is one field of a container, or a container's opening or closing brace, with the white space and
-comments before it. Containers are the messages that hold a graph's nodes, at whatever depth.
+comments before it. Containers are the messages that hold a graph's nodes, at whatever depth. Each item of
+a list of nodes is a block. A graph within a node is part of that node's block, and has blocks of its own.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from graphdot.protobuf.build import build_with_faults
 from graphdot.protobuf.layout import Place, Record
 from graphdot.protobuf.parser import Parser
 from graphdot.protobuf.schema import MessageType, Proto
-from graphdot.protobuf.tree import Field
+from graphdot.protobuf.tree import Field, walk
 from graphdot.text.span import Span
 
 
@@ -26,6 +27,10 @@ class Block:
     kind: Literal["field", "open", "close"] = "field"
     # What a reader made of this block, kept here so that every version which has the block shares it.
     derived: Any = None
+    # Those of its fields, at any depth, that have pages of their own.
+    graphs: Sequence[Field] = ()
+    # What parsing found wrong, without a look at the schema or into `graphs`.
+    syntax_faults: Sequence[SyntaxFault] = ()
 
     def __init__(self, text: str, name: str, place: Place, after: Place) -> None:
         self.text = text
@@ -39,7 +44,7 @@ class Block:
 
     @property
     def fragment(self) -> Proto:
-        """A message of the container's type that holds just this block."""
+        """A message of the container's type that holds just this block, with its `graphs` left empty."""
         return self.place.type.new()
 
     @property
@@ -57,11 +62,20 @@ class Brace(Block):
 
 class Parsed(Block):
     def __init__(
-        self, text: str, place: Place, fields: Sequence[Field], faults: Sequence[SyntaxFault]
+        self,
+        text: str,
+        place: Place,
+        fields: Sequence[Field],
+        faults: Sequence[SyntaxFault],
+        after: Place,
+        *,
+        nests: bool,
     ) -> None:
-        super().__init__(text, fields[0].name if fields else "", place, place)
+        super().__init__(text, fields[0].name if fields else "", place, after)
         self._fields = fields
         self.syntax_faults = faults
+        if nests:
+            self.graphs = [field for field in walk(fields) if field.inner]
 
     @property
     def fields(self) -> Sequence[Field]:
@@ -96,7 +110,8 @@ class Matched(Block):
     def __init__(self, text: str, record: Record, place: Place) -> None:
         self.text = text
         self.name = record.name
-        self.place = self.after = place
+        self.place = place.home
+        self.after = place
         self._record = record
 
     @property
@@ -113,7 +128,7 @@ class Matched(Block):
 
     @property
     def extent(self) -> Span:
-        return Span(self.text.index(self.name), len(self.text))
+        return Span(self.text.index("{" if self._record.listed else self.name), len(self.text))
 
     @property
     def rest(self) -> str:
@@ -125,7 +140,9 @@ class Matched(Block):
 
     @lazy
     def field(self) -> Field:
-        return Parser(self.text, self.place.types).parse_one()[0]
+        if not self._record.listed:
+            return Parser(self.text, self.place.types).parse_one()[0]
+        return Parser(self.text, self.place.types).parse_items(self.name)[0]
 
     @property
     def fields(self) -> Sequence[Field]:
@@ -156,7 +173,11 @@ def same(old: Block, new: Block) -> bool:
     alike = (
         type(old) is type(new) and old.place is new.place and old.after is new.after and old.text == new.text
     )
-    return alike and getattr(old, "syntax_faults", None) == getattr(new, "syntax_faults", None)
+    return (
+        alike
+        and old.syntax_faults == new.syntax_faults
+        and [graph.inner for graph in old.graphs] == [graph.inner for graph in new.graphs]
+    )
 
 
 _remainder = functools.lru_cache(maxsize=8192)(Remainder)

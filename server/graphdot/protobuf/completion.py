@@ -70,8 +70,9 @@ def context_at(
     root: Sequence[MessageType] = (),
 ) -> CompletionContext | None:
     """`root` is the type of a text that has a schema and no pages yet."""
-    start, types = _reading_start(text, pages, offset) if pages else (0, root)
-    cursor = cursor_in(text.slice(start, min(offset + LOOKAHEAD_CHARACTERS, len(text))), offset - start)
+    start, types, listed = _reading_start(text, pages, offset) if pages else (0, root, "")
+    read = text.slice(start, min(offset + LOOKAHEAD_CHARACTERS, len(text)))
+    cursor = cursor_in(read, offset - start, listed)
     if cursor is None:
         return None
     owner: MessageType | None = types[max(len(types) - 1 - cursor.closed, 0)] if types else None
@@ -96,12 +97,15 @@ def context_at(
     return CompletionContext("constant", span, anchor, choices=choices, attribute=attribute)
 
 
-def _reading_start(text: Buffer, pages: PagedText, offset: int) -> tuple[int, Sequence[MessageType]]:
+def _reading_start(text: Buffer, pages: PagedText, offset: int) -> tuple[int, Sequence[MessageType], str]:
+    """A block's start, the messages that are open there, and the field whose list is."""
     # The white space before the cursor may belong to the next block, while the one before is still open.
     before = text.slice(max(offset - LOOKAHEAD_CHARACTERS, 0), offset)
     last = offset - (len(before) - len(before.rstrip())) - 1
-    block, start = next(pages.blocks_between(last, offset))
-    return start, block.place.types
+    around = [(block, at) for block, at in pages.all_between(last, last) if last < at + len(block.text)]
+    block, start = around[-1] if around else next(pages.blocks_between(last, offset))
+    is_item = block.text.lstrip().startswith(",") and any(field.listed for field in block.fields)
+    return start, block.place.types, block.name * is_item
 
 
 def _field_context(

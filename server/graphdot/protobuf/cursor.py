@@ -28,12 +28,12 @@ class Cursor:
     in_string: bool = False
 
 
-def cursor_in(text: str, offset: int) -> Cursor | None:
-    """Reads `text` up to `offset`. None inside a comment."""
-    cursor = Cursor([], 0, "", Span(offset, offset))
+def cursor_in(text: str, offset: int, listed: str = "") -> Cursor | None:
+    """Reads `text`, which may start within the list of a field, up to `offset`. None inside a comment."""
+    cursor = Cursor([], 0, listed, Span(offset, offset))
     name, position = "", 0
     # For each open message, and the top level, the field whose list is open in it.
-    lists = [""]
+    lists = [listed]
     while match := TOKEN.match(text, position):
         kind = match.lastindex or END
         start, end = match.span(kind)

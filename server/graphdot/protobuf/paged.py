@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 
 from graphdot.ir.faults import CLOSES_NOTHING, SyntaxFault, unclosed
 from graphdot.ir.members import Segment
@@ -12,8 +12,11 @@ from graphdot.protobuf.containers import Container, Decoded, Located, MemberRead
 from graphdot.protobuf.layout import Place
 from graphdot.protobuf.page_segment import PageSegment
 from graphdot.protobuf.pages import Page, PagedText
+from graphdot.protobuf.parser import MAX_PAYLOAD_CHARACTERS
 from graphdot.protobuf.schema import Proto
+from graphdot.protobuf.tensors import type_of_message
 from graphdot.protobuf.tokens import CLOSERS, TOKEN
+from graphdot.protobuf.tree import Field
 from graphdot.text.span import Span
 from graphdot.text.wording import quoted
 
@@ -32,9 +35,10 @@ class Paged:
         self._strays: list[SyntaxFault] = []
 
     @classmethod
-    def root(cls, text: PagedText) -> Paged:
-        stack = [root := cls(text.root)]
-        for page, start in zip(text.pages, text.starts, strict=False):
+    def root(cls, text: PagedText, origin: int = 0) -> Paged:
+        stack = [root := cls(text.root.home, start=origin)]
+        for page, within in zip(text.pages, text.starts, strict=False):
+            start = origin + within
             block = page.blocks[0]
             while stack[-1]._place is not block.place:
                 if inner := stack[-1]._towards(block, start):
@@ -50,7 +54,7 @@ class Paged:
                 stack[-1]._closed = True
                 stack.pop()._end(start + page.length)
         for container in stack:
-            container._end(text.starts[-1])
+            container._end(origin + text.length)
         return root
 
     def segments(self, reader: MemberReader) -> list[tuple[Segment, int]]:
@@ -61,17 +65,18 @@ class Paged:
     def children(self, name: str) -> Sequence[Container]:
         # Written as a list, `function [{…}, {…}]`, containers are a single block and are decoded whole.
         listed = [
-            child
+            container_of(child, start)
             for block, start in self._blocks(name)
-            for child in Decoded(Located(block.fragment, fields=block.fields), start).children(name)
+            for child in Located(block.fragment, fields=block.fields).each(name)
         ]
         return sorted([*self._inner.get(name, ()), *listed], key=lambda child: child.extent or Span(0, 0))
 
     def part(self, *names: str) -> Proto:
         message = self._place.type.new()
-        for name in names:
-            for block, _ in self._blocks(name):
-                message.MergeFrom(block.fragment)
+        # In ONNX's textual syntax a block may have several of the fields.
+        blocks = {start: block for name in names for block, start in self._blocks(name)}
+        for start in sorted(blocks):
+            message.MergeFrom(blocks[start].fragment)
         return message
 
     def name_span(self, *path: str) -> Span | None:
@@ -79,12 +84,17 @@ class Paged:
         return next(filter(None, spans), None)
 
     def whole(self) -> Proto:
+        """In ONNX, the places of the payloads that it passes over count like its segments' starts."""
         message = self._place.type.new()
-        for page, _ in self._pages:
-            for block in page.blocks:
+        for page, start in self._pages:
+            for block, at in zip(page.blocks, page.starts, strict=True):
                 if isinstance(block, Matched):
                     getattr(message, block.name).append(block.message)
-                elif block.name not in self._inner:
+                elif block.name in self._inner:
+                    continue
+                elif block.graphs or len(block.text) > MAX_PAYLOAD_CHARACTERS:
+                    message.MergeFrom(with_graphs(block.fragment, block.fields, start + at))
+                else:
                     message.MergeFrom(block.fragment)
         for name in self._inner:
             for child in self.children(name):
@@ -109,9 +119,15 @@ class Paged:
 
         for page, start in self._pages:
             yield [fault.shifted(start) for fault in page.faults if counts(fault.span.shifted(start))]
+            if page.inner_faults is None:
+                page.inner_faults = yield from _inner_faults(page)
+            yield [fault.shifted(start) for fault in page.inner_faults]
         for name in self._place.type.fields:
             if name not in self._place.type.repeated:
-                spans = [block.fields[0].name_span.shifted(start) for block, start in self._blocks(name)]
+                spans = [
+                    next(field for field in block.fields if field.name == name).name_span.shifted(start)
+                    for block, start in self._blocks(name)
+                ]
                 spans += [inner._name_span() for inner in self._inner.get(name, ()) if inner._opening]
                 yield [repeated_fault(name, span) for span in sorted(filter(counts, spans))[1:]]
         for containers in self._inner.values():
@@ -147,6 +163,53 @@ class Paged:
 
     def _blocks(self, name: str) -> list[tuple[Block, int]]:
         return [(block, start + at) for page, start in self._pages for block, at in page.parsed.get(name, ())]
+
+
+def container_of(located: Located, origin: int = 0) -> Container:
+    """Of a message within a block that starts at `origin`."""
+    field = located.field
+    if not (field and field.inner):
+        return Decoded(located, origin)
+    container = Paged.root(field.inner, origin + field.content.start)
+    container.extent = field.extent.shifted(origin)
+    return container
+
+
+def with_graphs(message: Proto, fields: Sequence[Field], origin: int = 0) -> Proto:
+    """A copy of what `fields` were built into, with the graphs that have pages of their own filled in."""
+    whole = Located(type(message)(), fields=fields)
+    whole.message.CopyFrom(message)
+    pending = [whole]
+    for located in pending:
+        of_type = type_of_message(located.message)
+        if located.field and located.field.inner:
+            located.message.MergeFrom(container_of(located, origin).whole())
+            continue
+        if of_type.payload and located.message.HasField("omitted"):
+            located.message.omitted.offset += origin
+        pending += _messages_in(located)
+    return whole.message
+
+
+def _messages_in(located: Located) -> Iterator[Located]:
+    """Those that may lead to a graph or a payload, which no map of ONNX's does."""
+    of_type = type_of_message(located.message)
+    for name in {field.name for field in located.fields if field.kind == "message"}:
+        child = of_type.child(name)
+        if child and not child.new.DESCRIPTOR.GetOptions().map_entry:
+            yield from located.each(name)
+
+
+def _inner_faults(page: Page) -> Generator[list[SyntaxFault], None, list[SyntaxFault]]:
+    """Yields only to let a caller stop."""
+    found: list[SyntaxFault] = []
+    for block, start in zip(page.blocks, page.starts, strict=True) if page.parsed else ():
+        for graph in block.graphs:
+            assert graph.inner
+            for faults in Paged.root(graph.inner, start + graph.content.start).faults():
+                found += faults
+                yield []
+    return found
 
 
 def _severed_parts(pages: Sequence[tuple[Page, int]]) -> Iterator[Span]:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphdot.caching import lazy
 from graphdot.ir.faults import SyntaxFault
 from graphdot.limits import MAX_NODES, too_many_nodes
 from graphdot.protobuf.blocks import Block, Matched, same
-from graphdot.protobuf.layout import Place
+from graphdot.protobuf.layout import Nest, Place
 from graphdot.protobuf.scanner import LOOKAHEAD_BLOCKS, LOOKAHEAD_CHARACTERS, scan
 from graphdot.text.buffer import Buffer
 
@@ -24,6 +24,8 @@ class Page:
 
     # What a reader made of this page.
     derived: Any = None
+    # Those of the graphs within its blocks, once they have been gathered.
+    inner_faults: list[SyntaxFault] | None = None
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         self.blocks = blocks
@@ -32,11 +34,12 @@ class Page:
 
     @lazy
     def parsed(self) -> dict[str, list[tuple[Block, int]]]:
-        """The blocks that are not matched records, each with its start, by field name."""
+        """The blocks that are not matched records, each with its start, by the names of their fields."""
         named: dict[str, list[tuple[Block, int]]] = {}
         for block, start in zip(self.blocks, self.starts, strict=True):
             if not isinstance(block, Matched):
-                named.setdefault(block.name, []).append((block, start))
+                for name in {block.name, *(field.name for field in block.fields)}:
+                    named.setdefault(name, []).append((block, start))
         return named
 
     @lazy
@@ -53,27 +56,45 @@ class PagedText:
         self.pages = pages
         self.starts = list(accumulate([page.length for page in pages], initial=0))
 
+    @property
+    def length(self) -> int:
+        return self.starts[-1]
+
+    @lazy
+    def has_syntax_faults(self) -> bool:
+        return any(
+            block.syntax_faults
+            or any(graph.inner and graph.inner.has_syntax_faults for graph in block.graphs)
+            for page in self.pages
+            for block in page.blocks
+        )
+
     @classmethod
-    def parse(cls, text: str, root: Place) -> PagedText:
+    def parse(cls, text: str, root: Place, start: int = 0) -> PagedText:
+        scanned = _scan(text, root, start, lambda place, at: cls.parse(text, place, at))
         # Declared values are blocks too, and a graph may have several for each node.
-        blocks = list(islice(scan(text, root), 4 * MAX_NODES + 1))
+        blocks = list(islice(scanned, 4 * MAX_NODES + 1))
         if len(blocks) > 4 * MAX_NODES:
             raise too_many_nodes()
         return cls(root, list(_paginate(blocks)))
 
-    def edit(self, edited: Buffer, start: int, end: int, length: int) -> PagedText:
+    def edit(self, edited: Buffer | _Tail, start: int, end: int, length: int) -> PagedText:
         """`edited` is this text with `start`..`end` replaced by `length` characters."""
         if not self.pages:
-            return PagedText.parse(str(edited), self.root)
+            return PagedText.parse(edited.slice(0, len(edited)), self.root)
         page, index = self._first_affected(start)
         restart = self.starts[page] + self.pages[page].starts[index]
         before = self.pages[page if index else page - 1].blocks[index - 1]
         place = before.after if page or index else self.root
+        change = _Change(start, end, length)
+        # A block that holds a graph may be most of the text, and is wanted whole.
+        touched, at = next(self.blocks_between(end, end))
+        reach = max(end, at + len(touched.text)) + change.growth
         margin = 4 * LOOKAHEAD_CHARACTERS
         while True:
-            stop = min(start + length + margin, len(edited))
-            window = _RescanWindow(edited.slice(restart, stop), stop == len(edited), restart, place)
-            if found := window.rescan(self._blocks_from(page, index), end, length - (end - start)):
+            stop = min(reach + margin, len(edited))
+            window = _RescanWindow(self, change, edited.slice(restart, stop), stop == len(edited), restart)
+            if found := window.rescan(place, self._blocks_from(page, index)):
                 break
             margin *= 8
         blocks, replaced = found
@@ -83,6 +104,8 @@ class PagedText:
             replaced -= len(self.pages[last].blocks)
             last += 1
         blocks = [*self.pages[page].blocks[:index], *blocks, *self.pages[last].blocks[replaced:]]
+        if blocks == [block for old in self.pages[page : last + 1] for block in old.blocks]:
+            return self
         # Rescanning begins well before the edit, often in a page that then turns out unchanged.
         while page < last and blocks[: len(self.pages[page].blocks)] == self.pages[page].blocks:
             del blocks[: len(self.pages[page].blocks)]
@@ -99,6 +122,16 @@ class PagedText:
                     return
                 yield block, position
                 position += len(block.text)
+
+    def all_between(self, start: int, end: int) -> Iterator[tuple[Block, int]]:
+        """Like `blocks_between`, with the blocks of the graphs within each block after it."""
+        for block, at in self.blocks_between(start, end):
+            yield block, at
+            for graph in block.graphs:
+                origin = at + graph.content.start
+                if graph.inner and origin <= end and start <= at + graph.content.end:
+                    for inner, within in graph.inner.all_between(start - origin, end - origin):
+                        yield inner, origin + within
 
     def _locate(self, offset: int) -> tuple[int, int]:
         page = min(bisect_right(self.starts, offset), len(self.pages)) - 1
@@ -118,23 +151,49 @@ class PagedText:
             yield from later.blocks
 
 
+class _Change(NamedTuple):
+    """`start`..`end` of the old text became `length` characters."""
+
+    start: int
+    end: int
+    length: int
+
+    @property
+    def growth(self) -> int:
+        return self.length - (self.end - self.start)
+
+
+class _Tail:
+    """A text from `start` on, without a copy of it."""
+
+    def __init__(self, text: str, start: int) -> None:
+        self._text = text
+        self._start = start
+
+    def __len__(self) -> int:
+        return len(self._text) - self._start
+
+    def slice(self, start: int, end: int) -> str:
+        return self._text[self._start + start : self._start + end]
+
+
 class _RescanWindow:
     """The edited text from a block's start on, for as far as the edit is guessed to matter."""
 
-    def __init__(self, text: str, reaches_end: bool, start: int, place: Place) -> None:
+    def __init__(self, old: PagedText, change: _Change, text: str, reaches_end: bool, start: int) -> None:
+        self._old = old
+        self._change = change
         self._text = text
         self._reaches_end = reaches_end
         self._start = start
-        self._place = place
 
-    def rescan(
-        self, old_blocks: Iterator[Block], edit_end: int, growth: int
-    ) -> tuple[list[Block], int] | None:
+    def rescan(self, place: Place, old_blocks: Iterator[Block]) -> tuple[list[Block], int] | None:
         """The new blocks, and how many old ones they replace; None if the window is too short to tell."""
         blocks: list[Block] = []
         passed: list[Block] = []
         new_end = old_end = self._start
-        fresh = scan(self._text, self._place)
+        edit_end, growth = self._change.end, self._change.growth
+        fresh = _scan(self._text, place, 0, self._nest)
         for block in fresh:
             blocks.append(block)
             new_end += len(block.text)
@@ -155,12 +214,40 @@ class _RescanWindow:
             far_enough = new_end + LOOKAHEAD_CHARACTERS < self._start + len(self._text)
             if not far_enough or len(list(islice(fresh, LOOKAHEAD_BLOCKS))) < LOOKAHEAD_BLOCKS:
                 return None
-        unchanged = {old.text: old for old in passed}
+        unchanged = {_likeness(old): old for old in passed}
         for index, block in enumerate(blocks):
             # An old block is used once: members are told apart by identity, even if their texts are equal.
-            if (old := unchanged.pop(block.text, None)) and same(old, block):
+            if (old := unchanged.pop(_likeness(block), None)) and same(old, block):
                 blocks[index] = old
         return blocks, len(passed)
+
+    def _nest(self, place: Place, position: int) -> PagedText:
+        """A graph that started here before the edit keeps all the pages that the edit left alone."""
+        start, end, length = self._change
+        offset = self._start + position
+        is_after = offset > start
+        old = self._graph_at(offset - self._change.growth * is_after, place)
+        if old is None or (is_after and offset < start + length):
+            return PagedText.parse(self._text, place, position)
+        if is_after:
+            return old
+        return old.edit(_Tail(self._text, position), start - offset, end - offset, length)
+
+    def _graph_at(self, offset: int, place: Place) -> PagedText | None:
+        for block, at in self._old.blocks_between(offset - 1, offset):
+            for graph in block.graphs:
+                if at + graph.content.start == offset and graph.inner and graph.inner.root is place:
+                    return graph.inner
+        return None
+
+
+def _scan(text: str, place: Place, start: int, nest: Nest) -> Iterator[Block]:
+    return (place.layout.scan or scan)(text, place, start, nest)
+
+
+def _likeness(block: Block) -> str | PagedText | None:
+    """Equal for blocks that may be the same. A graph's text is too long to hash."""
+    return block.graphs[0].inner if block.graphs else block.text
 
 
 def _paginate(blocks: Iterable[Block]) -> Iterator[Page]:

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 from graphdot.ir.faults import CLOSES_NOTHING, TYPOGRAPHIC_QUOTES, SyntaxFault, unclosed
 from graphdot.limits import MAX_NESTING, too_deep
@@ -25,6 +26,9 @@ from graphdot.protobuf.tree import Field, walk
 from graphdot.text.span import Span
 from graphdot.text.wording import quoted
 
+if TYPE_CHECKING:
+    from graphdot.protobuf.pages import PagedText
+
 # A tensor's payload that takes more characters than this is a weight: it is passed over, not parsed.
 MAX_PAYLOAD_CHARACTERS = 4096
 
@@ -36,6 +40,7 @@ LANDMARKS = frozenset(
 )
 
 OPENS_MESSAGE = re.compile(rf"{TRIVIA}:?{TRIVIA}{NO_CONFLICT}[{{<]")
+NEXT_ITEM = re.compile(rf"{TRIVIA},{TRIVIA}{NO_CONFLICT}[{{<]")
 _OPENS_VALUE = re.compile(rf"{TRIVIA}{NO_CONFLICT}[:{{<]")
 _EXTENSION = re.compile(r"[^\[\]{}\"'\n]*+\]")
 _NUMBER_LIST = re.compile(r"\s*+:\s*+\[[\w\s.,+-]*+\]")
@@ -101,6 +106,14 @@ class Parser:
         self._field(fields)
         return fields
 
+    def parse_items(self, name: str) -> list[Field]:
+        """The rest of a list, from the comma after one of its items."""
+        fields: list[Field] = []
+        self._advance()
+        self._items(name, self._span(self._start, self._start), None, fields)
+        self._end_field()
+        return fields
+
     def _advance(self) -> None:
         self.end = self._stop
         match = TOKEN.match(self._text, self._stop)
@@ -131,6 +144,9 @@ class Parser:
         if not (owner and name in owner.payload and self._skip_payload(name, name_span, fields)):
             self._advance()
             self._values(name, name_span, fields)
+        self._end_field()
+
+    def _end_field(self) -> None:
         if self._at(",;"):
             self._advance()
 
@@ -157,10 +173,17 @@ class Parser:
 
     def _list(self, name: str, name_span: Span, fields: list[Field]) -> None:
         bracket = self._span(self._start, self._stop)
-        first = len(fields)
         self._advance()
+        self._items(name, name_span, bracket, fields)
+
+    def _items(self, name: str, name_span: Span, bracket: Span | None, fields: list[Field]) -> None:
+        """`bracket` is the list's own, if that is in sight."""
+        first = len(fields)
         while value := self._value(name, name_span):
+            value.listed = True
             fields.append(value)
+            if self._stops_after_item(name):
+                return
             if self._at(","):
                 self._advance()
                 if self._at("]"):
@@ -169,14 +192,24 @@ class Parser:
                     )
             elif not self._at("]}>") and self._kind not in (WORD, END):
                 self._fault("expected ',' between the items of a list")
+        bracket = bracket or self._span(self.end - 1, self.end)
         if self._at("]"):
             self._advance()
         else:
             self._faults.append(SyntaxFault(bracket, f"the '[' of {quoted(name)} is never closed"))
         if len(fields) == first:
             fields.append(Field(name, name_span, "missing", Span(bracket.start, self.end - self._origin)))
-        for field in fields[first:]:
-            field.listed = True
+            fields[-1].listed = True
+
+    def _stops_after_item(self, name: str) -> bool:
+        return False
+
+    def _inner(self, name: str) -> "PagedText | None":
+        """Takes the content of the message that has just opened, if that is kept in pages of its own."""
+        return None
+
+    def _has_faults_since(self, count: int) -> bool:
+        return len(self._faults) > count
 
     def _value(self, name: str, name_span: Span) -> Field | None:
         if self._at("{<"):
@@ -222,9 +255,10 @@ class Parser:
         owner = self._types[-1]
         self._types.append(owner.child(name) if owner else None)
         self._in_extension += name.startswith("[")
+        inner = self._inner(name)
         self._advance()
         children: list[Field] = []
-        while not (self._kind == END or self._at("}>") or self._at_outer_field()):
+        while not (inner or self._kind == END or self._at("}>") or self._at_outer_field()):
             self._field(children)
         self._types.pop()
         self._in_extension -= name.startswith("[")
@@ -234,8 +268,8 @@ class Parser:
                 self._fault(f"expected '{closer}' to close {quoted(name)}", replacement=closer)
             self._advance()
         field = Field(name, name_span, "message", self._span(start, self.end))
-        field.children, field.closed = children, closed
-        if not closed and len(self._faults) == faults_before:
+        field.children, field.closed, field.inner = children, closed, inner
+        if not closed and not self._has_faults_since(faults_before):
             culprit = self._culprit(field)
             opening = Span(culprit.extent.start, culprit.span.start + 1)
             self._faults.append(unclosed(opening, culprit.name, culprit.span.end, closer))

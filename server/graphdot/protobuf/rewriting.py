@@ -164,10 +164,12 @@ class Rewriter:
         return " ".join(map(str.strip, lines)) if margin is None else (self.newline + margin).join(lines)
 
 
-def paged_fields(pages: PagedText) -> Sequence[Field]:
+def paged_fields(pages: PagedText, origin: int = 0) -> Sequence[Field]:
     """The syntax tree, with offsets from the start of the text. A node is parsed when asked for."""
     levels: list[list[Field]] = [[]]
-    for block, start in pages.blocks_between(0, pages.starts[-1]):
+    in_list = False
+    for block, within in pages.blocks_between(0, pages.length):
+        start = origin + within
         end = start + len(block.text)
         if block.kind == "open":
             name = start + re.match(TRIVIA, block.text).end()  # type: ignore[union-attr]
@@ -180,10 +182,13 @@ def paged_fields(pages: PagedText) -> Sequence[Field]:
             levels.pop()
             closed = levels[-1][-1]
             closed.span = Span(closed.span.start, start + len(block.text.rstrip(",; \t\r\n")))
-        elif isinstance(block, Matched):
-            levels[-1].append(_Record(block, start))
         else:
-            levels[-1] += _shifted(block.fields, start)
+            fields = [_Record(block, start)] if type(block) is Matched else _shifted(block.fields, start)
+            for field in fields:
+                if in_list:
+                    field.listed, field.name_span = True, levels[-1][-1].name_span
+                levels[-1].append(field)
+        in_list = bool(block.after.state and block.after.records)
     return levels[0]
 
 
@@ -208,7 +213,12 @@ class _Record(Field):
 def _shifted(fields: Sequence[Field], by: int) -> Iterator[Field]:
     for field in fields:
         moved = Field(field.name, field.name_span.shifted(by), field.kind, field.span.shifted(by), field.text)
-        moved.listed, moved.children = field.listed, list(_shifted(field.children, by))
+        moved.listed, moved.bare = field.listed, field.bare
+        moved.children = (
+            paged_fields(field.inner, by + field.content.start)
+            if field.inner
+            else list(_shifted(field.children, by))
+        )
         yield moved
 
 

@@ -1,9 +1,12 @@
 """The syntax tree of protobuf text."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from graphdot.text.span import Span
+
+if TYPE_CHECKING:
+    from graphdot.protobuf.pages import PagedText
 
 # `skipped` is a tensor's payload that was too long to parse, and `missing` a name with no value yet.
 FieldKind = Literal["message", "string", "word", "template", "skipped", "missing"]
@@ -12,7 +15,7 @@ FieldKind = Literal["message", "string", "word", "template", "skipped", "missing
 class Field:
     """One value of a field. `f: [1, 2]` gives two, with the same `name_span`, and `f: []` a `missing` one."""
 
-    __slots__ = ("bare", "children", "closed", "kind", "listed", "name", "name_span", "span", "text")
+    __slots__ = ("bare", "children", "closed", "inner", "kind", "listed", "name", "name_span", "span", "text")
 
     def __init__(self, name: str, name_span: Span, kind: FieldKind, span: Span, text: str = "") -> None:
         self.name = name
@@ -23,6 +26,8 @@ class Field:
         # A word, or the still escaped content of a string.
         self.text = text
         self.children: Sequence[Field] = ()
+        # In place of `children`, for a graph within a block: its `content`, in pages of its own.
+        self.inner: PagedText | None = None
         # Whether the closing quote or brace is there.
         self.closed = True
         self.listed = False

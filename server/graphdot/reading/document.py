@@ -88,11 +88,12 @@ class TextDocument:
         return self.detection.form
 
     def fields_between(self, start: int, end: int) -> Iterator[tuple[Field, int]]:
-        """The outermost fields, short of containers, that touch `start`..`end`; each with its origin."""
+        """The outermost fields, short of containers, that touch `start`..`end`; each with its origin.
+
+        Those of a graph that has pages of its own follow the field that holds it.
+        """
         if self.pages:
-            placed = (
-                (f, at) for block, at in self.pages.blocks_between(start - 1, end) for f in block.fields
-            )
+            placed = ((f, at) for block, at in self.pages.all_between(start - 1, end) for f in block.fields)
         else:
             placed = ((field, 0) for field in self._syntax.fields)
         return ((f, at) for f, at in placed if f.extent.start + at <= end and start <= f.extent.end + at)

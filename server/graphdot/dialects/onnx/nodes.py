@@ -26,7 +26,8 @@ from graphdot.ir.types import ValueType
 from graphdot.protobuf.blocks import Matched
 from graphdot.protobuf.containers import Located, MessageSource
 from graphdot.protobuf.members import FromSource, mark
-from graphdot.protobuf.schema import as_text
+from graphdot.protobuf.paged import with_graphs
+from graphdot.protobuf.schema import Proto, as_text
 
 # ONNX Runtime supplies its own domains to a model that does not import them.
 ALWAYS_IMPORTED = "com.microsoft"
@@ -79,6 +80,12 @@ class OnnxNode(FromSource, Node):
     @property
     def bodies(self) -> Sequence[tuple[str, GraphBody]]:
         return self._bodies
+
+    @lazy
+    def _proto(self) -> Proto:
+        record = self.record
+        has_paged_graphs = self._bodies and isinstance(record, Located) and record.field
+        return with_graphs(record.message, record.fields) if has_paged_graphs else record.message
 
     @property
     def uses(self) -> Sequence[str]:
@@ -170,7 +177,7 @@ class OnnxNode(FromSource, Node):
         marks = self.string_marks("name", "name") + self.string_marks("op", "op_type")
         marks += self.string_marks("input", "input") + self.string_marks("output", "output")
         for attribute in (
-            Located(self.proto, self.record.field).each("attribute") if self.record.field else ()
+            Located(self.record.message, self.record.field).each("attribute") if self.record.field else ()
         ):
             name = as_text(attribute.message.name)
             marks += filter(None, [mark("attribute", attribute.syntax("name"), name)])

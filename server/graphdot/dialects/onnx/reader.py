@@ -18,6 +18,7 @@ from graphdot.protobuf.blocks import Matched
 from graphdot.protobuf.containers import Container, Decoded, Located, MemberReader
 from graphdot.protobuf.layout import Layout
 from graphdot.protobuf.members import extent_of, mark
+from graphdot.protobuf.paged import container_of
 from graphdot.protobuf.schema import Proto, as_text, as_texts
 
 LAYOUT = Layout(
@@ -29,6 +30,7 @@ LAYOUT = Layout(
         },
         **{f"onnx.{owner}.value_info": ("name",) for owner in ("GraphProto", "FunctionProto")},
     },
+    nested=frozenset({"onnx.AttributeProto.g", "onnx.AttributeProto.graphs"}),
 )
 
 # Before this version of the format, every initializer had to be listed as an input.
@@ -82,13 +84,6 @@ def read_bare_graph(root: Container) -> Model:
     return Model("onnx", "onnx", [_graph(root, "main")])
 
 
-def read_onnx_syntax(model: Located) -> Model:
-    """In ONNX's textual syntax, a graph with no header before it is a bare graph."""
-    if len(model.fields) == 1:
-        return read_bare_graph(Decoded(next(model.each("graph"))))
-    return read_model(Decoded(model))
-
-
 def _graph(container: Container, kind: GraphKind) -> GraphBody:
     extent = container.extent if kind == "subgraph" else None
     return GraphBody(_name(container), kind, container.segments(_GRAPH), container.whole, extent=extent)
@@ -105,7 +100,11 @@ def _subgraphs(node: Located) -> Sequence[tuple[str, GraphBody]]:
             name = as_text(attribute.message.name)
             named = [(name, graph) for graph in attribute.each("g")]
             named += [(f"{name}[{index}]", graph) for index, graph in enumerate(attribute.each("graphs"))]
-            bodies += [(label, _graph(Decoded(graph), "subgraph")) for label, graph in named]
+            for label, graph in named:
+                bodies.append((label, body := _graph(container_of(graph), "subgraph")))
+                # The attribute's value is this name, which a graph in pages of its own has not left here.
+                if body.name and graph.field and graph.field.inner:
+                    graph.message.name = body.name
     return bodies
 
 

@@ -3,21 +3,22 @@
 import re
 from collections.abc import Callable, Sequence
 
-from graphdot.dialects.onnx.reader import read_onnx_syntax
+from graphdot.dialects.onnx.reader import read_bare_graph, read_model
 from graphdot.dialects.onnx.schema import message_type
 from graphdot.dialects.onnx.syntax.formatter import format_onnx
 from graphdot.dialects.onnx.syntax.head_completion import TYPES, head_words
 from graphdot.dialects.onnx.syntax.node_count import count_nodes
-from graphdot.dialects.onnx.syntax.parser import parse_onnx_text
+from graphdot.dialects.onnx.syntax.parser import START
+from graphdot.dialects.onnx.syntax.scanner import scan
 from graphdot.dialects.onnx.text_forms import required_outputs
 from graphdot.dialects.text_form import Editable, Syntax, TextForm, required_inputs, with_text
 from graphdot.ir.attributes import item_kind
 from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Node
 from graphdot.ir.signature import AttributeSpec, OpSignature
-from graphdot.protobuf.build import build_with_faults
 from graphdot.protobuf.completion import CompletionContext, Wanted
-from graphdot.protobuf.containers import Located
+from graphdot.protobuf.layout import Layout, Place
+from graphdot.protobuf.paged import Paged
 from graphdot.protobuf.pages import PagedText
 from graphdot.protobuf.scanner import LOOKAHEAD_CHARACTERS
 from graphdot.protobuf.schema import Proto
@@ -42,15 +43,16 @@ _VALUES = {"int": "1", "float": "0.0", "string": '""', "tensor": "float {0}", "g
 
 
 class OnnxSyntax(TextForm):
-    def parse(self, text: str) -> Syntax:
-        return Syntax(*parse_onnx_text(text))
+    root = Place(Layout(frozenset(), {}, scan=scan), message_type("onnx.ModelProto")).within(START)
 
     def read(self, text: Buffer, pages: PagedText | None, syntax: Callable[[], Syntax]) -> Model:
-        fields, faults = syntax()
-        message, faults = build_with_faults(str(text), fields, message_type("onnx.ModelProto"), faults)
-        return with_text(
-            read_onnx_syntax(Located(message, fields=fields)), text, lambda: [faults], lambda: message
-        )
+        assert pages
+        root = Paged.root(pages)
+        fields = (field for page in pages.pages for block in page.blocks for field in block.fields)
+        # A graph with no header before it is a bare graph.
+        is_bare = all(field.name == "graph" for field in fields)
+        model = read_bare_graph(root.children("graph")[0]) if is_bare else read_model(root)
+        return with_text(model, text, root.faults, root.whole)
 
     def count_nodes(self, text: str) -> int:
         return count_nodes(text)
@@ -65,8 +67,10 @@ class OnnxSyntax(TextForm):
 
     def rewritten(self, text: Buffer, pages: PagedText | None, old: Proto, new: Proto) -> list[Edit]:
         from graphdot.dialects.onnx.syntax.rewriting import SyntaxRewriter
+        from graphdot.protobuf.rewriting import paged_fields
 
-        return SyntaxRewriter(text).run(self.parse(str(text)).fields, old, new)
+        assert pages
+        return SyntaxRewriter(text).run(paged_fields(pages), old, new)
 
     def whole(self, model: Model, pages: PagedText | None) -> Proto:
         from graphdot.protobuf.payloads import with_text_payload
@@ -76,8 +80,10 @@ class OnnxSyntax(TextForm):
         message, main = copied(model.proto), model.main
         for tensor, *_ in tensors_in(message):
             if tensor.HasField("omitted"):
-                # The offsets of all members count from the start of the text.
-                tensor.CopyFrom(with_text_payload(main, (*main.declared, *main.nodes)[0], tensor))
+                # These offsets count from the start of the text, so the first member can pass for the owner.
+                first = min((*main.declared[:1], *main.nodes[:1]), key=main.origin)
+                tensor.omitted.offset -= main.origin(first)
+                tensor.CopyFrom(with_text_payload(main, first, tensor))
         return message
 
     def context_at(self, text: Buffer, pages: PagedText | None, offset: int) -> CompletionContext | None:

@@ -78,7 +78,7 @@ def parse_tensor(tokens: Tokens, field_name: str, of_type: Field, name: Field) -
             fields.append(leaf(data, "skipped", Span(*run.span()), ""))
             tokens.seek(run.end())
         fields += tokens.separated(
-            lambda: tokens.name(data) if data == "string_data" else tokens.number(data), "}"
+            lambda: tokens.prose(data) if data == "string_data" else tokens.number(data), "}"
         )
     return tokens.message(field_name, of_type.span.start, fields)
 
@@ -89,7 +89,7 @@ def parse_entry(tokens: Tokens, field_name: str) -> Field:
     key = tokens.name("domain" if opset else "key")
     tokens.expect(":")
     return tokens.message(
-        field_name, start, [key, tokens.number("version") if opset else tokens.name("value")]
+        field_name, start, [key, tokens.number("version") if opset else tokens.prose("value")]
     )
 
 

@@ -1,17 +1,19 @@
 """An error-tolerant parser of ONNX's textual syntax.
 
-It gives the tree that the same model's protobuf text would give, with the positions of this text, so
-that everything after it is shared.
+It gives the blocks and the tree that the same model's protobuf text would give, with the positions
+of this text, so that everything after it is shared.
 """
 
 import re
-from collections.abc import Callable
 
+from graphdot.dialects.onnx.schema import message_type
 from graphdot.dialects.onnx.syntax.literals import at_type, meant_type, parse_entry, parse_tensor, parse_type
 from graphdot.dialects.onnx.syntax.tokens import Tokens, Unexpected, leaf
 from graphdot.errors import UnreadableFile
 from graphdot.ir.faults import SyntaxFault, unclosed
 from graphdot.limits import MAX_NESTING
+from graphdot.protobuf.layout import Nest, Place
+from graphdot.protobuf.schema import MessageType
 from graphdot.protobuf.tree import Field
 from graphdot.text.span import Span
 from graphdot.text.wording import quoted
@@ -22,64 +24,97 @@ _OUTPUTS = rf"(?:\[[^\]\n]*+\][ \t]*+)?{_NAME}(?:[ \t]*+,[ \t]*+{_NAME}?)*+"
 _NEXT_NODE = re.compile(rf'^[ \t]*+(?=\}}|{_OUTPUTS}[ \t]*+=[ \t]*+[\w."]++[^(\n]*+\(|\Z)', re.M)
 _NEXT_BODY = re.compile(r"\{[ \t]*+(?=\r?$|#|//)|\{\Z", re.M)
 _NEXT_FUNCTION = re.compile(r"^<", re.M)
+_NODE_ENDS = re.compile(r"[^\r\n]*>[^\r\n]*\)[ \t]*+[\r\n]")
 _ATTRIBUTE_FIELDS = {"INT": "i", "FLOAT": "f", "STRING": "s", "TENSOR": "t", "GRAPH": "g", "TYPE_PROTO": "tp"}
 _TYPE_OF_FIELD = {field: name for name, field in _ATTRIBUTE_FIELDS.items()}
 # A subgraph lies three messages below its parent: node, attribute, graph.
 _MAX_SUBGRAPH_DEPTH = MAX_NESTING // 3
 
 
-def parse_onnx_text(text: str) -> tuple[list[Field], list[SyntaxFault]]:
-    """The fields of a ModelProto."""
-    parser = _Parser(text)
-    return parser.model(), parser.faults
+# The states of a scan: before the main graph, before a graph's signature, and among the values after that.
+START, _HEAD, VALUES = "start", "head", "values"
 
 
-class _Parser:
-    def __init__(self, text: str) -> None:
+class BlockParser:
+    """Reads one block."""
+
+    def __init__(self, tokens: Tokens, place: Place, nest: Nest) -> None:
+        self.fields: list[Field] = []
         self.faults: list[SyntaxFault] = []
-        self._tokens = Tokens(text)
-        self._depth = 0
+        self.nests = False
+        self._tokens = tokens
+        self._place = place
+        self._nest = nest
 
-    def model(self) -> list[Field]:
+    def block(self, state: str) -> Place:
+        """Gives the place after it."""
         tokens = self._tokens
-        fields: list[Field] = []
+        if state == START:
+            self._main_graph()
+        elif state:
+            return self._head(state)
+        elif self._place.is_nested:
+            self._node(self.fields)
+        elif tokens.text == "<" or tokens.following() in ("(", "<"):
+            self.fields.append(self._definition("functions", [message_type("onnx.FunctionProto")]))
+        elif tokens.kind != "end":
+            wanted = "a function, or the end of the file"
+            self._recover(tokens.unexpected(wanted), _NEXT_FUNCTION, tokens.span.end)
+        return self._place
 
-        def graph_head(own: list[Field]) -> None:
-            self._header(fields)
-            self._graph_head(own)
-
-        fields.append(self._definition("graph", graph_head))
-        while tokens.kind != "end":
-            if tokens.text == "<" or tokens.following() in ("(", "<"):
-                fields.append(self._definition("functions", self._function_head))
-            else:
-                self._recover(
-                    tokens.unexpected("a function, or the end of the file"), _NEXT_FUNCTION, tokens.span.end
-                )
-        return fields
-
-    def _definition(self, field_name: str, head: Callable[[list[Field]], None]) -> Field:
-        """A graph or a function: whatever `head` reads, and then nodes in braces."""
-        tokens, start = self._tokens, self._tokens.span.start
-        fields: list[Field] = []
+    def _main_graph(self) -> None:
+        tokens, state = self._tokens, _HEAD
         try:
-            head(fields)
-            brace = tokens.span
+            self._header(self.fields)
+            if tokens.kind == "end":
+                raise tokens.unexpected("a name")
+        except Unexpected as error:
+            self._recover(error, _NEXT_BODY, tokens.end)
+            state = ""
+        self.fields.append(self._definition("graph", [message_type("onnx.GraphProto")], state))
+
+    def _definition(self, field_name: str, types: list[MessageType], state: str = _HEAD) -> Field:
+        """A graph or a function, which is scanned into pages of its own."""
+        tokens, first = self._tokens, self._tokens.span
+        place = self._place.nested(*types)
+        pages = self._nest(place.within(state) if state else place, first.start)
+        self.nests = True
+        tokens.end = min(first.start + pages.length, len(tokens.source))
+        tokens.seek(tokens.end)
+        # An error may have taken the brace along.
+        if not tokens.take("}") and state and not pages.has_syntax_faults:
+            name = pages.pages[0].blocks[0].fields
+            span = next(field.span for field in name if field.name == "name").shifted(first.start)
+            self.faults.append(unclosed(span, tokens.source[span.start : span.end].strip('"'), tokens.end))
+        field = tokens.message(field_name, first.start, [])
+        field.inner = pages
+        return field
+
+    def _head(self, state: str) -> Place:
+        """All up to a body's brace. Each value in angle brackets after the first is a block."""
+        tokens = self._tokens
+        try:
+            if state == VALUES:
+                tokens.expect(",")
+            elif self._place.type.name == "FunctionProto":
+                self._function_head(self.fields)
+            else:
+                self._graph_head(self.fields)
+            if state == VALUES or (tokens.take("<") and not tokens.take(">")):
+                self._value("value_info", self.fields)
+                if tokens.text == ",":
+                    return self._place.within(VALUES)
+                if not tokens.take(">"):
+                    raise tokens.unexpected("',' or '>'")
             tokens.expect("{")
         except Unexpected as error:
-            brace = error.fault.span
             self._recover(error, _NEXT_BODY, tokens.end)
-        while not tokens.take("}"):
-            if tokens.kind == "end" or tokens.text == "<":
-                if not self.faults or self.faults[-1].span.start < brace.start:
-                    self.faults.append(unclosed(brace, "{", tokens.end))
-                break
-            self._node(fields)
-        return tokens.message(field_name, start, fields)
+        return self._place
 
     def _recover(self, error: Unexpected, landmark: re.Pattern[str], start: int) -> None:
         self.faults.append(error.fault)
-        found = landmark.search(self._tokens.source, start)
+        is_at_end = self._tokens.position == len(self._tokens.source)
+        found = None if is_at_end else landmark.search(self._tokens.source, start)
         self._tokens.seek(found.end() - (landmark is _NEXT_FUNCTION) if found else len(self._tokens.source))
 
     def _header(self, fields: list[Field]) -> None:
@@ -92,7 +127,7 @@ class _Parser:
                 values = tokens.separated(lambda: parse_entry(tokens, keyword.text), "]")
             else:
                 values = [
-                    tokens.number(keyword.text) if tokens.kind == "number" else tokens.name(keyword.text)
+                    tokens.number(keyword.text) if tokens.kind == "number" else tokens.prose(keyword.text)
                 ]
             for value in values:
                 value.name_span = keyword.span
@@ -109,8 +144,6 @@ class _Parser:
         tokens.expect("=>")
         tokens.expect("(")
         tokens.separated(lambda: self._value("output", fields), ")")
-        if tokens.take("<"):
-            tokens.separated(lambda: self._value("value_info", fields), ">")
 
     def _function_head(self, fields: list[Field]) -> None:
         tokens = self._tokens
@@ -139,8 +172,6 @@ class _Parser:
         tokens.expect("=>")
         tokens.expect("(")
         tokens.separated(lambda: formal("output"), ")")
-        if tokens.take("<"):
-            tokens.separated(lambda: self._value("value_info", fields), ">")
 
     def _value(self, field_name: str, fields: list[Field]) -> None:
         tokens, start = self._tokens, self._tokens.span.start
@@ -242,16 +273,18 @@ class _Parser:
             return parse_tensor(tokens, "t", of_type, name)
         if tokens.kind in ("name", "string") and tokens.following() in ("(", "=>"):
             return self._subgraph()
-        if tokens.kind == "string":
-            return tokens.name("s")
+        # A quote that is open where a node ends is likelier a slip than the start of several lines.
+        if tokens.kind == "string" or (
+            tokens.text == '"' and not _NODE_ENDS.match(tokens.source, tokens.span.end)
+        ):
+            return tokens.prose("s")
         raise tokens.unexpected("an attribute's value")
 
     def _subgraph(self) -> Field:
-        if self._depth >= _MAX_SUBGRAPH_DEPTH:
+        if len(self._place.types) // 3 >= _MAX_SUBGRAPH_DEPTH:
             raise UnreadableFile(
                 f"subgraphs are nested more than {_MAX_SUBGRAPH_DEPTH} deep, which is the limit"
             )
-        self._depth += 1
-        graph = self._definition("g", self._graph_head)
-        self._depth -= 1
-        return graph
+        return self._definition(
+            "g", [message_type(f"onnx.{name}Proto") for name in ("Node", "Attribute", "Graph")]
+        )

@@ -17,11 +17,12 @@ _TOKEN = re.compile(
     r"""(?:[\s\ufeff]++|(?:\#|//)[^\r\n]*+)*+
     (?: (?P<number>-?\d++(?:\.\d*+)?(?:[eE][-+]?\d++)?|-(?i:infinity|inf|nan)\b)
       | (?P<name>[^\W\d]\w*+)
-      | (?P<string>"(?:[^"\\]++|\\.)*+")
+      | (?P<string>"(?:[^"\\\n]++|\\[^\n])*+")
       | (?P<symbol>=>|.)
       | (?P<end>\Z))""",
     re.VERBOSE | re.DOTALL,
 )
+_LONG_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"', re.DOTALL)
 
 
 class Unexpected(Exception):
@@ -32,14 +33,17 @@ class Unexpected(Exception):
 class Tokens:
     """A cursor on one token. `end` is where the token before it ended."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, start: int = 0) -> None:
         self.source = text
-        self.end = 0
-        self.seek(0)
+        self.seek(start)
+        # An error at the first token is not blamed on what stands before.
+        self.end = self.span.start
 
     def seek(self, position: int) -> None:
         match = _TOKEN.match(self.source, position)
         assert match and match.lastgroup
+        # Where the white space before the token starts.
+        self.position = position
         self.kind = match.lastgroup
         self.text = match[match.lastgroup]
         self.span = Span(*match.span(match.lastgroup))
@@ -94,6 +98,18 @@ class Tokens:
         field = leaf(field_name, "string", self.advance(), escape(text))
         field.bare = bare
         return field
+
+    def prose(self, field_name: str) -> Field:
+        """Like `name`, for a value, which may span lines."""
+        if self.text == '"':
+            string = _LONG_STRING.match(self.source, self.span.start)
+            if string is None:
+                # All the rest is this string's, so that a quote typed anywhere in it is seen to end it.
+                fault = SyntaxFault(self.span, "this string has no closing quote")
+                self.seek(len(self.source))
+                raise Unexpected(fault)
+            self.kind, self.text, self.span = "string", string[0], Span(*string.span())
+        return self.name(field_name)
 
     def number(self, field_name: str) -> Field:
         if not self.at_number():
