@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from benchmarks.results import RUNS
+from benchmarks.stopwatch import Stopwatch
 
 _NETRON_PATIENCE_SECONDS = 240
 
@@ -62,7 +63,7 @@ def onnx_load_megabytes(path: Path) -> float:
 
 
 def netron_draw(path: Path, runs: int) -> Attempt:
-    """From loading the page to the first drawn node, or to the end of a run that draws none."""
+    """From loading the page to the first painted node, or to the end of a run that draws none."""
     import netron
     from playwright.sync_api import Error, TimeoutError, sync_playwright
 
@@ -79,19 +80,17 @@ def netron_draw(path: Path, runs: int) -> Attempt:
             context = browser.new_context()
             context.add_cookies([{"name": "consent", "value": "1", "url": f"http://{host}:{port}"}])
             page = context.new_page()
+            stopwatch = Stopwatch(page, "body.default #canvas .node")
             start = time.perf_counter()
             page.goto(f"http://{host}:{port}")
-            drawn = page.locator("body.default #canvas .node").first
-            failure = ""
             try:
-                drawn.wait_for(state="attached", timeout=_NETRON_PATIENCE_SECONDS * 1000)
+                attempts.append(Attempt(stopwatch.seconds(_NETRON_PATIENCE_SECONDS)))
             except TimeoutError:
-                failure = "has no picture after"
+                attempts.append(Attempt(time.perf_counter() - start, "has no picture after"))
             except Error as error:
                 if "crashed" not in error.message:
                     raise
-                failure = "crashes after"
-            attempts.append(Attempt(time.perf_counter() - start, failure))
+                attempts.append(Attempt(time.perf_counter() - start, "crashes after"))
             context.close()
     netron.stop()
     return sorted(attempts)[runs // 2]

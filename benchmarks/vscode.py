@@ -1,7 +1,7 @@
-"""The time to a painted picture in a real VS Code (code-server, in a headless Chromium)."""
+"""From a click to the painted picture in a real VS Code (code-server in Chromium), beside Netron."""
 
 import asyncio
-import shutil
+import os
 import statistics
 import sys
 import tempfile
@@ -10,48 +10,61 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
+from benchmarks import peers
 from benchmarks.results import RUNS, Row
-from benchmarks.workloads import workload
+from benchmarks.stopwatch import Stopwatch
+from benchmarks.workloads import ROOT, workload
 from tests.support.code_server import CodeServer
 from tests.support.editors import packaged_extension
 
-# The first finds no server running.
+# Each with the lead over Netron that is wanted while the server is running.
 _MODELS = {
-    "MiniLM, cold start of the server included": "minilm.onnx",
-    "frozen ResNet50": "resnet50.pb",
-    "ResNet50 as 290 MB of text": "resnet50_weights.pbtxt",
+    "MiniLM": ("minilm.onnx", 4),
+    "frozen ResNet50": ("resnet50.pb", 10),
+    "1.5 GB ONNX": ("weights_1500mb.onnx", 10),
 }
+_COLD_LEAD = 2
+# For the editor to finish what it was doing, as it has when a person gets to the next click.
+_SETTLING_SECONDS = 3
+_PATIENCE_SECONDS = 60
 
 
 async def painting() -> AsyncIterator[Row]:
-    # Playwright runs an event loop of its own.
-    runs = [await asyncio.to_thread(_paint_each) for _ in range(RUNS)]
-    for title, times in zip(_MODELS, zip(*runs, strict=True), strict=True):
-        yield Row(f"VS Code, open → painted: {title}", statistics.median(times))
+    for title, (name, lead) in _MODELS.items():
+        path = workload(name)
+        # In turns, since a shared machine's speed drifts. Playwright runs an event loop of its own.
+        turns = [
+            (*await asyncio.to_thread(_cold_and_warm, path), peers.apart(peers.netron_draw, path, 1).seconds)
+            for _ in range(RUNS)
+        ]
+        cold, warm, netron = map(statistics.median, zip(*turns, strict=True))
+        yield Row(f"Click → painted, no server yet: {title}", cold, "Netron", netron, _COLD_LEAD)
+        yield Row(f"Click → painted, server running: {title}", warm, "Netron", netron, lead)
 
 
-def _paint_each() -> list[float]:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+def _cold_and_warm(model: Path) -> tuple[float, float]:
+    with tempfile.TemporaryDirectory(dir=ROOT / ".cache", ignore_cleanup_errors=True) as scratch:
         home, folder = Path(scratch, "home"), Path(scratch, "models")
         home.mkdir()
         folder.mkdir()
-        paths = [Path(shutil.copy(workload(name), folder / name)) for name in _MODELS.values()]
+        path, other = folder / model.name, folder / "convnet.onnx"
+        os.link(model, path)
+        other.write_bytes((ROOT / "examples" / other.name).read_bytes())
         editor = CodeServer(home, python=sys.executable).install(packaged_extension())
         with editor, editor.window(folder) as window:
-            time.sleep(3)
+            stopwatch = Stopwatch(window.page, ".node.box")
             assert not editor.language_servers()
-            return [_paint(window, path) for path in paths]
+            cold = _paint(window, stopwatch, path)
+            # A new server has seen neither the model nor its layout.
+            window.command("GraphDot: Restart")
+            _paint(window, stopwatch, other)
+            return cold, _paint(window, stopwatch, path)
 
 
-def _paint(window: Any, path: Path) -> float:
-    start = time.perf_counter()
-    if path.suffix == ".pbtxt":
-        window.choose_from_explorer(path.name, "Preview")
-    else:
-        window.click_in_explorer(path.name)
-    preview = window.preview_of(path)
-    window.until(preview.boxes.count)
-    seconds = time.perf_counter() - start
-    preview.settled()
+def _paint(window: Any, stopwatch: Stopwatch, path: Path) -> float:
+    time.sleep(_SETTLING_SECONDS)
+    window.click_in_explorer(path.name)
+    seconds = stopwatch.seconds(_PATIENCE_SECONDS)
+    window.preview_of(path).settled()
     window.close_editors()
     return seconds

@@ -106,12 +106,14 @@ async def test_each_spelling_of_a_local_file_is_understood(client, start):
     assert "MaxPool" in (await client.render(uri, shapes="off"))["content"]
 
 
-async def test_numpy_is_imported_before_standard_input_is_read(tmp_path, monkeypatch):
+async def test_on_windows_numpy_is_imported_before_standard_input_is_read(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(
-        "import sys, threading\n"
+        "import platform, sys\n"
+        "platform.system = lambda: 'Windows'\n"
         "def note(event, details):\n"
         "    if event == 'import' and details[0] == 'numpy._core' and 'serve' in sys.orig_argv:\n"
-        f"        open({str(tmp_path / 'threads')!r}, 'w').write(str(threading.active_count()))\n"
+        "        callers = [frame.name for frame in __import__('traceback').extract_stack()]\n"
+        f"        open({str(tmp_path / 'callers')!r}, 'w').write(' '.join(callers))\n"
         "sys.addaudithook(note)\n"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
@@ -119,7 +121,8 @@ async def test_numpy_is_imported_before_standard_input_is_read(tmp_path, monkeyp
         text = '<ir_version: 9, opset_import: ["" : 18]> g (x) => (y) {\ny = Relu (x) }'
         uri = client.open("untitled:a", text)
         assert "rectified" in await client.hover(uri, 1, 5)
-    assert (tmp_path / "threads").read_text() == "1"
+    callers = (tmp_path / "callers").read_text().split()
+    assert "serve" in callers and "start_io" not in callers
 
 
 @pytest.mark.parametrize("name", ["a_b*c", "**x**", "`q`", "a\\`b", "[l](http://h)", "``", "end.*"])

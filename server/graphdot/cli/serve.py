@@ -1,10 +1,12 @@
 """`graphdot serve`."""
 
 import argparse
+import gc
 import os
 import sys
 
-from graphdot.lsp.start import serve
+from graphdot.drawing import layout
+from graphdot.lsp.deferred_types import import_protocol_types
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +18,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    # Nothing that a start makes is garbage.
+    gc.disable()
+    # Graphviz starts on another core while this one imports.
+    layout.warm_up()
+    import_protocol_types()
+    from graphdot.lsp.start import serve
+
     status = serve()
     sys.stderr.flush()
     # Threads may still be reading a large file, and there is nothing left to wait for.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import struct
 from array import array
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -18,10 +19,22 @@ if TYPE_CHECKING:
 
 # A tensor that repeats one value may declare any size, so only this many elements are ever made.
 MAX_ELEMENTS = MAX_LOADED_TENSOR_BYTES
+# What a picture's constants are made of. Importing NumPy for them would be a tenth of a cold start.
+_STRUCT_CODES = {
+    "float16": "e",
+    "float32": "f",
+    "float64": "d",
+    "int8": "b",
+    "uint8": "B",
+    "int32": "i",
+    "int64": "q",
+}
 
 
 def from_bytes(data: bytes, dtype: str | None) -> tuple[Scalar, ...] | None:
     """Little-endian elements; None for a dtype that is no number."""
+    if code := _STRUCT_CODES.get(dtype or ""):
+        return struct.unpack_from(f"<{len(data) // struct.calcsize(code)}{code}", data)
     return tuple(as_array(data, dtype).tolist()) if is_number(dtype) else None
 
 

@@ -30,6 +30,7 @@ class Collector:
         gc.freeze()
         gc.set_threshold(*_THRESHOLDS)
         gc.callbacks.append(self._observe)
+        gc.enable()
 
     @contextmanager
     def paused(self) -> Iterator[None]:

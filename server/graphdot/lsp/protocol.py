@@ -7,6 +7,8 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcInvalidRequest
 from pygls.protocol import LanguageServerProtocol, default_converter
 
+from graphdot.drawing.options import camel_case
+
 
 class Protocol(LanguageServerProtocol):
     def structure_message(self, data: dict[str, Any]) -> Any:
@@ -45,7 +47,19 @@ def tolerant_converter() -> Any:
     for declared in vars(types).values():
         if isinstance(declared, type) and issubclass(declared, Enum):
             converter.register_structure_hook(declared, _member_or_value)
+    converter.register_structure_hook(types.ClientCapabilities, lambda data, _: _Declared(dict(data)))
     return converter
+
+
+class _Declared:
+    """Passes for `ClientCapabilities`, whose hundred classes would be a fifth of the server's start."""
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        self._data = data
+
+    def __getattr__(self, name: str) -> Any:
+        value = self._data.get(camel_case(name))
+        return _Declared(value) if isinstance(value, dict) else value
 
 
 def _member_or_value(value: object, enum: type[Enum]) -> object:

@@ -4,6 +4,7 @@ import functools
 import importlib
 import logging
 import os
+import platform
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -47,7 +48,8 @@ def serve() -> int:
     stdout = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     # On Windows, importing NumPy hangs while another thread waits on standard input (NumPy's issue 24290).
-    importlib.import_module("numpy")
+    if platform.system() == "Windows":
+        importlib.import_module("numpy")
     server = _build()
     server.collector.install()
     with discarding_on_signals():

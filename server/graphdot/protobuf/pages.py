@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, islice
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from graphdot.caching import lazy
@@ -17,6 +18,7 @@ from graphdot.text.buffer import Buffer
 
 # An edit rebuilds a page or two and a look-up visits every page, so this balances the two.
 PAGE_SIZE = 256
+_TEXT = attrgetter("text")
 
 
 class Page:
@@ -29,13 +31,15 @@ class Page:
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         self.blocks = blocks
-        self.starts = list(accumulate([len(block.text) for block in blocks], initial=0))
+        self.starts = list(accumulate(map(len, map(_TEXT, blocks)), initial=0))
         self.length = self.starts.pop()
 
     @lazy
     def parsed(self) -> dict[str, list[tuple[Block, int]]]:
         """The blocks that are not matched records, each with its start, by the names of their fields."""
         named: dict[str, list[tuple[Block, int]]] = {}
+        if set(map(type, self.blocks)) == {Matched}:
+            return named
         for block, start in zip(self.blocks, self.starts, strict=True):
             if not isinstance(block, Matched):
                 for name in {block.name, *(field.name for field in block.fields)}:
@@ -251,8 +255,8 @@ def _likeness(block: Block) -> str | PagedText | None:
 
 
 def _paginate(blocks: Iterable[Block]) -> Iterator[Page]:
-    for _, group in groupby(blocks, lambda block: block.place if block.kind == "field" else block):
+    for (_, kind), group in groupby(blocks, attrgetter("place", "kind")):
         run = list(group)
-        count = max(round(len(run) / PAGE_SIZE), 1)
+        count = max(round(len(run) / PAGE_SIZE), 1) if kind == "field" else len(run)
         for index in range(count):
             yield Page(run[len(run) * index // count : len(run) * (index + 1) // count])

@@ -14,7 +14,16 @@ _FIELDS_PROBED = 64
 
 def has_op_at(*ways: tuple[int, ...]) -> Callable[[BinaryIO, int], bool]:
     """A test of a file and its size: whether one of these paths of field numbers ends in an op type."""
-    return lambda file, size: any(_leads_to_op(file, 0, size, way) for way in ways)
+    is_graph = any(way[0] == 1 for way in ways)
+
+    def fits(file: BinaryIO, size: int) -> bool:
+        # Only a bare graph repeats its field 1, which spares a walk over all its nodes in search of another.
+        firsts = [(entry.number, entry.wire_type) for entry in first_fields(file, size)[:3]]
+        if not is_graph and firsts == [(1, wire.DELIMITED)] * 3:
+            return False
+        return any(_leads_to_op(file, 0, size, way) for way in ways)
+
+    return fits
 
 
 def first_fields(file: BinaryIO, size: int) -> list[wire.Entry]:

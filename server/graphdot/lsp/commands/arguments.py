@@ -45,6 +45,7 @@ class ViewArgument(FileArgument):
 class RenderArgument(ViewArgument):
     format: str = "dot"
     preview: str = ""
+    ahead: bool = False
     target: Path | None = None
     force: bool = False
 

@@ -33,7 +33,7 @@ async def render_graph(server: Server, argument: RenderArgument) -> RenderResult
             result = await server.background.run(lambda cancel: _render(analysis, argument, cancel))
         finally:
             # Only now, so that starting a worker does not slow the first picture down.
-            if options.shapes != "off":
+            if options.shapes != "off" and not argument.ahead:
                 file.follow()
     result["version"] = revision.version
     return result
