@@ -108,7 +108,7 @@ async def test_each_spelling_of_a_local_file_is_understood(client, start):
 
 async def test_on_windows_numpy_is_imported_before_standard_input_is_read(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(
-        "import platform, sys\n"
+        "import graphviz, platform, sys\n"
         "platform.system = lambda: 'Windows'\n"
         "def note(event, details):\n"
         "    if event == 'import' and details[0] == 'numpy._core' and 'serve' in sys.orig_argv:\n"

@@ -63,7 +63,7 @@ def test_a_missing_brace_stops_formatting_with_a_message_and_has_a_quick_fix(win
     window.clear_notifications()
     window.go_to(2, 2)
     window.command("Quick Fix...")
-    actions = window.page.locator(".action-widget")
+    actions = window.page.locator(".action-widget", has=window.page.locator(".monaco-list-row"))
     expect(actions.locator(".monaco-list-row.focused")).to_contain_text("Add the missing '}'")
     expect(actions).not_to_contain_text("Remove")
     window.page.keyboard.press("Enter")
@@ -76,15 +76,17 @@ def test_an_onnxtxt_is_written_from_nothing_with_snippets(window):
     path = opened(window, "new.onnxtxt", "")
     keyboard, offered = window.page.keyboard, window.page.locator(".suggest-widget .monaco-list-row.focused")
     keyboard.type("mo")
+    keyboard.press("Control+Space")
     expect(offered).to_contain_text("a header and a graph")
     for _ in range(4):
         keyboard.press("Tab")
     keyboard.type("Relu")
+    keyboard.press("Control+Space")
     expect(offered).to_contain_text("a whole node")
     keyboard.press("Tab")
     # The name of the output is also the start of several ops' names.
     keyboard.type("T")
-    window.command("Trigger Suggest")
+    keyboard.press("Control+Space")
     expect(window.page.locator(".suggest-widget")).to_contain_text("No suggestions")
     window.save()
     assert path.read_text().splitlines()[2].strip() == "T = Relu (X)"
