@@ -1,7 +1,8 @@
-"""Regenerates the data that GraphDot ships, from the installed TensorFlow, ONNX and ONNX Runtime.
+"""Regenerates GraphDot's data from the installed TensorFlow, ONNX, ONNX Runtime and coremltools.
 
 It lets the server read and check a model without importing any of them. Of their documentation only ONNX
 Runtime's is copied: that lies in its compiled library, and loading the library starts its telemetry.
+The tests do not need coremltools, so install it first.
 """
 
 import inspect
@@ -10,6 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import coremltools
 import onnx
 import onnxruntime
 import tensorflow as tf
@@ -143,11 +145,12 @@ if __name__ == "__main__":
     onnxruntime.set_default_logger_severity(4)
     (DIALECTS / "tensorflow" / "schema.binpb").write_bytes(descriptors(saved_model_pb2.DESCRIPTOR))
     (DIALECTS / "onnx" / "schema.binpb").write_bytes(descriptors(onnx.ModelProto.DESCRIPTOR.file))
+    (DIALECTS / "coreml" / "schema.binpb").write_bytes(descriptors(coremltools.proto.Model_pb2.DESCRIPTOR))
     (DIALECTS / "tensorflow" / "ops.binpb").write_bytes(tensorflow_ops())
     (DIALECTS / "onnx" / "ops.json").write_text(onnx_ops(), encoding="utf-8")
     (DIALECTS / "onnx" / "runtime_ops.json").write_text(runtime_ops(), encoding="utf-8")
     (DIALECTS / "onnx" / "runtime_help.json").write_text(runtime_help(), encoding="utf-8")
     print(
-        f"Wrote the data of TensorFlow {tf.__version__}, ONNX {onnx.__version__} and "
-        f"ONNX Runtime {onnxruntime.__version__}. Update NOTICE to match."
+        f"Wrote the data of TensorFlow {tf.__version__}, ONNX {onnx.__version__}, "
+        f"ONNX Runtime {onnxruntime.__version__} and coremltools {coremltools.__version__}. Update NOTICE to match."
     )

@@ -1,0 +1,1 @@
+"""Core ML: ML programs, neural networks, pipelines and the other kinds of model."""
