@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from graphdot.dialects.coreml import tensors
 from graphdot.dialects.coreml.members import Operation
 from graphdot.errors import UnreadableFile
-from graphdot.ir.attributes import Tensor
+from graphdot.ir.attributes import Compression, Tensor
 from graphdot.ir.graph import Model
 from graphdot.ir.members import Member
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 PREFIX = "constexpr_"
 # A sparse weight with a palette that is quantized takes three ops.
 _LONGEST_CHAIN = 8
+_MAIN_PARTS = ("quantized_data", "data", "nonzero_data", "source_val")
 
 
 def restore_weights(members: Sequence[Member]) -> None:
@@ -41,15 +42,29 @@ def restore_weights(members: Sequence[Member]) -> None:
         depth = 1 + max((found[1] for found in given.values() if found), default=0)
         if depth > _LONGEST_CHAIN or None in given.values():
             continue
-        size = sum(part.compressed_bytes or tensors.bytes_of(part.type) for part in parts.values())
+        size = sum(
+            part.compression.bytes if part.compression else tensors.bytes_of(part.type)
+            for part in parts.values()
+        )
         for port, (name, of_type) in enumerate(zip(step.defines, step.output_types, strict=True)):
             # Of a mask and its values, each has its share of the bytes.
             mask = sum(map(tensors.bytes_of, step.output_types[:-1]))
             share = max(size - mask, 0) if port == len(step.defines) - 1 else mask
+            compression = Compression(_way(step.op, parts), share)
             held = of_type._replace(dtype="int8") if 0 < tensors.bits_of(of_type.dtype) < 8 else of_type
-            known[name] = tensors.computed(held, partial(_output, step, parts, port), share), depth
+            known[name] = tensors.computed(held, partial(_output, step, parts, port), compression), depth
         if len(step.defines) == 1 and step.defines[0] not in chained:
             step.tensor = known[step.defines[0]][0]
+
+
+def _way(op: str, parts: Mapping[str, Tensor]) -> str:
+    if "lut" in parts:
+        shape = parts["lut"].type.shape or ()
+        entries = next((size for size in shape[-2:] if isinstance(size, int)), 1)
+        return f"{entries.bit_length() - 1}-bit palette"
+    main = next((parts[name] for name in _MAIN_PARTS if name in parts), None)
+    way = (main.compression.way if main.compression else main.type.dtype) if main else None
+    return "sparse " * op.endswith("sparse_to_dense") + (way or "unknown")
 
 
 def _output(step: Operation, parts: Mapping[str, Tensor], port: int, model: Model) -> Array:

@@ -1,4 +1,4 @@
-"""Shapes of a Core ML model. A program states them, so rules check these and follow pins. A network does not."""
+"""Shapes of a Core ML model. Rules find those of a network, and check and follow those of a program."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress

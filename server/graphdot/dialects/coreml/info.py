@@ -20,9 +20,7 @@ _TELLING: dict[str, tuple[object, ...]] = {
     "class_name": (),
 }
 _LAYER_TELLING: dict[str, tuple[object, ...]] = {
-    **dict.fromkeys(
-        ("axis", "axes", "type", "quantization", "className", "outputVectorSize", "blockSize"), ()
-    ),
+    **dict.fromkeys(("axis", "axes", "type", "className", "outputVectorSize", "blockSize"), ()),
     **dict.fromkeys(("stride", "dilationFactor", "nGroups"), (0, 1)),
     **dict.fromkeys(("paddingAmounts", "isDeconvolution", "globalPooling", "transposeA"), (0,)),
     "padding": ("valid",),

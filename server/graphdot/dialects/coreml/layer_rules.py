@@ -133,9 +133,12 @@ def _permute(call: Call) -> list[Sizes]:
     return [(steps, batch, *rest)]
 
 
+def one_slice(call: Call) -> slice:
+    return slice(call.option("startIndex"), call.option("endIndex"), call.option("stride") or 1)
+
+
 def _slice(call: Call) -> list[Sizes]:
-    axis = _AXES[call.option("axis")[0]]
-    part = slice(call.option("startIndex"), call.option("endIndex"), call.option("stride") or 1)
+    axis, part = _AXES[call.option("axis")[0]], one_slice(call)
     return [geometry.resized(call.shape(), axis, *geometry.sliced((call.shape()[axis],), [part]))]
 
 
@@ -159,7 +162,7 @@ def _constant_pad(call: Call) -> list[Sizes]:
     if not call.option("padToGivenOutputSizeMode"):
         return [geometry.padded(shape, amounts)]
     rows = zip(shape, amounts[::2], amounts[1::2], strict=True)
-    return [tuple(None if None in row else max(row) for row in rows)]
+    return [tuple(None if size is None or None in wanted else max([size, *wanted]) for size, *wanted in rows)]
 
 
 def _reorganize(call: Call) -> list[Sizes]:

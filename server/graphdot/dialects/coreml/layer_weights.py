@@ -8,7 +8,7 @@ from google.protobuf.message import DecodeError
 
 from graphdot.dialects.coreml import tensors
 from graphdot.dialects.coreml.schema import WEIGHT_PARAMS, message_type
-from graphdot.ir.attributes import Tensor
+from graphdot.ir.attributes import Compression, Tensor
 from graphdot.ir.graph import Model
 from graphdot.ir.types import ValueType
 from graphdot.protobuf import wire
@@ -49,13 +49,6 @@ def read_weight(op: str, params: Proto, name: str, weight: Proto) -> Tensor | No
     return _quantized(of_type, stored(ValueType(dtype, (length,))), weight.quantization, axis)
 
 
-def quantization_of(weight: Proto) -> str:
-    """In words; empty for floats."""
-    quantization = weight.quantization
-    way = "look-up table" if quantization.HasField("lookupTableQuantization") else "linear"
-    return f"{quantization.numberOfBits}-bit {way}" if quantization.numberOfBits else ""
-
-
 def _quantized(of_type: ValueType, codes: Tensor, quantization: Proto, axis: int) -> Tensor:
     bits, count, length = quantization.numberOfBits, of_type.size or 0, codes.type.size or 0
     table, linear = quantization.lookupTableQuantization.floatValue, quantization.linearQuantization
@@ -78,7 +71,10 @@ def _quantized(of_type: ValueType, codes: Tensor, quantization: Proto, axis: int
 
     real = of_type._replace(dtype="float32")
     size = length + 4 * (len(table) + len(linear.scale) + len(linear.bias))
-    return tensors.computed(real, restored, size, tensors.misfit(real, (count * bits + 7) // 8, length))
+    compression = Compression(f"{bits}-bit {'palette' if table else 'linear'}", size)
+    return tensors.computed(
+        real, restored, compression, tensors.misfit(real, (count * bits + 7) // 8, length)
+    )
 
 
 def _listed_one_by_one(of_type: ValueType, offset: int, length: int) -> Tensor:

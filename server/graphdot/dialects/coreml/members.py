@@ -16,7 +16,9 @@ from graphdot.ir.types import Shape, ValueType
 from graphdot.text.span import Span
 
 # What converters call an op that its author gave no name: `op_12`, `input_3_cast_fp16`, `input.5` or `47`.
-_MADE_UP = re.compile(r"(op|var|x|input|hidden_states)?[\d_.]*(_(to|cast)_\w+)?|\w+_cast_fp16(_\d+)?")
+_MADE_UP = re.compile(r"(op|var|x|input|hidden_states)?[\d_.]*(_(to|cast)_\w+)?|\w+_cast_fp16\w*")
+# From PyTorch, only a weight keeps the name of its module: `blocks_0_qkv_weight_to_fp16`.
+_WEIGHT = re.compile(r"(?:p_)?(\w+)_weight(_[a-z]\w*)?")
 
 
 @dataclass(eq=False, repr=False)
@@ -69,7 +71,10 @@ class Operation(Node):
     @property
     def given_name(self) -> str:
         name = super().given_name
-        return "" if _MADE_UP.fullmatch(name.removeprefix(self.op)) else name
+        if not _MADE_UP.fullmatch(name.removeprefix(self.op)):
+            return name
+        weights = (_WEIGHT.fullmatch(name) for name in self.inputs[1:2])
+        return next((found[1] for found in weights if found and self.family == "program"), "")
 
     @property
     def extent(self) -> Span | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from graphdot.dialects.coreml.features import allowed_shapes, feature_type, input_feature
 from graphdot.dialects.coreml.graphs import Names, graph_body
-from graphdot.dialects.coreml.layer_weights import quantization_of, read_weight
+from graphdot.dialects.coreml.layer_weights import read_weight
 from graphdot.dialects.coreml.members import Feature, Operation
 from graphdot.dialects.coreml.parameters import Parameters
 from graphdot.ir.attributes import Attribute
@@ -71,12 +71,10 @@ class _Layers:
         bound = [("", names.read(name)) for name in layer.input]
         for key, weight in found.weights.items():
             tensor = read_weight(op, params, key, weight)
-            if tensor and (quantization := quantization_of(weight)):
-                found.attributes.setdefault("quantization", Attribute("string", quantization))
             if tensor and op.startswith("loadConstant"):
                 found.attributes[key] = Attribute("tensor", tensor)
             elif tensor:
-                name = names.write(f"{layer.name or op}.{key}")
+                name = names.write(f"{layer.name or op}_{key}")
                 bound.append((key, name))
                 yield Feature("constant", name, tensor.type, constant=tensor)
         written: Sequence[str] = layer.output[:]

@@ -166,7 +166,7 @@ class _Block:
         if not binding.HasField("value"):
             self._is_operand[binding.name] = True
             return str(binding.name)
-        name = f"{next(iter(node.defines), node.name)}.{formal}{place or ''}"
+        name = f"{next(iter(node.defines), node.name)}_{formal}{place or ''}"
         self._members.append(_constant(name, binding.value))
         return name
 

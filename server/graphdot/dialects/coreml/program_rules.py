@@ -198,7 +198,9 @@ RULES: dict[str, Rule] = {
     "flatten2d": lambda call: [geometry.flattened(call.shape(), call.option("axis", 1))],
     "gather": _gather,
     "gather_along_axis": lambda call: [call.shape(1)],
-    "gather_nd": lambda call: [geometry.gathered_nd(*call.shapes()[:2], call.option("batch_dims", 0))],
+    "gather_nd": lambda call: [
+        geometry.gathered_nd(call.shape(), call.shape(1), call.option("batch_dims", 0))
+    ],
     "linear": _linear,
     "matmul": _matmul,
     "non_zero": lambda call: [(None, len(call.shape()))],

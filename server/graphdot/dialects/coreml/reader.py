@@ -82,7 +82,7 @@ def _stage(name: str, spec: Proto, names: Names) -> Operation:
     given = {each.name: features.feature_type(each.type) for each in description.output}
     if kind.startswith(("neuralNetwork", "pipeline", "mlProgram")):
         members = _members(spec, function)
-        node.inner = [("model", graph_body("model", "subgraph", members))]
+        node.inner = [(kind, graph_body(kind, "subgraph", members))]
         # A body's ends go by position, and a program may have another order than its description.
         ends = [member for member in members if isinstance(member, Feature)]
         taken = [end.name for end in ends if end.kind == "input"]

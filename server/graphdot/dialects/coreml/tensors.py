@@ -1,4 +1,4 @@
-"""A stored tensor, wherever its elements lie: in the model's message, in its file, or in a file of weights."""
+"""A stored tensor, wherever its elements lie: in memory, in the model's file, or in a file of weights."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from graphdot.errors import UnreadableFile
 from graphdot.ir import elements
-from graphdot.ir.attributes import Payload, Scalar, Tensor
+from graphdot.ir.attributes import Compression, Payload, Scalar, Tensor
 from graphdot.ir.graph import Model
 from graphdot.ir.tensor_data import RawData, TensorData
 from graphdot.ir.types import ValueType, dtype_bits
@@ -100,11 +100,11 @@ def own_bytes(model: Model, offset: int, length: int) -> Stream:
     return Stream(model.source, offset, length)
 
 
-def left_out(of_type: ValueType, compressed_bytes: int | None = None) -> Tensor:
+def left_out(of_type: ValueType, compression: Compression | None = None) -> Tensor:
     def refuse(model: Model) -> TensorData:
         raise UnreadableFile("the text leaves this tensor's values out")
 
-    return Tensor(of_type, stored=Contents(refuse), compressed_bytes=compressed_bytes)
+    return Tensor(of_type, stored=Contents(refuse), compression=compression)
 
 
 def in_blob(of_type: ValueType, file_name: str, offset: int) -> Tensor:
@@ -148,11 +148,11 @@ def blob(file: Stream, payload: Payload) -> Stream:
 def computed(
     of_type: ValueType,
     compute: Callable[[Model], Array],
-    compressed_bytes: int | None = None,
+    compression: Compression | None = None,
     fault: str = "",
 ) -> Tensor:
     contents = Contents(lambda model: _Computed(of_type, lambda: compute(model)), fault)
-    return Tensor(of_type, stored=contents, compressed_bytes=compressed_bytes)
+    return Tensor(of_type, stored=contents, compression=compression)
 
 
 @dataclass(frozen=True)

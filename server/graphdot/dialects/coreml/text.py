@@ -86,9 +86,11 @@ def _type(of_type: ValueType) -> Iterator[str]:
 
 def _tensor(tensor: Tensor) -> Iterator[str]:
     yield from _type(tensor.type)
-    if tensor.compressed_bytes is not None:
-        yield f"compressed_bytes: {tensor.compressed_bytes}"
+    size = tensors.bytes_of(tensor.type)
+    if tensor.compression:
+        way, size = tensor.compression
+        yield f"compression {{ way: {literal(way)} bytes: {size} }}"
     if tensor.values is not None:
         yield f"values: {listed(tensor.values)}"
     else:
-        yield f"# {tensor.compressed_bytes or tensors.bytes_of(tensor.type):,} bytes left out"
+        yield f"# {size:,} bytes left out"

@@ -7,9 +7,10 @@ from graphdot.dialects.coreml import tensors
 from graphdot.dialects.coreml.graphs import graph_body, model_of
 from graphdot.dialects.coreml.manifest import TEXT_HEADER
 from graphdot.dialects.coreml.members import Feature, Operation, ShapeRange
+from graphdot.dialects.coreml.signatures import Family
 from graphdot.dialects.coreml.text import OP_FIELDS
 from graphdot.dialects.text_form import SchemalessForm
-from graphdot.ir.attributes import Attribute, Tensor
+from graphdot.ir.attributes import Attribute, Compression, Tensor
 from graphdot.ir.graph import Model
 from graphdot.ir.members import GraphBody, GraphKind, Mark, Member
 from graphdot.ir.types import ValueType
@@ -32,8 +33,9 @@ FIELDS = FieldList(
         "input": f"name {_TYPE} allowed{{",
         "allowed": "least most",
         "output": f"name value converts {_TYPE}",
-        "constant": f"name {_TYPE} compressed_bytes values",
-        "tensor": f"{_TYPE} compressed_bytes values",
+        "constant": f"name {_TYPE} compression{{ values",
+        "tensor": f"{_TYPE} compression{{ values",
+        "compression": "way bytes",
         "element": _TYPE,
         "operation": "name op layer model argument{ result{ attribute{ block{",
         "argument": "parameter value",
@@ -93,7 +95,9 @@ def _feature(field: Field) -> Feature:
 
 
 def _operation(field: Field, is_rank5: bool) -> Operation:
-    family = next((family for family, name in OP_FIELDS.items() if field.last(name, "string")), "program")
+    family: Family = next(
+        (family for family, name in OP_FIELDS.items() if field.last(name, "string")), "program"
+    )
     arguments, results, attributes = map(field.all, ("argument", "result", "attribute"))
     marks = [Mark("op", string.content) for string in field.all(OP_FIELDS[family], "string")]
     marks += [Mark("name", string.content) for string in field.all("name", "string")]
@@ -145,7 +149,11 @@ def _tensor(field: Field) -> Tensor:
     of_type = _type(field)
     given = [child for child in field.children if child.name == "values"]
     if not given:
-        return tensors.left_out(of_type, next(iter(integers(field, "compressed_bytes")), None))
+        ways = [
+            Compression(scalar_text(each.children, "way"), sum(integers(each, "bytes")))
+            for each in field.all("compression")
+        ]
+        return tensors.left_out(of_type, *ways[-1:])
     dtype = of_type.dtype or ""
     read = _READERS["float" if "float" in dtype else dtype if dtype in _READERS else "int"]
     values = tuple(read(child) for child in given if child.kind != "missing")

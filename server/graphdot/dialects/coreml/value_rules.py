@@ -68,6 +68,8 @@ def values_of(op: str, call: Call, count: int) -> Sequence[Any]:
             )
             if part is not None:
                 return operands[0][part] if isinstance(part, slice) else [operands[0][part]]
+        case "slice":
+            return operands[0][layer_rules.one_slice(call)]
         case "slice_by_size":
             return operands[0][call.option("begin") :][:count]
         case "reduce_prod" | "reduceProd":
