@@ -33,7 +33,12 @@ def resnet50_package() -> dict[str, bytes]:
         program.add(layer)
     program.block.outputs.append("fc")
     items = {
-        name: {"author": "com.apple.CoreML", "name": name, "path": f"com.apple.CoreML/{name}"}
+        name: {
+            "author": "com.apple.CoreML",
+            "description": name,
+            "name": name,
+            "path": f"com.apple.CoreML/{name}",
+        }
         for name in ("model.mlmodel", "weights")
     }
     listing = {"fileFormatVersion": "1.0.0", "itemInfoEntries": items, "rootModelIdentifier": "model.mlmodel"}

@@ -30,7 +30,7 @@ def load(name):
 
 
 def messages(model, **pins):
-    return [(problem.code, problem.message) for problem in graphdot.check(model, **pins)]
+    return [(problem.code, problem.message) for problem in graphdot.check(model, shapes=True, **pins)]
 
 
 def layer_flops(model):
@@ -79,7 +79,7 @@ def test_a_classifier_of_rank_5_with_two_image_sizes():
     shapes = graphdot.shapes(model, input_shapes={"image": "3,8,12"})
     found = [shapes.tensor(name).describe() for name in ("a", "b", "c", "d", "e")]
     assert found == [f"float32 {shape}" for shape in ("12×3×5", "5×6×10", "5×1×1", "7×1×1", "3×1×1")]
-    assert [shapes.outputs(end)[0].dtype for end in model.main.outputs] == ["map(string)", "string"]
+    assert shapes.tensor("label").describe() == "string scalar"
     assert model.metadata["Classes"] == "3: cat, dog, owl"
     (refusal,) = messages(model, input_shapes={"image": "3,8,10"})
     assert refusal[1].endswith("it takes 3×8×8, 3×8×12")
@@ -89,7 +89,7 @@ def test_a_classifier_of_rank_5_with_two_image_sizes():
 def test_compressed_weights_are_restored(name):
     model = load(name)
     for weight, values in ANSWERS[name].items():
-        found = graphdot.tensor(model, weight)
+        found = graphdot.read_weight(model, weight)
         np.testing.assert_allclose(found.ravel(), np.ravel(values), rtol=1e-5, atol=1e-6, err_msg=weight)
 
 
@@ -98,7 +98,7 @@ def test_a_compressed_weight_counts_its_values_and_its_stored_bytes():
     first = next(node for node in model.main.nodes if node.op == "linear")
     cost = graphdot.costs(model).node(first)
     # 48 values and 12 offsets of four bits, 12 scales, and a bias of 6.
-    assert (cost.parameters, cost.parameter_bytes) == (48 + 6, 24 + 6 + 12 * 4 + 6 * 4)
+    assert (cost.parameters, cost.weight_bytes) == (48 + 6, 24 + 6 + 12 * 4 + 6 * 4)
     ways = [node.constant.compression.way for node in model.main.nodes if node.constant]
     assert {"int4", "3-bit palette", "sparse float32", "sparse int4", "sparse 2-bit palette"} <= set(ways)
     assert "sparse int4 6×8" in graphdot.render(model, collapse="none").dot
@@ -118,7 +118,8 @@ def test_resnet8_has_the_same_flops_in_every_format(name):
 
 def test_resnet8_has_those_flops_as_tflite():
     model = graphdot.load(shared("models") / "tflite/resnet8.tflite")
-    assert layer_flops(model) == RESNET8_FLOPS
+    # Four of its convolutions have a ReLU fused in.
+    assert layer_flops(model) - (2 * 16 * 32**2 + 32 * 16**2 + 64 * 8**2) == RESNET8_FLOPS
 
 
 @pytest.mark.parametrize(
@@ -166,6 +167,16 @@ def test_pipelines():
     assert graphdot.costs(model).total.flops == 2 * 2 * (6 * 4 + 3 * 6)
     assert graphdot.shapes(model, input_shapes={"x": "7,4"}).tensor("y").shape == (7, 3)
     assert all(weight.max is not None for weight in graphdot.weights(model))
+
+
+def test_a_classifier_in_a_pipeline(tmp_path):
+    inner = spec_of("classifier.mlmodel")
+    spec = type(inner)(specificationVersion=3, description=inner.description)
+    spec.pipelineClassifier.pipeline.models.append(inner)
+    model = graphdot.load(saved(tmp_path, spec))
+    assert messages(model) == []
+    shapes = graphdot.shapes(model, input_shapes={"image": "1,3,8,12"})
+    assert (shapes.tensor("a").shape, shapes.tensor("label").describe()) == ((12, 3, 5), "string scalar")
 
 
 def test_a_model_without_layers_is_one_node_whose_changes_show(tmp_path):
@@ -249,7 +260,9 @@ def test_large_tensors_stay_in_the_file(tmp_path):
     model = graphdot.load(saved(tmp_path, spec))
     assert model.proto.ByteSize() < 300
     assert (
-        graphdot.tensor(model, "floats").tolist() == graphdot.tensor(model, "ints").tolist() == [*range(5000)]
+        graphdot.read_weight(model, "floats").tolist()
+        == graphdot.read_weight(model, "ints").tolist()
+        == [*range(5000)]
     )
 
 

@@ -21,7 +21,7 @@ def complains(read):
         assert graphdot.render(model).dot and graphdot.costs(model)
         graphdot.weights(model)
         as_text(model)
-        return bool(graphdot.check(model))
+        return bool(graphdot.check(model, shapes=True))
     except graphdot.UnreadableFile as error:
         assert "\n" not in str(error)
         return True

@@ -81,7 +81,10 @@ class _Pass:
     @property
     def results(self) -> list[Known | None]:
         """None for a blob that this side of a branch does not make."""
-        return [self._value(member.inputs[0]) if member.inputs[0] else None for member in self.graph.outputs]
+        return [
+            Known() if end.converts else self._value(end.inputs[0]) if end.inputs[0] else None
+            for end in self.graph.outputs
+        ]
 
     def _value(self, name: str) -> Known:
         return self._known.get(name) or (self._outer._value(name) if self._outer else Known())
@@ -172,12 +175,17 @@ def _padded(given: Sequence[Known | None], count: int) -> list[Known]:
 
 
 def _arguments(node: Operation, graph: Graph, inputs: Sequence[Known]) -> list[Known]:
-    """A model in a pipeline is given its inputs, unless it describes them in another rank."""
+    """A model in a pipeline is given its inputs. It may describe one with more or fewer first sizes of 1."""
     given = _padded(inputs if node.family == "model" else (), len(graph.inputs))
-    return [
-        known if member.shape is None or len(known.shape or ()) == len(member.shape) else Known()
-        for member, known in zip(graph.inputs, given, strict=True)
-    ]
+    return [_in_rank(known, member.shape) for member, known in zip(graph.inputs, given, strict=True)]
+
+
+def _in_rank(known: Known, like: Shape | None) -> Known:
+    if known.shape is None or like is None:
+        return known
+    sizes = (1,) * len(like) + known.shape
+    extra, shape = sizes[: len(known.shape)], sizes[len(known.shape) :]
+    return known._replace(shape=shape) if set(extra) <= {1} else Known()
 
 
 def _turns(node: Operation, inputs: Sequence[Known], body: Graph) -> int | None:

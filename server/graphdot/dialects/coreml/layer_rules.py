@@ -145,7 +145,9 @@ def _slice(call: Call) -> list[Sizes]:
 def static_slices(call: Call) -> list[slice | int | None]:
     """Further inputs, in this order, take the place of the parameters."""
     names = ("beginIds", "endIds", "strides", "beginMasks", "endMasks", "squeezeMasks")
-    begins, ends, *others = (_given(call, slot, name) for slot, name in enumerate(names, 1))
+    # A parameter may have five numbers, whatever the rank.
+    rank = len(call.shape())
+    begins, ends, *others = (_given(call, slot, name)[:rank] for slot, name in enumerate(names, 1))
     if any(None in each for each in others):
         raise Unknown
     return geometry.slices(begins, ends, *others)
