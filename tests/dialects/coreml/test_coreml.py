@@ -266,6 +266,13 @@ def test_large_tensors_stay_in_the_file(tmp_path):
     )
 
 
+def test_a_layer_is_called_after_its_weight_and_takes_an_overlay(tmp_path):
+    text = as_text(load("resnet8.mlpackage")).replace("linear_0_weight_0", "head_fc_weight_to_fp16")
+    assert [node.given_name for node in read_text(text).main.nodes[-3:]] == ["", "head_fc", ""]
+    (tmp_path / "times.csv").write_text("name,ms\nlinear_0,4321\n")
+    assert "ms: 4321" in graphdot.render(load("resnet8.mlpackage"), node_data=tmp_path / "times.csv").dot
+
+
 def test_folders(tmp_path):
     package = shutil.copytree(MODELS / "control.mlpackage", tmp_path / "renamed.mlpackage")
     (package / SPEC).rename((package / SPEC).with_stem("Net"))

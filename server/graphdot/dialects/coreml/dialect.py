@@ -47,8 +47,9 @@ class CoreMl(Dialect):
         return list(filter(None, paths))
 
     def other_files(self, model: Model) -> list[Path]:
-        folders = model.path.parents[2:3] if model.path else ()
-        return [folder for folder in folders if (folder / "Manifest.json").is_file()]
+        folders = model.path.parents[1:3] if model.path else ()
+        is_package = len(folders) == 2 and folders[0].name == "Data"
+        return [folders[1]] if is_package and (folders[1] / "Manifest.json").is_file() else []
 
     def offered_ops(
         self, graph: Graph | None, domain: str | None

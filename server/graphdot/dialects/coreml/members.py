@@ -15,8 +15,10 @@ from graphdot.ir.stated import StatedValue
 from graphdot.ir.types import Shape, ValueType
 from graphdot.text.span import Span
 
-# What converters call an op that its author gave no name: `op_12`, `input_3_cast_fp16`, `input.5` or `47`.
-_MADE_UP = re.compile(r"(op|var|x|input|hidden_states)?[\d_.]*(_(to|cast)_\w+)?|\w+_cast_fp16\w*")
+# What converters call an op that its author gave no name: `op_12`, `input.5` or `47`.
+_MADE_UP = re.compile(r"(op|var|x|input|hidden_states)?[\d_.]*")
+# Their passes add this to a name.
+_CAST = re.compile(r"_(to|cast)_(fp|u?int)\d+.*")
 # From PyTorch, only a weight keeps the name of its module: `blocks_0_qkv_weight_to_fp16`.
 _WEIGHT = re.compile(r"(?:p_)?(\w+)_weight(_[a-z]\w*)?")
 
@@ -70,11 +72,9 @@ class Operation(Node):
 
     @property
     def given_name(self) -> str:
-        name = super().given_name
-        if not _MADE_UP.fullmatch(name.removeprefix(self.op)):
-            return name
-        weights = (_WEIGHT.fullmatch(name) for name in self.inputs[1:2])
-        return next((found[1] for found in weights if found and self.family == "program"), "")
+        weight = _WEIGHT.fullmatch(self.inputs[1]) if self.formals[1:2] in (("weight",), ("gamma",)) else None
+        name = weight[1] if weight else _CAST.sub("", super().given_name)
+        return "" if _MADE_UP.fullmatch(name.removeprefix(self.op)) else name
 
     @property
     def extent(self) -> Span | None:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
+
+from google.protobuf.message import DecodeError
 
 from graphdot.dialects.coreml import tensors
 from graphdot.dialects.coreml.compression import PREFIX
 from graphdot.dialects.coreml.features import allowed_shapes
 from graphdot.dialects.coreml.graphs import graph_body
 from graphdot.dialects.coreml.members import Feature, Operation
-from graphdot.dialects.coreml.schema import TENSOR_VALUE, message_type
+from graphdot.dialects.coreml.schema import TENSOR_VALUE, VALUE_TYPE, message_type
 from graphdot.dialects.coreml.signatures import find_signature
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Model
@@ -67,6 +70,13 @@ def function_members(function: Proto, described: Sequence[Proto]) -> list[Member
 
 
 def value_type(stated: Proto) -> ValueType:
+    return _decoded_type(stated.SerializeToString())
+
+
+@functools.lru_cache(maxsize=4096)
+def _decoded_type(data: bytes) -> ValueType:
+    """Layers repeat, and a type's bytes are much quicker to get than its fields."""
+    stated = message_type(VALUE_TYPE).new.FromString(data)
     match stated.WhichOneof("type"):
         case "tensorType":
             tensor = stated.tensorType
@@ -92,6 +102,9 @@ class _Block:
         # For each constant that is read: whether any op takes it as a tensor.
         self._is_operand = is_operand
         self._members: list[Member | str] = []
+        # Equal settings are decoded once, and ops with equal ones share a map of them.
+        self._settings: dict[tuple[str, str, bytes], Attribute] = {}
+        self._maps: dict[tuple[tuple[str, Attribute], ...], dict[str, Attribute]] = {}
 
     def read(self, block: Proto) -> list[Member]:
         self._members += [Feature("input", each.name, value_type(each.type)) for each in block.inputs]
@@ -130,7 +143,8 @@ class _Block:
         while bound and not bound[-1][1]:
             bound.pop()
         node.formals, node.inputs = tuple(each[0] for each in bound), tuple(each[1] for each in bound)
-        node.options = options
+        holds_tensor = any(each.kind == "tensor" for each in options.values())
+        node.options = options if holds_tensor else self._maps.setdefault(tuple(options.items()), options)
         node.inner = [
             (
                 key,
@@ -149,7 +163,7 @@ class _Block:
         ]
         if not values or any(value is None for value in values):
             return None
-        found = [_attribute(node.op, formal, value) for value in values]
+        found = [self._decoded(node.op, formal, value) for value in values]
         if not node.op.startswith(PREFIX):
             is_known = find_signature("program", node.op) is not None
             for each in found:
@@ -161,6 +175,10 @@ class _Block:
         if len(found) == 1:
             return found[0]
         return Attribute("list(text)", tuple(each.describe() for each in found))
+
+    def _decoded(self, op: str, formal: str, value: Proto) -> Attribute:
+        key = op, formal, value.SerializeToString()
+        return self._settings.get(key) or self._settings.setdefault(key, _attribute(op, formal, value))
 
     def _operand(self, node: Operation, formal: str, place: int, binding: Proto) -> str:
         if not binding.HasField("value"):
@@ -230,8 +248,6 @@ def _in_model(of_type: ValueType, omitted: Proto) -> Tensor:
         return tensors.in_model(of_type, offset + length - needed, needed)
 
     def parsed(model: Model) -> Array:
-        from google.protobuf.message import DecodeError
-
         data = tensors.own_bytes(model, offset, length).read(length)
         held = message_type(TENSOR_VALUE).new()
         try:

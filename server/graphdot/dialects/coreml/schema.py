@@ -4,11 +4,12 @@ from importlib.resources import files
 
 from graphdot.protobuf.schema import Schema, message_type, register
 
-__all__ = ["TENSOR_VALUE", "WEIGHT_PARAMS", "message_type"]
+__all__ = ["TENSOR_VALUE", "VALUE_TYPE", "WEIGHT_PARAMS", "message_type"]
 
 _PACKAGE = "CoreML.Specification"
 WEIGHT_PARAMS = f"{_PACKAGE}.WeightParams"
 TENSOR_VALUE = f"{_PACKAGE}.MILSpec.TensorValue"
+VALUE_TYPE = f"{_PACKAGE}.MILSpec.ValueType"
 
 register(
     Schema(
