@@ -152,5 +152,6 @@ if __name__ == "__main__":
     (DIALECTS / "onnx" / "runtime_help.json").write_text(runtime_help(), encoding="utf-8")
     print(
         f"Wrote the data of TensorFlow {tf.__version__}, ONNX {onnx.__version__}, "
-        f"ONNX Runtime {onnxruntime.__version__} and coremltools {coremltools.__version__}. Update NOTICE to match."
+        f"ONNX Runtime {onnxruntime.__version__} and coremltools {coremltools.__version__}. "
+        "Update NOTICE to match."
     )
