@@ -5,6 +5,7 @@ tests together in one process.
 """
 
 from tests.editors.vscode.analysis import *  # noqa: F403
+from tests.editors.vscode.coreml import *  # noqa: F403
 from tests.editors.vscode.editing import *  # noqa: F403
 from tests.editors.vscode.exported import *  # noqa: F403
 from tests.editors.vscode.models import *  # noqa: F403

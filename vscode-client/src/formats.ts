@@ -14,10 +14,10 @@ export const SNIFFED = [
 ];
 
 /** Each of these makes its folder a model. */
-export const FOLDER_FILES = ["saved_model.pb", "saved_model.pbtxt"];
+export const FOLDER_FILES = ["Data/com.apple.CoreML/model.mlmodel", "saved_model.pb", "saved_model.pbtxt"];
 
 /** The custom editors of package.json, with the binary files that each is offered for. */
 export const EDITORS = [
-  { viewType: "graphdot.model", files: /\.onnx$|\.pb$|\.tflite$|\.pt2$/i },
+  { viewType: "graphdot.model", files: /\.mlmodel$|\.onnx$|\.pb$|\.tflite$|\.pt2$/i },
   { viewType: "graphdot.checkpoint", files: /\.meta$|\.tfevents\./i },
 ];

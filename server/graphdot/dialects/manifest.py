@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import BinaryIO
 
 
@@ -55,6 +56,8 @@ class Manifest:
     text: Sequence[TextClue] = ()
     # The files that make a folder a model, each of which holds its graph.
     folder_files: Sequence[str] = ()
+    # For a folder with none of those: its model's file, if it has one. `UnreadableFile` says what else it is.
+    find_in_folder: Callable[[Path], Path | None] = lambda folder: None
     # Content decides how a file is read. These only tell an editor which files to offer GraphDot for.
     binary_patterns: Sequence[str] = ()
     text_patterns: Sequence[str] = ()

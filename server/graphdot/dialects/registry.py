@@ -17,6 +17,7 @@ NAMES = (
     "mediapipe",
     "triton",
     "openvino",
+    "coreml",
 )
 
 MANIFESTS: Mapping[str, Manifest] = {

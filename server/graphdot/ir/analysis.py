@@ -105,7 +105,7 @@ class Analysis:
         """The type of a declared value, be it one that the graph is given or one that it points to."""
         if member.defines:
             return self.output_types(graph, member)[0]
-        refs = member.refs
+        refs = () if member.converts else member.refs
         return self.type_of(graph.resolve(refs[0]) if refs else None).refined(member.type)
 
     def problems_of(self, member: Member) -> Sequence[Problem]:

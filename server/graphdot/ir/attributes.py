@@ -28,6 +28,13 @@ class Payload(NamedTuple):
     location: str = ""
 
 
+class Compression(NamedTuple):
+    # Such as `int4`, or `sparse 3-bit palette`.
+    way: str
+    # In the file, with any scales, palettes and masks.
+    bytes: int
+
+
 @dataclass(frozen=True)
 class Tensor:
     """A constant. A weight is only a type and a `payload`."""
@@ -38,6 +45,8 @@ class Tensor:
     decode: Callable[[], tuple[Scalar, ...] | None] | None = field(default=None, compare=False, repr=False)
     # What it was read from, in a form that only its dialect knows.
     stored: Any = field(default=None, compare=False, repr=False)
+    # Set where `type` is that of the values which are restored from the file's.
+    compression: Compression | None = None
 
     @property
     def proto(self) -> Any:
@@ -57,8 +66,12 @@ class Tensor:
             return format_scalar(values[0])
         return _format_items([format_scalar(value) for value in values[:_SHOWN_ITEMS]], self.type.size)
 
+    def describe_type(self) -> str:
+        way = f", as {self.compression.way}" if self.compression else ""
+        return ("sparse " if self.sparse else "") + self.type.describe() + way
+
     def describe(self) -> str:
-        summary = ("sparse " if self.sparse else "") + self.type.describe()
+        summary = self.describe_type()
         if values := self.describe_values():
             return f"{summary} = {values}"
         if self.payload and self.payload.location:

@@ -368,6 +368,8 @@ class Declared(Member):
     aliases: tuple[str, ...] = ()
     # Set where the file lists all of a model's state, read or not, and says which of it is learned.
     is_parameter: bool | None = None
+    # Whether an output has a type of its own, as a classifier's label does, and not that of what it reads.
+    converts: bool = False
 
     def __repr__(self) -> str:
         return f"<{self.role} {self.name!r} {self.type.describe()}>"

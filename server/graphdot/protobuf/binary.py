@@ -24,15 +24,19 @@ def read_message(source: Source, type_name: str, readers: Readers) -> Model:
 
 def read_decoded(source: Source, decode: Callable[[BinaryIO, int], Proto], readers: Readers) -> Model:
     """`decode` takes the file and its size, and gives the message without its weights."""
+    message = decoded(source, decode)
+    model = readers[message.DESCRIPTOR.full_name](Decoded(Located(message)))
+    return replace(model, build_proto=lambda: message, source=source)
+
+
+def decoded(source: Source, decode: Callable[[BinaryIO, int], Proto]) -> Proto:
     with source.open() as file:
         try:
-            message = decode(file, file.seek(0, 2))
+            return decode(file, file.seek(0, 2))
         except wire.Truncated as error:
             raise UnreadableFile(f"the file is cut short ({error}); download or export it again") from None
         except wire.Malformed as error:
             raise UnreadableFile(f"the file is damaged ({error}); download or export it again") from None
-    model = readers[message.DESCRIPTOR.full_name](Decoded(Located(message)))
-    return replace(model, build_proto=lambda: message, source=source)
 
 
 def model_of(message: Proto, readers: Readers, *, like: Model) -> Model:

@@ -27,6 +27,9 @@ def graph_file(path: Path) -> Path:
     for name in _FOLDER_FILES:
         if (path / name).is_file():
             return path / name
+    for manifest in MANIFESTS.values():
+        if found := manifest.find_in_folder(path):
+            return found
     raise UnreadableFile(f"it is a folder without a {_FOLDER_FILES[0]}; name the model's file")
 
 

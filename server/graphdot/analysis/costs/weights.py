@@ -172,6 +172,8 @@ class Weights:
         if is_parameter is False and not weight.decoder:
             return 0, 0
         is_variable = found.dtype == "resource" or member.info.is_variable or bool(is_parameter)
+        if constant and constant.compression and found.size is not None:
+            return found.size, constant.compression.bytes
         if weight.decoder:
             return _measured(weight, found, is_variable)
         key = found, is_variable

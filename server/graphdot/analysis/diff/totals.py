@@ -77,12 +77,15 @@ class Totals:
 def _bytes_by_dtype(model: Model, nodes: list[Node]) -> Counter[str]:
     """Of its constants and variables."""
     members = [*nodes, *(weight for graph in model.graphs for weight in graph.initializers)]
-    types = [tensor.type for member in members if (tensor := member.constant)]
+    tensors = [tensor for member in members if (tensor := member.constant)]
+    types = [tensor.type for tensor in tensors if not tensor.compression]
     variables = (node for node in nodes if node.info.is_variable)
     types += [found.element or found for node in variables for found in node.stated_types(model.main)]
     sizes = Counter[str]()
     for found, count in Counter(types).items():
         sizes[found.dtype or ""] += count * (found.size or 0) * (dtype_bits(found.dtype) or 0) // 8
+    for way, size in (tensor.compression for tensor in tensors if tensor.compression):
+        sizes[way] += size
     return +sizes
 
 

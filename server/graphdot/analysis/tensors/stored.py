@@ -47,6 +47,8 @@ class StoredTensor:
     @property
     def bytes(self) -> int | None:
         """Those of its elements. Of strings and sparse tensors, those in the file, where it says."""
+        if self.tensor.compression:
+            return self.tensor.compression.bytes
         size, bits = self.tensor.type.size, dtype_bits(self.tensor.type.dtype)
         payload = self.tensor.payload
         if (bits is None or self.tensor.sparse) and payload and payload.length >= 0:

@@ -22,7 +22,7 @@ def cells(each: Surveyed) -> Cells:
     stored, found = each.stored, each.statistics
     return {
         "name": printable(stored.name),
-        "type": ("sparse " if stored.tensor.sparse else "") + printable(stored.tensor.type.describe()),
+        "type": printable(stored.tensor.describe_type()),
         "size": format_bytes(stored.bytes),
         "min": format_number(found.min) if found else "",
         "max": format_number(found.max) if found else "",

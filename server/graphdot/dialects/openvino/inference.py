@@ -7,16 +7,7 @@ import numpy as np
 
 from graphdot.cancel import CancelToken
 from graphdot.dialects.openvino import layer_rules, layout_rules
-from graphdot.dialects.openvino.calls import (
-    MOST_VALUES,
-    Call,
-    Known,
-    Mismatch,
-    Sizes,
-    Unknown,
-    product,
-    replaced,
-)
+from graphdot.dialects.openvino.calls import MOST_VALUES, Call, Known
 from graphdot.dialects.openvino.members import Body, Layer
 from graphdot.dialects.openvino.value_rules import values_of
 from graphdot.errors import InvalidGraph
@@ -24,6 +15,14 @@ from graphdot.inference.batch import BatchSurvey
 from graphdot.inference.engine import Inference, ShapeEngine
 from graphdot.inference.explain import Found, explain
 from graphdot.inference.facts import contradicts
+from graphdot.inference.size_rules import (
+    Mismatch,
+    Sizes,
+    Unknown,
+    common,
+    product,
+    replaced,
+)
 from graphdot.ir.analysis import Run
 from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Declared, Member
@@ -134,7 +133,7 @@ class _Pass:
         chosen = inputs[0].values if node.op == "If" else None
         if chosen is not None and len(answers) == 2 and None not in chosen:
             answers = [answers[list(node.inner).index("then_body" if chosen.all() else "else_body")]]
-        return [Known(_common([each.get(port) for each in answers])) for port in range(len(node.defines))]
+        return [Known(common([each.get(port) for each in answers])) for port in range(len(node.defines))]
 
     def _settled(self, body: Body, graph: Graph, given: Sequence[Known]) -> "_Pass":
         """If a turn of a loop changes a shape, all that it carries is left as the body states it."""
@@ -195,13 +194,6 @@ def _outputs(body: Body, results: Sequence[Known], turns: int | None) -> dict[in
             shape = replaced(shape, link.axis % len(shape), product((shape[link.axis], turns)))
         shapes[link.outer] = shape
     return shapes
-
-
-def _common(shapes: Sequence[Sizes | None]) -> Sizes | None:
-    known = [shape for shape in shapes if shape is not None]
-    if len(known) < len(shapes) or len(set(map(len, known))) != 1:
-        return None
-    return tuple(sizes[0] if len(set(sizes)) == 1 else None for sizes in zip(*known, strict=True))
 
 
 def _sizes(shape: Shape | None) -> Sizes | None:

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Sequence
 
-from graphdot.dialects.openvino.calls import (
-    Call,
+from graphdot.dialects.openvino.calls import Call
+from graphdot.inference.size_rules import (
     Mismatch,
     Size,
     Sizes,
     Unknown,
     agreed,
+    attention,
     axis_in,
     broadcast,
+    einsum,
+    matrix_product,
     product,
     replaced,
 )
@@ -31,28 +34,12 @@ def elementwise(call: Call) -> list[Sizes]:
 
 
 def _matmul(call: Call) -> list[Sizes]:
-    a, b = call.shape(0), call.shape(1)
-    if not (a and b):
-        raise Mismatch("a scalar is no matrix")
-    a = (*a[:-2], *a[:-3:-1]) if call.option("transpose_a", False) else a
-    b = (*b[:-2], *b[:-3:-1]) if call.option("transpose_b", False) else b
-    depth = b[-2] if len(b) > 1 else b[0]
-    agreed((a[-1], depth), f"the inner sizes {a[-1]} and {depth} differ")
-    return [(*broadcast(a[:-2], b[:-2]), *a[-2:-1], *(b[-1:] if len(b) > 1 else ()))]
+    flags = call.option("transpose_a", False), call.option("transpose_b", False)
+    return [matrix_product(call.shape(0), call.shape(1), *flags)]
 
 
 def _einsum(call: Call) -> list[Sizes]:
-    terms, arrow, result = str(call.option("equation")).replace(" ", "").partition("->")
-    sizes: dict[str, Sizes] = {}
-    for slot, term in enumerate(terms.replace("...", ".").split(",")):
-        shape, spare = call.shape(slot), len(call.shape(slot)) - len(term) + 1
-        for label in term:
-            own, shape = (shape[:spare], shape[spare:]) if label == "." else (shape[:1], shape[1:])
-            sizes[label] = broadcast(sizes.get(label, ()), own)
-    labels = (
-        result.replace("...", ".") if arrow else [x for x in sorted(sizes) if x == "." or terms.count(x) == 1]
-    )
-    return [tuple(size for label in labels for size in sizes.get(label, ()))]
+    return [einsum(str(call.option("equation")), list(map(call.shape, range(len(call.inputs)))))]
 
 
 def _windows(call: Call, sizes: Sizes, window: Sequence[Size]) -> Sizes:
@@ -143,9 +130,7 @@ def _top_k(call: Call) -> list[Sizes]:
 
 
 def _attention(call: Call) -> list[Sizes]:
-    query, key, value = map(call.shape, range(3))
-    agreed((query[-1], key[-1]), "the query and the key differ in their last size")
-    return [(*broadcast(query[:-2], key[:-2], value[:-2]), query[-2], value[-1])]
+    return [attention(*map(call.shape, range(3)))]
 
 
 def _sequence(call: Call) -> list[Sizes]:

@@ -3,20 +3,20 @@
 import math
 from types import EllipsisType
 
-from graphdot.dialects.openvino.calls import (
-    Call,
+from graphdot.dialects.openvino.calls import Call
+from graphdot.dialects.openvino.layer_rules import Rule, same
+from graphdot.inference.size_rules import (
     Mismatch,
     Size,
     Sizes,
     Unknown,
-    agreed,
     axis_in,
     broadcast,
+    concatenated,
     product,
     replaced,
     total,
 )
-from graphdot.dialects.openvino.layer_rules import Rule, same
 
 # What indexes an array, as NumPy takes it.
 Index = tuple[slice | int | EllipsisType | None, ...]
@@ -65,17 +65,7 @@ def order_of(call: Call) -> list[int]:
 
 
 def _concat(call: Call) -> list[Sizes]:
-    shapes = [call.shape(slot) for slot in range(len(call.inputs))]
-    if len(set(map(len, shapes))) > 1:
-        raise Mismatch("their ranks differ")
-    axis = axis_in(call.option("axis"), len(shapes[0]))
-    columns = enumerate(zip(*shapes, strict=True))
-    return [
-        tuple(
-            total(all_) if at == axis else agreed(all_, f"they differ along axis {at}")
-            for at, all_ in columns
-        )
-    ]
+    return [concatenated(list(map(call.shape, range(len(call.inputs)))), call.option("axis"))]
 
 
 def _split(call: Call) -> list[Sizes]:

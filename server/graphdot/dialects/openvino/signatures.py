@@ -4,10 +4,8 @@ import functools
 from collections.abc import Collection, Mapping
 from importlib.resources import files
 
-from graphdot.ir.signature import UNBOUNDED, OpSignature, Parameter
-
-# Each layer lists its own.
-_OUTPUTS = (Parameter("outputs", variadic=True),)
+from graphdot.dialects.op_lists import listed_signature
+from graphdot.ir.signature import OpSignature
 
 
 def op_names() -> Collection[str]:
@@ -16,16 +14,7 @@ def op_names() -> Collection[str]:
 
 @functools.lru_cache(maxsize=512)
 def find_signature(op: str) -> OpSignature | None:
-    if op not in _rows():
-        return None
-    listed, meaning = _rows()[op]
-    inputs = tuple(
-        Parameter(name.strip("?*"), optional=name.endswith("?"), variadic=name.endswith("*"))
-        for name in listed.split()
-    )
-    fewest = sum(not (each.optional or each.variadic) for each in inputs)
-    most = UNBOUNDED if any(each.variadic for each in inputs) else len(inputs)
-    return OpSignature(op, inputs, _OUTPUTS, {}, input_range=(fewest, most), documentation=meaning)
+    return listed_signature(op, *_rows()[op]) if op in _rows() else None
 
 
 @functools.cache

@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 
 from graphdot.dialects.openvino import layout_rules
-from graphdot.dialects.openvino.calls import Array, Call, Unknown
+from graphdot.dialects.openvino.calls import Array, Call
+from graphdot.inference.size_rules import (
+    Unknown,
+)
 
 _ELEMENTWISE: dict[str, Callable[..., Any]] = {
     "Add": operator.add,

@@ -1,24 +1,22 @@
 """A TensorFlow Lite model as text, in protobuf's notation, with a comment in place of each large tensor."""
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from graphdot.dialects.tflite.manifest import TEXT_HEADER
 from graphdot.dialects.tflite.members import Operator, TensorValue
 from graphdot.dialects.tflite.tensors import Contents
-from graphdot.ir.attributes import Attribute, Scalar, Tensor, item_kind
-from graphdot.ir.elements import as_float32
+from graphdot.ir.attributes import Attribute, Tensor, item_kind
 from graphdot.ir.graph import Graph, Model
 from graphdot.ir.quantization import Quantization
 from graphdot.ir.types import ValueType
-from graphdot.protobuf.tokens import escape
+from graphdot.protobuf.literals import block, listed, literal
 
 _PLAIN_DTYPES = {"bool", "float16", "float32", "float64"}
 _PLAIN_DTYPES |= {f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)}
 
 
 def as_text(model: Model) -> str:
-    header = [f"  {key}: {_string(value)}" for key, value in model.read_header().items() if value]
+    header = [f"  {key}: {literal(value)}" for key, value in model.read_header().items() if value]
     lines = [f"{TEXT_HEADER} {{", *header, "}"]
     for graph in model.graphs:
         lines += ["subgraph {", *(f"  {line}" for line in _graph(graph)), "}"]
@@ -26,49 +24,43 @@ def as_text(model: Model) -> str:
 
 
 def _graph(graph: Graph) -> Iterator[str]:
-    yield f"name: {_string(graph.name)}"
-    yield from (f"signature: {_string(key)}" for key in graph.body.signature_keys)
+    yield f"name: {literal(graph.name)}"
+    yield from (f"signature: {literal(key)}" for key in graph.body.signature_keys)
     for segment, _ in graph.body.segments:
         for member in segment.members:
             if isinstance(member, Operator):
-                yield from _block("operator", _operator(member))
+                yield from block("operator", _operator(member))
             elif isinstance(member, TensorValue):
-                yield from _block(member.kind, _value(member))
-
-
-def _block(name: str, lines: Iterable[str]) -> Iterator[str]:
-    yield f"{name} {{"
-    yield from (f"  {line}" for line in lines)
-    yield "}"
+                yield from block(member.kind, _value(member))
 
 
 def _value(value: TensorValue) -> Iterator[str]:
-    yield f"name: {_string(value.name)}"
-    yield from (f"alias: {_string(alias)}" for alias in value.aliases)
+    yield f"name: {literal(value.name)}"
+    yield from (f"alias: {literal(alias)}" for alias in value.aliases)
     yield from _tensor(value.constant) if value.constant else _type(value.type)
 
 
 def _operator(operator: Operator) -> Iterator[str]:
-    yield f"{'custom_op' if operator.is_custom else 'op'}: {_string(operator.op)}"
-    yield from (f"input: {_string(name)}" for name in operator.inputs)
+    yield f"{'custom_op' if operator.is_custom else 'op'}: {literal(operator.op)}"
+    yield from (f"input: {literal(name)}" for name in operator.inputs)
     for name, of_type in zip(operator.defines, operator.output_types, strict=True):
-        yield from _block("output", [f"name: {_string(name)}", *_type(of_type)])
+        yield from block("output", [f"name: {literal(name)}", *_type(of_type)])
     for name, attribute in operator.options.items():
         yield from _option(name, attribute)
 
 
 def _option(name: str, attribute: Attribute) -> Iterator[str]:
     kind = item_kind(attribute.kind)
-    key = f"name: {_string(name)}"
+    key = f"name: {literal(name)}"
     if attribute.kind == "tensor":
-        yield from _block("option", [key, *_block("tensor", _tensor(attribute.value))])
+        yield from block("option", [key, *block("tensor", _tensor(attribute.value))])
         return
     if kind == "function":
-        items = [_string(function.name) for function in attribute.items]
+        items = [literal(function.name) for function in attribute.items]
     elif kind in ("int", "float", "bool", "string", "type"):
-        items = list(map(_literal, attribute.items))
+        items = list(map(literal, attribute.items))
     else:
-        kind, items = "text", [_string(Attribute(kind, item).describe()) for item in attribute.items]
+        kind, items = "text", [literal(Attribute(kind, item).describe()) for item in attribute.items]
     value = f"[{', '.join(items)}]" if attribute.is_list else items[0]
     yield f"option {{ {key} {kind}: {value} }}"
 
@@ -77,7 +69,7 @@ def _type(of_type: ValueType) -> Iterator[str]:
     if of_type.dtype:
         yield f"type: {of_type.dtype.upper()}"
     if of_type.shape is not None:
-        yield f"shape: {_list(size if isinstance(size, int) else -1 for size in of_type.shape)}"
+        yield f"shape: {listed(size if isinstance(size, int) else -1 for size in of_type.shape)}"
     if of_type.quantization:
         yield f"quantization {{ {' '.join(_quantization(of_type.quantization))} }}"
 
@@ -86,9 +78,9 @@ def _quantization(quantization: Quantization) -> Iterator[str]:
     if quantization.block_size:
         yield f"block_size: {quantization.block_size}"
         return
-    yield f"scale: {_list(quantization.scales)}"
+    yield f"scale: {listed(quantization.scales)}"
     zero_points = quantization.zero_points
-    yield f"zero_point: {_list(zero_points if any(zero_points) else zero_points[:1])}"
+    yield f"zero_point: {listed(zero_points if any(zero_points) else zero_points[:1])}"
     if quantization.axis is not None:
         yield f"axis: {quantization.axis}"
 
@@ -100,7 +92,7 @@ def _tensor(tensor: Tensor) -> Iterator[str]:
     data = tensor.stored.data if isinstance(tensor.stored, Contents) else None
     values = tensor.values
     if values is not None and len(values) == tensor.type.size and is_written_out(tensor.type):
-        yield f"values: {_list(values)}"
+        yield f"values: {listed(values)}"
     elif data is not None:
         yield f"# {len(data) if isinstance(data, bytes) else data.length:,} bytes left out"
 
@@ -108,19 +100,3 @@ def _tensor(tensor: Tensor) -> Iterator[str]:
 def is_written_out(of_type: ValueType) -> bool:
     """Whether its elements are plain numbers that take whole bytes."""
     return of_type.dtype in _PLAIN_DTYPES
-
-
-def _list(values: Iterable[Scalar]) -> str:
-    return f"[{', '.join(map(_literal, values))}]"
-
-
-def _literal(value: Scalar) -> str:
-    if isinstance(value, str):
-        return _string(value)
-    if isinstance(value, float) and math.isfinite(value):
-        return f"{value:.9g}" if value == as_float32(value) else repr(value)
-    return str(value).lower()
-
-
-def _string(text: str) -> str:
-    return f'"{escape(text)}"'

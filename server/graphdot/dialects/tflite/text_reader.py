@@ -17,6 +17,7 @@ from graphdot.ir.quantization import Quantization
 from graphdot.ir.types import ValueType
 from graphdot.protobuf.build import string_value
 from graphdot.protobuf.completion import CompletionRules
+from graphdot.protobuf.literals import integers
 from graphdot.protobuf.schemaless import FieldList, scalar, scalar_text
 from graphdot.protobuf.tokens import parse_float, parse_integer
 from graphdot.protobuf.tree import Field, select
@@ -131,7 +132,7 @@ def _attribute(option: Field) -> Attribute:
 
 def _type(field: Field) -> ValueType:
     has_shape = any(child.name == "shape" for child in field.children)
-    sizes = tuple(size if size >= 0 else None for size in _integers(field, "shape"))
+    sizes = tuple(size if size >= 0 else None for size in integers(field, "shape"))
     dtype = scalar_text(field.children, "type").lower() or None
     quantization = _quantization(field.last("quantization"))
     return ValueType(dtype, sizes if has_shape else None, quantization=quantization)
@@ -140,16 +141,11 @@ def _type(field: Field) -> ValueType:
 def _quantization(field: Field | None) -> Quantization | None:
     if field is None:
         return None
-    if block_sizes := _integers(field, "block_size"):
+    if block_sizes := integers(field, "block_size"):
         return Quantization(block_size=block_sizes[0])
     scales = [parse_float(word.text) or 0.0 for word in field.all("scale", "word")]
-    axis = next(iter(_integers(field, "axis")), None)
-    return Quantization.of(scales, _integers(field, "zero_point"), axis) if scales else None
-
-
-def _integers(field: Field, name: str) -> list[int]:
-    numbers = (parse_integer(word.text) for word in field.all(name, "word"))
-    return [number for number in numbers if number is not None and abs(number) < 2**63]
+    axis = next(iter(integers(field, "axis")), None)
+    return Quantization.of(scales, integers(field, "zero_point"), axis) if scales else None
 
 
 def _tensor(field: Field) -> Tensor:

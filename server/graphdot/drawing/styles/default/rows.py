@@ -103,6 +103,8 @@ class Rows:
             return values
         if found.shape == () and value.producer.info.is_variable:
             return cut(value.producer.name.rpartition("/")[2], _VALUE_CHARACTERS)
+        if (tensor := value.producer.constant) and tensor.compression:
+            found = found._replace(dtype=tensor.compression.way)
         shape = self.shape_text(self._style.visible(found))
         return f"‹{shape}›" if found.shape and len(found.shape) == 1 and shape else shape or "constant"
 
