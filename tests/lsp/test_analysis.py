@@ -1,13 +1,12 @@
 """Costs, comparing and extracting, through a real server."""
 
-import subprocess
-
 import numpy as np
 import onnx
 import pytest
 
 from tests.support.client import ResponseError
 from tests.support.files import ROOT
+from tests.support.git import git
 from tests.support.models import floats, run_onnx
 
 CONVNET = ROOT / "examples" / "convnet.onnx"
@@ -15,11 +14,6 @@ OLD = """node { name: "a" op: "Placeholder" }
 node { name: "gone" op: "Neg" input: "a" }
 node { name: "b" op: "Relu" input: "gone" }"""
 NEW = 'node { name: "a" op: "Placeholder" }\nnode { name: "b" op: "Relu" input: "a" }\n'
-
-
-def git(folder, *words):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
-    subprocess.run(["git", "-C", str(folder), *identity, *words], check=True, capture_output=True)
 
 
 def rows(description, title):

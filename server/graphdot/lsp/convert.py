@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
 from lsprotocol import types
 from pygls import uris
@@ -10,6 +11,7 @@ from pygls import uris
 from graphdot.ir.problems import Problem
 from graphdot.text.buffer import Buffer, Encoding
 from graphdot.text.span import Span
+from graphdot.workspace.history import Version
 
 # It means the same as no host. pygls would take it for a network share.
 _LOCALHOST = re.compile(r"\Afile://localhost(?=/)", re.I)
@@ -61,6 +63,14 @@ def model_path_of(uri: str) -> Path | None:
     """The binary model of which this URI names the text: `graphdot-text:/models/a.onnx.pbtxt`."""
     scheme, _, rest = uri.partition(":")
     return path_of(f"file:{rest.removesuffix('.pbtxt')}") if scheme == "graphdot-text" else None
+
+
+def version_of(uri: str) -> Version | None:
+    """The model in Git that this URI names: `graphdot-git:/models/a.onnx?HEAD`."""
+    scheme, _, rest = uri.partition(":")
+    place, _, revision = rest.partition("?")
+    path = path_of(f"file:{place}") if scheme == "graphdot-git" else None
+    return Version(path.absolute(), unquote(revision) or "HEAD") if path else None
 
 
 def path_of(uri: str) -> Path | None:

@@ -18,7 +18,7 @@ from graphdot.ir.analysis import Analysis
 from graphdot.ir.problems import Problem
 from graphdot.lsp.capabilities import Capabilities
 from graphdot.lsp.collector import Collector
-from graphdot.lsp.convert import Mapper, model_path_of, path_of
+from graphdot.lsp.convert import Mapper, model_path_of, path_of, version_of
 from graphdot.lsp.protocol import Protocol, tolerant_converter
 from graphdot.lsp.python_link import PythonLink
 from graphdot.reading.document import MalformedText
@@ -67,7 +67,7 @@ class Server(LanguageServer):
 
     @contextmanager
     def file(self, uri: str) -> Iterator[File]:
-        with self.files.using(uri, path_of(uri), model_path_of(uri)) as file:
+        with self.files.using(uri, path_of(uri), model_path_of(uri), version_of(uri)) as file:
             yield file
 
     def revision(self, uri: str) -> Revision | None:

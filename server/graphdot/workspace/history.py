@@ -1,78 +1,86 @@
-"""Reads a model as Git has it at the last commit."""
+"""Reads a model as Git has it, in a commit or in the index."""
 
-import os
+import posixpath
+import re
 import shutil
-import subprocess
+import tempfile
+import weakref
 from pathlib import Path
+from typing import NamedTuple
 
+from graphdot.caching import kept_on
 from graphdot.dialects.registry import dialect_of
 from graphdot.errors import UnreadableFile
 from graphdot.ir.graph import Model
 from graphdot.reading.read import read_path
-from graphdot.storage.paths import is_lfs_pointer
-
-# A partial clone would otherwise fetch what it lacks, and so use the network and the programs it configures.
-_ENVIRONMENT = {
-    "GIT_NO_LAZY_FETCH": "1",
-    "GIT_ALLOW_PROTOCOL": "none",
-    "GIT_TERMINAL_PROMPT": "0",
-    "LC_ALL": "C",
-}
+from graphdot.workspace.git import Files, NotStored, Tree
 
 
-def head_commit(path: Path) -> str:
-    done = _git(path.parent, ["rev-parse", "--verify", "--quiet", "HEAD^{commit}"], subprocess.PIPE)
-    if done.returncode:
-        raise UnreadableFile(f"Git has no HEAD for it: {_complaint(done) or 'there is no commit yet'}")
-    return done.stdout.decode().strip()
+class Version(NamedTuple):
+    # In the working tree, where it need not exist.
+    path: Path
+    # Names a commit, or a stage of the index as `:0`.
+    revision: str
+
+    @property
+    def place(self) -> str:
+        if self.revision.startswith(":"):
+            return "Git's index"
+        short = re.sub(r"^([0-9a-f]{8})[0-9a-f]{32,}", r"\1", self.revision)
+        return "Git's HEAD" if self.revision == "HEAD" else f"commit {short}"
+
+    def tree(self) -> Tree:
+        """What the revision stands for just now."""
+        return Tree.of(self.path, self.revision)
 
 
-def read_committed(current: Model, commit: str, folder: Path) -> Model:
-    """Puts the model and its files of weights in the empty `folder`, which must outlive their use."""
-    assert current.path
-    home, copy = current.path.parent, folder / current.path.name
-    if not _copy(home, commit, current.path.name, copy):
-        raise UnreadableFile("it is not in Git's HEAD; commit it first, or compare it with another file")
-    if is_lfs_pointer(copy):
-        raise UnreadableFile(
-            "Git's HEAD holds only a Git LFS pointer for it; save that version, and compare with the file"
-        )
+def read_version(version: Version, tree: Tree) -> Model:
+    """Reads a copy of the model and of its files of weights, which lasts as long as the model does."""
+    folder = tempfile.mkdtemp(prefix="graphdot-")
     try:
-        model = read_path(copy)
+        model = _read(version, Files(tree), Path(folder))
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    weakref.finalize(model, shutil.rmtree, folder, ignore_errors=True)
+    return model
+
+
+def absent_weights(model: Model) -> list[str]:
+    """For a model from Git, why any of its files of weights could not be had."""
+    return kept_on(model, _no_notes)
+
+
+def _no_notes(_: Model) -> list[str]:
+    return []
+
+
+def _read(version: Version, files: Files, folder: Path) -> Model:
+    try:
+        name = files.name_of(version.path)
+        if name is not None:
+            copy = folder / posixpath.basename(name)
+            files.copy(name, copy)
+            model = read_path(copy)
     except UnreadableFile as error:
-        raise UnreadableFile(f"in Git's HEAD, {error}") from None
-    external = dialect_of(model).weight_files(model, thorough=True)
-    checkpoint = [folder / file.path.relative_to(home) for file in dialect_of(current).state_files(current)]
-    for path in (*external, *checkpoint):
-        # Without the file, the comparison says that these weights were not compared.
-        name = path.relative_to(folder).as_posix()
-        if path != copy and (not _copy(home, commit, name, path) or is_lfs_pointer(path)):
-            path.unlink()
+        raise UnreadableFile(f"in {version.place}, {error}") from None
+    if name is None:
+        advice = "; commit it first, or compare it with another file" if version.revision == "HEAD" else ""
+        raise UnreadableFile(f"it is not in {version.place}{advice}")
+
+    dialect, home, notes = dialect_of(model), posixpath.dirname(name), []
+    parts = {*dialect.weight_files(model, thorough=True), *dialect.other_files(model)} - {copy}
+    for part in sorted(parts):
+        local = part.relative_to(folder).as_posix()
+        stored = posixpath.normpath(posixpath.join(home, local))
+        try:
+            for each in files.within(stored):
+                # Git itself refuses to check out a name that leads out of the working tree.
+                if ".." not in re.split(r"[/\\]", each):
+                    files.copy(each, folder / (local + each.removeprefix(stored)))
+        except NotStored as error:
+            notes.append(f"In {version.place}, {error}.")
     # The first reading saw none of these files.
-    return read_path(copy) if external or checkpoint else model
-
-
-def _copy(home: Path, commit: str, name: str, target: Path) -> bool:
-    """`cat-file blob` runs no filter that a repository configures."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with target.open("wb") as file:
-        return not _git(home, ["cat-file", "blob", f"{commit}:./{name}"], file.fileno()).returncode
-
-
-def _git(folder: Path, words: list[str], output: int) -> subprocess.CompletedProcess[bytes]:
-    git = shutil.which("git")
-    # On Windows, `which` also looks in the current folder, which is the workspace.
-    if git is None or not os.path.isabs(git):
-        raise UnreadableFile("comparing with HEAD needs Git, which is not on the PATH")
-    return subprocess.run(
-        [git, "-C", str(folder), "-c", "core.fsmonitor=false", *words],
-        stdin=subprocess.DEVNULL,
-        stdout=output,
-        stderr=subprocess.PIPE,
-        env=os.environ | _ENVIRONMENT,
-        check=False,
-    )
-
-
-def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    return done.stderr.decode(errors="replace").partition("\n")[0].removeprefix("fatal: ")
+    model = read_path(copy) if parts else model
+    absent_weights(model).extend(notes)
+    return model

@@ -1,10 +1,7 @@
-"""The commands that compare a file with another, or with its last commit."""
+"""The commands that compare a file with another, or with a version in Git."""
 
-import shutil
-import tempfile
-import weakref
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from graphdot.analysis.analyse import analyse
 from graphdot.analysis.diff.change import Change
@@ -34,13 +31,15 @@ from graphdot.lsp.commands.results import (
     section_json,
 )
 from graphdot.lsp.commands.review_result import ReviewResult, review_result
+from graphdot.lsp.convert import version_of
 from graphdot.lsp.server import Server
 from graphdot.view.diff.merged import REMOVED_PREFIX, MergedMember, merged_graphs
 from graphdot.view.diff.regions import way_to
 from graphdot.view.diff.review import Review, ReviewJson
 from graphdot.view.diff.search import search_both
 from graphdot.view.search import SearchResult
-from graphdot.workspace.history import head_commit, read_committed
+from graphdot.workspace.git import Tree
+from graphdot.workspace.history import Version, absent_weights, read_version
 
 
 async def diff_graphs(server: Server, argument: DiffArgument) -> ReviewJson:
@@ -98,23 +97,33 @@ async def _review(server: Server, argument: DiffArgument) -> Review:
 async def _comparison(server: Server, argument: DiffArgument, *, watch: bool) -> Comparison:
     uri, old_uri = argument.uri, argument.old
     new = await _model(server, uri, watch)
-    old: Model | str
+    stored = version_of(uri)
+    path = stored.path if stored else new.path
+    old: Model | Tree
     if old_uri != "HEAD":
         try:
             old = await _model(server, old_uri, watch)
         except UnreadableFile as error:
             raise UnreadableFile(f"the model to compare with cannot be used: {error}") from None
-    elif path := new.path:
-        old = await server.background.run(lambda _: head_commit(path))
+    elif path:
+        head = Version(path, "HEAD")
+        old = await server.background.run(lambda _: head.tree())
     else:
         raise InvalidOption("only a file on disk has a version in Git")
+
+    def work(cancel: CancelToken) -> Comparison:
+        older = old if isinstance(old, Model) else read_version(head, old)
+        comparison = compare(older, new, cancel)
+        absent = [*absent_weights(older), *absent_weights(new)]
+        return replace(comparison, notes=[*absent, *comparison.notes]) if absent else comparison
+
     kept = kept_on(new, _comparisons)
     if old_uri not in kept or kept[old_uri][0] != old:
-        kept[old_uri] = old, await server.background.run(lambda cancel: _compare(old, new, cancel))
+        kept[old_uri] = old, await server.background.run(work)
     return kept[old_uri][1]
 
 
-def _comparisons(new: Model) -> dict[str, tuple[Model | str, Comparison]]:
+def _comparisons(new: Model) -> dict[str, tuple[Model | Tree, Comparison]]:
     """By what a model was compared with: that model or commit, and the result."""
     return {}
 
@@ -124,20 +133,6 @@ async def _model(server: Server, uri: str, watch: bool) -> Model:
         if watch:
             file.drawn_as.add(uri)
         return (await file.current()).model
-
-
-def _compare(old: Model | str, new: Model, cancel: CancelToken) -> Comparison:
-    if isinstance(old, Model):
-        return compare(old, new, cancel)
-    folder = tempfile.mkdtemp(prefix="graphdot-")
-    try:
-        committed = read_committed(new, old, Path(folder))
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
-    # The summary reads the files later, so they stay as long as the model does.
-    weakref.finalize(committed, shutil.rmtree, folder, ignore_errors=True)
-    return compare(committed, new, cancel)
 
 
 def _find(comparison: Comparison, model: Model, key: str) -> tuple[MergedMember, list[str]] | None:

@@ -19,7 +19,7 @@ from graphdot.lsp.commands import (
     sources,
     weights,
 )
-from graphdot.lsp.convert import path_of
+from graphdot.lsp.convert import path_of, version_of
 from graphdot.lsp.features import actions
 from graphdot.lsp.server import Server
 
@@ -80,6 +80,7 @@ async def execute(server: Server, params: types.ExecuteCommandParams) -> object:
         raise JsonRpcInvalidParams(str(error)) from None
     except GraphDotError as error:
         uri = str(given.get("uri", ""))
-        path = path_of(uri)
+        stored = version_of(uri)
+        path = stored.path if stored else path_of(uri)
         message = f"{path.name if path else uri}: {error}"
         raise JsonRpcException(message, types.LSPErrorCodes.RequestFailed.value) from None
