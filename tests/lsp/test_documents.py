@@ -119,3 +119,22 @@ def test_the_server_imports_no_heavy_package():
     heavy = {"tensorflow", "onnx", "numpy", "pygraphviz"}
     script = f"import sys, graphdot.lsp.start; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+async def test_stopping_while_progress_is_shown_logs_nothing(tmp_path):
+    # It stands in for a worker that is slow to start: it ends only with its input.
+    python = tmp_path / "python"
+    python.write_text("#!/bin/sh\ncat >/dev/null\n")
+    python.chmod(0o755)
+    with (tmp_path / "log").open("w") as log:
+        async with running_server(
+            settings={"tensorflow": {"python": str(python)}},
+            capabilities={"window": {"workDoneProgress": True}},
+            stderr=log,
+        ) as client:
+            client.open(URI, placeholder("x", 2, 3))
+            await client.notification("$/progress")
+            await client.request("shutdown", None)
+            client.notify("exit", None)
+            assert await client.process.wait() == 0
+    assert (tmp_path / "log").read_text() == ""

@@ -9,6 +9,8 @@ from pygls.protocol import LanguageServerProtocol, default_converter
 
 
 class Protocol(LanguageServerProtocol):
+    _has_exited = False
+
     def structure_message(self, data: dict[str, Any]) -> Any:
         """pygls drops a request whose parameters do not fit, and its client would wait for ever."""
         try:
@@ -23,10 +25,16 @@ class Protocol(LanguageServerProtocol):
         """A request that comes at the wrong time gets an error, and such a notification is dropped."""
         method = getattr(message, "method", None)
         error = self._untimely(method) if method and method != types.EXIT else None
+        self._has_exited |= method == types.EXIT
         if error is None:
             super().handle_message(message)
         elif hasattr(message, "id"):
             self._send_response(message.id, error=error.to_response_error())
+
+    def _send_data(self, data: Any) -> None:
+        """`exit` closes the stream, and then cancels tasks that have a last word, such as a progress's end."""
+        if not self._has_exited:
+            super()._send_data(data)
 
     def _untimely(self, method: str) -> JsonRpcException | None:
         initialized = self._workspace is not None
