@@ -47,7 +47,7 @@ _NOT_INHERITED = re.compile("VSCODE_|PYTHONDONTWRITEBYTECODE")
 class CodeServer:
     """One profile, kept in `home`. It serves while it is entered as a context manager."""
 
-    def __init__(self, home, python=None, settings=None, environment=None):
+    def __init__(self, home, python=None, settings=None, environment=None, builtins=()):
         """`python` is the interpreter with the language server. Without one, the profile is a new user's."""
         self.home = home
         self._command = [
@@ -64,7 +64,7 @@ class CodeServer:
             "XDG_CACHE_HOME": str(home / "cache"),
             **(environment or {}),
         }
-        for name in _BUILTIN_EXTENSIONS:
+        for name in (*_BUILTIN_EXTENSIONS, *builtins):
             shutil.copytree(builtin_extension(name), home / "builtin" / name)
         self._write_settings("User", {**QUIET_SETTINGS, **(settings or {})})
         self._write_settings("Machine", {"graphdot.python": str(python)} if python else {})
@@ -139,6 +139,13 @@ class CodeServer:
             ["pgrep", "-n", "-g", str(self._process.pid), "-f", "graphdot serve"], capture_output=True
         )
         return [int(pid) for pid in found.stdout.split()]
+
+    def log(self):
+        """All that the extension has written to its output."""
+        return "".join(path.read_text() for path in self._logs())
+
+    def machine_settings(self):
+        return json.loads((self.home / "data" / "Machine" / "settings.json").read_text())
 
     def _logs(self):
         return sorted(self.home.glob("data/logs/**/GraphDot.log"))

@@ -16,6 +16,7 @@ import {
 import { FOLDER_FILES } from "./formats";
 import { showError, showInfo } from "./notifications";
 import type { Server } from "./server/server";
+import { isOfSourceControl, isVersion } from "./versions";
 
 /** An exporter writes in many steps, and only the last is worth reading. */
 const SETTLE_MS = 300;
@@ -59,6 +60,10 @@ export class TextViews implements vscode.FileSystemProvider, vscode.Disposable {
   async open(model = activeFile()): Promise<void> {
     if (!model) {
       void showInfo("Open a binary model first, such as an .onnx or a .pb file.");
+      return;
+    }
+    if (isVersion(model) || isOfSourceControl(model)) {
+      void showInfo(`This ${fileName(model)} is in Git, and only a file on disk opens as text.`);
       return;
     }
     try {

@@ -1,8 +1,9 @@
 import * as vscode from "vscode";
 import { HEAD } from "../../shared/protocol";
 import { fileName } from "../documents";
+import { isVersion, revisionName } from "../versions";
 
-export const NEEDS_TRUST = "Comparing with Git HEAD runs Git, so it needs a trusted workspace.";
+export const NEEDS_TRUST = "Reading an earlier version runs Git, so it needs a trusted workspace.";
 
 /** Asks for the older model. For a SavedModel, that is its saved_model.pb. */
 export async function chooseBaseline(uri: vscode.Uri): Promise<string | undefined> {
@@ -14,11 +15,20 @@ export async function chooseBaseline(uri: vscode.Uri): Promise<string | undefine
   return chosen?.[0]?.toString();
 }
 
-export function comparisonTitle(uri: vscode.Uri, baseline: string): string {
-  return `${baseline === HEAD ? HEAD : fileName(vscode.Uri.parse(baseline))} → ${fileName(uri)}`;
+/** Such as "Preview a.onnx", "HEAD → a.onnx" or "HEAD → a.onnx (Index)". */
+export function titleOf(uri: vscode.Uri, baseline: string | undefined): string {
+  if (baseline === undefined) return `Preview ${nameOf(uri)}`;
+  if (baseline === HEAD) return `${HEAD} → ${nameOf(uri)}`;
+  const old = vscode.Uri.parse(baseline);
+  return `${isVersion(old) && old.path === uri.path ? revisionName(old.query) : nameOf(old)} → ${nameOf(uri)}`;
 }
 
 /** Git obeys a repository's own configuration, which can name programs. */
-export function isAllowed(baseline: string | undefined): boolean {
-  return baseline !== HEAD || vscode.workspace.isTrusted;
+export function isAllowed(uri: vscode.Uri, baseline: string | undefined): boolean {
+  const isOldInGit = baseline === HEAD || (baseline !== undefined && isVersion(vscode.Uri.parse(baseline)));
+  return vscode.workspace.isTrusted || !(isOldInGit || isVersion(uri));
+}
+
+function nameOf(uri: vscode.Uri): string {
+  return isVersion(uri) ? `${fileName(uri)} (${revisionName(uri.query)})` : fileName(uri);
 }

@@ -3,6 +3,7 @@ import { Pause } from "../../shared/pause";
 import { fileName, openDocument, sameUri, textOf } from "../documents";
 import { showInfo } from "../notifications";
 import type { Server } from "../server/server";
+import { isOfSourceControl } from "../versions";
 
 /** A text's dirty mark comes a moment after the change that causes it. */
 const SETTLE_MS = 60;
@@ -69,6 +70,7 @@ export class ModelDocument implements vscode.CustomDocument {
 
   async saveAs(target: vscode.Uri, token: vscode.CancellationToken): Promise<void> {
     if (sameUri(target, this.uri)) return this.save();
+    if (isOfSourceControl(this.uri)) return vscode.workspace.fs.copy(this.uri, target, { overwrite: true });
     const text = openDocument(this.textUri);
     const { inText } = await this.server.execute<{ inText: boolean }>("listEdits", {
       uri: this.uri.toString(),

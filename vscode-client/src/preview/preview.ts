@@ -14,6 +14,7 @@ import { messageOf } from "../../shared/wording";
 import { fileName, sameUri } from "../documents";
 import type { Server } from "../server/server";
 import { previewSettings } from "../settings";
+import { isVersion } from "../versions";
 import { isAllowed, NEEDS_TRUST } from "./baseline";
 import { makeEdit } from "./edits";
 import { exportPicture } from "./export";
@@ -46,8 +47,8 @@ type Handlers = {
 export class Preview implements vscode.Disposable {
   readonly uri: vscode.Uri;
   readonly baseline?: string;
+  readonly isEditor: boolean;
 
-  private readonly isEditor: boolean;
   private readonly binary?: ModelDocument;
   private readonly id = randomUUID();
   private readonly source: SourceLink;
@@ -90,7 +91,11 @@ export class Preview implements vscode.Disposable {
     listNodeData: (params, token) => this.execute("listNodeData", params, token),
     clearNodeData: (params) => this.execute("clearNodeData", params),
     pin: (pins) => this.pins.set(this.uri, pins),
-    listEdits: (params, token) => this.execute("listEdits", params, token),
+    listEdits: async (params, token) => {
+      const found = await this.execute<Requests["listEdits"]["result"]>("listEdits", params, token);
+      // What is in Git cannot be changed, so an edit writes a copy.
+      return { ...found, inText: found.inText && !isVersion(this.uri) };
+    },
     edit: ({ offer, inText }) => {
       this.redraws.followEdits();
       return makeEdit(this.server, { uri: this.uri, binary: this.binary }, offer, inText);
@@ -209,7 +214,7 @@ export class Preview implements vscode.Disposable {
     params: object,
     token?: vscode.CancellationToken,
   ): Promise<Result> {
-    if (!isAllowed(this.baseline)) return Promise.reject(new Error(NEEDS_TRUST));
+    if (!isAllowed(this.uri, this.baseline)) return Promise.reject(new Error(NEEDS_TRUST));
     return this.server.execute(command, { ...params, uri: this.uri.toString(), old: this.baseline }, token);
   }
 

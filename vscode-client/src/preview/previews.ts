@@ -3,12 +3,14 @@ import { activeFile, fileName, hasTextExtension, isGraphDocument, modelOf, sameU
 import { EDITORS } from "../formats";
 import { showInfo } from "../notifications";
 import type { Server } from "../server/server";
-import { chooseBaseline, comparisonTitle, isAllowed, NEEDS_TRUST } from "./baseline";
+import { forServer, isOfSourceControl } from "../versions";
+import { chooseBaseline, isAllowed, NEEDS_TRUST, titleOf } from "./baseline";
 import { goToSource, showBeside } from "./goToSource";
 import { ModelEditors } from "./modelEditors";
 import { loadPage } from "./page";
 import { PinStore } from "./pins";
 import { Preview, type Subject } from "./preview";
+import { SourceControl } from "./sourceControl";
 
 const PANEL = "graphdot.previewPanel";
 /** VS Code does not hand a longer text to extensions, so opening it beside the picture would gain nothing. */
@@ -32,11 +34,22 @@ export class Previews implements vscode.Disposable {
     private readonly server: Server,
   ) {
     this.pins = new PinStore(context.workspaceState, server);
-    const editor = new ModelEditors(server, (binary, panel) =>
-      this.attach(panel, { uri: binary.uri, isEditor: true, binary }),
+    // The focus stays in Source Control's list, so that its keys go on to the next file.
+    const sourceControl = new SourceControl((subject, viewColumn) =>
+      this.renew(subject, { viewColumn, preserveFocus: true }),
     );
+    const editor = new ModelEditors(server, (binary, panel) => {
+      const { uri } = binary;
+      this.attach(panel, {
+        uri: forServer(uri),
+        isEditor: true,
+        binary: isOfSourceControl(uri) ? undefined : binary,
+      });
+      sourceControl.notice(uri, panel);
+    });
     this.subscriptions = vscode.Disposable.from(
       this.pins,
+      sourceControl,
       ...EDITORS.map(({ viewType }) =>
         vscode.window.registerCustomEditorProvider(viewType, editor, {
           webviewOptions: PANEL_OPTIONS,
@@ -76,7 +89,7 @@ export class Previews implements vscode.Disposable {
       return;
     }
     const viewColumn = besideText ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
-    this.createPanel(`Preview ${fileName(uri)}`, { viewColumn, preserveFocus: besideText }, { uri });
+    this.createPanel({ viewColumn, preserveFocus: besideText }, { uri });
   }
 
   /** Unlike `open`, it leaves the focus alone where there is a preview already. */
@@ -86,18 +99,14 @@ export class Previews implements vscode.Disposable {
 
   /** Shows what changed since `baseline`, which is asked for if it is not given. */
   async compare(target: vscode.Uri | undefined, baseline?: string): Promise<void> {
-    const uri = target ?? this.activeUri ?? activeFile();
-    if (!uri || !isAllowed(baseline)) {
+    const shown = target ?? this.activeUri ?? activeFile();
+    const uri = shown && forServer(shown);
+    if (!uri || !isAllowed(uri, baseline)) {
       void showInfo(uri ? NEEDS_TRUST : "Open a graph first, to compare it.");
       return;
     }
     baseline ??= await chooseBaseline(uri);
-    if (!baseline) return;
-    // A new panel also takes in a new commit, of which the server gives no news.
-    const earlier = [...this.all].find((other) => sameUri(other.uri, uri) && other.baseline === baseline);
-    const viewColumn = earlier?.panel.viewColumn ?? vscode.ViewColumn.Active;
-    this.createPanel(comparisonTitle(uri, baseline), { viewColumn }, { uri, baseline });
-    earlier?.panel.dispose();
+    if (baseline) this.renew({ uri, baseline });
   }
 
   /** From the selection of the active preview, or from the cursor in a model's text. */
@@ -122,7 +131,19 @@ export class Previews implements vscode.Disposable {
     return [...this.all].filter((preview) => sameUri(modelOf(preview.uri), modelOf(uri)));
   }
 
-  private createPanel(title: string, place: Place, subject: Subject): void {
+  /** A new panel also takes in a new commit, of which the server gives no news. */
+  private renew(subject: Subject, { viewColumn, preserveFocus }: Partial<Place> = {}): void {
+    const earlier = [...this.all].find(
+      ({ uri, baseline, isEditor }) =>
+        !isEditor && sameUri(uri, subject.uri) && baseline === subject.baseline,
+    );
+    viewColumn ??= earlier?.panel.viewColumn ?? vscode.ViewColumn.Active;
+    this.createPanel({ viewColumn, preserveFocus }, subject);
+    earlier?.panel.dispose();
+  }
+
+  private createPanel(place: Place, subject: Subject): void {
+    const title = titleOf(subject.uri, subject.baseline);
     this.attach(vscode.window.createWebviewPanel(PANEL, title, place, PANEL_OPTIONS), subject);
   }
 
