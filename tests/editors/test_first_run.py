@@ -1,10 +1,10 @@
 """A new user, who has the .vsix and a Python, and opens a stranger's folder."""
 
 import json
+import os
 import re
 import shutil
 import sys
-import zipfile
 from importlib.util import find_spec
 
 import pytest
@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from tests.support.code_server import CodeServer
 from tests.support.editors import ROOT
+from tests.support.pythons import python_extension, python_without_ensurepip
 from tests.support.runs import WITH_NAN, model_of
 
 # Seconds. The server's dependencies are downloaded.
@@ -23,13 +24,16 @@ def test_from_an_empty_profile_to_inferred_shapes(vsix, tmp_path):
     """One story, since each of its steps needs a new editor and a real install before it."""
     constraints = tmp_path / "constraints.txt"
     pip = {"PIP_CONSTRAINT": str(constraints), "PIP_COMPILE": "false", "PIP_USER": "true"}
-    editor = CodeServer(tmp_path / "my profilé", settings=UNTRUSTED, environment=pip)
-    editor.install(vsix, _python_extension(tmp_path, chosen=sys.executable))
+    first = python_without_ensurepip(tmp_path / "bin" / "python3.13")
+    path = {"PATH": os.pathsep.join([str(first.parent), os.environ["PATH"]])}
+    editor = CodeServer(tmp_path / "my profilé", settings=UNTRUSTED, environment=pip | path)
+    editor.install(vsix, python_extension(tmp_path, chosen=sys.executable))
     model = _strangers_model(tmp_path / "models")
 
     with editor, editor.window(model.parent) as window:
         constraints.write_text("graphviz==0.1")
         _an_install_that_fails_says_why(window, model)
+        assert first.with_name("python3.13.asked").exists()
         shutil.copy(ROOT / "constraints.txt", constraints)
         preview = _one_click_installs_the_server(window, model)
         _tensorflow_is_a_separate_offer(window, preview)
@@ -98,27 +102,3 @@ def _strangers_model(folder):
     for module in ("graphdot", "venv", "pip", "json"):
         (folder / f"{module}.py").write_text("raise SystemExit('imported from the workspace')")
     return shutil.copyfile(ROOT / "examples" / "convnet.pbtxt", folder / "convnet.pbtxt")
-
-
-def _python_extension(folder, chosen):
-    """A stand-in for Microsoft's Python extension, with the parts of its interface that are used."""
-    manifest = {
-        "publisher": "ms-python",
-        "name": "python",
-        "version": "1.0.0",
-        "engines": {"vscode": "^1.91.0"},
-        "main": "main.js",
-        "activationEvents": [],
-        "capabilities": {"untrustedWorkspaces": {"supported": True}},
-    }
-    main = f"""exports.activate = () => ({{
-      ready: Promise.resolve(),
-      environments: {{
-        getActiveEnvironmentPath: () => ({json.dumps({"id": chosen, "path": chosen})}),
-        onDidChangeActiveEnvironmentPath: new (require("vscode").EventEmitter)().event,
-      }},
-    }});"""
-    with zipfile.ZipFile(folder / "python.vsix", "w") as package:
-        package.writestr("extension/package.json", json.dumps(manifest))
-        package.writestr("extension/main.js", main)
-    return folder / "python.vsix"

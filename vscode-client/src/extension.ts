@@ -11,6 +11,7 @@ import { trackSavedModels } from "./savedModels";
 import { Server } from "./server/server";
 import { showStatus } from "./server/status";
 import { Installer } from "./setup/installer";
+import { choosePython } from "./setup/pythonPicker";
 import { offerServer } from "./setup/serverOffer";
 import { TensorflowOffer } from "./setup/tensorflowOffer";
 import { sniffLanguages } from "./sniffing";
@@ -42,6 +43,7 @@ export function activate(context: vscode.ExtensionContext): void {
     openAsText: (target) => textViews.open(asUri(target) ?? previews.activeUri),
     goToSource: () => previews.goToSource(),
     setUp: () => installer.installServer(),
+    choosePython: () => choosePython(),
     installTensorflow: () => installer.installExtra("tensorflow"),
     installRuntimes: () => installer.installExtra("run"),
     run: (target) => runs.perform("run", asUri(target)),

@@ -2,6 +2,7 @@ import * as os from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import type { Options } from "../shared/protocol";
+import { interpreterAt } from "./python/probe";
 
 export function previewSettings(uri: vscode.Uri) {
   const settings = vscode.workspace.getConfiguration("graphdot.preview", uri);
@@ -47,11 +48,32 @@ export function serverSettings(foundTensorflow: string | undefined) {
   };
 }
 
-export function interpreterSetting(name: "python" | "run.python" | "tensorflow.python"): string | undefined {
-  const value = vscode.workspace.getConfiguration("graphdot").get(name, "").trim();
+export type InterpreterSetting = "python" | "run.python" | "tensorflow.python";
+
+export function interpreterSetting(name: InterpreterSetting): string | undefined {
+  return interpreterOf(vscode.workspace.getConfiguration("graphdot").get(name, ""));
+}
+
+/** What a setting's value names: a command, a path, or an environment's folder. */
+export function interpreterOf(written: string): string | undefined {
+  const value = written.trim();
   if (!value) return undefined;
-  const isCommand = path.basename(value) === value;
-  return isCommand ? value : resolve(value);
+  const place = resolve(value);
+  const interpreter = place && interpreterAt(place);
+  // A bare name is a command, unless the workspace has an environment of that name.
+  return path.basename(value) === value && interpreter === place ? value : interpreter;
+}
+
+export function isSetInWorkspace(name: InterpreterSetting): boolean {
+  const value = vscode.workspace.getConfiguration("graphdot").inspect(name)?.workspaceValue;
+  return vscode.workspace.isTrusted && value !== undefined;
+}
+
+/** Writes it where it counts. In a remote window, VS Code puts a global one in that machine's settings. */
+export function setInterpreter(name: InterpreterSetting, value: string): Thenable<void> {
+  const settings = vscode.workspace.getConfiguration("graphdot");
+  if (isSetInWorkspace(name)) return settings.update(name, value, vscode.ConfigurationTarget.Workspace);
+  return settings.update(name, value || undefined, vscode.ConfigurationTarget.Global);
 }
 
 /** Even in the user's own settings, a relative path names the workspace's file, so it needs trust. */

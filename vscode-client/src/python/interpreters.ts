@@ -1,14 +1,9 @@
 import * as fs from "node:fs/promises";
 import { interpreterSetting } from "../settings";
+import { basePythons, pythonPlaces } from "./discovery";
 import type { OwnEnvironment } from "./environment";
-import { isAtLeast, probe, type Python, type Version } from "./probe";
-import { IS_WINDOWS } from "./process";
-import { chosenPython } from "./pythonExtension";
-
-const OLDEST: Version = [3, 11];
-const NEEDED = `Python ${OLDEST.join(".")} or newer`;
-/** These come before a system's default, since TensorFlow's wheels lag behind the newest Python. */
-const PREFERRED = ["3.13", "3.12", "3.11"];
+import { faultOf, OLDEST_FOR_SERVER, probe, type Python } from "./probe";
+import { chosenPath } from "./pythonExtension";
 
 /** There is a Python to use, or may be, but the server is not installed in it. */
 export class ServerMissing extends Error {}
@@ -39,8 +34,8 @@ export class Interpreters {
     const setting = interpreterSetting("python");
     if (!setting) return undefined;
     const python = await probe(setting);
-    if (python && isAtLeast(python, OLDEST)) return python;
-    const fault = python ? `is ${python.version.join(".")}. ${NEEDED} is needed` : "does not run as Python";
+    const fault = faultOf(setting, python, OLDEST_FOR_SERVER);
+    if (!fault) return python;
     throw new Error(`The setting graphdot.python names ${setting}, which ${fault}.`);
   }
 
@@ -51,24 +46,8 @@ export class Interpreters {
   }
 }
 
-/** A Python to make the extension's own environment from. */
-export async function basePython(): Promise<string> {
-  const onPath = (command: string) => () => probe(command);
-  const ofLauncher = (version: string) => (IS_WINDOWS ? [() => probe("py", `-${version}`)] : []);
-  const candidates = [
-    ...PREFERRED.flatMap((version) => [...ofLauncher(version), onPath(`python${version}`)]),
-    ...["python3", "python"].map(onPath),
-    ...ofLauncher("3"),
-    chosenPython,
-  ];
-  let tooOld: Python | undefined;
-  for (const candidate of candidates) {
-    const python = await candidate();
-    if (python && isAtLeast(python, OLDEST)) return python.path;
-    tooOld ??= python;
-  }
-  const found = tooOld ? `${tooOld.path} is ${tooOld.version.join(".")}` : "none was found";
-  throw new Error(
-    `It needs ${NEEDED}, and ${found}. Install one, or name one in the setting graphdot.python.`,
-  );
+/** The Pythons to make the extension's own environment from. The Python extension's is the last resort. */
+export async function* bases(): AsyncGenerator<Python> {
+  const chosen = await chosenPath();
+  yield* basePythons([...(await pythonPlaces()), ...(chosen ? [chosen] : [])]);
 }

@@ -1,23 +1,33 @@
 import { createHash } from "node:crypto";
 import * as fs from "node:fs/promises";
+import { homedir } from "node:os";
 import * as path from "node:path";
-import type * as vscode from "vscode";
+import { onPath, pythonPlaces, pythonsAt } from "./discovery";
+import { cause, indexTrouble, unmet } from "./pipErrors";
+import { isAtLeast, OLDEST_FOR_SERVER, probe, type Python } from "./probe";
 import { ProgramFailed, run, type RunOptions } from "./process";
 
 const LIST_REQUIREMENTS =
   "from importlib.metadata import requires; print(*requires('graphdot-lsp'), sep='\\n')";
 
+/** Where uv's own installer puts it. An editor that was started from the desktop may not have that on `PATH`. */
+const UV_FOLDER = path.join(homedir(), ".local", "bin");
+
 export type Extra = "run" | "tensorflow";
 
 export interface InstallOptions extends RunOptions {
-  flags?: string[];
+  /** Whether to make do without the network. */
+  offline?: boolean;
 }
+
+/** The start of a command line that installs packages. */
+type Installer = [program: string, ...args: string[]];
 
 /** Installs the server from the wheel that the extension carries, never by name: that on PyPI is not ours. */
 export class Pip {
   constructor(
     private readonly wheelFolder: string,
-    private readonly log: vscode.LogOutputChannel,
+    private readonly log: { info(line: string): void },
   ) {}
 
   /** With `replace`, a server that is there already gives way, though only once the dependencies are in. */
@@ -49,34 +59,53 @@ export class Pip {
     throw new Error("This build of the extension carries no server. Build it with scripts/package.");
   }
 
-  private async install(python: string, what: string[], options: InstallOptions): Promise<void> {
-    const flags = ["--no-input", "--disable-pip-version-check", ...(options.flags ?? [])];
-    const args = ["-P", "-m", "pip", "install", ...flags, ...what];
-    this.log.info([python, ...args].join(" "));
+  private async install(place: string, what: string[], options: InstallOptions): Promise<void> {
+    const python = await probe(place);
+    if (!python) throw new Error(`${place} does not run as Python.`);
+    const [program, ...start] = await installerFor(python, options);
+    const args = [...start, ...(options.offline ? ["--no-index"] : [])];
+    this.log.info([program, ...args, ...what].join(" "));
     const onLine = (line: string) => {
       this.log.info(line);
       options.onLine?.(line);
     };
+    const { signal } = options;
     try {
-      await run(python, args, { signal: options.signal, onLine });
+      await run(program, [...args, ...what], { signal, onLine });
     } catch (error) {
-      throw error instanceof ProgramFailed ? new Error(cause(error)) : error;
+      if (!(error instanceof ProgramFailed)) throw error;
+      const lacking = options.offline ? undefined : unmet(error.lines);
+      const again = [...args, "-vv", "--dry-run", "--no-deps", "--retries=0", lacking ?? ""];
+      const verbose = lacking ? await run(program, again, { signal }).catch(linesOf) : [];
+      throw new Error(indexTrouble(verbose) ?? cause(error.lines, python) ?? error.message);
     }
   }
 }
 
-/** The part of pip's output that tells a user why it failed. */
-function cause({ lines, message }: ProgramFailed): string {
-  const said = (pattern: RegExp) => lines.find((line) => pattern.test(line));
-  // pip reports a network that is down as a package that does not exist. Only its warnings tell them apart.
-  if (said(/No matching distribution/) && said(/Retrying/)) {
-    return "pip cannot reach its package index. Check the network and any proxy.";
+/** An environment that uv made has no pip, and nor has one from a Python without `ensurepip`. */
+async function installerFor(python: Python, { signal }: RunOptions): Promise<Installer> {
+  const pip = (host: Python, ...flags: string[]): Installer => [
+    host.path,
+    ...["-P", "-m", "pip", ...flags, "install", "--no-input", "--disable-pip-version-check"],
+    // Some containers make `--user` pip's default, which a virtual environment refuses.
+    ...(python.isVirtual ? ["--no-user"] : []),
+  ];
+  if (python.hasPip) return pip(python);
+  const [uv] = onPath(["uv"], UV_FOLDER);
+  if (uv) return [uv, "pip", "install", "--python", python.path];
+  for await (const other of pythonsAt(await pythonPlaces())) {
+    if (other.hasPip && isAtLeast(other, OLDEST_FOR_SERVER)) return pip(other, "--python", python.path);
   }
-  if (said(/externally-managed-environment/)) {
-    return "That Python is the system's, and takes no packages. Empty the setting graphdot.python, or name a virtual environment.";
+  try {
+    await run(python.path, ["-P", "-m", "ensurepip"], { signal });
+    return pip(python);
+  } catch {
+    throw new Error(
+      `${python.path} has neither pip nor ensurepip. Install uv, or on Debian and Ubuntu the package python3-venv, and try again.`,
+    );
   }
-  const error = said(/^error: (?!Ignored)/i)?.replace(/^error: /i, "") ?? message;
-  // Windows cannot replace a library that is loaded, nor by default write TensorFlow's longest paths.
-  const inUse = /WinError (5|32)\]/.test(error) && "If another window uses GraphDot, close it and try again.";
-  return [error, inUse, said(/^HINT: /)].filter(Boolean).join(" ");
+}
+
+function linesOf(error: unknown): string[] {
+  return error instanceof ProgramFailed ? error.lines : [];
 }

@@ -10,8 +10,7 @@ export interface ClientOptions {
   settings: () => object;
   /** Takes each line of the server's standard error. */
   onLine: (line: string) => void;
-  /** Says whether to start a new process in place of one that has died. */
-  onDeath: () => boolean;
+  onDeath: () => void;
 }
 
 /** The language client, with its pop-ups turned off: the status says the same in the user's terms. */
@@ -31,10 +30,11 @@ export class Client extends lsp.LanguageClient {
         initializationFailedHandler: () => false,
         errorHandler: {
           error: () => ({ action: lsp.ErrorAction.Continue, handled: true }),
-          closed: () => ({
-            action: onDeath() ? lsp.CloseAction.Restart : lsp.CloseAction.DoNotRestart,
-            handled: true,
-          }),
+          // Its own way of restarting cannot get over a process that dies while it starts.
+          closed: () => {
+            onDeath();
+            return { action: lsp.CloseAction.DoNotRestart, handled: true };
+          },
         },
       },
     );

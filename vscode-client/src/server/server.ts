@@ -5,11 +5,10 @@ import { messageOf } from "../../shared/wording";
 import { type Interpreters, ServerMissing } from "../python/interpreters";
 import { serverSettings } from "../settings";
 import { Client } from "./client";
+import { Crashes } from "./crashes";
 
-/** A server that dies this often within the window is left stopped, so that one file cannot cause a loop. */
-const MOST_CRASHES = 5;
-const CRASH_WINDOW_MS = 3 * 60_000;
 const STARTING = "Starting the language server…";
+const RESTARTING = "The language server stopped. Restarting it…";
 const INTERPRETER_SETTINGS = ["graphdot.python", "graphdot.tensorflow.python"];
 
 /** The language server's process: starts it, keeps it alive, and runs its commands. */
@@ -27,6 +26,8 @@ export class Server implements vscode.Disposable {
 
   private client?: Client;
   private foundTensorflow?: string;
+  /** Those since it was last started on purpose. There are none to count until it has run. */
+  private crashes?: Crashes;
   /** Starts and stops take turns, so that two processes never run at once. */
   private turn: Promise<unknown> = Promise.resolve();
   private readonly subscriptions: vscode.Disposable;
@@ -83,7 +84,8 @@ export class Server implements vscode.Disposable {
   /** Starts it if it is idle, and waits until it is up or has failed. */
   async ready(): Promise<void> {
     this.start();
-    if (this.status.state === "starting") await this.turn;
+    // A start that crashes leads to another.
+    for (let awaited; this.status.state === "starting" && awaited !== this.turn;) await (awaited = this.turn);
   }
 
   async execute<Result>(
@@ -117,22 +119,39 @@ export class Server implements vscode.Disposable {
     return done;
   }
 
-  private async launch(): Promise<void> {
-    this.setStatus("starting", STARTING);
+  private async launch(afterCrash = false): Promise<void> {
+    this.setStatus("starting", afterCrash ? RESTARTING : STARTING);
     await this.shutDown();
-    this.foundTensorflow = undefined;
+    if (!afterCrash) this.foundTensorflow = this.crashes = undefined;
     // If the process dies at once, its last line on standard error says why.
     let lastLine: string | undefined;
+    let client: Client | undefined;
     try {
       const python = (this.python = await this.interpreters.forServer());
       this.log.info(`Starting the language server with ${python}`);
-      this.client = this.createClient(python, (line) => this.log.info((lastLine = line)));
-      await this.client.start();
+      client = this.client = this.createClient(python, (line) => this.log.info((lastLine = line)));
+      await client.start();
     } catch (error) {
+      if (client && this.crashes) {
+        this.recoverFrom(client);
+        return;
+      }
       this.client = undefined;
       if (error instanceof ServerMissing) this.setStatus("missing", error.message);
       else this.setStatus("failed", `The language server did not start. ${lastLine ?? messageOf(error)}`);
     }
+  }
+
+  /** A process that dies while it starts is reported twice, and counts once. */
+  private recoverFrom(dead: Client): void {
+    if (dead !== this.client || !this.crashes) return;
+    this.client = undefined;
+    if (!this.crashes.note(Date.now())) {
+      this.setStatus("failed", "The language server keeps stopping. Its output says why.");
+      return;
+    }
+    this.setStatus("starting", RESTARTING);
+    void this.inTurn(() => this.launch(true));
   }
 
   private async shutDown(): Promise<void> {
@@ -142,22 +161,12 @@ export class Server implements vscode.Disposable {
   }
 
   private createClient(python: string, onLine: (line: string) => void): Client {
-    let crashes: number[] = [];
-    let everRan = false;
-    const onDeath = () => {
-      if (client !== this.client || !everRan) return false;
-      const now = Date.now();
-      crashes = [...crashes.filter((time) => now - time < CRASH_WINDOW_MS), now];
-      const again = this.status.state === "ready" && crashes.length < MOST_CRASHES;
-      if (again) this.setStatus("starting", "The language server stopped. Restarting it…");
-      else this.setStatus("failed", "The language server keeps stopping. Its output says why.");
-      return again;
-    };
+    const onDeath = () => this.recoverFrom(client);
     const settings = () => serverSettings(this.foundTensorflow);
     const client: Client = new Client(python, { log: this.log, settings, onLine, onDeath });
     client.onDidChangeState(({ newState }) => {
       if (newState !== lsp.State.Running) return;
-      everRan = true;
+      this.crashes ??= new Crashes();
       this.setStatus("ready", `Running on ${python}`);
     });
     client.onNotification("graphdot/graphChanged", (change: { uri: string; reason: ChangeReason }) =>

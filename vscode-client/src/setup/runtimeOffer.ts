@@ -2,7 +2,8 @@ import { showInfo } from "../notifications";
 import type { Extra } from "../python/pip";
 import { interpreterSetting } from "../settings";
 import type { Installer } from "./installer";
-import { openSettings, reportTrouble } from "./trouble";
+import { choosePython } from "./pythonPicker";
+import { faultOfSetting, reportTrouble } from "./trouble";
 
 /** What the server's error has as its data, when a run finds no runtime. */
 export interface MissingRuntime {
@@ -22,8 +23,14 @@ export async function offerRuntime(
   installer: Installer,
 ): Promise<boolean> {
   const setting = `${extra}.python` as const;
-  if (interpreterSetting(setting) ?? interpreterSetting("run.python")) {
-    void reportTrouble(`The model was not run: ${cause}.`);
+  const named = ([setting, "run.python"] as const).find(interpreterSetting);
+  if (named) {
+    void reportTrouble((await faultOfSetting(named)) ?? `The model was not run: ${cause}.`, named);
+    return false;
+  }
+  const obstacle = extra === "tensorflow" && (await installer.obstacleToTensorflow());
+  if (obstacle) {
+    void reportTrouble(`Running this model needs TensorFlow. ${obstacle}`, setting);
     return false;
   }
   const choice = await showInfo(
@@ -31,6 +38,6 @@ export async function offerRuntime(
     "Install and Run",
     "Choose Python",
   );
-  if (choice === "Choose Python") await openSettings(`graphdot.${setting}`);
+  if (choice === "Choose Python") await choosePython(setting);
   return choice === "Install and Run" && installer.installExtra(extra);
 }

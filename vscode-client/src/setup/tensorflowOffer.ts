@@ -1,15 +1,16 @@
 import { hostname } from "node:os";
 import * as vscode from "vscode";
 import { showInfo } from "../notifications";
-import { isAtLeast, type Version } from "../python/probe";
+import { isAtLeast, OLDEST_FOR_WORKERS, probe } from "../python/probe";
 import { chosenPython, onPythonChosen } from "../python/pythonExtension";
 import type { Server } from "../server/server";
 import { interpreterSetting } from "../settings";
 import type { Installer } from "./installer";
-import { openSettings, reportTrouble } from "./trouble";
+import { choosePython } from "./pythonPicker";
+import { faultOfSetting, reportTrouble } from "./trouble";
 
-/** The server's inference worker runs on an older Python than the server does. */
-const OLDEST_FOR_INFERENCE: Version = [3, 9];
+const SETTING = "tensorflow.python";
+const NEED = "Inferring this graph's shapes needs TensorFlow; all else works without it.";
 
 /** Finds TensorFlow for a server that has none: in the Python extension's interpreter, else by an offer. */
 export class TensorflowOffer implements vscode.Disposable {
@@ -36,11 +37,13 @@ export class TensorflowOffer implements vscode.Disposable {
   }
 
   private async find(uri: vscode.Uri): Promise<void> {
-    const setting = interpreterSetting("tensorflow.python");
+    const setting = interpreterSetting(SETTING);
     if (setting) {
-      await reportTrouble(
-        `The setting graphdot.tensorflow.python names ${setting}, which has no TensorFlow.`,
-      );
+      const lack = (await probe(setting))?.hasTensorflow
+        ? "whose TensorFlow cannot be imported"
+        : "which has no TensorFlow";
+      const fault = await faultOfSetting(SETTING);
+      await reportTrouble(fault ?? `The setting graphdot.${SETTING} names ${setting}, ${lack}.`, SETTING);
       return;
     }
     this.wantedFor = uri;
@@ -50,7 +53,7 @@ export class TensorflowOffer implements vscode.Disposable {
 
   private async borrow(): Promise<boolean> {
     const chosen = this.wantedFor && (await chosenPython(this.wantedFor));
-    if (!chosen?.hasTensorflow || !isAtLeast(chosen, OLDEST_FOR_INFERENCE)) return false;
+    if (!chosen?.hasTensorflow || !isAtLeast(chosen, OLDEST_FOR_WORKERS)) return false;
     this.server.useTensorflowOf(chosen.path);
     return true;
   }
@@ -62,12 +65,15 @@ export class TensorflowOffer implements vscode.Disposable {
     const offered = `tensorflowOffered:${hostname()}:${python}`;
     if (globalState.get(offered)) return;
     await globalState.update(offered, true);
-    const choice = await showInfo(
-      `Inferring this graph's shapes needs TensorFlow; all else works without it. Install it (about 2 GB) in ${this.installer.place}? The command "GraphDot: Install TensorFlow" does so later.`,
-      "Install TensorFlow",
-      "Choose Python",
-    );
+    const obstacle = await this.installer.obstacleToTensorflow();
+    const choice = obstacle
+      ? await showInfo(`${NEED} ${obstacle} Another Python that has it will do.`, "Choose Python")
+      : await showInfo(
+          `${NEED} Install it (about 2 GB) in ${this.installer.place}? The command "GraphDot: Install TensorFlow" does so later.`,
+          "Install TensorFlow",
+          "Choose Python",
+        );
     if (choice === "Install TensorFlow") await this.installer.installExtra("tensorflow");
-    else if (choice) await openSettings("graphdot.tensorflow.python");
+    else if (choice) await choosePython(SETTING);
   }
 }
