@@ -11,13 +11,19 @@ const forbid = (files, group) => ({
 });
 
 export default tseslint.config(
-  { ignores: ["dist", "*.mjs"] },
+  { ignores: ["dist", "**/*.mjs"] },
   tseslint.configs.strictTypeChecked,
   {
-    languageOptions: { parserOptions: { project: ["src/tsconfig.json", "webview/tsconfig.json"] } },
+    languageOptions: {
+      parserOptions: { project: ["src/tsconfig.json", "webview/tsconfig.json", "test/tsconfig.json"] },
+    },
     rules: {
       "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
+      "@typescript-eslint/no-floating-promises": [
+        "error",
+        { allowForKnownSafeCalls: [{ from: "package", package: "node:test", name: "test" }] },
+      ],
       // A model's text must never be parsed as HTML.
       "no-restricted-properties": ["error", { property: "innerHTML" }, { property: "insertAdjacentHTML" }],
     },

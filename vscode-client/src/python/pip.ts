@@ -10,9 +10,6 @@ import { ProgramFailed, run, type RunOptions } from "./process";
 const LIST_REQUIREMENTS =
   "from importlib.metadata import requires; print(*requires('graphdot-lsp'), sep='\\n')";
 
-/** Where uv's own installer puts it. An editor that was started from the desktop may not have that on `PATH`. */
-const UV_FOLDER = path.join(homedir(), ".local", "bin");
-
 export type Extra = "run" | "tensorflow";
 
 export interface InstallOptions extends RunOptions {
@@ -91,7 +88,8 @@ async function installerFor(python: Python, { signal }: RunOptions): Promise<Ins
     ...(python.isVirtual ? ["--no-user"] : []),
   ];
   if (python.hasPip) return pip(python);
-  const [uv] = onPath(["uv"], UV_FOLDER);
+  // An editor that was started from the desktop may not have the folder of uv's own installer on `PATH`.
+  const [uv] = onPath(["uv"], path.join(homedir(), ".local", "bin"));
   if (uv) return [uv, "pip", "install", "--python", python.path];
   for await (const other of pythonsAt(await pythonPlaces())) {
     if (other.hasPip && isAtLeast(other, OLDEST_FOR_SERVER)) return pip(other, "--python", python.path);
