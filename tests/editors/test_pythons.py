@@ -1,4 +1,4 @@
-"""Interpreters that lack something. The only index is a local one, and code-server's window is a remote one."""
+"""Interpreters that lack something. The only index is a local one. code-server's window is remote."""
 
 import os
 import shutil
@@ -149,6 +149,7 @@ def test_open_settings_finds_the_remote_machines_setting(window, model):
     window.pick("The language server")
     window.pick("Use the Default")
     window.wait_for_server("missing")
+    window.clear_notifications()
     window.command("GraphDot: Install Language Server")
     click(window, "could not install", "Open Settings")
     expect(window.page.locator('.settings-editor [data-key="graphdot.python"]')).to_be_visible()

@@ -1,4 +1,4 @@
-"""Changed models in VS Code's Source Control. Its window has Git turned on, and a repository as its folder."""
+"""Changed models in VS Code's Source Control. The window has Git turned on, and shows a repository."""
 
 import re
 import shutil
@@ -109,7 +109,7 @@ def test_a_staged_model_in_lfs_and_then_its_commits(window):
     def open_from(message):
         entry = history.get_by_role("treeitem", name=re.compile(f"^{message}")).locator(".label-name")
         entry.click()
-        history.get_by_role("treeitem", name=re.compile(f"^{path.name}")).locator(".label-name").click()
+        history.locator(".label-name", has_text=path.name).click()
         return entry
 
     entry = open_from("Squash before pooling")

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import onnx
 import pytest
 
-from tests.support.client import ResponseError
+from tests.support.client import ResponseError, running_server
 from tests.support.git import commit, git, to_lfs
 from tests.support.models import floats
 
@@ -149,3 +149,16 @@ async def test_a_saved_model_comes_with_its_variables(client, tmp_path):
     found = await diff(client, tmp_path / "model")
     assert len(found["weights"]) == 1
     assert found == await diff(client, tmp_path / "model", (tmp_path / "old").as_uri())
+
+
+async def test_the_copy_is_removed_when_the_server_stops(tmp_path, monkeypatch):
+    path = save(tmp_path / "repository" / "m.onnx")
+    commit(path.parent)
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    async with running_server() as client:
+        await client.render(version(path, "HEAD"))
+        assert list(tmp_path.glob("graphdot-*/m.onnx"))
+        await client.request("shutdown", None)
+        client.notify("exit", None)
+        await client.process.wait()
+    assert not list(tmp_path.glob("graphdot-*"))

@@ -60,6 +60,8 @@ class CodeServer:
         self._environment = {
             **{name: value for name, value in os.environ.items() if not _NOT_INHERITED.match(name)},
             "EXTENSIONS_GALLERY": "{}",
+            # Or else VS Code would take PATH from a login shell.
+            "VSCODE_CLI": "1",
             "XDG_DATA_HOME": str(home),
             "XDG_CACHE_HOME": str(home / "cache"),
             **(environment or {}),

@@ -1,6 +1,7 @@
 """Interpreters and package indexes as users have them, each with its own shortcoming."""
 
 import json
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -8,9 +9,8 @@ import threading
 import zipfile
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib.metadata import version
 from pathlib import Path
-
-from tests.support.editors import ROOT
 
 OUR_PACKAGES = Path(sysconfig.get_path("purelib"))
 
@@ -29,7 +29,12 @@ def environment_without(folder, *lacking):
     """One with all packages of the tests' own but those whose names start so. Gives its interpreter."""
     python = bare_environment(folder)
     for package in OUR_PACKAGES.iterdir():
-        if not package.name.lstrip("_").removeprefix("editable_impl_").startswith((*lacking, "pycache")):
+        if package.name.removeprefix("_editable_impl_").startswith((*lacking, "__pycache__")):
+            continue
+        # uv does not see a package whose metadata is a link.
+        if package.suffix == ".dist-info":
+            shutil.copytree(package, packages_of(python) / package.name)
+        else:
             (packages_of(python) / package.name).symlink_to(package)
     return python
 
@@ -60,11 +65,11 @@ exec "{sys.executable}" "$@"
 
 def tensorflow_wheel(folder):
     """A wheel of a few bytes, in place of 2 GB, that makes the tests' own TensorFlow importable."""
-    version = next(line for line in (ROOT / "constraints.txt").read_text().split() if "tensorflow==" in line)
-    name = version.replace("==", "-")
+    number = version("tensorflow")
+    name = f"tensorflow-{number}"
     files = {
         "tensorflow.pth": f"{OUR_PACKAGES}\n",
-        f"{name}.dist-info/METADATA": f"Metadata-Version: 2.1\nName: tensorflow\nVersion: {name.split('-')[1]}\n",
+        f"{name}.dist-info/METADATA": f"Metadata-Version: 2.1\nName: tensorflow\nVersion: {number}\n",
         f"{name}.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         f"{name}.dist-info/RECORD": "",
     }

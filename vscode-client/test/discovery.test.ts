@@ -15,6 +15,7 @@ test("every usable Python on PATH is a base, with the versions that TensorFlow h
   const machine = new Machine(t);
   const usable = ["later/python3.13", "bin/python3.11", "later/python3.11", "bin/python3"];
   const expected = usable.map((name) => machine.python(name));
+  machine.python("later/python3", { prefix: "bin/python3" });
   machine.python("bin/python", { version: [2, 7] });
   machine.python("bin/python3.13", { platform: "win-arm64" });
   machine.program("bin/python3.12", "*) exit 9;;");

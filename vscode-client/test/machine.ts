@@ -7,7 +7,7 @@ import type { Python } from "../src/python/probe";
 export function python(facts: Partial<Python> = {}): Python {
   const has = { hasPip: true, hasServer: false, hasTensorflow: false, hasRuntime: false };
   const build = { platform: "linux-x86_64", isFreeThreaded: false, isVirtual: true };
-  return { path: "/python", version: [3, 12], ...build, ...has, ...facts };
+  return { path: "/python", prefix: "/", version: [3, 12], ...build, ...has, ...facts };
 }
 
 /** A folder of programs that note how they were called. `PATH` has only its `bin` and `later`. */
@@ -43,7 +43,7 @@ export class Machine {
   }
 
   python(name: string, facts: Partial<Python> = {}, cases = ""): string {
-    const answer = JSON.stringify(python({ ...facts, path: this.at(name) }));
+    const answer = JSON.stringify(python({ prefix: name, ...facts, path: this.at(name) }));
     return this.program(name, cases, `if [ "$1" = -c ]; then echo '${answer}'; exit; fi`);
   }
 }

@@ -55,4 +55,5 @@ export const env = {
     return editor.remoteName;
   },
 };
+export const QuickPickItemKind = { Separator: -1 };
 export const ProgressLocation = { Notification: 15 };

@@ -32,7 +32,7 @@ class Protocol(LanguageServerProtocol):
             self._send_response(message.id, error=error.to_response_error())
 
     def _send_data(self, data: Any) -> None:
-        """`exit` closes the stream, and then cancels tasks that have a last word, such as a progress's end."""
+        """`exit` closes the stream, and then cancels tasks with a last word, such as a progress's end."""
         if not self._has_exited:
             super()._send_data(data)
 

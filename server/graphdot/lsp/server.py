@@ -137,7 +137,9 @@ class Server(LanguageServer):
         await asyncio.sleep(_PROGRESS_AFTER_SECONDS)
         token = str(uuid.uuid4())
         with suppress(JsonRpcException):
-            await self.window_work_done_progress_create_async(types.WorkDoneProgressCreateParams(token))
+            creating = self.window_work_done_progress_create_async(types.WorkDoneProgressCreateParams(token))
+            # pygls would log the answer to a request that was given up as one to an unknown request.
+            await asyncio.shield(creating)
             self.progress(
                 types.ProgressParams(token, types.WorkDoneProgressBegin("Inferring shapes", message=name))
             )

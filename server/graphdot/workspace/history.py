@@ -15,6 +15,9 @@ from graphdot.ir.graph import Model
 from graphdot.reading.read import read_path
 from graphdot.workspace.git import Files, NotStored, Tree
 
+# The folders of the models that were read and are still in use.
+_copies: set[str] = set()
+
 
 class Version(NamedTuple):
     # In the working tree, where it need not exist.
@@ -37,18 +40,30 @@ class Version(NamedTuple):
 def read_version(version: Version, tree: Tree) -> Model:
     """Reads a copy of the model and of its files of weights, which lasts as long as the model does."""
     folder = tempfile.mkdtemp(prefix="graphdot-")
+    _copies.add(folder)
     try:
         model = _read(version, Files(tree), Path(folder))
     except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
+        _discard(folder)
         raise
-    weakref.finalize(model, shutil.rmtree, folder, ignore_errors=True)
+    weakref.finalize(model, _discard, folder)
     return model
 
 
 def absent_weights(model: Model) -> list[str]:
     """For a model from Git, why any of its files of weights could not be had."""
     return kept_on(model, _no_notes)
+
+
+def discard_copies() -> None:
+    """For a process that ends without running its finalizers."""
+    for folder in list(_copies):
+        _discard(folder)
+
+
+def _discard(folder: str) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    _copies.discard(folder)
 
 
 def _no_notes(_: Model) -> list[str]:

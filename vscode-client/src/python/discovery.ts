@@ -35,8 +35,10 @@ export async function* pythonsAt(places: string[]): AsyncGenerator<Python> {
   const seen = new Set<string>();
   for (const place of new Set(places)) {
     const python = await probe(place);
-    if (!python || seen.has(python.path)) continue;
-    seen.add(python.path);
+    // One interpreter has several names, such as python3 and python3.12.
+    const identity = JSON.stringify([python?.prefix, python?.version]);
+    if (!python || seen.has(identity)) continue;
+    seen.add(identity);
     yield python;
   }
 }

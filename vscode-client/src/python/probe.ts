@@ -15,7 +15,7 @@ elif "musl" in (sysconfig.get_config_var("HOST_GNU_TYPE") or ""):
     platform = "musl" + platform
 print(json.dumps({"path": sys.executable, "version": sys.version_info[:2], "platform": platform,
                   "isFreeThreaded": bool(sysconfig.get_config_var("Py_GIL_DISABLED")),
-                  "isVirtual": sys.prefix != getattr(sys, "base_prefix", sys.prefix),
+                  "prefix": sys.prefix, "isVirtual": sys.prefix != getattr(sys, "base_prefix", sys.prefix),
                   "hasPip": has("pip"), "hasServer": has("graphdot") and has("pygls"),
                   "hasTensorflow": has("tensorflow"),
                   "hasRuntime": has("onnxruntime") or has("ai_edge_litert")}))`;
@@ -34,6 +34,8 @@ export interface Python {
   /** Such as `linux-x86_64`, `musllinux-aarch64`, `macosx-arm64` or `win-amd64`. */
   platform: string;
   isFreeThreaded: boolean;
+  /** The folder of its environment or installation. */
+  prefix: string;
   isVirtual: boolean;
   hasPip: boolean;
   hasServer: boolean;

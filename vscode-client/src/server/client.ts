@@ -33,7 +33,11 @@ export class Client extends lsp.LanguageClient {
           // Its own way of restarting cannot get over a process that dies while it starts.
           closed: () => {
             onDeath();
-            return { action: lsp.CloseAction.DoNotRestart, handled: true };
+            return {
+              action: lsp.CloseAction.DoNotRestart,
+              handled: true,
+              message: "The server has stopped.",
+            };
           },
         },
       },

@@ -72,14 +72,15 @@ async function choices(setting: InterpreterSetting): Promise<Choice[]> {
     if (isAtLeast(python, oldest)) found.push(python);
   }
   return [
+    { label: "Enter a Path…", alwaysShow: true },
+    { label: "Use the Default", description: usual, value: "" },
+    { label: "Found", kind: vscode.QuickPickItemKind.Separator },
     ...[...found.filter(has), ...found.filter((python) => !has(python))].map((python) => ({
       label: `Python ${python.version.join(".")}`,
       description: python.path,
       detail: `${has(python) ? "Has" : "Does not have"} ${needs}`,
       value: python.path,
     })),
-    { label: "Enter a Path…", alwaysShow: true },
-    { label: "Use the Default", description: usual, value: "" },
   ];
 }
 
