@@ -18,7 +18,7 @@ from graphdot.ir.analysis import Analysis
 from graphdot.ir.problems import Problem
 from graphdot.lsp.capabilities import Capabilities
 from graphdot.lsp.collector import Collector
-from graphdot.lsp.convert import Mapper, model_path_of, path_of
+from graphdot.lsp.convert import Mapper, model_path_of, path_of, version_of
 from graphdot.lsp.protocol import Protocol, tolerant_converter
 from graphdot.lsp.python_link import PythonLink
 from graphdot.reading.document import MalformedText
@@ -67,7 +67,7 @@ class Server(LanguageServer):
 
     @contextmanager
     def file(self, uri: str) -> Iterator[File]:
-        with self.files.using(uri, path_of(uri), model_path_of(uri)) as file:
+        with self.files.using(uri, path_of(uri), model_path_of(uri), version_of(uri)) as file:
             yield file
 
     def revision(self, uri: str) -> Revision | None:
@@ -137,7 +137,9 @@ class Server(LanguageServer):
         await asyncio.sleep(_PROGRESS_AFTER_SECONDS)
         token = str(uuid.uuid4())
         with suppress(JsonRpcException):
-            await self.window_work_done_progress_create_async(types.WorkDoneProgressCreateParams(token))
+            creating = self.window_work_done_progress_create_async(types.WorkDoneProgressCreateParams(token))
+            # pygls would log the answer to a request that was given up as one to an unknown request.
+            await asyncio.shield(creating)
             self.progress(
                 types.ProgressParams(token, types.WorkDoneProgressBegin("Inferring shapes", message=name))
             )
