@@ -1,0 +1,141 @@
+"""The FLOPs of layers. Axes count from the end, so that a rule also holds within a TimeDistributed."""
+
+import math
+from collections.abc import Mapping
+
+from graphdot.dialects import formulas
+from graphdot.dialects.keras.options import DISTRIBUTED, option, within
+from graphdot.ir.attributes import Attribute
+from graphdot.ir.cost_rule import Application, CostRule
+from graphdot.ir.count import Count
+
+# By the class of a cell: its gates, and what it does for each unit besides products.
+_CELLS = {"LSTMCell": (4, 9), "GRUCell": (3, 8), "SimpleRNNCell": (1, 2)}
+
+
+def activation(op: Application) -> Count:
+    each = {"linear": 0, "softmax": formulas.SOFTMAX_FLOPS, "log_softmax": formulas.SOFTMAX_FLOPS}
+    return each.get(op.attribute("activation", "linear"), 1) * math.prod(op.output())
+
+
+def activated(rule: CostRule) -> CostRule:
+    return lambda op: rule(op) + activation(op)
+
+
+def dense(op: Application) -> Count:
+    return 2 * math.prod(op.output()) * op.input()[-1]
+
+
+def convolution(op: Application) -> Count:
+    return 2 * math.prod(op.output()) * _window(op) * (_channels(op) // op.attribute("groups", 1))
+
+
+def transposed_convolution(op: Application) -> Count:
+    flops: Count = 2 * math.prod(op.input()) * _window(op) * op.attribute("filters")
+    return flops
+
+
+def depthwise_convolution(op: Application) -> Count:
+    return 2 * math.prod(op.output()) * _window(op)
+
+
+def separable_convolution(op: Application) -> Count:
+    output = list(op.output())
+    filters = output.pop(_channel_axis(op))
+    between: Count = math.prod(output) * _channels(op) * op.attribute("depth_multiplier", 1)
+    return 2 * between * (_window(op) + filters)
+
+
+def convolutional_lstm(op: Application) -> Count:
+    axis, filters = _channel_axis(op), op.attribute("filters")
+    rank = len(op.attributes["kernel_size"].items)
+    positions = math.prod(op.output()[-rank - 1 :]) // filters
+    weights = 4 * filters * _window(op) * (op.input()[axis] + filters)
+    return formulas.recurrent_flops(math.prod(op.input()[: -rank - 1]) * positions, weights, filters, 9)
+
+
+def recurrent(name: str) -> CostRule:
+    def rule(op: Application) -> Count:
+        steps, width = math.prod(op.input()[:-1]), op.input()[-1]
+        flops: Count = 0
+        for cell, units in cells(name, op.attributes):
+            gates, pointwise = _CELLS[cell]
+            flops += formulas.recurrent_flops(steps, gates * units * (width + units), units, pointwise)
+            width = units
+        return flops
+
+    return rule
+
+
+def cells(op: str, options: Mapping[str, Attribute]) -> list[tuple[str, int]]:
+    """The class and the units of each cell of a recurrent layer. Raises `LookupError` for a user's cell."""
+    if op == "RNN":
+        return cells(option(options, "cell", ""), within(options, "cell"))
+    if op == "StackedRNNCells":
+        keys = [key for key in options if key.startswith("cells.") and key.count(".") == 1]
+        return [cell for key in keys for cell in cells(option(options, key), within(options, key))]
+    cell = op.removeprefix("CuDNN").removesuffix("Cell") + "Cell"
+    if cell not in _CELLS:
+        raise LookupError(cell)
+    return [(cell, options["units"].value)]
+
+
+def projected_attention(op: Application) -> Count:
+    """Its last inputs are the weights for the key, the output, the query and the value."""
+    step = 2 if op.attribute("use_bias", True) else 1
+    first = len(op.inputs) - 4 * step
+    axes, batch_axes = option(op.attributes, "attention_axes"), 1 + op.attribute(DISTRIBUTED, 0)
+    attends_to_some = (
+        axes is not None and len(op.attributes["attention_axes"].items) != len(op.input()) - 1 - batch_axes
+    )
+    if first < 2 or attends_to_some or op.attribute("use_gate", False):
+        raise LookupError("weights")
+    key, output, query, value = (op.input(first + number * step) for number in range(4))
+    queries, values = math.prod(op.input()[:-1]), math.prod(op.input(1)[:-1])
+    projections = queries * (math.prod(query) + math.prod(output)) + values * (
+        math.prod(key) + math.prod(value)
+    )
+    rows, keys = queries * query[1], math.prod(op.input(1)[batch_axes:-1])
+    return 2 * projections + formulas.attention_flops(rows, keys, rows * query[2], rows * value[2])
+
+
+def attention(op: Application) -> Count:
+    query = op.input()
+    return formulas.attention_flops(
+        math.prod(query[:-1]), op.input(1)[-2], math.prod(query), math.prod(op.output())
+    )
+
+
+def dot(op: Application) -> Count:
+    return 2 * math.prod(op.output()) * op.input()[op.attributes["axes"].items[0]]
+
+
+def matrix_product(op: Application) -> Count:
+    is_transposed = any(op.attribute(name, False) for name in ("transpose_a", "adjoint_a", "adj_x"))
+    # The first operand may be a literal, and then the first input is the second.
+    if "x1" in op.attributes:
+        return 2 * math.prod(op.output()) * op.input()[-2]
+    return 2 * math.prod(op.output()) * op.input()[-2 if is_transposed else -1]
+
+
+def einsum(op: Application) -> Count:
+    stated = {"equation": op.attributes.get("subscripts") or op.attributes["equation"]}
+    return formulas.einsum(op._replace(attributes=stated))
+
+
+def resizing(op: Application) -> Count:
+    method = op.attribute("interpolation", "") or op.attribute("method", "bilinear")
+    return 0 if method == "nearest" else formulas.interpolation(4 if "cubic" in method else 2)(op)
+
+
+def _window(op: Application) -> int:
+    return int(math.prod(op.attributes["kernel_size"].items))
+
+
+def _channel_axis(op: Application) -> int:
+    is_first = op.attribute("data_format", "") == "channels_first"
+    return -len(op.attributes["kernel_size"].items) - 1 if is_first else -1
+
+
+def _channels(op: Application) -> Count:
+    return op.input()[_channel_axis(op)]

@@ -1,0 +1,146 @@
+"""Layers, weights, inputs and outputs as members of the IR, whether read from a file or from its text."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from graphdot.caching import lazy
+from graphdot.dialects.keras import catalogue
+from graphdot.dialects.keras.catalogue import Family
+from graphdot.dialects.keras.info import op_info
+from graphdot.ir.attributes import Attribute, Tensor
+from graphdot.ir.graph import Model
+from graphdot.ir.members import GraphBody, GraphContext, Mark, Node, Ref, Segment
+from graphdot.ir.op_info import OpInfo
+from graphdot.ir.signature import OpSignature
+from graphdot.ir.stated import StatedValue
+from graphdot.ir.types import UNKNOWN, ValueType
+from graphdot.text.span import Span
+
+
+@dataclass(eq=False, repr=False)
+class Layer(Node):
+    """One call of a layer or an operation. Its last inputs are its weights."""
+
+    name: str
+    op: str
+    family: Family
+    inputs: tuple[str, ...] = ()
+    # The argument or the weight that each input is.
+    roles: tuple[str, ...] = ()
+    weight_count: int = 0
+    options: Mapping[str, Attribute] = field(default_factory=dict)
+    defines: tuple[str, ...] = ()
+    output_types: tuple[ValueType, ...] = ()
+    modules: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+    # In a text.
+    span: Span | None = None
+    own_marks: Sequence[Mark] = ()
+
+    def __post_init__(self) -> None:
+        # A class of a newer Keras is no fault.
+        self.catalogued = self.family == "custom" or catalogue.signature(self.family, self.op) is not None
+
+    @lazy
+    def computation(self) -> tuple[Family, str]:
+        """What rules go by. For a wrapped TensorFlow function, it is the operation that does the same."""
+        return catalogue.computation(self.family, self.op, self.short_op)
+
+    @property
+    def info(self) -> OpInfo:
+        return op_info(*self.computation)
+
+    @property
+    def short_op(self) -> str:
+        function = self.options.get("function") if self.op in catalogue.TENSORFLOW_WRAPPERS else None
+        return str(function.value).rpartition(".")[2].strip("_") if function else ""
+
+    @property
+    def attributes(self) -> Mapping[str, Attribute]:
+        return self.options
+
+    @property
+    def scope(self) -> tuple[str, ...]:
+        return self.modules
+
+    @property
+    def scope_classes(self) -> tuple[str, ...]:
+        return self.classes
+
+    @property
+    def extent(self) -> Span | None:
+        return self.span
+
+    @property
+    def marks(self) -> Sequence[Mark]:
+        return self.own_marks
+
+    def stated_types(self, graph: GraphContext) -> tuple[ValueType, ...]:
+        return self.output_types
+
+    def declared_types(self, graph: GraphContext) -> Sequence[ValueType]:
+        return self.output_types
+
+    def signature(self, graph: GraphContext) -> OpSignature | None:
+        return catalogue.signature(self.family, self.op)
+
+    def is_checkable(self, graph: GraphContext) -> bool:
+        """Any argument may be a tensor, a list of them or a literal."""
+        return False
+
+    def why_unknown(self, graph: GraphContext) -> str:
+        return "it is a custom layer, so Keras needs its class to load the model"
+
+    def input_names(self, graph: GraphContext) -> tuple[str, ...]:
+        return self.roles
+
+
+class Input(StatedValue):
+    """Its `key` is that in a dict of inputs."""
+
+    def __init__(
+        self, name: str, of_type: ValueType, key: str, span: Span | None = None, marks: Sequence[Mark] = ()
+    ) -> None:
+        super().__init__("input", name, of_type, defines=name, extent=span, marks=marks)
+        self.aliases = (key,) if key and key != name else ()
+
+
+class Weight(StatedValue):
+    # Keras counts every variable, trained or not.
+    is_parameter = True
+
+    def __init__(
+        self, name: str, tensor: Tensor, span: Span | None = None, marks: Sequence[Mark] = ()
+    ) -> None:
+        super().__init__(
+            "initializer", name, tensor.type, defines=name, extent=span, marks=marks, constant=tensor
+        )
+
+    @property
+    def what(self) -> str:
+        return "weight"
+
+
+class Output(StatedValue):
+    """Its `key` is that in a dict of outputs."""
+
+    def __init__(self, value: str, key: str, span: Span | None = None, marks: Sequence[Mark] = ()) -> None:
+        super().__init__("output", value, UNKNOWN, reads=(value, Ref(value)), extent=span, marks=marks)
+        self.aliases = (key,) if key and key != value else ()
+
+    @property
+    def label(self) -> str:
+        return self.aliases[0] if self.aliases else self.name
+
+
+GraphMember = Layer | Input | Weight | Output
+
+
+def model_of(name: str, members: Sequence[GraphMember], version: str) -> Model:
+    return Model(
+        "keras",
+        "keras",
+        [GraphBody(name, "main", [(Segment(members), 0)])],
+        metadata={"Keras version": version} if version else {},
+        read_header=lambda: {"keras_version": version},
+    )
