@@ -7,7 +7,7 @@ from typing import Any
 from graphdot.dialects.keras import catalogue
 from graphdot.dialects.keras.catalogue import Family
 from graphdot.dialects.keras.options import TENSOR, Json, option, within
-from graphdot.dialects.open_sizes import Mismatch, Sizes, Unknown
+from graphdot.inference.size_rules import Mismatch, Sizes, Unknown
 from graphdot.ir.attributes import Attribute
 
 _REQUIRED = object()

@@ -60,9 +60,9 @@ _OUTPUTS = (Parameter("outputs", variadic=True),)
 
 def is_built_in(family: Family, op: str, options: Collection[str]) -> bool:
     if family == "operation":
-        # Keras saves `trainable` for a layer, unless a user's `get_config` leaves it out.
+        # A user's layer may lack `trainable` too, but then it lacks a name or has a dtype.
         return "name" in options and (op in _rows()[family] or "dtype" not in options)
-    return op in _rows()[family] and _TELLING_OPTIONS.get(op, "trainable") in options
+    return op in _rows()[family] and (op not in _TELLING_OPTIONS or _TELLING_OPTIONS[op] in options)
 
 
 def names(family: Family) -> Collection[str]:

@@ -95,7 +95,11 @@ def _entry(stated: Json, depth: int) -> Entry:
         return inner
     if not _is_model(stated):
         layer = Entry(name, op, _family(stated), dict(layer_options(config)), input_type=_built_for(stated))
-        layer.wrapped_name = config["layer"]["config"].get("name", "") if op == "TimeDistributed" else ""
+        if op in catalogue.TENSORFLOW_WRAPPERS:
+            # The wrapper's dtype is not its function's.
+            layer.options.pop("dtype", None)
+        is_wrapper = op in ("TimeDistributed", "SpectralNormalization")
+        layer.wrapped_name = config["layer"]["config"].get("name", "") if is_wrapper else ""
         return layer
     model = Entry(name, op, "model", input_type=_built_for(stated))
     layers = [_entry(layer, depth + 1) for layer in config["layers"]]
@@ -108,8 +112,12 @@ def _entry(stated: Json, depth: int) -> Entry:
 
 def _family(stated: Json) -> Family:
     op, config = stated["class_name"], stated["config"]
-    family: Family = "layer" if "trainable" in config else "operation"
     module = stated.get("module", "")
+    # A few layers leave `trainable` out, but none of those has an operation's name.
+    is_layer = "trainable" in config or (
+        op in catalogue.names("layer") and op not in catalogue.names("operation")
+    )
+    family: Family = "layer" if is_layer else "operation"
     if module is None or (module and module.partition(".")[0] not in _OWN_MODULES):
         return "custom"
     # An HDF5 file names no modules, so only its options tell a user's class from Keras's of the same name.

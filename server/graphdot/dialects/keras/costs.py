@@ -27,7 +27,7 @@ def dense(op: Application) -> Count:
 
 
 def convolution(op: Application) -> Count:
-    return 2 * math.prod(op.output()) * _window(op) * (_channels(op) // op.attribute("groups", 1))
+    return 2 * math.prod(op.output()) * _window(op) * (_channels(op) // int(op.attribute("groups", 1)))
 
 
 def transposed_convolution(op: Application) -> Count:
@@ -107,7 +107,7 @@ def attention(op: Application) -> Count:
 
 
 def dot(op: Application) -> Count:
-    return 2 * math.prod(op.output()) * op.input()[op.attributes["axes"].items[0]]
+    return 2 * math.prod(op.output()) * op.input()[int(op.attributes["axes"].items[0])]
 
 
 def matrix_product(op: Application) -> Count:

@@ -173,7 +173,9 @@ class _Flattener:
 
 def _in_order(layer: Entry) -> list[tuple[str, Tensor]]:
     """The two kinds of file list the layers within a layer in different orders."""
-    return sorted(layer.weights, key=lambda pair: pair[0].rpartition("/")[0])
+    return sorted(
+        layer.weights, key=lambda pair: (pair[0].startswith("backward/"), pair[0].rpartition("/")[0])
+    )
 
 
 def _least_outputs(node: Layer) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 
 from graphdot.dialects.keras.calls import Call, Known, as_list, numbers_in
 from graphdot.dialects.keras.options import ELLIPSIS
-from graphdot.dialects.open_sizes import Mismatch, Size, Unknown
+from graphdot.inference.size_rules import Mismatch, Size, Unknown
 
 _BOUNDS = ("start", "stop", "step")
 

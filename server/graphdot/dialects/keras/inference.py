@@ -7,12 +7,12 @@ from graphdot.cancel import CancelToken
 from graphdot.dialects.keras.calls import Known
 from graphdot.dialects.keras.members import Layer
 from graphdot.dialects.keras.rules import outputs_of
-from graphdot.dialects.open_sizes import Mismatch
 from graphdot.errors import InvalidGraph
 from graphdot.inference.batch import BatchSurvey
 from graphdot.inference.engine import Inference, ShapeEngine
 from graphdot.inference.explain import Found, explain
 from graphdot.inference.facts import contradicts
+from graphdot.inference.size_rules import Mismatch
 from graphdot.ir.graph import Model
 from graphdot.ir.members import Member
 from graphdot.ir.types import UNKNOWN, Shape, ValueType

@@ -14,8 +14,8 @@ from graphdot.ir.count import Count
 from graphdot.ir.op_info import OpInfo
 
 _TELLING: dict[str, tuple[object, ...]] = {
-    **dict.fromkeys(("pool_size", "size", "units", "num_heads", "equation", "subscripts", "rate"), ()),
-    **dict.fromkeys(("layer", "layer.units", "cell", "function", "max_value", "x1", "x2", "y", "key"), ()),
+    **dict.fromkeys(("pool_size", "size", "num_heads", "equation", "subscripts", "rate"), ()),
+    **dict.fromkeys(("layer", "cell", "function", "max_value", "x1", "x2", "y", "key"), ()),
     **dict.fromkeys(("strides", "dilation_rate", "groups", "depth_multiplier"), (1,)),
     **dict.fromkeys(("go_backwards", "stateful", "use_causal_mask"), (False,)),
     **dict.fromkeys(("activation", "layer.activation"), ("linear",)),

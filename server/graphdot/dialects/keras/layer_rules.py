@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from graphdot.dialects.keras import costs
 from graphdot.dialects.keras.calls import Call, Known, as_list, ranked, table
 from graphdot.dialects.keras.info import AUGMENTATIONS
-from graphdot.dialects.keras.operation_rules import concatenated, einsum_sizes, reshaped, same
+from graphdot.dialects.keras.operation_rules import joined, reshaped, same
 from graphdot.dialects.keras.spatial_rules import Image
-from graphdot.dialects.open_sizes import (
+from graphdot.inference.size_rules import (
     Mismatch,
     Size,
     Sizes,
@@ -15,6 +15,7 @@ from graphdot.dialects.open_sizes import (
     agreed,
     axis_in,
     broadcast,
+    einsum,
     product,
     replaced,
     total,
@@ -39,7 +40,7 @@ def _dense(call: Call) -> Sequence[Known]:
 def _einsum_dense(call: Call) -> Sequence[Known]:
     equation, kernel = call.option("equation"), call.weights.get("kernel")
     if kernel and "float" in str(kernel.dtype):
-        return [Known(einsum_sizes(equation, [call.shape(), ranked(kernel.shape)]))]
+        return [Known(einsum(equation, [call.shape(), ranked(kernel.shape)]))]
     if "..." in equation:
         raise Unknown
     return [Known((call.shape()[0], *as_list(call.option("output_shape"))))]
@@ -74,7 +75,7 @@ def _merging(call: Call) -> Sequence[Known]:
 
 
 def _concatenation(call: Call) -> Sequence[Known]:
-    return [Known(concatenated(_operands(call), call.option("axis", -1)))]
+    return [Known(joined(_operands(call), call.option("axis", -1)))]
 
 
 def _dot(call: Call) -> Sequence[Known]:
@@ -140,7 +141,7 @@ def _bidirectional(call: Call) -> Sequence[Known]:
     (first, *states), (second, *more) = RULES[one.op](one), RULES[other.op](other)
     mode = call.option("merge_mode", None)
     if mode == "concat":
-        first = Known(concatenated([first.shape, second.shape], -1))
+        first = Known(joined([first.shape, second.shape], -1))
     return [first, *([] if mode else [second]), *states, *more]
 
 
@@ -168,15 +169,16 @@ def _lambda(call: Call) -> Sequence[Known]:
     stated = call.option("output_shape")
     if not isinstance(stated, list):
         raise Unknown
-    return [Known((_batch(call), *stated))]
+    return [Known((_batch(call), *stated), "")]
 
 
 def _encoded(call: Call, shape: Sizes, depth: Size) -> Sequence[Known]:
     mode = call.option("output_mode", "int")
     if mode == "int":
-        return [Known(shape, call.option("dtype", None) if "int" in call.option("dtype", "") else "int64")]
+        # The versions of Keras differ in the integers of a Discretization.
+        return [Known(shape, "" if call.op == "Discretization" else "int64")]
     kept = shape if mode == "one_hot" and shape[-1:] != (1,) else shape[:-1]
-    return [Known((*kept, depth), "float32" if call.op == "CategoryEncoding" else None)]
+    return [Known((*kept, depth), "float32")]
 
 
 def _binned(call: Call) -> Sequence[Known]:
@@ -203,7 +205,7 @@ def _lookup(call: Call) -> Sequence[Known]:
 def _text_vectorization(call: Call) -> Sequence[Known]:
     if call.option("output_mode") == "int":
         return [Known((_batch(call), call.option("output_sequence_length", None)), "int64")]
-    return [Known((_batch(call), _vocabulary(call)))]
+    return [Known((_batch(call), _vocabulary(call)), "float32")]
 
 
 def _mel_spectrogram(call: Call) -> Sequence[Known]:

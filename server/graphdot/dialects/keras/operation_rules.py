@@ -11,7 +11,7 @@ from graphdot.dialects.keras import indexing
 from graphdot.dialects.keras.calls import Call, Known, Rule, as_list, as_tensor, ranked, table
 from graphdot.dialects.keras.info import BINARY, COMPARISONS, PREDICATES
 from graphdot.dialects.keras.spatial_rules import picture
-from graphdot.dialects.open_sizes import (
+from graphdot.inference.size_rules import (
     Mismatch,
     Size,
     Sizes,
@@ -19,6 +19,9 @@ from graphdot.dialects.open_sizes import (
     agreed,
     axis_in,
     broadcast,
+    concatenated,
+    einsum,
+    matrix_product,
     product,
     replaced,
     total,
@@ -37,19 +40,10 @@ def same(call: Call) -> Sequence[Known]:
     return [Known(call.shape())]
 
 
-def concatenated(shapes: Sequence[Sizes | None], axis: int) -> Sizes:
-    ranks = {len(shape) for shape in shapes if shape is not None}
-    if len(ranks) > 1:
-        raise Mismatch("their ranks differ")
-    (rank,) = ranks
-    axis = axis_in(axis, rank)
-    columns = zip(*(shape or (None,) * rank for shape in shapes), strict=True)
-    return tuple(
-        total(sizes)
-        if place == axis
-        else agreed(sizes, f"they differ along axis {place}, which is not joined")
-        for place, sizes in enumerate(columns)
-    )
+def joined(shapes: Sequence[Sizes | None], axis: int) -> Sizes:
+    """One known rank tells the others."""
+    rank = max(len(shape) for shape in shapes if shape is not None)
+    return concatenated([(None,) * rank if shape is None else shape for shape in shapes], axis)
 
 
 def reshaped(count: Size, wanted: Sequence[Size]) -> Sizes:
@@ -60,21 +54,6 @@ def reshaped(count: Size, wanted: Sequence[Size]) -> Sizes:
     if count % given if -1 in wanted else count != given:
         raise Mismatch(f"{count} elements cannot become {'×'.join(map(str, wanted))}")
     return tuple(count // given if size == -1 else size for size in wanted)
-
-
-def einsum_sizes(equation: str, shapes: Sequence[Sizes]) -> Sizes:
-    terms, result = equation.replace(" ", "").split("->")
-    sizes: dict[str, list[Size]] = {}
-    rests = []
-    for term, shape in zip(terms.split(","), shapes, strict=True):
-        before, _, after = term.partition("...")
-        end = len(shape) - len(after)
-        rests.append(shape[len(before) : end])
-        for label, size in zip(before + after, shape[: len(before)] + shape[end:], strict=True):
-            sizes.setdefault(label, []).append(size)
-    found = {label: broadcast(*((size,) for size in each))[0] for label, each in sizes.items()}
-    before, _, after = result.partition("...")
-    return (*map(found.__getitem__, before), *broadcast(*rests), *map(found.__getitem__, after))
 
 
 def _binary(op: str) -> Rule:
@@ -97,13 +76,12 @@ def _where(call: Call) -> Sequence[Known]:
 
 
 def _cast(call: Call) -> Sequence[Known]:
-    # A TensorFlowOpLayer's own dtype is not its op's.
-    dtype = call.option("dtype", None) if call.op != "TensorFlowOpLayer" else ""
+    dtype = call.option("dtype", "")
     return [Known(call.shape(), dtype, call.tensor().values if "int" in str(dtype) else None)]
 
 
 def _like(call: Call) -> Sequence[Known]:
-    return [Known(call.shape(), "" if call.is_tensorflow else call.option("dtype", None))]
+    return [Known(call.shape(), call.option("dtype", None))]
 
 
 def _axes(call: Call, rank: int, *names: str) -> list[int]:
@@ -144,19 +122,16 @@ def _top_k(call: Call) -> Sequence[Known]:
 
 
 def _matmul(call: Call) -> Sequence[Known]:
-    def operand(known: Known, *flags: str) -> Sizes:
-        shape = ranked(known.shape)
-        return (*shape[:-2], shape[-1], shape[-2]) if any(call.option(f, False) for f in flags) else shape
-
-    left = operand(call.tensor(), "transpose_a", "adjoint_a", "adj_x")
-    right = operand(call.tensor(1, "b"), "transpose_b", "adjoint_b", "adj_y")
-    agreed((left[-1], right[-2:][0]), "the inner dimensions differ")
-    return [Known((*broadcast(left[:-2], right[:-2]), *left[-2:-1], *right[-2:][1:]))]
+    left, right = (
+        any(call.option(flag, False) for flag in (f"transpose_{name}", f"adjoint_{name}", f"adj_{letter}"))
+        for name, letter in ("ax", "by")
+    )
+    return [Known(matrix_product(call.shape(), ranked(call.tensor(1, "b").shape), left, right))]
 
 
 def _einsum(call: Call) -> Sequence[Known]:
     equation = call.option("subscripts", None) or call.option("equation")
-    return [Known(einsum_sizes(equation, [ranked(known.shape) for _, known in call.inputs]))]
+    return [Known(einsum(equation, [ranked(known.shape) for _, known in call.inputs]))]
 
 
 def _reshape(call: Call) -> Sequence[Known]:
@@ -219,7 +194,7 @@ def _concatenate(call: Call) -> Sequence[Known]:
         given = list(map(as_tensor, listed))
     else:
         given, axis = call.tensors(), call.numbers(None, "axis")
-    return [Known(concatenated([each.shape for each in given], axis), values=_joined_values(given, 1))]
+    return [Known(joined([each.shape for each in given], axis), values=_joined_values(given, 1))]
 
 
 def _stack(call: Call) -> Sequence[Known]:

@@ -62,15 +62,16 @@ def layer_options(config: Mapping[str, Json], prefix: str = "") -> Iterator[tupl
         elif key in ("cells", "layers") and isinstance(value, list) and all(map(_is_object, value)):
             for number, cell in enumerate(value):
                 yield from _wrapped(f"{name}.{number}", cell)
-        elif key == "dtype" and _is_object(value) and "name" in value["config"]:
-            yield name, value["config"]["name"]
+        elif key == "dtype" and _is_object(value):
+            policy = value["config"]
+            yield name, policy.get("name") or f"{policy.get('mode')}_from_{policy.get('source_name')}"
         elif key in ("function", "output_shape") and (code := _code(value)):
             # The digest lets a diff see that the code changed.
             yield name, f"lambda {hashlib.sha256(code.encode(errors='replace')).hexdigest()[:6]}"
         elif key == "node_def":
             yield from _node_options(value)
         elif key == "constants" and "node_def" in config:
-            yield from ((f"input{int(slot)}", constant) for slot, constant in value.items())
+            yield from ((f"input{int(slot)}", plain(constant)) for slot, constant in value.items())
         elif key not in _NO_GRAPH:
             yield name, plain(value)
 

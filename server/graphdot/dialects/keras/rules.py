@@ -9,7 +9,7 @@ from graphdot.dialects.keras.calls import Call, Known
 from graphdot.dialects.keras.info import op_info
 from graphdot.dialects.keras.members import Layer
 from graphdot.dialects.keras.options import DISTRIBUTED
-from graphdot.dialects.open_sizes import Mismatch, Unknown, product
+from graphdot.inference.size_rules import Mismatch, Unknown, product
 from graphdot.limits import MAX_NESTING
 
 # What a rule raises on options that are not what its layer takes.
@@ -18,16 +18,6 @@ _LAYER_RULES = layer_rules.RULES | spatial_rules.RULES
 # With integers for an input, these give floats. The other layers keep them.
 _FLOAT_CATEGORIES = ("layer", "normalization")
 _FLOAT_LAYERS = ("Resizing", "CenterCrop", "RandomCrop")
-# They give dtypes that their options do not tell.
-_UNTYPED = (
-    "Lambda",
-    "Discretization",
-    "Hashing",
-    "HashedCrossing",
-    "StringLookup",
-    "IntegerLookup",
-    "TextVectorization",
-)
 
 
 def outputs_of(node: Layer, inputs: Sequence[Known]) -> Sequence[Known]:
@@ -105,8 +95,6 @@ def _applied(call: Call) -> Sequence[Known]:
 
 def _layer_dtype(call: Call) -> str | None:
     """A policy is a dtype, `mixed_float16`, or one such as `int8_from_float32` for a quantized layer."""
-    if call.op in _UNTYPED:
-        return None
     given = call.inputs[0][1].dtype
     makes_floats = op_info("layer", call.op).category in _FLOAT_CATEGORIES or call.op in _FLOAT_LAYERS
     if not (makes_floats or "float" in str(given)):

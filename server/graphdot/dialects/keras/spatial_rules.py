@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from graphdot.dialects.keras.calls import Call, Known, table
-from graphdot.dialects.open_sizes import Mismatch, Size, Sizes, product, total
+from graphdot.inference.size_rules import Mismatch, Size, Sizes, product, total
 
 
 class Image:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from graphdot.dialects.keras.manifest import TEXT_HEADER
 from graphdot.dialects.keras.members import Input, Layer, Output, Weight
-from graphdot.dialects.listing import attribute_line, block, line, literal, small_values, type_fields
+from graphdot.dialects.listing import attribute_line, line, small_values, type_fields
 from graphdot.ir.graph import Model
 from graphdot.ir.members import Member
+from graphdot.protobuf.literals import block, literal
 
 
 def as_text(model: Model) -> str:

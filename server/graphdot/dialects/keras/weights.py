@@ -25,6 +25,7 @@ _VARIABLES = [
         (r"Normalization", "mean variance count"),
         (r"Embedding", "embeddings"),
         (r"PReLU", "alpha"),
+        (r"SpectralNormalization", "vector_u"),
     )
 ]
 _PROJECTION = re.compile(r"_?(query|key|value|output|gate)_dense")
@@ -56,7 +57,7 @@ class _Archive:
     def attach(self, model: Entry, group: Mapping[str, Any]) -> None:
         group = group.get("layer", {}) if model.is_distributed else group
         model.weights = [(name, self._file.tensor(found)) for name, found in _numbered(group)]
-        listed = next((group[key] for key in _LAYER_LISTS if key in group), {})
+        listed: Mapping[str, Any] = next((group[key] for key in _LAYER_LISTS if key in group), {})
         layers = [layer for layer in model.layers.values() if layer.family not in ("input", "operation")]
         totals, counts = Counter(_snake_case(layer.op) for layer in layers), Counter[str]()
         for layer in layers:
@@ -91,6 +92,9 @@ def _variables(
 ) -> Iterator[tuple[list[str], Any]]:
     """Its own, and then those of the layers within it."""
     own = _numbered(group)
+    if op == "SpectralNormalization":
+        # Before this it has the kernel of its layer once more.
+        own = own[-1:]
     names = [] if is_custom else _variable_names(op, options)
     # A quantized layer has scales too, in an order that differs between versions.
     names = names if len(own) <= len(names) else names[:1]
@@ -138,7 +142,7 @@ def attach_legacy(model: Entry, file: Hdf5File, stored: Mapping[str, Sequence[tu
         for path, dataset in listed:
             parts = path.removesuffix(":0").split("/")
             owner, rest = _owner(parts, inner or {layer.name: [((), layer)]}) or (layer, parts)
-            if owner.op == "TimeDistributed" and len(rest) > 1 and rest[0] == owner.wrapped_name:
+            if len(rest) > 1 and rest[0] == owner.wrapped_name:
                 rest = rest[1:]
             owner.weights.append((_tidied(owner, rest), file.tensor(dataset)))
 
