@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 
 def load(source: object, strict: bool = False) -> Model:
-    """Reads a path, a graph's protobuf message, a `tf.Graph`, a ConcreteFunction or an ExportedProgram.
+    """Reads a path, a graph's protobuf message, a `tf.Graph`, a ConcreteFunction, an ExportedProgram or a
+    Keras model.
 
     A graph with errors still loads, and `check` lists them. With `strict`, the first one raises
     `InvalidGraph`. A source that holds no graph raises `UnreadableFile`.
@@ -210,13 +211,27 @@ def _read(source: Any) -> Model:
         saved = io.BytesIO()
         sys.modules["torch.export"].save(source, saved)
         return read_bytes(saved.getvalue())
+    if hasattr(source, "count_params") and hasattr(source, "save"):
+        return read_bytes(_saved_by_keras(source))
     hint = "; call its get_concrete_function first" if hasattr(source, "get_concrete_function") else ""
     hint = "; pass torch.export.export(model, inputs)" if hasattr(source, "named_parameters") else hint
     raise TypeError(
         f"cannot read a graph from {type(source).__name__}: "
         "expected a path, a GraphDef, a tf.Graph, a ConcreteFunction, "
-        f"an ExportedProgram or a ModelProto{hint}"
+        f"an ExportedProgram, a Keras model or a ModelProto{hint}"
     )
+
+
+def _saved_by_keras(model: Any) -> bytes:
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.keras")
+        try:
+            model.save(str(path))
+        except (NotImplementedError, TypeError, ValueError) as error:
+            raise UnreadableFile(f"Keras cannot save this model: {' '.join(str(error).split())}") from error
+        return path.read_bytes()
 
 
 def _default_graph() -> object:

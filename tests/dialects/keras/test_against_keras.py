@@ -14,7 +14,8 @@ from graphdot.reading.read import as_text, read_text
 from tests.dialects.keras.support import keras_2, members_of, packed, restored, types_of
 from tests.support.files import shared
 
-MODELS = "spatial plain sequences encodings nested shared_by_two_models sequential stateful operations newer_layers"
+MODELS = """spatial plain sequences encodings nested shared_by_two_models sequential stateful operations
+    newer_layers"""
 KERAS_3 = [name + suffix for name in MODELS.split() for suffix in (".keras", ".h5")]
 KERAS_2 = [name for name in keras_2() if not name.startswith(("answers", "custom"))]
 
@@ -124,19 +125,18 @@ def test_a_model_object_loads_and_its_flops_are_the_profilers():
     model = keras.Sequential([keras.Input((16, 16, 3)), *plain])
     graph = tf.function(model).get_concrete_function(tf.TensorSpec((1, 16, 16, 3))).graph
     options = {**tf.compat.v1.profiler.ProfileOptionBuilder.float_operation(), "output": "none"}
-    profile = tf.compat.v1.profiler.profile(graph, options=options)
-    products = [
-        op
-        for op in profile.children
-        if op.name.lower().endswith(("convolution", "depthwise", "conv2d", "matmul"))
-    ]
-    assert len(products) == 5
+    profile = tf.compat.v1.profiler.profile(graph, cmd="op", options=options)
+    flops = {}
+    while profile.children:
+        (profile,) = profile.children
+        flops[profile.name] = profile.float_ops
+    products = flops["Conv2D"] + flops["DepthwiseConv2dNative"] + flops["MatMul"]
     total = graphdot.costs(model).total
-    # The profiler counts a transposed convolution by its output, and GraphDot by its input.
+    # Each element of the input is spread over a window of each filter.
     transposed = 2 * (4 * 4 * 4) * (2 * 2 * 3)
     assert (total.parameters, total.flops) == (
         model.count_params(),
-        sum(op.float_ops for op in products) + transposed,
+        products + transposed,
     )
 
     class Subclassed(keras.Model):

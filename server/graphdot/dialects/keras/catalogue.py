@@ -13,6 +13,12 @@ FAMILIES: tuple[Family, ...] = get_args(Family)
 
 TENSORFLOW_WRAPPERS = frozenset({"TFOpLambda", "SlicingOpLambda", "TensorFlowOpLayer"})
 
+# The layers that keras.applications defines, each with an option of its own.
+APPLICATION_LAYERS = {
+    "LayerScale": "projection_dim",
+    "StochasticDepth": "drop_path_rate",
+    "CustomScaleLayer": "scale",
+}
 # Users often give these names to layers of their own. Keras's always has the option.
 _TELLING_OPTIONS = {
     "Attention": "use_scale",
@@ -20,6 +26,7 @@ _TELLING_OPTIONS = {
     "MultiHeadAttention": "key_dim",
     "Embedding": "input_dim",
     "Normalization": "axis",
+    **APPLICATION_LAYERS,
 }
 # The TensorFlow functions and ops that are not spelt like their operation, without case and underscores.
 _SAME = {

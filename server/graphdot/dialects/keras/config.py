@@ -1,6 +1,6 @@
 """A model's configuration as a tree of layers and their calls, the same for each version of Keras."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -41,8 +41,10 @@ class Entry:
     family: Family | Literal["input", "model"]
     options: dict[str, Json] = field(default_factory=dict)
     calls: list[LayerCall] = field(default_factory=list)
-    # Of an input, or of what a layer was built for.
+    # Of an input, or of the first input of a layer or a model.
     input_type: ValueType = UNKNOWN
+    # The shape of each input that a layer was built for.
+    built_shapes: Sequence[Shape | None] = ()
     weights: list[tuple[str, Tensor]] = field(default_factory=list)
     layers: dict[str, "Entry"] = field(default_factory=dict)
     # Each with its key, in a model that takes or gives a dict.
@@ -82,7 +84,8 @@ def _is_model(stated: Json) -> bool:
 def _entry(stated: Json, depth: int) -> Entry:
     if depth > MAX_NESTING // 4:
         raise too_deep()
-    op, config = _string(stated["class_name"]), stated["config"]
+    # An HDF5 file has the name under which a class is registered: `package>Class`.
+    op, config = _string(stated["class_name"]).rpartition(">")[2], stated["config"]
     # Before 2.2.3, a Sequential's configuration was the list of its layers.
     config = {"layers": config} if isinstance(config, list) else config
     name = _string(stated.get("name") or config.get("name") or op.lower())
@@ -94,10 +97,13 @@ def _entry(stated: Json, depth: int) -> Entry:
         inner.input_type = _built_for(stated)
         return inner
     if not _is_model(stated):
-        layer = Entry(name, op, _family(stated), dict(layer_options(config)), input_type=_built_for(stated))
+        layer = Entry(
+            name, op, _family(op, stated), dict(layer_options(config)), input_type=_built_for(stated)
+        )
         if op in catalogue.TENSORFLOW_WRAPPERS:
             # The wrapper's dtype is not its function's.
             layer.options.pop("dtype", None)
+        layer.built_shapes = _built_shapes(stated)
         is_wrapper = op in ("TimeDistributed", "SpectralNormalization")
         layer.wrapped_name = config["layer"]["config"].get("name", "") if is_wrapper else ""
         return layer
@@ -110,9 +116,10 @@ def _entry(stated: Json, depth: int) -> Entry:
     return model
 
 
-def _family(stated: Json) -> Family:
-    op, config = stated["class_name"], stated["config"]
-    module = stated.get("module", "")
+def _family(op: str, stated: Json) -> Family:
+    config, module = stated["config"], stated.get("module", "")
+    if ">" in stated["class_name"] and op not in catalogue.APPLICATION_LAYERS:
+        return "custom"
     # A few layers leave `trainable` out, but none of those has an operation's name.
     is_layer = "trainable" in config or (
         op in catalogue.names("layer") and op not in catalogue.names("operation")
@@ -257,9 +264,16 @@ def _built_for(stated: Json) -> ValueType:
     config = stated["config"] if isinstance(stated["config"], dict) else {}
     if config.get("batch_input_shape"):
         return _input_type(config)
-    shape = plain(config.get("build_input_shape") or (stated.get("build_config") or {}).get("input_shape"))
-    is_one = isinstance(shape, list) and all(size is None or isinstance(size, int) for size in shape)
-    return ValueType(shape=_shape(shape)) if is_one else UNKNOWN
+    return ValueType(shape=_shape(config.get("build_input_shape")) or next(iter(_built_shapes(stated)), None))
+
+
+def _built_shapes(stated: Json) -> list[Shape | None]:
+    built = plain((stated.get("build_config") or {}).get("input_shape"))
+    if not isinstance(built, list):
+        return []
+    listed = built if any(isinstance(item, list) for item in built) else [built]
+    is_flat = all(isinstance(shape, list) and {*map(type, shape)} <= {int, type(None)} for shape in listed)
+    return list(map(_shape, listed)) if is_flat else []
 
 
 def _input_type(config: Json) -> ValueType:

@@ -10,7 +10,7 @@ from graphdot.dialects.keras.members import GraphMember, Input, Layer, Output, W
 from graphdot.dialects.keras.options import DISTRIBUTED, Json, attribute
 from graphdot.dialects.keras.rules import output_count
 from graphdot.ir.attributes import Attribute, Tensor
-from graphdot.ir.types import UNKNOWN, ValueType
+from graphdot.ir.types import UNKNOWN, Shape, ValueType
 from graphdot.limits import check_node_count
 from graphdot.toposort import toposort
 
@@ -72,13 +72,16 @@ class _Flattener:
         self._expand(root)
         positions = {node: position for position, (node, *_) in enumerate(self._nodes)}
         sources = []
+        built: list[tuple[_Found, Shape | None]] = []
         for node, frame, layer, call in self._nodes:
             found = [self._follow(frame, link) for _, link in call.inputs]
             node.inputs = (*(each.symbol for each in found), *node.inputs)
             sources.append([positions[each.producer] for each in found if isinstance(each.producer, Layer)])
-            if len(found) == 1 and len(layer.calls) == 1 and not frame.time_axes:
-                self._take_built_shape(found[0], layer)
+            if len(found) == len(layer.built_shapes) and len(layer.calls) == 1 and not frame.time_axes:
+                built += zip(found, layer.built_shapes, strict=True)
         outputs = [Output(self._follow(root, link).symbol, key) for key, link in root.model.outputs]
+        for given, shape in built:
+            self._take_built_shape(given, shape)
         for node in positions:
             ports = range(max(self._ports[node], _least_outputs(node), 1))
             node.defines = tuple(_symbol(node.name, port) for port in ports)
@@ -163,9 +166,9 @@ class _Flattener:
                 break
         return _Found(_symbol(_numbered("/".join([*frame.scope, link.layer]), link.call), link.port))
 
-    def _take_built_shape(self, found: _Found, reader: Entry) -> None:
-        """A Sequential states no tensors, but what a layer was built for tells what custom code gave it."""
-        producer, shape = found.producer, reader.input_type.shape
+    def _take_built_shape(self, found: _Found, shape: Shape | None) -> None:
+        """Where no tensor is stated, what a layer was built for tells what custom code gave it."""
+        producer = found.producer
         is_opaque = isinstance(producer, Layer) and (producer.family == "custom" or producer.op == "Lambda")
         if is_opaque and shape and self._stated[producer, found.port].shape is None:
             self._stated[producer, found.port] = ValueType(shape=(None, *shape[1:]))

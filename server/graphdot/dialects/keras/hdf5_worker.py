@@ -3,7 +3,7 @@
 Only hard links are followed, and no dataset is read whose values lie in another file.
 """
 
-import io
+import functools
 import itertools
 import shutil
 import tempfile
@@ -34,21 +34,28 @@ def archived_index(place: Place) -> dict[str, Any]:
         return {path: found for top in tops for path, found in _walk(file, raw, top)}
 
 
-def legacy_index(place: Place) -> dict[str, Any]:
-    """Of a whole `.h5` file: what it says of itself, and each layer's weights in their order."""
-    with _opened(place) as (file, raw):
+def legacy_header(place: Place) -> tuple[dict[str, str], bool]:
+    """What an `.h5` file says of itself, and whether it has weights as Keras saves them."""
+    with _opened(place) as (file, _):
         stated = {name: _text(file.attrs[name]) for name in _ROOT_ATTRIBUTES if name in file.attrs}
-        tops = _hard_links(file)
-        layers: dict[str, list[tuple[str, Any]]] = {}
-        if "model_config" in stated and _LEGACY_WEIGHTS in tops:
-            found = dict(_walk(file, raw, _LEGACY_WEIGHTS))
-            holders = {path[:end] for path, entry in found.items() if entry for end in _slashes(path)}
-            for layer in [*_listed(file[_LEGACY_WEIGHTS], "layer_names"), "top_level_model_weights"]:
-                if (path := f"{_LEGACY_WEIGHTS}/{layer}") in holders:
-                    names = _listed(file[path], "weight_names")
-                    layers[layer] = [(name, found.get(f"{path}/{name}")) for name in names]
-        has_weights = "layer_names" in file.attrs or not {"vars", _LEGACY_WEIGHTS}.isdisjoint(tops)
-        return {"stated": stated, "layers": layers, "has_weights": has_weights}
+        return stated, "layer_names" in file.attrs or not {"vars", _LEGACY_WEIGHTS}.isdisjoint(
+            _hard_links(file)
+        )
+
+
+def legacy_index(place: Place) -> dict[str, list[tuple[str, Any]]]:
+    """For each outer layer of an `.h5` file, its weights in their order: their names, and their datasets."""
+    with _opened(place) as (file, raw):
+        if _LEGACY_WEIGHTS not in _hard_links(file):
+            return {}
+        found = dict(_walk(file, raw, _LEGACY_WEIGHTS))
+        holders = {path[:end] for path, entry in found.items() if entry for end in _slashes(path)}
+        layers = [*_listed(file[_LEGACY_WEIGHTS], "layer_names"), "top_level_model_weights"]
+        return {
+            layer: [(name, found.get(f"{path}/{name}")) for name in _listed(file[path], "weight_names")]
+            for layer in layers
+            if (path := f"{_LEGACY_WEIGHTS}/{layer}") in holders
+        }
 
 
 def rows(place: Place, path: str, start: int, stop: int) -> bytes:
@@ -84,11 +91,12 @@ def _walk(file: Any, raw: BinaryIO, top: str) -> Iterator[tuple[str, Any]]:
         return
     links: list[tuple[bytes, int]] = []
     group.links.visit(lambda name, link: links.append((name, link.type)), info=True)
+    parents = {name.rpartition(b"/")[0] for name, _ in links}
     for name, kind in links:
         path = f"{top}/{_text(name)}"
         if kind != h5py.h5l.TYPE_HARD:
             yield path, (path, None, None, "elsewhere")
-        elif isinstance(found := h5py.h5o.open(group, name), h5py.h5d.DatasetID):
+        elif name not in parents and isinstance(found := h5py.h5o.open(group, name), h5py.h5d.DatasetID):
             yield path, (path, *_described(found, raw))
         else:
             yield path, None
@@ -97,17 +105,21 @@ def _walk(file: Any, raw: BinaryIO, top: str) -> Iterator[tuple[str, Any]]:
 def _described(dataset: Any, raw: BinaryIO) -> tuple[str, tuple[int, ...] | None, int | bytes | str]:
     """Its dtype, its shape, and its offset, its few bytes or else how it is stored."""
     dtype, shape, offset = dataset.dtype, dataset.shape, dataset.get_offset()
-    # HDF5 has no bfloat16, so Keras stores it as two opaque bytes.
-    name = "bfloat16" if dtype.str == "|V2" else dtype.name if dtype.kind in "biufc" else "string"
-    length = dataset.get_storage_size()
+    name, length = _dtype_name(dtype), dataset.get_storage_size()
     if offset is None or dtype.byteorder == ">":
         layout = dataset.get_create_plist()
         is_elsewhere = layout.get_external_count() or layout.get_layout() == h5py.h5d.VIRTUAL
         return name, shape, "elsewhere" if is_elsewhere else "encoded"
     if length > MAX_LOADED_TENSOR_BYTES:
         return name, shape, int(offset)
-    raw.seek(offset, io.SEEK_SET)
+    raw.seek(offset)
     return name, shape, raw.read(length)
+
+
+@functools.lru_cache
+def _dtype_name(dtype: Any) -> str:
+    """HDF5 has no bfloat16, so Keras stores it as two opaque bytes."""
+    return "bfloat16" if dtype.str == "|V2" else str(dtype.name) if dtype.kind in "biufc" else "string"
 
 
 def _listed(group: Any, name: str) -> list[str]:

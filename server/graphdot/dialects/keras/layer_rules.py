@@ -225,12 +225,12 @@ RULES = table(
         f"""Activation ReLU LeakyReLU PReLU ELU ThresholdedReLU Softmax RMSNormalization UnitNormalization
         Dropout SpatialDropout#D AlphaDropout GaussianDropout GaussianNoise ActivityRegularization Identity
         Layer Masking Rescaling Normalization AutoContrast Equalization Solarization AddLoss AddMetric
-        ContrastLimitedAdaptiveHistogramEqualization {AUGMENTATIONS}""": same,
+        ContrastLimitedAdaptiveHistogramEqualization LayerScale StochasticDepth {AUGMENTATIONS}""": same,
         "BatchNormalization SyncBatchNormalization LayerNormalization GroupNormalization": _normalization,
         "Dense TernaryDense": _dense,
         "EinsumDense": _einsum_dense,
         "Embedding ReversibleEmbedding": _embedding,
-        "Add Subtract Multiply Average Maximum Minimum": _merging,
+        "Add Subtract Multiply Average Maximum Minimum CustomScaleLayer": _merging,
         "Concatenate": _concatenation,
         "Dot": _dot,
         "Flatten": lambda call: [Known((_batch(call), _count(call)))],

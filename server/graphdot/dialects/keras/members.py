@@ -76,7 +76,8 @@ class Layer(Node):
         return self.own_marks
 
     def stated_types(self, graph: GraphContext) -> tuple[ValueType, ...]:
-        return self.output_types
+        """Without shapes, since a pin can make them void. Inference uses those that still hold."""
+        return tuple(ValueType(stated.dtype) for stated in self.output_types)
 
     def declared_types(self, graph: GraphContext) -> Sequence[ValueType]:
         return self.output_types

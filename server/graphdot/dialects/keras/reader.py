@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
 from graphdot.dialects.keras.config import Entry, read_model
 from graphdot.dialects.keras.flatten import flattened
-from graphdot.dialects.keras.hdf5 import WORKER, Hdf5File
+from graphdot.dialects.keras.hdf5 import Hdf5File
 from graphdot.dialects.keras.manifest import CONFIG, METADATA, WEIGHTS, model_folder
 from graphdot.dialects.keras.members import model_of
 from graphdot.dialects.keras.weights import attach_archived, attach_legacy
@@ -26,36 +27,37 @@ _LONE_SURROGATE = re.compile(r"\\u[dD][89abAB]..(?!\\u[dD][c-fC-F])|(?<!\\u[dD][
 
 
 def read_archive(source: Source) -> Model:
-    # It starts while the configuration is read.
-    WORKER.warm_up()
     archive = members(source)
     folder = model_folder(list(archive)) or ""
-    with _as_damage():
-        metadata = archive.get(folder + METADATA)
+    metadata, weights = archive.get(folder + METADATA), archive.get(folder + WEIGHTS)
+    file = weights and Hdf5File(source, weights)
+    # The worker lists the weights while the configuration is read here.
+    with _as_damage(), ThreadPoolExecutor() as threads:
+        index = file and threads.submit(file.ask, "archived_index")
         version = printable(str(json.loads(metadata.read()).get("keras_version", ""))) if metadata else ""
         model = _parsed(archive[folder + CONFIG].read().decode("utf-8-sig"))
-        if weights := archive.get(folder + WEIGHTS):
-            attach_archived(model, Hdf5File(source, weights), is_keras_2=version.startswith("2."))
+        if file and index:
+            attach_archived(model, file, index.result(), is_keras_2=version.startswith("2."))
         return replace(model_of(model.name, flattened(model), version), source=source)
 
 
 def read_hdf5(source: Source) -> Model:
     file = Hdf5File(source)
-    index = file.ask("legacy_index")
-    stated = index["stated"]
+    stated, has_weights = file.ask("legacy_header")
     if "model_config" not in stated:
         raise UnreadableFile(
             "it is not a graph, but Keras weights alone; load them into their model and run"
             " model.save('model.keras')"
-            if index["has_weights"]
+            if has_weights
             else "it is not a graph, but an HDF5 file that holds no Keras model"
         )
     version = printable(stated.get("keras_version", ""))
     if version.startswith(("0.", "1.")):
         raise UnreadableFile(f"it is from Keras {version}; load it in Keras 2 and save it again")
-    with _as_damage():
+    with _as_damage(), ThreadPoolExecutor() as threads:
+        index = threads.submit(file.ask, "legacy_index")
         model = _parsed(stated["model_config"])
-        attach_legacy(model, file, index["layers"])
+        attach_legacy(model, file, index.result())
         return replace(model_of(model.name, flattened(model), version), source=source)
 
 

@@ -24,6 +24,7 @@ _VARIABLES = [
         (r"RMSNormalization|(Additive)?Attention", "scale"),
         (r"Normalization", "mean variance count"),
         (r"Embedding", "embeddings"),
+        (r"LayerScale", "gamma"),
         (r"PReLU", "alpha"),
         (r"SpectralNormalization", "vector_u"),
     )
@@ -35,10 +36,10 @@ _CELL = re.compile(r"\w+_cell(_\d+)?")
 _DIRECTION = re.compile(r"(forward|backward)_.*")
 
 
-def attach_archived(model: Entry, file: Hdf5File, *, is_keras_2: bool) -> None:
+def attach_archived(model: Entry, file: Hdf5File, index: Mapping[str, Any], *, is_keras_2: bool) -> None:
     """A `.keras` file has a group for each layer, named after its class, and numbers its variables."""
     root: dict[str, Any] = {}
-    for path, dataset in file.ask("archived_index").items():
+    for path, dataset in index.items():
         # Keras 2 on Windows wrote backslashes.
         *folders, last = re.split(r"[/\\]", path)
         group = root
@@ -90,16 +91,14 @@ def _share(layer: Entry, twin: Entry) -> None:
 def _variables(
     group: Mapping[str, Any], op: str, options: Mapping[str, Json], is_custom: bool
 ) -> Iterator[tuple[list[str], Any]]:
-    """Its own, and then those of the layers within it."""
+    """Those of the layers within it, and then its own."""
     own = _numbered(group)
     if op == "SpectralNormalization":
-        # Before this it has the kernel of its layer once more.
+        # Before its own it has the kernel of its layer once more.
         own = own[-1:]
     names = [] if is_custom else _variable_names(op, options)
     # A quantized layer has scales too, in an order that differs between versions.
     names = names if len(own) <= len(names) else names[:1]
-    for position, (number, dataset) in enumerate(own):
-        yield [names[position] if position < len(names) else number], dataset
     for key, inner in group.items():
         if key == "vars" or key in _NO_WEIGHTS or not isinstance(inner, dict):
             continue
@@ -114,6 +113,8 @@ def _variables(
             inner_options = {k.removeprefix(start): v for k, v in options.items() if k.startswith(start)}
         for path, dataset in _variables(inner, inner_op, inner_options, is_custom):
             yield [key, *path], dataset
+    for position, (number, dataset) in enumerate(own):
+        yield [names[position] if position < len(names) else number], dataset
 
 
 def _numbered(group: Mapping[str, Any]) -> list[tuple[str, Any]]:
