@@ -1,5 +1,6 @@
 """Files as users really have them, and what the other abilities make of a Keras model."""
 
+import hashlib
 import json
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import pytest
 import graphdot
 from graphdot.errors import FileChanged
 from graphdot.reading.read import as_text, read_text
-from tests.dialects.keras.support import NESTED, SEQUENTIAL, editable, members_of, packed, types_of
+from tests.dialects.keras.support import NESTED, SEQUENTIAL, editable, members_of, packed, restored, types_of
 from tests.support.client import running_server
 
 KERNEL = "model_weights/last/convnet/last/kernel"
@@ -134,3 +135,16 @@ async def test_search_details_and_help_through_the_server(tmp_path):
         details = await client.command("graphdot.describeNode", uri=uri, key=hit["key"])
         assert "Slides `filters` kernels" in details["documentation"]
         assert "3×3×1×4" in json.dumps(details, ensure_ascii=False)
+
+
+def test_a_subclass_of_sequential_is_read_like_one(tmp_path):
+    with editable(tmp_path) as file:
+        file.attrs["model_config"] = file.attrs["model_config"].replace('"Sequential"', '"Stack"')
+    assert not graphdot.diff(SEQUENTIAL, tmp_path / "model.h5")
+
+
+def test_a_lambdas_code_is_only_a_digest(tmp_path):
+    with h5py.File(path := restored("custom.h5", tmp_path)) as file:
+        code = json.loads(file.attrs["model_config"])["config"]["layers"][1]["config"]["function"]["items"][0]
+    function = graphdot.load(path).main.nodes[0].attributes["function"]
+    assert function.value == f"lambda {hashlib.sha256(code.encode()).hexdigest()[:6]}"

@@ -78,7 +78,13 @@ def read_model(stated: Json) -> Entry:
 
 def _is_model(stated: Json) -> bool:
     config = stated["config"]
-    return stated["class_name"] == "Sequential" or ("layers" in config and "output_layers" in config)
+    if stated["class_name"] == "Sequential" or ("layers" in config and "output_layers" in config):
+        return True
+    # A user's subclass of Sequential.
+    match config:
+        case {"layers": [{"class_name": "InputLayer"}, *_]}:
+            return True
+    return False
 
 
 def _entry(stated: Json, depth: int) -> Entry:
