@@ -145,6 +145,6 @@ def test_a_subclass_of_sequential_is_read_like_one(tmp_path):
 
 def test_a_lambdas_code_is_only_a_digest(tmp_path):
     with h5py.File(path := restored("custom.h5", tmp_path)) as file:
-        code = json.loads(file.attrs["model_config"])["config"]["layers"][1]["config"]["function"]["items"][0]
+        code = json.loads(file.attrs["model_config"])["config"]["layers"][1]["config"]["function"][0]
     function = graphdot.load(path).main.nodes[0].attributes["function"]
     assert function.value == f"lambda {hashlib.sha256(code.encode()).hexdigest()[:6]}"

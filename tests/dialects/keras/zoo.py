@@ -333,6 +333,9 @@ def skeleton(path):
     """A file's configuration, and the attributes and the datasets of its HDF5."""
 
     def lean(value):
+        if value.get("function_type") == "lambda":
+            # The bytecode holds this file's path, and nothing decodes it.
+            value["function"] = ["bytecode", None, None]
         noise = ("_initializer", "_regularizer", "_constraint")
         return {key: item for key, item in value.items() if not key.endswith(noise)}
 
