@@ -1,8 +1,8 @@
 - id: graphdot-check
   name: graphdot check
-  description: Checks MediaPipe, ONNX, OpenVINO, PyTorch, TensorFlow, TensorFlow Lite and Triton graphs
+  description: Checks Keras, MediaPipe, ONNX, OpenVINO, PyTorch, TensorFlow, TensorFlow Lite and Triton graphs
   entry: graphdot check
   language: python
-  files: \.pbtxt$|\.textproto$|\.txtpb$|\.prototxt$|\.onnxtxt$|\.onnxtext$|\.onnx$|\.tflite$|\.pt2$|(^|\/)saved_model\.pb$|(^|\/)saved_model\.pbtxt$
+  files: \.pbtxt$|\.textproto$|\.txtpb$|\.prototxt$|\.onnxtxt$|\.onnxtext$|\.keras$|\.onnx$|\.tflite$|\.pt2$|(^|\/)saved_model\.pb$|(^|\/)saved_model\.pbtxt$
   # One process shares its inference workers among all files.
   require_serial: true

@@ -17,12 +17,13 @@ from graphdot.errors import UnreadableFile
 from graphdot.ir.op_info import UNKNOWN_OP, OpInfo
 from graphdot.reading.read import as_text, read_path, read_text
 from graphdot.view.request import PLANS
+from tests.dialects.keras.support import SAVED
 from tests.dialects.openvino.support import MADE
 from tests.dialects.torch_export.support import EXPORTS
 from tests.support.files import CASES, ROOT, SHARED, shared
 from tests.support.samples import SAMPLES
 
-FOLDERS = (SAMPLES, CASES, EXPORTS, MADE, ROOT / "examples", SHARED / "corpus", SHARED / "models")
+FOLDERS = (SAMPLES, CASES, EXPORTS, MADE, SAVED, ROOT / "examples", SHARED / "corpus", SHARED / "models")
 LARGEST_BYTES = 100_000
 CUTS = 12
 FORMATS = [(name, row.name) for name in NAMES for row in MANIFESTS[name].formats]

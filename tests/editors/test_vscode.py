@@ -7,6 +7,7 @@ tests together in one process.
 from tests.editors.vscode.analysis import *  # noqa: F403
 from tests.editors.vscode.editing import *  # noqa: F403
 from tests.editors.vscode.exported import *  # noqa: F403
+from tests.editors.vscode.keras_models import *  # noqa: F403
 from tests.editors.vscode.models import *  # noqa: F403
 from tests.editors.vscode.openvino import *  # noqa: F403
 from tests.editors.vscode.python_source import *  # noqa: F403

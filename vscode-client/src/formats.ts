@@ -18,6 +18,6 @@ export const FOLDER_FILES = ["saved_model.pb", "saved_model.pbtxt"];
 
 /** The custom editors of package.json, with the binary files that each is offered for. */
 export const EDITORS = [
-  { viewType: "graphdot.model", files: /\.onnx$|\.pb$|\.tflite$|\.pt2$/i },
-  { viewType: "graphdot.checkpoint", files: /\.meta$|\.tfevents\./i },
+  { viewType: "graphdot.model", files: /\.keras$|\.onnx$|\.pb$|\.tflite$|\.pt2$/i },
+  { viewType: "graphdot.checkpoint", files: /\.h5$|\.hdf5$|\.meta$|\.tfevents\./i },
 ];

@@ -12,6 +12,7 @@ from graphdot.ir.graph import Model
 NAMES = (
     "tflite",
     "torch_export",
+    "keras",
     "onnx",
     "tensorflow",
     "mediapipe",

@@ -7,7 +7,6 @@ _EXPORT = "torch.export.save(torch.export.export(model, inputs), 'model.pt2')"
 _CHECKPOINT = f"a PyTorch checkpoint, which is a pickle; load it into its model and run {_EXPORT}"
 _BY_START = [
     (rb"\x1f\x8b", "a gzip archive; unpack it first"),
-    (rb"\x89HDF", "an HDF5 file, such as a Keras .h5; export it as a SavedModel"),
     (rb".{4}ORTM", "an ONNX Runtime .ort file; open the .onnx that it was converted from"),
     (rb"GGUF", "GGUF weights, whose graph is code in llama.cpp; export the original model to .pt2 or ONNX"),
     (rb".{8}\{\s*\"", f"safetensors weights; load them into their model and run {_EXPORT}"),
@@ -41,5 +40,5 @@ def other_format(file: BinaryIO) -> str | None:
     if head.startswith(MAGIC):
         names = member_names(file)
         known = (what for pattern, what in _BY_MEMBER if any(re.fullmatch(pattern, name) for name in names))
-        return next(known, "a ZIP archive, such as a Keras file; unpack it, or export the model to ONNX")
+        return next(known, "a ZIP archive; unpack it, and open the model in it")
     return next((what for start, what in _BY_START if re.match(start, head, re.S)), None)

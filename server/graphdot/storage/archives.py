@@ -50,6 +50,10 @@ class ArchiveMember:
         return self.info.file_size
 
     @property
+    def is_compressed(self) -> bool:
+        return self.info.compress_type != zipfile.ZIP_STORED
+
+    @property
     def stream(self) -> Stream:
         return Stream(self, 0, self.size)
 
@@ -77,7 +81,7 @@ class ArchiveMember:
             file.seek(info.header_offset)
             magic, *lengths = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
             start = file.seek(sum(lengths), 1)
-            is_stored = info.compress_type == zipfile.ZIP_STORED
+            is_stored = not self.is_compressed
             if magic != MAGIC or start + (self.size if is_stored else info.compress_size) > end:
                 raise zipfile.BadZipFile
             if not is_stored:

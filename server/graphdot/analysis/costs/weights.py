@@ -174,6 +174,8 @@ class Weights:
         is_variable = found.dtype == "resource" or member.info.is_variable or bool(is_parameter)
         if weight.decoder:
             return _measured(weight, found, is_variable)
+        if is_parameter and found.dtype in _NOT_PARAMETERS and (bits := dtype_bits(found.dtype)):
+            return None if found.size is None else (found.size, found.size * bits // 8)
         key = found, is_variable
         return self._sizes.get(key) or self._sizes.setdefault(key, _measured(weight, found, is_variable))
 

@@ -1,8 +1,16 @@
 """Reads the text that text.py writes, so that an editor can hover and navigate in it."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 
+from graphdot.dialects.listing import (
+    integer_of,
+    marks_of,
+    read_attribute,
+    read_type,
+    read_values,
+    strings_of,
+    text_of,
+)
 from graphdot.dialects.text_form import SchemalessForm
 from graphdot.dialects.torch_export.manifest import TEXT_HEADER
 from graphdot.dialects.torch_export.members import (
@@ -20,15 +28,11 @@ from graphdot.dialects.torch_export.modules import Modules
 from graphdot.dialects.torch_export.sizes import SizeRange
 from graphdot.dialects.torch_export.tensors import Absent, Contents, stored_tensor
 from graphdot.ir.attributes import Attribute
-from graphdot.ir.elements import numpy_type
 from graphdot.ir.graph import Model
-from graphdot.ir.members import Mark, MarkRole
 from graphdot.ir.source import SourceFrame
-from graphdot.ir.types import Dim, ValueType
-from graphdot.protobuf.build import string_value
+from graphdot.ir.types import ValueType
 from graphdot.protobuf.completion import CompletionRules
 from graphdot.protobuf.schemaless import FieldList, scalar_text
-from graphdot.protobuf.tokens import parse_float, parse_integer
 from graphdot.protobuf.tree import Field, select
 
 _MEMBERS = "name input{ call{ result{"
@@ -52,19 +56,13 @@ FIELDS = FieldList(
     strings=frozenset({"name", "alias", "op", "value", "updates", "type", "file"}),
 )
 
-_READERS: dict[str, Callable[[Field], object]] = {
-    "int": lambda field: parse_integer(field.text) or 0,
-    "float": lambda field: parse_float(field.text) or 0.0,
-    "bool": lambda field: field.text == "true",
-    **dict.fromkeys(("string", "type", "text"), string_value),
-}
 _LEFT_OUT = Absent("the text leaves its values out")
 
 
 def read_text(fields: Sequence[Field]) -> Model:
     stated = [entry for header in select(fields, TEXT_HEADER) for entry in header.children]
     programs = [
-        Program(_text(block, "name"), _members(block), list(map(_range, block.all("size"))))
+        Program(text_of(block, "name"), _members(block), list(map(_range, block.all("size"))))
         for block in select(fields, "program")
     ]
     return model_of(
@@ -73,20 +71,20 @@ def read_text(fields: Sequence[Field]) -> Model:
 
 
 def _range(field: Field) -> SizeRange:
-    return SizeRange(_text(field, "name"), _integer(field, "min"), _integer(field, "max"))
+    return SizeRange(text_of(field, "name"), integer_of(field, "min"), integer_of(field, "max"))
 
 
 def _members(block: Field) -> list[GraphMember]:
     members: list[GraphMember] = []
     for field in (field for field in block.children if field.kind == "message"):
-        of_type, aliases = _type(field), _strings(field, "alias")
+        of_type, aliases = read_type(field), strings_of(field, "alias")
         if field.name == "call":
             members.append(_call(field))
         elif field.name == "result":
             value, updates, marks = (
-                _text(field, "value"),
-                _text(field, "updates"),
-                _marks(field, "value", "input"),
+                text_of(field, "value"),
+                text_of(field, "updates"),
+                marks_of(field, "value", "input"),
             )
             members.append(
                 Result(value, of_type, updates=updates, aliases=aliases, span=field.extent, marks=marks)
@@ -94,12 +92,12 @@ def _members(block: Field) -> list[GraphMember]:
         elif field.name == "input" or field.name in STORED_KINDS:
             placeholder = Placeholder(
                 field.name,  # type: ignore[arg-type]
-                _text(field, "name"),
+                text_of(field, "name"),
                 of_type,
                 constant=None if field.name == "input" else stored_tensor(of_type, _contents(field, of_type)),
                 aliases=aliases,
                 span=field.extent,
-                marks=_marks(field, "name", "name"),
+                marks=marks_of(field, "name", "name"),
             )
             members.append(placeholder)
     return members
@@ -107,29 +105,31 @@ def _members(block: Field) -> list[GraphMember]:
 
 def _call(field: Field) -> Call:
     operands, outputs = field.all("operand"), field.all("output")
-    marks = [*_marks(field, "name", "name"), *_marks(field, "op", "op")]
+    marks = [*marks_of(field, "name", "name"), *marks_of(field, "op", "op")]
     marks += [
-        mark for slot, operand in enumerate(operands) for mark in _marks(operand, "value", "input", slot)
+        mark for slot, operand in enumerate(operands) for mark in marks_of(operand, "value", "input", slot)
     ]
-    marks += [mark for port, output in enumerate(outputs) for mark in _marks(output, "name", "output", port)]
+    marks += [
+        mark for port, output in enumerate(outputs) for mark in marks_of(output, "name", "output", port)
+    ]
     literals, graphs = {}, []
     for argument in field.all("argument"):
-        name = _text(argument, "name")
-        marks += _marks(argument, "name", "attribute", name)
+        name = text_of(argument, "name")
+        marks += marks_of(argument, "name", "attribute", name)
         if graph := argument.last("graph"):
-            graphs.append((name, subgraph(_text(graph, "name"), _members(graph), graph.extent)))
-        literals[name] = Attribute("graph", _text(graph, "name")) if graph else _attribute(argument)
+            graphs.append((name, subgraph(text_of(graph, "name"), _members(graph), graph.extent)))
+        literals[name] = Attribute("graph", text_of(graph, "name")) if graph else read_attribute(argument)
     module = field.last("module")
     return Call(
-        _text(field, "name"),
-        _text(field, "op"),
-        tuple(_text(operand, "value") for operand in operands),
-        tuple(_text(operand, "name") for operand in operands),
+        text_of(field, "name"),
+        text_of(field, "op"),
+        tuple(text_of(operand, "value") for operand in operands),
+        tuple(text_of(operand, "name") for operand in operands),
         literals,
-        tuple(_text(output, "name") for output in outputs),
-        tuple(map(_type, outputs)),
+        tuple(text_of(output, "name") for output in outputs),
+        tuple(map(read_type, outputs)),
         graphs,
-        Modules(_strings(module, "path"), _strings(module, "class")) if module else None,
+        Modules(strings_of(module, "path"), strings_of(module, "class")) if module else None,
         tuple(frame for frame in map(_frame, field.all("frame")) if frame.line > 0),
         field.extent,
         marks,
@@ -137,66 +137,16 @@ def _call(field: Field) -> Call:
 
 
 def _frame(field: Field) -> SourceFrame:
-    file, function, text = (_text(field, name) for name in ("file", "function", "text"))
-    return SourceFrame(file, _integer(field, "line") or 0, function, text, _integer(field, "depth"))
-
-
-def _attribute(argument: Field) -> Attribute:
-    given = [field for field in argument.children if field.name in _READERS]
-    if not given:
-        return Attribute("none", None)
-    kind = given[0].name
-    values = tuple(_READERS[kind](field) for field in given if field.name == kind and field.kind != "missing")
-    if not values:
-        return Attribute("list", ())
-    return Attribute(f"list({kind})", values) if given[0].listed else Attribute(kind, values[0])
-
-
-def _type(field: Field) -> ValueType:
-    sizes = [child for child in field.children if child.name == "shape"]
-    shape = tuple(_size(size) for size in sizes if size.kind != "missing") if sizes else None
-    return ValueType(_text(field, "type") or None, shape)
-
-
-def _size(field: Field) -> Dim:
-    if field.kind == "string":
-        return string_value(field) or None
-    size = parse_integer(field.text)
-    return size if size is not None and 0 <= size < 2**63 else None
+    file, function, text = (text_of(field, name) for name in ("file", "function", "text"))
+    return SourceFrame(file, integer_of(field, "line") or 0, function, text, integer_of(field, "depth"))
 
 
 def _contents(field: Field, of_type: ValueType) -> Contents:
-    import numpy as np
-
-    if not any(child.name == "values" for child in field.children) or numpy_type(of_type.dtype) is None:
-        return _LEFT_OUT
-    read = parse_float if "float" in str(of_type.dtype) else parse_integer
-    words = [word.text for word in field.all("values", "word")]
-    numbers = [word == "true" if of_type.dtype == "bool" else read(word) for word in words]
-    if len(numbers) != of_type.size:
-        return Absent(f"it has {len(numbers):,} values, which do not fit its shape", is_fault=True)
-    with suppress(TypeError, ValueError, OverflowError), np.errstate(over="ignore"):
-        if None not in numbers:
-            return np.array(numbers, numpy_type(of_type.dtype)).tobytes()
-    return Absent(f"not all its values are of type {of_type.dtype}", is_fault=True)
-
-
-def _text(field: Field, name: str) -> str:
-    return scalar_text(field.children, name)
-
-
-def _strings(field: Field, name: str) -> tuple[str, ...]:
-    return tuple(map(string_value, field.all(name, "string")))
-
-
-def _integer(field: Field, name: str) -> int | None:
-    word = field.last(name, "word")
-    return parse_integer(word.text) if word else None
-
-
-def _marks(field: Field, name: str, role: MarkRole, key: int | str = 0) -> list[Mark]:
-    string = field.last(name, "string")
-    return [Mark(role, string.content, key)] if string else []
+    try:
+        values = read_values(field, of_type)
+    except ValueError as error:
+        return Absent(str(error), is_fault=True)
+    return _LEFT_OUT if values is None else values
 
 
 _RULES = CompletionRules(
