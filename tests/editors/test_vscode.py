@@ -8,6 +8,7 @@ from tests.editors.vscode.analysis import *  # noqa: F403
 from tests.editors.vscode.coreml import *  # noqa: F403
 from tests.editors.vscode.editing import *  # noqa: F403
 from tests.editors.vscode.exported import *  # noqa: F403
+from tests.editors.vscode.keras_models import *  # noqa: F403
 from tests.editors.vscode.models import *  # noqa: F403
 from tests.editors.vscode.openvino import *  # noqa: F403
 from tests.editors.vscode.python_source import *  # noqa: F403

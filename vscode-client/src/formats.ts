@@ -18,6 +18,6 @@ export const FOLDER_FILES = ["Data/com.apple.CoreML/model.mlmodel", "saved_model
 
 /** The custom editors of package.json, with the binary files that each is offered for. */
 export const EDITORS = [
-  { viewType: "graphdot.model", files: /\.mlmodel$|\.onnx$|\.pb$|\.tflite$|\.pt2$/i },
-  { viewType: "graphdot.checkpoint", files: /\.meta$|\.tfevents\./i },
+  { viewType: "graphdot.model", files: /\.mlmodel$|\.keras$|\.onnx$|\.pb$|\.tflite$|\.pt2$/i },
+  { viewType: "graphdot.checkpoint", files: /\.h5$|\.hdf5$|\.meta$|\.tfevents\./i },
 ];
