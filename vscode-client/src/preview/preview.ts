@@ -5,6 +5,7 @@ import {
   type Action,
   HEAD,
   type Method,
+  type Options,
   type Picture,
   type Requests,
   type ToHost,
@@ -19,6 +20,7 @@ import { isAllowed, NEEDS_TRUST } from "./baseline";
 import { makeEdit } from "./edits";
 import { exportPicture } from "./export";
 import { extractPart } from "./extract";
+import { FirstPicture } from "./firstPicture";
 import { goToSource } from "./goToSource";
 import type { ModelDocument } from "./modelDocument";
 import type { PinStore } from "./pins";
@@ -54,15 +56,18 @@ export class Preview implements vscode.Disposable {
   private readonly source: SourceLink;
   private readonly python: PythonCursor;
   private readonly redraws: Redraws;
+  private readonly first: FirstPicture;
   private readonly pending = new Map<number, vscode.CancellationTokenSource>();
   private readonly subscriptions: vscode.Disposable;
   private disposed = false;
 
   private readonly handlers: Handlers = {
     render: async ({ options }, token) => {
-      await this.pins.restore(this.uri);
-      this.redraws.noteDrawing();
-      return this.draw({ format: "svg", options, preview: this.id }, token);
+      const first = await this.first.take(options, token);
+      // Inference has waited, so as not to slow down the loading of the page.
+      if (first && !this.baseline && options.shapes !== "off")
+        this.execute("watchGraph", {}).catch(() => undefined);
+      return first ?? this.render(options, token);
     },
     listOptions: (_, token) => this.server.execute("listOptions", {}, token),
     describe: (params, token) =>
@@ -122,14 +127,20 @@ export class Preview implements vscode.Disposable {
     this.python = new PythonCursor(panel, (source, line) => {
       if (!baseline) this.post({ type: "pythonLine", source, line });
     });
+    this.first = new FirstPicture(previewSettings(uri).defaults, (options, token) =>
+      this.render(options, token, true),
+    );
     this.subscriptions = vscode.Disposable.from(
+      this.first,
       this.source,
       this.python,
       this.redraws,
       panel.webview.onDidReceiveMessage((message: ToHost) => void this.receive(message)),
       server.onStatus(() => this.sendContext()),
       server.onGraphChanged((change) => {
-        if (this.files.some((file) => sameUri(change.uri, file))) this.redraws.noteChange(change.reason);
+        if (!this.files.some((file) => sameUri(change.uri, file))) return;
+        this.first.dispose();
+        this.redraws.noteChange(change.reason);
       }),
       pins.onDidChange(() => this.sendContext()),
       vscode.workspace.onDidChangeConfiguration((change) => {
@@ -203,6 +214,12 @@ export class Preview implements vscode.Disposable {
     const file = { uri: uri.toString(), name: fileName(uri), isEditor, baseline };
     const context = { ...file, defaults, minimap, server: this.server.status, pins: this.pins.get(uri) };
     this.post({ type: "context", context });
+  }
+
+  private async render(options: Options, token: vscode.CancellationToken, ahead = false): Promise<Picture> {
+    await this.pins.restore(this.uri);
+    this.redraws.noteDrawing();
+    return this.draw({ format: "svg", options, preview: this.id, ahead }, token);
   }
 
   private draw(params: object, token?: vscode.CancellationToken): Promise<Picture> {
