@@ -78,7 +78,7 @@ def _git_runs_and_the_workspaces_interpreter_need_trust(window):
     window.command("Workspaces: Manage Workspace Trust")
     window.page.get_by_role("button", name=re.compile(r"^Trust\b")).first.click()
     # Now the workspace's setting counts, and it names nothing that runs.
-    expect(window.notification("tools/python, which does not run as Python")).to_be_visible()
+    expect(window.notification("tools/python, which does not exist")).to_be_visible()
     window.page.get_by_role("button", name=re.compile("^Close Modal Editor")).click()
 
 

@@ -161,3 +161,16 @@ def test_a_text_with_a_models_suffix_keeps_its_text_diff(window):
     change(window, path.name, "Modified").click()
     expect(window.page.locator(".monaco-diff-editor")).to_contain_text("guid: 2")
     expect(window.page.locator(".tab .label-name")).to_have_text(["scene.meta (Working Tree)"])
+
+
+def test_the_timeline_compares_a_commit_with_its_parent(window):
+    path = window.write("timed.onnx", CONVNET)
+    first = commit(window.folder)[:7]
+    path.write_bytes(edited())
+    latest = commit(window.folder, "Bound the activations")[:7]
+    window.preview(path)
+    window.command("Explorer: Focus on Timeline View")
+    window.page.locator(".timeline-tree-view .label-name", has_text="Bound the activations").click()
+    expect(window.preview_of(path, "Changes in").box("/pool/Tanh")).to_contain_text("+ Tanh")
+    expect(window.active_tab).to_contain_text(f"{first} → timed.onnx ({latest})")
+    window.page.keyboard.press("Control+Shift+G")

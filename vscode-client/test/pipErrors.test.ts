@@ -42,5 +42,7 @@ test("other failures keep their cause and gain a remedy", () => {
     cause(["ERROR: OSError: [WinError 5] Access is denied"], python()) ?? "",
     /denied If another window/,
   );
+  const refused = "An index (https://index.example/simple) returned a 403 Forbidden error.";
+  assert.equal(cause(["error: No solution found", `hint: ${refused}`], python()), refused);
   assert.equal(cause(["Killed"], python()), undefined);
 });

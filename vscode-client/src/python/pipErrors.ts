@@ -32,6 +32,9 @@ export function cause(lines: string[], python: Python): string | undefined {
   if (lacking.startsWith("tensorflow") && !hasTensorflowWheel(python)) {
     return `It has no wheel for ${describe(python)}.`;
   }
+  // uv too says first that the package was not found.
+  const refusal = first(lines, /^hint: (An index .*\b40[13] .*)/)?.[1];
+  if (refusal) return refusal;
   if (said(/externally.managed/)) {
     return "That Python is the system's, and takes no packages. Choose GraphDot's own environment, or a virtual one.";
   }
