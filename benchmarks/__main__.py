@@ -8,7 +8,9 @@ import platform
 from benchmarks import editing, pictures, running, saving, vscode, weights
 
 GROUPS = {
+    "vscode": vscode.painting,
     "editing": editing.editing,
+    "nested": editing.other_layouts,
     "shapes": editing.shapes,
     "scaling": editing.scaling,
     "pictures": pictures.first_pictures,
@@ -17,12 +19,12 @@ GROUPS = {
     "memory": pictures.memory,
     "tflite": pictures.tflite,
     "pt2": pictures.torch_export,
+    "formats": pictures.other_formats,
     "weights": pictures.inline_weights,
     "survey": weights.survey,
     "saving": saving.renaming,
     "running": running.planted_nan,
     "idle": editing.idle,
-    "vscode": vscode.painting,
 }
 
 

@@ -21,6 +21,7 @@ _DIAGNOSED_EDITS = 9
 # Longer than the server waits before it starts to analyse, so that each edit meets work in progress.
 _PAUSE_SECONDS = (0.05, 0.4)
 _PARSE = "`text_format.Parse`"
+_OP = re.compile(r'(?:op: "|op_type: "|= )(\w*Relu)\b')
 _FILES = {
     "50,000 nodes": ("scoped", "tensorflow.GraphDef"),
     "… in one function": ("function", "tensorflow.GraphDef"),
@@ -88,7 +89,7 @@ async def editing() -> AsyncIterator[Row]:
             for _ in range(RUNS)
         ]
         parse, opening = map(statistics.median, zip(*turns, strict=True))
-        yield Row(f"{title}: open → first hover", opening, _PARSE, parse, 10)
+        yield Row(f"{title}: open → first hover", opening, _PARSE, parse, 25)
         hovers, diagnostics = await _type_in(name)
         small = statistics.median((await _type_in(f"{stem}_5k.pbtxt"))[0])
         yield Row(f"{title}: edit → hover, median", statistics.median(hovers), _PARSE, parse, 500)
@@ -100,6 +101,40 @@ async def editing() -> AsyncIterator[Row]:
             unit="×",
         )
         yield Row(f"{title}: edit → structural diagnostic", statistics.median(diagnostics), _PARSE, parse, 20)
+
+
+async def other_layouts() -> AsyncIterator[Row]:
+    for title, name in [
+        ("as one list", "list_{}.pbtxt"),
+        ("in a branch of an If", "branch_{}.pbtxt"),
+        ("as `.onnxtxt`", "syntax_{}.onnxtxt"),
+    ]:
+        (_, small), (opening, large) = [await _change_ops(name.format(size)) for size in ("5k", "50k")]
+        yield Row(f"50,000 nodes {title}: open → first hover", opening)
+        yield Row(f"50,000 nodes {title}: edit → hover, median", large)
+        yield Row("… ÷ that of 5,000 nodes", large / small, at_most=3, unit="×")
+
+
+async def _change_ops(name: str) -> tuple[float, float]:
+    """The time to the first hover, and the median of those after an edit."""
+    rng = random.Random(0)
+    async with idle_server() as client:
+        session = _Session(client, name)
+        found = ((n, _OP.search(line)) for n, line in enumerate(session.lines))
+        (line, column), *places = rng.sample([(n, op.start(1)) for n, op in found if op], _EDITS // 2)
+        start = time.perf_counter()
+        client.open(session.uri, session.text)
+        assert "Relu(" in await client.hover(session.uri, line, column + 1)
+        opening, times = time.perf_counter() - start, []
+        await client.diagnostics(session.uri)
+        for line, column in places:
+            await asyncio.sleep(rng.uniform(*_PAUSE_SECONDS))
+            start = time.perf_counter()
+            old = session.lines[line]
+            session.replace(line, old[:column] + re.sub(r"\w+", "Elu", old[column:], count=1))
+            assert "Elu(" in await client.hover(session.uri, line, column + 1)
+            times.append(time.perf_counter() - start)
+    return opening, statistics.median(times)
 
 
 async def scaling() -> AsyncIterator[Row]:

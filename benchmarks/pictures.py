@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from benchmarks import peers
+from benchmarks.coreml_package import SPEC
 from benchmarks.results import RUNS, Row, idle_server, resident_megabytes, timed
 from benchmarks.workloads import ROOT, workload
 
@@ -49,6 +50,16 @@ async def torch_export() -> AsyncIterator[Row]:
     peak = await _peak_megabytes(path, "×2048")
     yield Row("1.5 GB .pt2 with shapes: peak memory of all processes", peak, at_most=300, unit="MB")
     yield await _beside_netron("1.5 GB .pt2", path, 10, netron_runs=1)
+
+
+async def other_formats() -> AsyncIterator[Row]:
+    for title, path in [
+        ("`.keras`", workload("resnet50.keras")),
+        ("Keras `.h5`", workload("resnet50.h5")),
+        ("`.mlpackage`", workload("resnet50.mlpackage") / SPEC),
+        ("OpenVINO", next(workload("resnet50_openvino").glob("*.xml"))),
+    ]:
+        yield await _beside_netron(f"ResNet50 as {title}", path, 10)
 
 
 async def inline_weights() -> AsyncIterator[Row]:

@@ -56,7 +56,7 @@ def _cold_and_warm(model: Path) -> tuple[float, float]:
             assert not editor.language_servers()
             cold = _paint(window, stopwatch, path)
             # A new server has seen neither the model nor its layout.
-            window.command("GraphDot: Restart")
+            window.command("GraphDot: Restart Language Server")
             _paint(window, stopwatch, other)
             return cold, _paint(window, stopwatch, path)
 

@@ -5,12 +5,16 @@
 
 import functools
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from benchmarks import keras_model
+from benchmarks.coreml_package import resnet50_package
+from benchmarks.openvino_model import resnet50_files
 from benchmarks.resnet import resnet50_with_nan
 from benchmarks.torch_archive import linear_layers
 
@@ -110,6 +114,33 @@ def onnx_model(layers: int, width: int = _WIDTH, *, named: bool = True, shared_w
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
 
 
+def _as_list(nodes: int) -> bytes:
+    listed = re.findall(r"^node (\{.*?^\})", tensorflow_text(nodes), re.M | re.S)
+    return ("node: [\n" + ",\n".join(listed) + "\n]\n").encode()
+
+
+def _in_branch(nodes: int) -> bytes:
+    """All the layers lie in one branch of an If."""
+    from onnx import TensorProto, helper
+
+    model = onnx_model(nodes // 2)
+    graph = model.graph
+    layers = helper.make_graph(graph.node, "layers", [], graph.output)
+    kept = helper.make_tensor_value_info("kept", TensorProto.FLOAT, ["batch", _WIDTH])
+    skip = helper.make_graph([helper.make_node("Identity", ["x"], ["kept"])], "skip", [], [kept])
+    del graph.node[:]
+    graph.node.append(helper.make_node("If", ["flag"], ["y"], then_branch=layers, else_branch=skip))
+    graph.input.append(helper.make_tensor_value_info("flag", TensorProto.BOOL, []))
+    graph.output[0].name = "y"
+    return str(model).encode()
+
+
+def _as_syntax(nodes: int) -> bytes:
+    from onnx import printer
+
+    return printer.to_text(onnx_model(nodes // 2)).encode()
+
+
 def _tflite_head(layers: int) -> bytes:
     """Dense layers whose weights follow the FlatBuffer, as the converter lays out a model past 2 GB."""
     import flatbuffers
@@ -191,13 +222,18 @@ def _minilm() -> bytes:
     return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")).read_bytes()
 
 
-MAKERS: dict[str, Callable[[], bytes]] = {
+# Each gives a file's bytes, or those of a folder's files by their paths.
+MAKERS: dict[str, Callable[[], bytes | dict[str, bytes]]] = {
     "minilm.onnx": _minilm,
     "llm80.onnx": _language_model,
     "resnet50.pb": lambda: _frozen_keras("ResNet50").SerializeToString(),
     "resnet50.pbtxt": lambda: _resnet_text(weights=False),
     "resnet50_weights.pbtxt": lambda: _resnet_text(weights=True),
     "resnet50.tflite": lambda: _converted_keras("ResNet50"),
+    "resnet50.keras": lambda: keras_model.resnet50(".keras"),
+    "resnet50.h5": lambda: keras_model.resnet50(".h5"),
+    "resnet50.mlpackage": resnet50_package,
+    "resnet50_openvino": resnet50_files,
     "resnet50_nan.onnx": resnet50_with_nan,
     "efficientnet_b0.pb": lambda: _frozen_keras("EfficientNetB0").SerializeToString(),
     "scoped_5k.pbtxt": lambda: tensorflow_text(5_000).encode(),
@@ -207,6 +243,15 @@ MAKERS: dict[str, Callable[[], bytes]] = {
     "function_50k.pbtxt": lambda: tensorflow_text(50_000, in_function=True).encode(),
     "onnx_5k.pbtxt": lambda: str(onnx_model(2_500)).encode(),
     "onnx_50k.pbtxt": lambda: str(onnx_model(25_000)).encode(),
+    **{
+        name.format(size): functools.partial(make, nodes)
+        for size, nodes in (("5k", 5_000), ("50k", 50_000))
+        for name, make in (
+            ("list_{}.pbtxt", _as_list),
+            ("branch_{}.pbtxt", _in_branch),
+            ("syntax_{}.onnxtxt", _as_syntax),
+        )
+    },
     "unnamed_chain_10k.onnx": lambda: onnx_model(5_000, named=False).SerializeToString(),
     "weights_1500mb.onnx": lambda: onnx_model(90, 2048, shared_weights=False).SerializeToString(),
     "weights_1500mb.pt2": lambda: linear_layers(90),
@@ -218,7 +263,10 @@ if __name__ == "__main__":
     for wanted in sys.argv[1:]:
         if not (CACHE / wanted).exists():
             partial = CACHE / f"{wanted}.{os.getpid()}.part"
-            partial.write_bytes(MAKERS[wanted]())
+            made = MAKERS[wanted]()
+            for name, data in made.items() if isinstance(made, dict) else [("", made)]:
+                (partial / name).parent.mkdir(parents=True, exist_ok=True)
+                (partial / name).write_bytes(data)
             if wanted in _TFLITE_LAYERS:
                 # The weights are zeros, which most file systems do not store.
                 os.truncate(partial, _TFLITE_HEAD_BYTES + _TFLITE_LAYERS[wanted] * _TFLITE_WEIGHT_BYTES)
