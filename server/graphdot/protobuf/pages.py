@@ -14,6 +14,7 @@ from graphdot.limits import MAX_NODES, too_many_nodes
 from graphdot.protobuf.blocks import Block, Matched, same
 from graphdot.protobuf.layout import Nest, Place
 from graphdot.protobuf.scanner import LOOKAHEAD_BLOCKS, LOOKAHEAD_CHARACTERS, scan
+from graphdot.protobuf.tree import Field
 from graphdot.text.buffer import Buffer
 
 # An edit rebuilds a page or two and a look-up visits every page, so this balances the two.
@@ -94,7 +95,7 @@ class PagedText:
         # A block that holds a graph may be most of the text, and is wanted whole.
         touched, at = next(self.blocks_between(end, end))
         reach = max(end, at + len(touched.text)) + change.growth
-        margin = 4 * LOOKAHEAD_CHARACTERS
+        margin = 4 * LOOKAHEAD_CHARACTERS + len(touched.text) // 8
         while True:
             stop = min(reach + margin, len(edited))
             window = _RescanWindow(self, change, edited.slice(restart, stop), stop == len(edited), restart)
@@ -231,17 +232,17 @@ class _RescanWindow:
         offset = self._start + position
         is_after = offset > start
         old = self._graph_at(offset - self._change.growth * is_after, place)
-        if old is None or (is_after and offset < start + length):
+        if not (old and old.inner) or (is_after and offset < start + length):
             return PagedText.parse(self._text, place, position)
-        if is_after:
-            return old
-        return old.edit(_Tail(self._text, position), start - offset, end - offset, length)
+        if is_after or (old.closed and offset + old.span.end - old.span.start + LOOKAHEAD_CHARACTERS < start):
+            return old.inner
+        return old.inner.edit(_Tail(self._text, position), start - offset, end - offset, length)
 
-    def _graph_at(self, offset: int, place: Place) -> PagedText | None:
+    def _graph_at(self, offset: int, place: Place) -> Field | None:
         for block, at in self._old.blocks_between(offset - 1, offset):
             for graph in block.graphs:
                 if at + graph.content.start == offset and graph.inner and graph.inner.root is place:
-                    return graph.inner
+                    return graph
         return None
 
 

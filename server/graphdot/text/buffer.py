@@ -33,8 +33,11 @@ class Buffer:
     def slice(self, start: int, end: int) -> str:
         first = self._chunk_at(start)
         last = self._chunk_at(end)
-        base = self._starts[first]
-        return "".join(chunk.text for chunk in self._chunks[first : last + 1])[start - base : end - base]
+        pieces = [chunk.text for chunk in self._chunks[first : last + 1]] or [""]
+        # Trimming the ends first spares a second copy of a long slice.
+        pieces[-1] = pieces[-1][: end - self._starts[last]]
+        pieces[0] = pieces[0][start - self._starts[first] :]
+        return "".join(pieces)
 
     def replace(self, start: int, end: int, text: str) -> "Buffer":
         # The neighbouring characters come along, since the edit may join a CR to an LF.

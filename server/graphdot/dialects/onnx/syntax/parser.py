@@ -81,13 +81,14 @@ class BlockParser:
         self.nests = True
         tokens.end = min(first.start + pages.length, len(tokens.source))
         tokens.seek(tokens.end)
+        closed = tokens.take("}")
         # An error may have taken the brace along.
-        if not tokens.take("}") and state and not pages.has_syntax_faults:
+        if not closed and state and not pages.has_syntax_faults:
             name = pages.pages[0].blocks[0].fields
             span = next(field.span for field in name if field.name == "name").shifted(first.start)
             self.faults.append(unclosed(span, tokens.source[span.start : span.end].strip('"'), tokens.end))
         field = tokens.message(field_name, first.start, [])
-        field.inner = pages
+        field.inner, field.closed = pages, closed
         return field
 
     def _head(self, state: str) -> Place:
