@@ -21,10 +21,12 @@ _BROKEN_TEXT_REACH = 400
 
 def check(model: Model, cancel: CancelToken = NEVER) -> list[Problem]:
     """After an edit, this looks again only at what the edit could have changed."""
-    for graph in (graph for root in model.roots for graph in (root, *root.functions)):
-        for segment, _ in graph.body.segments:
+    bodies = [body for root in model.bodies for body in (root, *root.functions)]
+    for body in bodies:
+        for segment, _ in body.segments:
             cancel.check()
             segment.index()
+            bodies += [inner for node in segment.owners for _, inner in node.bodies]
     faults = model.find_syntax_problems(cancel)
     syntax = sorted(map(syntax_problem, faults), key=lambda problem: problem.severity != "error")
     syntax = [_with_member(model, problem) for problem in syntax[:MAX_PROBLEMS]]
