@@ -5,7 +5,7 @@ from functools import partial
 
 from graphdot.caching import lazy
 from graphdot.dialects.base import Checks, Dialect
-from graphdot.dialects.keras import catalogue, hdf5, reader, tensors
+from graphdot.dialects.keras import catalogue, reader, tensors
 from graphdot.dialects.keras.checks import check_weights
 from graphdot.dialects.text_form import TextForm
 from graphdot.inference.engine import Frameworks, ShapeEngine
@@ -21,7 +21,6 @@ class Keras(Dialect):
     def warm_up(self) -> None:
         super().warm_up()
         catalogue.names("layer")
-        hdf5.WORKER.warm_up()
 
     def read_binary(self, source: Source, form: str) -> Model:
         return reader.read_archive(source) if form == "archive" else reader.read_hdf5(source)
