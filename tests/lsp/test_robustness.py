@@ -79,8 +79,7 @@ async def test_no_child_outlives_a_killed_server():
         for kind, text in WORKERS.items():
             await client.render(client.open(f"untitled:{kind}", text), "svg", shapes="wait")
         children = workers(client)
-        # The HDF5 worker is there too if the server was idle for a moment.
-        assert len(children) - len(workers(client, "hdf5")) == 3
+        assert len(children) == 3
         client.process.kill()
     assert await until(
         lambda: not any(c.is_running() and c.status() != psutil.STATUS_ZOMBIE for c in children)
