@@ -50,6 +50,7 @@ def with_inference(checked: Analysis, inference: Inference, inferrer: Inferrer) 
         calls=inference.calls,
         batch=inference.batch,
         data_sizes=inference.data_sizes,
+        voided=inference.voided,
         at_shapes=at_shapes,
     )
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graphdot.inference.facts import NOTHING, Fact, at
-from graphdot.inference.program import Item
 from graphdot.inference.walks import Walk
 
 # An expression is followed through this many ops.
@@ -17,7 +17,7 @@ _MAX_STEPS = 12
 class Arithmetic(NamedTuple):
     """A dialect's names for the ops that counters and conditions are made of."""
 
-    identity: str
+    identity: str | None
     conjunction: str
     # Each with the sign of its second input.
     sums: Mapping[str, int]
@@ -32,13 +32,21 @@ class Counter(NamedTuple):
     step: int
 
 
-class LoopGraph:
-    """The body or the condition of a loop, walked with what holds on every turn."""
+class Counting(ABC):
+    """The body or the condition of a loop. A subclass chooses what stands for a tensor; None is for none."""
 
-    def __init__(self, walk: Walk, ops: Arithmetic) -> None:
-        self._walk = walk
-        self._plan = walk.plan
+    def __init__(self, ops: Arithmetic, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
         self._ops = ops
+        self._inputs = inputs
+        self._outputs = outputs
+
+    @abstractmethod
+    def _op(self, tensor: Any) -> tuple[str, Sequence[Any]]:
+        """The op that makes it, and that op's inputs."""
+
+    @abstractmethod
+    def _fact(self, tensor: Any) -> Fact:
+        """What holds of it on every turn."""
 
     def counter(self, initial: Fact, input_index: int, output_index: int) -> Counter | None:
         """If that output of a body is that input plus a constant."""
@@ -46,7 +54,7 @@ class LoopGraph:
         if start is None:
             return None
         # Seen from this turn, the input is the turn's number, and the output that plus the step.
-        only = [Counter(0, 1) if n == input_index else None for n in range(len(self._plan.inputs))]
+        only = [Counter(0, 1) if n == input_index else None for n in range(len(self._inputs))]
         output = self._value(self._output(output_index), only, _MAX_STEPS)
         return Counter(start, output.start) if output and output.step == 1 else None
 
@@ -54,15 +62,23 @@ class LoopGraph:
         """The first turn on which that output is false: infinite for never, None if that is not known."""
         return self._first_false(self._output(output_index), inputs, _MAX_STEPS)
 
-    def _first_false(
-        self, position: int | None, inputs: Sequence[Counter | None], steps: int
-    ) -> float | None:
-        if position is None or not steps:
+    def handed_on(self, output_index: int) -> int | None:
+        """The index of the input that this output is, unchanged."""
+        tensor = self._output(output_index)
+        for _ in range(_MAX_STEPS):
+            if tensor in self._inputs:
+                return self._inputs.index(tensor)
+            op, sources = ("", ()) if tensor is None else self._op(tensor)
+            tensor = sources[0] if op == self._ops.identity and sources else None
+        return None
+
+    def _first_false(self, tensor: Any, inputs: Sequence[Counter | None], steps: int) -> float | None:
+        if tensor is None or not steps:
             return None
-        item, fact = self._plan.items[position], self._fact(position)
+        fact = self._fact(tensor)
         if fact.value in ((True,), (False,)):
             return math.inf if fact.value == (True,) else 0
-        op, sources = self._op(item)
+        op, sources = self._op(tensor)
         if op in (self._ops.identity, self._ops.conjunction):
             ends = [self._first_false(source, inputs, steps - 1) for source in sources]
             return None if None in ends else min((end for end in ends if end is not None), default=None)
@@ -77,15 +93,15 @@ class LoopGraph:
             return 0
         return room // closing + 1 if closing > 0 else math.inf
 
-    def _value(self, position: int | None, inputs: Sequence[Counter | None], steps: int) -> Counter | None:
-        if position is None or not steps:
+    def _value(self, tensor: Any, inputs: Sequence[Counter | None], steps: int) -> Counter | None:
+        if tensor is None or not steps:
             return None
-        if (constant := integer(self._fact(position))) is not None:
+        if (constant := integer(self._fact(tensor))) is not None:
             return Counter(constant, 0)
-        if position in self._plan.inputs:
-            index = self._plan.inputs.index(position)
+        if tensor in self._inputs:
+            index = self._inputs.index(tensor)
             return inputs[index] if index < len(inputs) else None
-        op, sources = self._op(self._plan.items[position])
+        op, sources = self._op(tensor)
         if op == self._ops.identity and sources:
             return self._value(sources[0], inputs, steps - 1)
         if op not in self._ops.sums or len(sources) != 2:
@@ -96,20 +112,29 @@ class LoopGraph:
         sign = self._ops.sums[op]
         return Counter(first.start + sign * second.start, first.step + sign * second.step)
 
-    def _op(self, item: Item) -> tuple[str, list[int | None]]:
-        return "" if item.domain else item.op, [self._producer(symbol) for symbol, _, _ in item.refs]
+    def _output(self, index: int) -> Any:
+        return self._outputs[index] if index < len(self._outputs) else None
 
-    def _output(self, index: int) -> int | None:
-        outputs = self._plan.outputs
-        refs = self._plan.items[outputs[index]].refs if index < len(outputs) else ()
-        return self._producer(refs[0][0]) if refs else None
+
+class LoopGraph(Counting):
+    """In a worker, where a tensor goes by the position of the item that makes it."""
+
+    def __init__(self, walk: Walk, ops: Arithmetic) -> None:
+        self._walk = walk
+        self._plan = plan = walk.plan
+        ends = (plan.items[position].refs for position in plan.outputs)
+        super().__init__(ops, plan.inputs, [self._producer(refs[0][0]) if refs else None for refs in ends])
+
+    def _op(self, tensor: int) -> tuple[str, list[int | None]]:
+        item = self._plan.items[tensor]
+        return "" if item.domain else item.op, [self._producer(symbol) for symbol, _, _ in item.refs]
 
     def _producer(self, symbol: str) -> int | None:
         return None if symbol in self._plan.ambiguous else self._plan.producers.get(symbol)
 
-    def _fact(self, position: int) -> Fact:
+    def _fact(self, tensor: int) -> Fact:
         """Counters are made by ops with one output."""
-        facts = self._walk.facts[position]
+        facts = self._walk.facts[tensor]
         return at(facts, 0) if len(facts) == 1 else NOTHING
 
 

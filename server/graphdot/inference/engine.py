@@ -1,7 +1,7 @@
 """What a dialect's shape inference is given, and what it gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from graphdot.cancel import CancelToken
@@ -35,6 +35,8 @@ class Inference:
     batch: Batch = field(default_factory=Batch)
     data_sizes: Sequence[DataSize] = ()
     declared_sizes: Sequence[DeclaredSize] = ()
+    # As in `Analysis`.
+    voided: Collection[Member] = ()
 
 
 class ShapeEngine(ABC):

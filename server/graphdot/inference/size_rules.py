@@ -4,8 +4,13 @@ import math
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
+from graphdot.ir.types import Shape
+
 Size = int | None
 Sizes = tuple[Size, ...]
+
+# A tensor with more elements than this holds no sizes.
+MOST_VALUES = 64
 
 
 class Unknown(Exception):
@@ -14,6 +19,25 @@ class Unknown(Exception):
 
 class Mismatch(Exception):
     """The op cannot take these inputs. Its text says why."""
+
+
+# What a rule raises on attributes or values that are not what its op takes.
+NO_RESULT = (Unknown, LookupError, ValueError, TypeError, ArithmeticError, AttributeError)
+
+
+def sizes_of(shape: Shape | None) -> Sizes | None:
+    """Rules know no names of sizes."""
+    return None if shape is None else tuple(size if isinstance(size, int) else None for size in shape)
+
+
+def opened(shape: Shape | None) -> Sizes | None:
+    """Its rank alone."""
+    return None if shape is None else (None,) * len(shape)
+
+
+def are_sizes(shapes: Iterable[Sizes]) -> bool:
+    """A damaged file may give a rule anything for a size."""
+    return all(size is None or (type(size) is int and size >= 0) for shape in shapes for size in shape)
 
 
 def axis_in(axis: int, rank: int) -> int:

@@ -1,7 +1,7 @@
 """A model together with what analysis has found out about it."""
 
 from collections import ChainMap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import NamedTuple
@@ -84,6 +84,8 @@ class Analysis:
     at_shapes: "Callable[[Mapping[str, Sequence[int | None]]], Analysis] | None" = None
     # What a run, a profile or a table says of its nodes.
     overlay: Overlay | None = None
+    # The members whose stated shapes are void, since they come of a size other than the file's, as of a pin.
+    voided: Collection[Member] = ()
 
     def within(self, run: Run) -> "Analysis":
         """`inferred` holds what is true of all calls to a function. This has what is true of one."""
@@ -91,8 +93,10 @@ class Analysis:
 
     def output_types(self, graph: Graph, member: Member) -> tuple[ValueType, ...]:
         """What was inferred, with gaps filled from what the file states."""
-        stated = member.stated_types(graph)
         inferred = self.inferred.get(member)
+        if inferred is not None and member in self.voided:
+            return inferred
+        stated = member.stated_types(graph)
         if inferred is None:
             return stated
         return tuple(a.refined(b) for a, b in zip_longest(inferred, stated, fillvalue=UNKNOWN))
@@ -108,7 +112,9 @@ class Analysis:
         if member.defines:
             return self.output_types(graph, member)[0]
         refs = () if member.converts else member.refs
-        return self.type_of(graph.resolve(refs[0]) if refs else None).refined(member.type)
+        value = graph.resolve(refs[0]) if refs else None
+        is_void = value is not None and value.producer in self.voided
+        return self.type_of(value).refined(member.type._replace(shape=None) if is_void else member.type)
 
     def problems_of(self, member: Member) -> Sequence[Problem]:
         return self._by_member.get(member, ())

@@ -148,6 +148,60 @@ def test_a_loop_that_counts_its_turns_and_grows_a_blob(tmp_path):
     assert graphdot.shapes(graphdot.load(saved(tmp_path, spec))).tensor("step").shape == (None, 3)
 
 
+def test_a_while_loop_costs_each_of_its_turns():
+    model = load("control.mlpackage")
+    owner = next(node for node in model.main.nodes if node.op == "while_loop")
+    assert graphdot.costs(model).node(owner).flops == 4 * (1 + 2 * 2 * 3 * 3) + 5
+    assert graphdot.costs(model, input_shapes={"x": "5,3"}).node(owner).flops == 4 * (1 + 2 * 5 * 3 * 3) + 5
+
+
+@pytest.mark.parametrize(("first", "turns"), [("constant", 6), ("input", None)])
+def test_a_loop_whose_body_says_whether_to_go_on(first, turns):
+    """As a loop of TorchScript is converted. Its bound is a variable that every turn hands on."""
+
+    def value(kind, name, dtype="int32", shape="", values=""):
+        values = values and f"values: {values}"
+        return f'{kind} {{ name: "{name}" type: "{dtype}" shape: [{shape}] {values} }}'
+
+    def op(name, inputs, *rest):
+        pairs = zip(["loop_vars"] * 4 if name == "while_loop" else "xy", inputs.split(), strict=False)
+        arguments = [f'argument {{ parameter: "{formal}" value: "{given}" }}' for formal, given in pairs]
+        return " ".join([f'operation {{ name: "{name}" op: "{name}"', *arguments, *rest, "}"])
+
+    def state(kind, mark):
+        types = {"i": ("int32",), "n": ("int32",), "go": ("bool",), "h": ("float32", "10")}
+        return " ".join(value(kind, name + mark, *of_type) for name, of_type in types.items())
+
+    def block(name, *members, gives):
+        outputs = [f'output {{ name: "{each}" }}' for each in gives.split()]
+        return " ".join([f'block {{ name: "{name}"', state("input", "1"), *members, *outputs, "}"])
+
+    condition = block("cond", op("identity", "go1", value("result", "asked", "bool")), gives="asked")
+    body = block(
+        "body",
+        value("constant", "one", values="[1]"),
+        op("add", "i1 one", value("result", "next")),
+        op("less", "next n1", value("result", "more", "bool")),
+        op("relu", "h1", value("result", "made", "float32", "10")),
+        gives="next n1 more made",
+    )
+    members = [
+        value("input", "h", "float32", "10"),
+        value("constant", "i", values="[0]"),
+        value("constant", "n", values="[6]"),
+        value(first, "go", "bool", values="[true]" * (first == "constant")),
+        op("while_loop", "i n go h", state("result", "2"), condition, body),
+    ]
+    model = read_text(f'coreml {{ }} graph {{ name: "main" {" ".join(members)} output {{ name: "h2" }} }}')
+    assert messages(model) == []
+    assert graphdot.costs(model).node("while_loop").flops == (turns and turns * (1 + 1 + 10))
+
+
+def test_a_misspelt_parameter_gives_a_count_that_can_be_met():
+    text = as_text(load("control.mlpackage")).replace('"y" value: "less_1_y_0"', '"z" value: "less_1_y_0"')
+    assert messages(read_text(text)) == [("input-count", "less takes 3 inputs (x, y), but has 2")]
+
+
 def test_functions_and_state():
     model = load("functions.mlpackage")
     assert [graph.name for graph in model.graphs] == ["extend", "prompt"]

@@ -3,22 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from graphdot.inference.size_rules import Sizes, Unknown, product
+from graphdot.inference.findings import Known
+from graphdot.inference.size_rules import MOST_VALUES, Sizes, Unknown, product
 from graphdot.ir.attributes import Attribute
-
-# A tensor with more elements than this holds no sizes.
-MOST_VALUES = 64
-
-
-class Known(NamedTuple):
-    shape: Sizes | None = None
-    # Of a small tensor: its elements, flat, with None for each that is not known.
-    values: tuple[Any, ...] | None = None
-    # Whether it comes of a size other than the file's, so that what the file states of it is void.
-    is_changed: bool = False
 
 
 class Call(NamedTuple):
+    # The `values` of each are a flat tuple.
     inputs: Sequence[Known]
     # The parameter of each input; empty for a layer's blobs.
     formals: Sequence[str]

@@ -5,37 +5,58 @@ from contextlib import suppress
 
 from graphdot.cancel import CancelToken
 from graphdot.dialects.coreml import layer_rules, program_rules, tensors
-from graphdot.dialects.coreml.calls import MOST_VALUES, Call, Known
+from graphdot.dialects.coreml.calls import Call
 from graphdot.dialects.coreml.members import Feature, Operation
 from graphdot.dialects.coreml.value_rules import values_of
-from graphdot.errors import InvalidGraph, UnreadableFile
+from graphdot.errors import UnreadableFile
 from graphdot.inference.batch import BatchSurvey
+from graphdot.inference.counters import Arithmetic
 from graphdot.inference.engine import Inference, ShapeEngine
-from graphdot.inference.explain import Found, explain
 from graphdot.inference.facts import contradicts
-from graphdot.inference.size_rules import Mismatch, Sizes, Unknown, common, product
+from graphdot.inference.findings import (
+    MOST_TRIED_DEPTH,
+    Findings,
+    Known,
+    in_flow_order,
+    mismatch_problems,
+    stale_shape,
+)
+from graphdot.inference.size_rules import (
+    MOST_VALUES,
+    NO_RESULT,
+    Mismatch,
+    Sizes,
+    Unknown,
+    are_sizes,
+    common,
+    product,
+    sizes_of,
+)
+from graphdot.inference.turns import Turn, count_turns
 from graphdot.ir.analysis import Run
 from graphdot.ir.attributes import Tensor
 from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Member
-from graphdot.ir.problems import Problem, problem_at
+from graphdot.ir.problems import problem_at
 from graphdot.ir.types import Shape, ValueType, format_shape
 from graphdot.text.wording import first_few, quoted
 
-# What a rule raises on attributes or values that are not what its op takes.
-_NO_RESULT = (Unknown, LookupError, ValueError, TypeError, ArithmeticError, AttributeError)
-# Each level of loops may double the passes.
-_MOST_TRIED_DEPTH = 4
 _RULES = {"program": program_rules.RULES, "layer": layer_rules.RULES}
+_ARITHMETIC = Arithmetic(
+    identity="identity",
+    conjunction="logical_and",
+    sums={"add": 1, "sub": -1},
+    comparisons={"less": (1, 1), "less_equal": (1, 0), "greater": (-1, 1), "greater_equal": (-1, 0)},
+)
 
 
 class CoreMlEngine(ShapeEngine):
     def infer(
         self, model: Model, shapes: Mapping[Member, Shape], dims: Mapping[str, int], cancel: CancelToken
     ) -> Inference:
-        found, calls = _Findings(cancel), dict[Member, Sequence[Run]]()
+        found, calls = Findings(cancel), dict[Member, Sequence[Run]]()
         for graph in (model.main, *model.main.functions):
-            given = [Known(_sizes(shapes.get(member))) for member in graph.inputs]
+            given = [Known(sizes_of(shapes.get(member))) for member in graph.inputs]
             calls |= _Pass(found, graph, given).calls
         for member, shape in shapes.items():
             assert isinstance(member, Feature)
@@ -44,21 +65,12 @@ class CoreMlEngine(ShapeEngine):
                 message = f"{quoted(member.name)} cannot be {format_shape(shape)}: it takes {choices}"
                 found.problems.append(problem_at(model.main, member, "shape-mismatch", message))
         batch = BatchSurvey(model, found.types).batch(calls_vary=False)
-        return Inference(found.types, found.problems, calls=calls, batch=batch)
-
-
-class _Findings:
-    """Each body has one owner, so its last pass holds."""
-
-    def __init__(self, cancel: CancelToken) -> None:
-        self.cancel = cancel
-        self.types: dict[Member, tuple[ValueType, ...]] = {}
-        self.problems: list[Problem] = []
+        return Inference(found.types, found.problems, calls=calls, batch=batch, voided=found.voided)
 
 
 class _Pass:
     def __init__(
-        self, found: _Findings, graph: Graph, given: Sequence[Known], outer: "_Pass | None" = None
+        self, found: Findings, graph: Graph, given: Sequence[Known], outer: "_Pass | None" = None
     ) -> None:
         self.graph = graph
         self.calls: dict[Member, Sequence[Run]] = {}
@@ -69,11 +81,8 @@ class _Pass:
         self._is_sure: bool = not is_branch and (outer is None or outer._is_sure)
         self._known = {m.name: _constant(graph.model, m.constant) for m in graph.initializers if m.constant}
         for member, argument in zip(graph.inputs, given, strict=True):
-            self._record(member, [member.type], [argument], is_stale=False)
-        nodes = list(graph.nodes)
-        with suppress(InvalidGraph):
-            nodes = graph.topological_order()
-        for node in nodes:
+            self._known |= found.record(member, [member.type], [argument], is_void=False)
+        for node in in_flow_order(graph):
             found.cancel.check()
             assert isinstance(node, Operation)
             self._infer(node)
@@ -85,6 +94,10 @@ class _Pass:
             Known() if end.converts else self._value(end.inputs[0]) if end.inputs[0] else None
             for end in self.graph.outputs
         ]
+
+    @property
+    def turn(self) -> Turn:
+        return Turn(self.graph, lambda name: self._value(name).values, _ARITHMETIC)
 
     def _value(self, name: str) -> Known:
         return self._known.get(name) or (self._outer._value(name) if self._outer else Known())
@@ -100,65 +113,51 @@ class _Pass:
                     [_constant(self.graph.model, node.tensor)] if node.tensor else _computed(node, inputs)
                 )
         except Mismatch as mismatch:
-            types = [ValueType(shape=known.shape) for known in inputs]
-            fault = Found(self.graph, node, "shapes", 0, str(mismatch), types, sure=self._is_sure)
-            self._found.problems += explain([fault])
-        except _NO_RESULT:
+            shapes = [known.shape for known in inputs]
+            self._found.problems += mismatch_problems(self.graph, node, mismatch, shapes, sure=self._is_sure)
+        except NO_RESULT:
             pass
-        is_stale = any(self._value(name).is_changed for name in node.uses)
-        outputs = [*outputs, *[Known()] * len(node.defines)][: len(node.defines)]
+        is_void = any(self._value(name).is_changed for name in node.uses)
+        outputs = _padded(outputs, len(node.defines))
         outputs = [_as_stated(node, *pair) for pair in zip(outputs, node.output_types, strict=True)]
         for port, (known, stated) in enumerate(zip(outputs, node.output_types, strict=True)):
-            if not is_stale and _is_wrong(node, known.shape, stated):
-                name, shape = quoted(node.defines[port]), format_shape(stated.shape)
-                message = f"{name} is declared as {shape}, but it is {format_shape(known.shape)}"
-                self._found.problems.append(
-                    problem_at(self.graph, node, "stale-shape", message, "output", port)
-                )
-        self._record(node, node.output_types, outputs, is_stale=is_stale)
-
-    def _record(
-        self, member: Member, stated: Sequence[ValueType], outputs: Sequence[Known], *, is_stale: bool
-    ) -> None:
-        types = []
-        for name, of_type, known in zip(member.defines, stated, outputs, strict=True):
-            if of_type.element:
-                self._known[name] = Known(_sizes(of_type.element.shape) if of_type.dtype == "state" else None)
-                types.append(of_type)
-                continue
-            shape = known.shape
-            is_changed = is_stale or known.is_changed or contradicts(shape, of_type.shape)
-            if not is_changed:
-                shape = _sizes(ValueType(shape=shape).refined(of_type).shape)
-            self._known[name] = Known(shape, known.values, is_changed)
-            types.append(of_type._replace(shape=shape))
-        self._found.types[member] = tuple(types)
+            if not is_void and _is_wrong(node, known.shape, stated):
+                self._found.problems.append(stale_shape(self.graph, node, port, stated.shape, known.shape))
+        self._known |= self._found.record(node, node.output_types, outputs, is_void=is_void)
 
     def _run_bodies(self, node: Operation, inputs: Sequence[Known]) -> list[Known]:
         graphs = dict(self.graph.subgraphs_of(node))
         if node.info.control == "loop":
             # The first input of a layer may be the number of turns.
             carried = [known for known, formal in zip(inputs, node.formals, strict=True) if formal]
-            passes, shapes = self._loop(graphs, carried)
-            turns, answers = _turns(node, inputs, graphs["body"]), [passes[-1].results]
+            passes, shapes = self._loop(node, graphs, carried)
+            turns = (
+                _layer_turns(node, inputs, graphs["body"]) if node.op == "loop" else _turns(passes, carried)
+            )
+            # A condition is also asked after the last turn.
+            times = [None if turns is None else turns + (done is not passes[-1]) for done in passes]
+            answers = [passes[-1].results]
             answers[0][: len(shapes)] = map(Known, shapes)
         else:
             passes = [_Pass(self._found, g, _arguments(node, g, inputs), self) for g in graphs.values()]
-            turns, answers = None, [done.results for done in passes]
-        self.calls[node] = [Run(done.graph, {}, done.calls, turns) for done in passes]
+            times, answers = [None] * len(passes), [done.results for done in passes]
+        self.calls[node] = [Run(done.graph, {}, done.calls, n) for done, n in zip(passes, times, strict=True)]
         return [
             Known(common([known.shape for known in column if known]))
             for column in zip(*answers, strict=False)
         ]
 
     def _loop(
-        self, graphs: Mapping[str, Graph], carried: Sequence[Known]
+        self, node: Operation, graphs: Mapping[str, Graph], carried: Sequence[Known]
     ) -> tuple[list["_Pass"], list[Sizes | None]]:
         """The passes, with the body's last, and the shapes that hold in every turn."""
         problems, body = len(self._found.problems), graphs["body"]
-        shapes = [known.shape if self._depth < _MOST_TRIED_DEPTH else None for known in carried]
+        shapes = [known.shape if self._depth < MOST_TRIED_DEPTH else None for known in carried]
+        is_void = any(self._value(name).is_changed for name in node.uses)
+        steady = {place for place in range(len(carried)) if _is_handed_on(body, place)}
+        values = [known.values if place in steady else None for place, known in enumerate(carried)]
         while True:
-            given = [known._replace(shape=s, values=None) for known, s in zip(carried, shapes, strict=True)]
+            given = [Known(*pair, is_changed=is_void) for pair in zip(shapes, values, strict=True)]
             done = _Pass(self._found, body, _padded(given, len(body.inputs)), self)
             pairs = zip(shapes, _padded(done.results, len(shapes)), strict=True)
             widened = [common([shape, result.shape]) for shape, result in pairs]
@@ -185,15 +184,26 @@ def _in_rank(known: Known, like: Shape | None) -> Known:
         return known
     sizes = (1,) * len(like) + known.shape
     extra, shape = sizes[: len(known.shape)], sizes[len(known.shape) :]
-    return known._replace(shape=shape) if set(extra) <= {1} else Known()
+    return known._replace(shape=shape) if set(extra) <= {1} else Known(is_changed=known.is_changed)
 
 
-def _turns(node: Operation, inputs: Sequence[Known], body: Graph) -> int | None:
+def _is_handed_on(body: Graph, place: int) -> bool:
+    return Turn(body, lambda name: None, _ARITHMETIC).handed_on(place) == place
+
+
+def _turns(passes: Sequence[_Pass], initial: Sequence[Known]) -> int | None:
+    if len(passes) != 2:
+        return None
+    condition, body = passes
+    return count_turns(condition.turn, body.turn, [known.values for known in initial])
+
+
+def _layer_turns(node: Operation, inputs: Sequence[Known], body: Graph) -> int | None:
     """Only a layer that counts its turns says how many there are."""
     call = Call(inputs, node.formals, node.options, 0)
-    if node.family != "layer" or call.option("conditionVar", "") or _can_break(body):
+    if call.option("conditionVar", "") or _can_break(body):
         return None
-    with suppress(*_NO_RESULT):
+    with suppress(*NO_RESULT):
         return max(int(call.numbers(0 if call.has(0) else "maxLoopIterations")[0]), 0)
     return None
 
@@ -214,14 +224,13 @@ def _computed(node: Operation, inputs: Sequence[Known]) -> Sequence[Known]:
         ]
     call = Call(inputs, node.formals, node.options, len(node.defines))
     shapes = rule(call)
-    # A damaged file may give a rule any number for a size.
-    if not all(size is None or (type(size) is int and size >= 0) for shape in shapes for size in shape):
+    if not are_sizes(shapes):
         raise Unknown
     if node.is_rank5:
         return [Known(shape[2:] if shape[:2] == (1, 1) and len(shape) == 5 else shape) for shape in shapes]
     count, dtype = product(shapes[0]), node.output_types[0].dtype or ""
     if len(shapes) == 1 and count is not None and count <= MOST_VALUES:
-        with suppress(*_NO_RESULT):
+        with suppress(*NO_RESULT):
             cast = int if "int" in dtype else bool if dtype == "bool" else float
             values = tuple(
                 value if value is None else cast(value) for value in values_of(node.op, call, count)
@@ -239,7 +248,7 @@ def _in_rank5(shape: Sizes | None) -> Sizes | None:
 
 def _as_stated(node: Operation, known: Known, stated: ValueType) -> Known:
     """A network gives its result in the shape that the description has for it, such as C for C×1×1."""
-    shape, wanted = known.shape, _sizes(stated.shape)
+    shape, wanted = known.shape, sizes_of(stated.shape)
     if node.family == "program" or shape is None or wanted is None or len(shape) == len(wanted):
         return known
     if node.is_rank5 and len(wanted) == 1 and shape[1:] == (1, 1):
@@ -255,17 +264,13 @@ def _is_wrong(node: Operation, shape: Sizes | None, stated: ValueType) -> bool:
     return shape is not None and None not in (product(shape), stated.size) and product(shape) != stated.size
 
 
-def _sizes(shape: Shape | None) -> Sizes | None:
-    return None if shape is None else tuple(size if isinstance(size, int) else None for size in shape)
-
-
 def _constant(model: Model, tensor: Tensor) -> Known:
     count = tensor.type.size
     if count is None or count > MOST_VALUES:
-        return Known(_sizes(tensor.type.shape))
+        return Known(sizes_of(tensor.type.shape))
     values = tensor.values
     # Ten whole numbers are enough for a file of weights, and may be a padding.
     if values is None and tensor.type.dtype == "int32":
         with suppress(UnreadableFile):
             values = tensors.data_of(model, tensor).first(count)
-    return Known(_sizes(tensor.type.shape), values if values and len(values) == count else None)
+    return Known(sizes_of(tensor.type.shape), values if values and len(values) == count else None)

@@ -10,7 +10,7 @@ from graphdot.dialects.coreml.signatures import Family, find_signature, op_names
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.members import GraphBody, GraphContext, Mark, Node, Ref
 from graphdot.ir.op_info import OpInfo
-from graphdot.ir.signature import OpSignature
+from graphdot.ir.signature import UNBOUNDED, OpSignature
 from graphdot.ir.stated import StatedValue
 from graphdot.ir.types import Shape, ValueType
 from graphdot.text.span import Span
@@ -104,7 +104,7 @@ class Operation(Node):
         fewest, most = signature.input_range
         listed = {"", *(parameter.name for parameter in signature.inputs)}
         further = sum(formal not in listed for formal in self.formals)
-        return fewest + further, max(most, most + further if most < len(self.inputs) else 0)
+        return fewest + further, most if most == UNBOUNDED else most + further
 
     def input_names(self, graph: GraphContext) -> tuple[str, ...]:
         signature = self.signature(graph)

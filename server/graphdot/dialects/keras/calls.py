@@ -7,7 +7,7 @@ from typing import Any
 from graphdot.dialects.keras import catalogue
 from graphdot.dialects.keras.catalogue import Family
 from graphdot.dialects.keras.options import TENSOR, Json, option, within
-from graphdot.inference.size_rules import Mismatch, Sizes, Unknown
+from graphdot.inference.size_rules import MOST_VALUES, Mismatch, Sizes, Unknown
 from graphdot.ir.attributes import Attribute
 
 _REQUIRED = object()
@@ -140,7 +140,7 @@ def numbers_in(value: Any) -> Any:
     if value.values is not None or value.shape == ():
         return value.values
     (count,) = ranked(value.shape)
-    if count is None or count > 64:
+    if count is None or count > MOST_VALUES:
         raise Unknown
     return [None] * count
 

@@ -1,20 +1,25 @@
 """Shapes of a Keras model. Rules give them, and what Keras 3 states fills the gaps of custom code."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 
 from graphdot.cancel import CancelToken
 from graphdot.dialects.keras.calls import Known
 from graphdot.dialects.keras.members import Layer
 from graphdot.dialects.keras.rules import outputs_of
-from graphdot.errors import InvalidGraph
 from graphdot.inference.batch import BatchSurvey
 from graphdot.inference.engine import Inference, ShapeEngine
-from graphdot.inference.explain import Found, explain
 from graphdot.inference.facts import contradicts
-from graphdot.inference.size_rules import Mismatch
+from graphdot.inference.findings import (
+    in_flow_order,
+    mismatch_problems,
+)
+from graphdot.inference.size_rules import (
+    Mismatch,
+    sizes_of,
+)
 from graphdot.ir.graph import Model
 from graphdot.ir.members import Member
+from graphdot.ir.problems import Problem
 from graphdot.ir.types import UNKNOWN, Shape, ValueType
 
 
@@ -32,10 +37,8 @@ class KerasEngine(ShapeEngine):
             known[member.name] = _known(types[member][0])
             if contradicts(shapes.get(member), member.shape):
                 changed.add(member.name)
-        nodes, faults = list(graph.nodes), []
-        with suppress(InvalidGraph):
-            nodes = graph.topological_order()
-        for node in nodes:
+        problems: list[Problem] = []
+        for node in in_flow_order(graph):
             cancel.check()
             assert isinstance(node, Layer)
             inputs = [known.get(name, Known()) for name in node.inputs]
@@ -43,8 +46,8 @@ class KerasEngine(ShapeEngine):
             try:
                 outputs = outputs_of(node, inputs)
             except Mismatch as mismatch:
-                given = [ValueType(shape=each.shape) for each in inputs[: len(inputs) - node.weight_count]]
-                faults.append(Found(graph, node, "shapes", 0, str(mismatch), given, sure=True))
+                given = [each.shape for each in inputs[: len(inputs) - node.weight_count]]
+                problems += mismatch_problems(graph, node, mismatch, given)
             is_changed = not changed.isdisjoint(node.inputs)
             changed.update(node.defines if is_changed else ())
             row = []
@@ -53,7 +56,7 @@ class KerasEngine(ShapeEngine):
                 row.append(_merged(found, ValueType(stated.dtype) if is_changed else stated))
                 known[name] = _known(row[-1], found.values)
             types[node] = tuple(row)
-        return Inference(types, explain(faults), batch=BatchSurvey(model, types).batch(calls_vary=False))
+        return Inference(types, problems, batch=BatchSurvey(model, types).batch(calls_vary=False))
 
 
 def _merged(found: Known, stated: ValueType) -> ValueType:
@@ -64,6 +67,4 @@ def _merged(found: Known, stated: ValueType) -> ValueType:
 
 
 def _known(of_type: ValueType, values: object = None) -> Known:
-    shape = of_type.shape
-    sizes = None if shape is None else tuple(size if isinstance(size, int) else None for size in shape)
-    return Known(sizes, of_type.dtype, values)
+    return Known(sizes_of(of_type.shape), of_type.dtype, values)

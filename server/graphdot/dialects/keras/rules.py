@@ -9,11 +9,9 @@ from graphdot.dialects.keras.calls import Call, Known
 from graphdot.dialects.keras.info import op_info
 from graphdot.dialects.keras.members import Layer
 from graphdot.dialects.keras.options import DISTRIBUTED
-from graphdot.inference.size_rules import Mismatch, Unknown, product
+from graphdot.inference.size_rules import NO_RESULT, Mismatch, Unknown, product
 from graphdot.limits import MAX_NESTING
 
-# What a rule raises on options that are not what its layer takes.
-_NO_RESULT = (Unknown, LookupError, ValueError, TypeError, ArithmeticError, AttributeError, RecursionError)
 _LAYER_RULES = layer_rules.RULES | spatial_rules.RULES
 # With integers for an input, these give floats. The other layers keep them.
 _FLOAT_CATEGORIES = ("layer", "normalization")
@@ -24,7 +22,7 @@ def outputs_of(node: Layer, inputs: Sequence[Known]) -> Sequence[Known]:
     """Empty where no rule tells. Raises `Mismatch`."""
     given = list(zip(node.roles, inputs, strict=True))
     data = len(given) - node.weight_count
-    with suppress(*_NO_RESULT):
+    with suppress(*NO_RESULT, RecursionError):
         call = Call(node.family, node.op, node.options, given[:data], dict(given[data:]))
         outputs = _distributed(call, call.option(DISTRIBUTED, 0))
         # A damaged file may give a rule anything for a size.

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from graphdot.inference.findings import Known
 from graphdot.inference.size_rules import (
+    MOST_VALUES,
     Sizes,
     Unknown,
     axis_in,
@@ -14,12 +16,6 @@ from graphdot.inference.size_rules import (
 from graphdot.ir.attributes import Attribute
 
 Array = NDArray[Any]
-
-
-class Known(NamedTuple):
-    shape: Sizes | None = None
-    # Of a small tensor: an array of Python numbers, with None for each that is not known.
-    values: Array | None = None
 
 
 class Call(NamedTuple):
@@ -38,7 +34,8 @@ class Call(NamedTuple):
         return shape
 
     def array(self, slot: int = 0) -> Array:
-        values = self.inputs[slot].values
+        """Of Python numbers, with None for each that is not known."""
+        values: Array | None = self.inputs[slot].values
         if values is None:
             raise Unknown
         return values
@@ -65,7 +62,3 @@ class Call(NamedTuple):
         if name not in self.attributes and default is None:
             raise Unknown
         return self.attributes[name].value if name in self.attributes else default
-
-
-# A tensor with more elements than this holds no sizes.
-MOST_VALUES = 64

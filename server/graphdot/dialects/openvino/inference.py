@@ -7,33 +7,37 @@ import numpy as np
 
 from graphdot.cancel import CancelToken
 from graphdot.dialects.openvino import layer_rules, layout_rules
-from graphdot.dialects.openvino.calls import MOST_VALUES, Call, Known
+from graphdot.dialects.openvino.calls import Call
 from graphdot.dialects.openvino.members import Body, Layer
 from graphdot.dialects.openvino.value_rules import values_of
-from graphdot.errors import InvalidGraph
 from graphdot.inference.batch import BatchSurvey
 from graphdot.inference.engine import Inference, ShapeEngine
-from graphdot.inference.explain import Found, explain
 from graphdot.inference.facts import contradicts
+from graphdot.inference.findings import (
+    MOST_TRIED_DEPTH,
+    Findings,
+    Known,
+    in_flow_order,
+    mismatch_problems,
+    stale_shape,
+)
 from graphdot.inference.size_rules import (
+    MOST_VALUES,
+    NO_RESULT,
     Mismatch,
     Sizes,
     Unknown,
+    are_sizes,
     common,
     product,
     replaced,
+    sizes_of,
 )
 from graphdot.ir.analysis import Run
 from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Declared, Member
-from graphdot.ir.problems import Problem, problem_at
-from graphdot.ir.types import Shape, ValueType, format_shape
-from graphdot.text.wording import quoted
+from graphdot.ir.types import Shape
 
-# What a rule raises on attributes or values that are not what its op takes.
-_NO_RESULT = (Unknown, LookupError, ValueError, TypeError, ArithmeticError, AttributeError)
-# Each level of loops may double the passes.
-_MOST_TRIED_DEPTH = 4
 _RULES = layer_rules.RULES | layout_rules.RULES
 
 
@@ -41,39 +45,25 @@ class OpenvinoEngine(ShapeEngine):
     def infer(
         self, model: Model, shapes: Mapping[Member, Shape], dims: Mapping[str, int], cancel: CancelToken
     ) -> Inference:
-        found = _Findings(cancel)
+        found = Findings(cancel)
         with np.errstate(all="ignore"):
             main = _Pass(
-                found, model.main, [Known(_sizes(shapes.get(member))) for member in model.main.inputs]
+                found, model.main, [Known(sizes_of(shapes.get(member))) for member in model.main.inputs]
             )
         batch = BatchSurvey(model, found.types).batch(calls_vary=False)
-        return Inference(found.types, found.problems, calls=main.calls, batch=batch)
-
-
-class _Findings:
-    """Each body has one owner, so its last pass holds."""
-
-    def __init__(self, cancel: CancelToken) -> None:
-        self.cancel = cancel
-        self.types: dict[Member, tuple[ValueType, ...]] = {}
-        self.problems: list[Problem] = []
+        return Inference(found.types, found.problems, calls=main.calls, batch=batch, voided=found.voided)
 
 
 class _Pass:
-    def __init__(self, found: _Findings, graph: Graph, given: Sequence[Known], depth: int = 0) -> None:
+    def __init__(self, found: Findings, graph: Graph, given: Sequence[Known], depth: int = 0) -> None:
         self.graph = graph
         self.calls: dict[Member, Sequence[Run]] = {}
         self._depth = depth
         self._found = found
         self._known = {member.name: _constant(member) for member in graph.initializers}
-        # The tensors that come of a size other than the file's, so that what it states of them is void.
-        self._changed: set[str] = set()
         for member, argument in zip(graph.inputs, given, strict=True):
-            self._record(member, [member.type], [argument], is_changed=False)
-        nodes = list(graph.nodes)
-        with suppress(InvalidGraph):
-            nodes = graph.topological_order()
-        for node in nodes:
+            self._known |= found.record(member, [member.type], [argument], is_void=False)
+        for node in in_flow_order(graph):
             found.cancel.check()
             assert isinstance(node, Layer)
             self._infer(node)
@@ -89,36 +79,15 @@ class _Pass:
         try:
             outputs = self._run_bodies(node, inputs) if node.inner else _computed(node, call)
         except Mismatch as mismatch:
-            types = [ValueType(shape=known.shape) for known in inputs]
-            self._found.problems += explain(
-                [Found(self.graph, node, "shapes", 0, str(mismatch), types, sure=True)]
-            )
-        except _NO_RESULT:
+            self._found.problems += mismatch_problems(self.graph, node, mismatch, [k.shape for k in inputs])
+        except NO_RESULT:
             pass
-        is_changed = not self._changed.isdisjoint(node.inputs)
+        is_void = any(known.is_changed for known in inputs)
         outputs = [*outputs, *[Known()] * len(node.defines)][: len(node.defines)]
         for port, (known, stated) in enumerate(zip(outputs, node.output_types, strict=True)):
-            if not is_changed and contradicts(known.shape, stated.shape):
-                name, shape = quoted(node.defines[port]), format_shape(stated.shape)
-                message = f"{name} is declared as {shape}, but it is {format_shape(known.shape)}"
-                self._found.problems.append(
-                    problem_at(self.graph, node, "stale-shape", message, "output", port)
-                )
-        self._record(node, node.output_types, outputs, is_changed=is_changed)
-
-    def _record(
-        self, member: Member, stated: Sequence[ValueType], outputs: Sequence[Known], *, is_changed: bool
-    ) -> None:
-        types = []
-        for name, of_type, known in zip(member.defines, stated, outputs, strict=True):
-            shape = known.shape
-            if is_changed or contradicts(shape, of_type.shape):
-                self._changed.add(name)
-            else:
-                shape = _sizes(ValueType(shape=shape).refined(of_type).shape)
-            self._known[name] = Known(shape, known.values)
-            types.append(of_type._replace(shape=shape))
-        self._found.types[member] = tuple(types)
+            if not is_void and contradicts(known.shape, stated.shape):
+                self._found.problems.append(stale_shape(self.graph, node, port, stated.shape, known.shape))
+        self._known |= self._found.record(node, node.output_types, outputs, is_void=is_void)
 
     def _run_bodies(self, node: Layer, inputs: Sequence[Known]) -> list[Known]:
         runs, answers = [], []
@@ -138,24 +107,24 @@ class _Pass:
     def _settled(self, body: Body, graph: Graph, given: Sequence[Known]) -> "_Pass":
         """If a turn of a loop changes a shape, all that it carries is left as the body states it."""
         problems = len(self._found.problems)
-        if self._depth < _MOST_TRIED_DEPTH:
+        if self._depth < MOST_TRIED_DEPTH:
             done = _Pass(self._found, graph, given, self._depth + 1)
             if all(done.results[source].shape == given[at].shape for at, source in body.carried.items()):
                 return done
             del self._found.problems[problems:]
-        loose = [Known() if at in body.carried else known for at, known in enumerate(given)]
+        is_void = any(known.is_changed for known in given)
+        loose = [Known(is_changed=is_void) if at in body.carried else k for at, k in enumerate(given)]
         return _Pass(self._found, graph, loose, self._depth + 1)
 
 
 def _computed(node: Layer, call: Call) -> Sequence[Known]:
     rule = _RULES.get(node.op) or (layer_rules.elementwise if node.info.is_elementwise else None)
     shapes = rule(call) if rule and node.opset else ()
-    # A damaged file may give a rule any number for a size.
-    if not all(size is None or (type(size) is int and size >= 0) for shape in shapes for size in shape):
+    if not are_sizes(shapes):
         raise Unknown
     counts, dtype = list(map(product, shapes)), node.output_types[0].dtype
     if dtype and counts and all(count is not None and count <= MOST_VALUES for count in counts):
-        with suppress(*_NO_RESULT):
+        with suppress(*NO_RESULT):
             whole = [[size or 0 for size in shape] for shape in shapes]
             return list(map(Known, shapes, values_of(node.op, call, whole, dtype)))
     return [Known(shape) for shape in shapes]
@@ -167,9 +136,10 @@ def _arguments(body: Body, graph: Graph, inputs: Sequence[Known]) -> list[Known]
     for link in body.inputs:
         known = inputs[link.outer] if link.outer >= 0 else Known()
         if link.axis is not None:
-            known = Known(known.shape and replaced(known.shape, link.axis % len(known.shape), link.part))
+            shape = known.shape and replaced(known.shape, link.axis % len(known.shape), link.part)
+            known = known._replace(shape=shape, values=None)
         elif link.inner in body.carried:
-            known = Known(known.shape)
+            known = known._replace(values=None)
         given[link.inner] = known
     return given
 
@@ -196,12 +166,8 @@ def _outputs(body: Body, results: Sequence[Known], turns: int | None) -> dict[in
     return shapes
 
 
-def _sizes(shape: Shape | None) -> Sizes | None:
-    return None if shape is None else tuple(size if isinstance(size, int) else None for size in shape)
-
-
 def _constant(member: Declared) -> Known:
-    shape, count = _sizes(member.shape), member.type.size
+    shape, count = sizes_of(member.shape), member.type.size
     values = (
         member.constant.values if member.constant and count is not None and count <= MOST_VALUES else None
     )

@@ -8,29 +8,33 @@ from graphdot.cancel import CancelToken
 from graphdot.dialects.tflite import loops, shape_rules, value_rules
 from graphdot.dialects.tflite.counts import COUNTING_OPS, DataSizes
 from graphdot.dialects.tflite.members import Operator
-from graphdot.dialects.tflite.shape_rules import (
-    MOST_VALUES,
-    Known,
-    Mismatch,
-    OpCall,
-    OpenSizes,
-    Unknown,
-    product,
-)
+from graphdot.dialects.tflite.shape_rules import Known, OpCall
 from graphdot.dialects.tflite.variables import held_types
 from graphdot.inference.batch import BatchSurvey
 from graphdot.inference.engine import Inference, ShapeEngine
-from graphdot.inference.explain import Found, explain
 from graphdot.inference.facts import contradicts
+from graphdot.inference.findings import (
+    mismatch_problems,
+    stale_shape,
+)
+from graphdot.inference.size_rules import (
+    MOST_VALUES,
+    NO_RESULT,
+    Mismatch,
+    Sizes,
+    are_sizes,
+    common,
+    opened,
+    product,
+    sizes_of,
+)
+from graphdot.inference.turns import count_turns
 from graphdot.ir.analysis import Run
 from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Declared, Member
-from graphdot.ir.problems import Problem, problem_at
-from graphdot.ir.types import Shape, ValueType, format_shape
-from graphdot.text.wording import quoted
+from graphdot.ir.problems import Problem
+from graphdot.ir.types import Shape, ValueType
 
-# What a rule raises on options or values that are not what its op takes.
-_NO_RESULT = (Unknown, LookupError, ValueError, TypeError, ZeroDivisionError, OverflowError)
 _MOST_CALL_DEPTH = 32
 _MOST_LOOP_PASSES = 4
 
@@ -41,7 +45,7 @@ class TfliteEngine(ShapeEngine):
     ) -> Inference:
         passes = _Passes(cancel, held_types(model), DataSizes(model, dims))
         entries = [
-            passes.over(graph, [Known(_sizes(shapes.get(member))) for member in graph.inputs], depth=0)
+            passes.over(graph, [Known(sizes_of(shapes.get(member))) for member in graph.inputs], depth=0)
             for graph in _entries(model.main)
         ]
         for function in model.main.functions:
@@ -54,16 +58,21 @@ class TfliteEngine(ShapeEngine):
         types: dict[Member, tuple[ValueType, ...]] = {}
         calls: dict[Member, Sequence[Run]] = {}
         problems: list[Problem] = []
+        voided: set[Member] = set()
         for graph in model.graphs:
             own = kept.get(graph, [])
             if len(own) == 1:
                 types.update(own[0].types)
                 calls.update(own[0].calls)
+            changed = {member for done in own for member in done.voided}
+            if len(own) > 1:
+                types.update((member, _in_every_pass(member, own)) for member in changed)
+            voided |= changed
             problems += next((done.problems for done in own if done.problems), [])
         batch = BatchSurvey(model, types).batch(calls_vary=len(model.graphs) > 1)
         passes.sizes.put_names(types)
         data_sizes = list(passes.sizes.found.values())
-        return Inference(types, problems, calls=calls, batch=batch, data_sizes=data_sizes)
+        return Inference(types, problems, calls=calls, batch=batch, data_sizes=data_sizes, voided=voided)
 
     def pinnable_inputs(self, graph: Graph) -> dict[str, Member]:
         """Of every signature. Where two use one name, it means the earlier's."""
@@ -87,17 +96,17 @@ class _Passes:
         self.sizes = sizes
         # The type of the variable behind each handle.
         self.held = held
-        self.done: dict[tuple[Graph, tuple[Known, ...]], _Pass] = {}
+        self.done: dict[tuple[Graph, tuple[Known, ...], bool], _Pass] = {}
         self.reached: set[Graph] = set()
         self._active: set[Graph] = set()
 
-    def over(self, graph: Graph, given: Sequence[Known], depth: int) -> "_Pass":
-        """An input that is given no shape has its stated one."""
-        key = (graph, tuple(given))
+    def over(self, graph: Graph, given: Sequence[Known], depth: int, is_void: bool = False) -> "_Pass":
+        """An input that is given no shape has its stated one, unless the caller says that this `is_void`."""
+        key = (graph, tuple(given), is_void)
         if key not in self.done:
             self.reached.add(graph)
             self._active.add(graph)
-            self.done[key] = _Pass(self, graph, given, depth)
+            self.done[key] = _Pass(self, graph, given, depth, is_void)
             self._active.remove(graph)
         return self.done[key]
 
@@ -107,11 +116,14 @@ class _Passes:
 
 
 class _Pass:
-    def __init__(self, passes: _Passes, graph: Graph, given: Sequence[Known], depth: int) -> None:
+    def __init__(
+        self, passes: _Passes, graph: Graph, given: Sequence[Known], depth: int, is_void: bool
+    ) -> None:
         self.graph = graph
         self.types: dict[Member, tuple[ValueType, ...]] = {}
         self.calls: dict[Member, Sequence[Run]] = {}
         self.problems: list[Problem] = []
+        self.voided: set[Member] = set()
         self.known: dict[str, Known] = {}
         # False for a loop's body with shapes that hold only on its first turns.
         self.is_final = True
@@ -120,13 +132,12 @@ class _Pass:
         # The tensors that have other sizes than the file states, since an input has.
         self._resized: set[str] = set()
         # Those of them that contradict a size which the file fixes. Nothing stated after them holds.
-        self._overridden: set[str] = set()
+        self._overridden = {member.name for member in graph.inputs if is_void}
         for member in graph.initializers:
             self.known[member.name] = _constant(member)
         for member, argument in zip(graph.inputs, given, strict=False):
-            self._record(
-                member, [member.type], [Known(_sizes(member.shape)) if argument.shape is None else argument]
-            )
+            stated = opened(member.shape) if is_void else sizes_of(member.shape)
+            self._record(member, [member.type], [Known(stated) if argument.shape is None else argument])
         for node in graph.nodes:
             passes.cancel.check()
             assert isinstance(node, Operator)
@@ -152,17 +163,15 @@ class _Pass:
         if held := self._passes.held.get(node):
             self.types[node] = tuple(handle._replace(element=held) for handle in self.types[node])
 
-    def _reconciled(self, node: Operator, port: int, found: OpenSizes | None) -> OpenSizes | None:
+    def _reconciled(self, node: Operator, port: int, found: Sizes | None) -> Sizes | None:
         """What holds of an output, by its rule and by the file."""
-        stated = _sizes(node.output_types[port].shape)
+        stated = sizes_of(node.output_types[port].shape)
         if not self._overridden.isdisjoint(node.inputs):
-            return _opened(stated) if found is None else found
+            return opened(stated) if found is None else found
         if not contradicts(found, stated):
-            return _sizes(ValueType(shape=found).refined(ValueType(shape=stated)).shape)
+            return sizes_of(ValueType(shape=found).refined(ValueType(shape=stated)).shape)
         if self._resized.isdisjoint(node.inputs):
-            name = quoted(node.defines[port])
-            message = f"{name} is declared as {format_shape(stated)}, but it is {format_shape(found)}"
-            self.problems.append(problem_at(self.graph, node, "stale-shape", message, "output", port))
+            self.problems.append(stale_shape(self.graph, node, port, stated, found))
         return found
 
     def _record(self, member: Member, stated: Sequence[ValueType], outputs: Sequence[Known]) -> None:
@@ -174,7 +183,10 @@ class _Pass:
             # A shape's own shape stays, and yet what is made from it changes.
             if known.shape != of_type.shape or (known.values and not self._resized.isdisjoint(member.inputs)):
                 self._resized.add(name)
-            if contradicts(known.shape, of_type.shape) or not self._overridden.isdisjoint(member.inputs):
+            if contradicts(known.shape, of_type.shape) or not self._overridden.isdisjoint(
+                (name, *member.inputs)
+            ):
+                self.voided.add(member)
                 self._overridden.add(name)
                 self._resized.add(name)
 
@@ -185,12 +197,12 @@ class _Pass:
         try:
             shapes = rule(call) if rule else ()
         except Mismatch as mismatch:
-            types = [ValueType(shape=known.shape if known else None) for known in call.inputs]
-            self.problems += explain([Found(self.graph, node, "shapes", 0, str(mismatch), types, sure=True)])
+            given = [known.shape if known else None for known in call.inputs]
+            self.problems += mismatch_problems(self.graph, node, mismatch, given)
             return ()
-        except _NO_RESULT:
+        except NO_RESULT:
             return ()
-        if not all(_is_size(size) for shape in shapes for size in shape):
+        if not are_sizes(shapes):
             return ()
         return _with_values(node, call, shapes)
 
@@ -201,7 +213,9 @@ class _Pass:
             return ()
         if node.op == "CALL_ONCE":
             # It runs before the first invocation only, so it adds nothing to the cost of one.
-            self.calls[node] = [self._enter(body, [Known()] * len(body.inputs)).run(0) for body in bodies]
+            self.calls[node] = [
+                self._enter(node, body, [Known()] * len(body.inputs)).run(0) for body in bodies
+            ]
             return ()
         control = node.info.control
         arguments = [known or Known() for known in call.inputs]
@@ -214,67 +228,55 @@ class _Pass:
             condition = named.get("cond_subgraph_index")
             body = named.get("body_subgraph_index")
             return self._loop(node, condition, body, arguments) if condition and body else ()
-        entered = [self._enter(body, arguments) for body in bodies]
+        entered = [self._enter(node, body, arguments) for body in bodies]
         self.calls[node] = [done.run() for done in entered]
         ports = zip(*(done.results for done in entered), strict=False)
-        return [Known(_common([known.shape for known in results])) for results in ports]
+        return [Known(common([known.shape for known in results])) for results in ports]
 
-    def _enter(self, graph: Graph, arguments: Sequence[Known], *, is_final: bool = True) -> "_Pass":
-        done = self._passes.over(graph, arguments, self._depth + 1)
+    def _enter(
+        self, node: Operator, graph: Graph, arguments: Sequence[Known], *, is_final: bool = True
+    ) -> "_Pass":
+        is_void = not self._overridden.isdisjoint(node.inputs)
+        done = self._passes.over(graph, arguments, self._depth + 1, is_void)
         done.is_final = is_final
         return done
 
     def _loop(self, node: Operator, condition: Graph, body: Graph, initial: list[Known]) -> list[Known]:
         if len(body.outputs) != len(initial):
             return []
-        state = self._settled(body, initial)
-        testing = self._enter(condition, state)
-        turning = self._enter(body, state)
-        counters = loops.Turn(body, turning.known).counters(initial)
-        turns = loops.Turn(condition, testing.known).count(counters)
+        state = self._settled(node, body, initial)
+        testing = self._enter(node, condition, state)
+        turning = self._enter(node, body, state)
+        parts = loops.Turn(condition, testing.known), loops.Turn(body, turning.known)
+        turns = count_turns(*parts, [known.values for known in initial])
         self.calls[node] = [testing.run(None if turns is None else turns + 1), turning.run(turns)]
         return state
 
-    def _settled(self, body: Graph, initial: list[Known]) -> list[Known]:
+    def _settled(self, node: Operator, body: Graph, initial: list[Known]) -> list[Known]:
         """Forgets whatever a turn of a loop changes, until a turn changes nothing."""
         steady = loops.unchanged(body)
         state = [known if place in steady else Known(known.shape) for place, known in enumerate(initial)]
         for _ in range(_MOST_LOOP_PASSES):
-            results = self._enter(body, state, is_final=False).results
+            results = self._enter(node, body, state, is_final=False).results
             widened = [
-                Known(_common([before.shape, after.shape]), before.values)
+                Known(common([before.shape, after.shape]), before.values)
                 for before, after in zip(state, results, strict=True)
             ]
             if widened == state:
                 return state
             state = widened
-        return [Known(_opened(known.shape)) for known in state]
+        return [Known(opened(known.shape)) for known in state]
+
+
+def _in_every_pass(member: Member, passes: Sequence[_Pass]) -> tuple[ValueType, ...]:
+    ports = zip(*(done.types[member] for done in passes if member in done.types), strict=True)
+    return tuple(each[0]._replace(shape=common([sizes_of(t.shape) for t in each])) for each in ports)
 
 
 def _shape_rule(node: Operator) -> shape_rules.ShapeRule | None:
     if not node.is_custom:
         return shape_rules.RULES.get(node.op)
     return shape_rules.elementwise if node.info.is_elementwise else None
-
-
-def _is_size(size: object) -> bool:
-    """A damaged file may give a rule any number for a size."""
-    return size is None or (type(size) is int and size >= 0)
-
-
-def _sizes(shape: Shape | None) -> OpenSizes | None:
-    return None if shape is None else tuple(size if isinstance(size, int) else None for size in shape)
-
-
-def _opened(shape: OpenSizes | None) -> OpenSizes | None:
-    return None if shape is None else (None,) * len(shape)
-
-
-def _common(shapes: Sequence[OpenSizes | None]) -> OpenSizes | None:
-    known = [shape for shape in shapes if shape is not None]
-    if len(known) < len(shapes) or len(set(map(len, known))) != 1:
-        return None
-    return tuple(sizes[0] if len(set(sizes)) == 1 else None for sizes in zip(*known, strict=True))
 
 
 def _is_followed(of_type: ValueType, count: int | None) -> bool:
@@ -286,13 +288,13 @@ def _constant(member: Declared) -> Known:
     of_type, tensor = member.type, member.constant
     values: Any = tensor.values if tensor and _is_followed(of_type, of_type.size) else None
     is_complete = values is not None and len(values) == of_type.size
-    return Known(_sizes(of_type.shape), values if is_complete else None)
+    return Known(sizes_of(of_type.shape), values if is_complete else None)
 
 
-def _with_values(node: Operator, call: OpCall, shapes: Sequence[OpenSizes]) -> list[Known]:
+def _with_values(node: Operator, call: OpCall, shapes: Sequence[Sizes]) -> list[Known]:
     counts = [product(shape) for shape in shapes]
     if shapes and not node.is_custom and all(map(_is_followed, node.output_types, counts)):
-        with suppress(Mismatch, *_NO_RESULT):
+        with suppress(Mismatch, *NO_RESULT):
             values = value_rules.computed(node.op, call, node.output_types[0].dtype)
             if list(map(len, values)) == counts:
                 return list(map(Known, shapes, values))

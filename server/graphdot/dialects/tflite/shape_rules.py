@@ -7,25 +7,24 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from graphdot.inference.size_rules import (
+    MOST_VALUES,
+    Mismatch,
+    Size,
+    Sizes,
+    Unknown,
+    product,
+    replaced,
+    total,
+)
 from graphdot.ir.attributes import Attribute
-
-OpenSize = int | None
-OpenSizes = tuple[OpenSize, ...]
-
-
-class Mismatch(Exception):
-    """Its message says why the op cannot take its inputs."""
-
-
-class Unknown(Exception):
-    """A rank, a value or an option that the rule needs is not known."""
 
 
 class Known(NamedTuple):
     """What is known of a tensor. `values` are the elements of a small one, such as a shape."""
 
-    shape: OpenSizes | None = None
-    values: OpenSizes | None = None
+    shape: Sizes | None = None
+    values: Sizes | None = None
 
 
 class OpCall(NamedTuple):
@@ -38,7 +37,7 @@ class OpCall(NamedTuple):
     def has(self, slot: int) -> bool:
         return slot < len(self.inputs) and self.inputs[slot] is not None
 
-    def shape(self, slot: int = 0, rank: int | None = None) -> OpenSizes:
+    def shape(self, slot: int = 0, rank: int | None = None) -> Sizes:
         known = self.inputs[slot] if self.has(slot) else None
         if known is None or known.shape is None:
             raise Unknown
@@ -46,10 +45,10 @@ class OpCall(NamedTuple):
             raise Mismatch(f"it needs rank {rank} where it gets rank {len(known.shape)}")
         return known.shape
 
-    def shapes(self) -> list[OpenSizes]:
+    def shapes(self) -> list[Sizes]:
         return [self.shape(slot) for slot in range(len(self.inputs))]
 
-    def values(self, slot: int) -> OpenSizes:
+    def values(self, slot: int) -> Sizes:
         """Some may be None. Of a vector whose values are not known at all, only the length is used."""
         known = self.inputs[slot] if self.has(slot) else None
         if known and known.values is not None:
@@ -71,20 +70,10 @@ class OpCall(NamedTuple):
         return self.options[name].value if name in self.options else default
 
 
-MOST_VALUES = 64
-
-ShapeRule = Callable[[OpCall], Sequence[OpenSizes]]
+ShapeRule = Callable[[OpCall], Sequence[Sizes]]
 
 
-def product(sizes: Sequence[OpenSize]) -> OpenSize:
-    return None if None in sizes else math.prod(size for size in sizes if size is not None)
-
-
-def _sum(sizes: Sequence[OpenSize]) -> OpenSize:
-    return None if None in sizes else sum(size for size in sizes if size is not None)
-
-
-def _divided(size: OpenSize, by: OpenSize) -> OpenSize:
+def _divided(size: Size, by: Size) -> Size:
     if size is None or by is None:
         return None
     if by <= 0 or size % by:
@@ -92,7 +81,7 @@ def _divided(size: OpenSize, by: OpenSize) -> OpenSize:
     return size // by
 
 
-def _equal(sizes: Sequence[OpenSize]) -> OpenSize:
+def _equal(sizes: Sequence[Size]) -> Size:
     known = list(dict.fromkeys(size for size in sizes if size is not None))
     if len(known) > 1:
         raise Mismatch(f"sizes {known[0]} and {known[1]} must be equal")
@@ -105,17 +94,13 @@ def axis_of(axis: int, rank: int) -> int:
     return axis % rank
 
 
-def _replaced(shape: OpenSizes, axis: int, *sizes: OpenSize) -> OpenSizes:
-    return (*shape[:axis], *sizes, *shape[axis + 1 :])
-
-
-def _broadcast(shapes: Sequence[OpenSizes]) -> OpenSizes:
+def _broadcast(shapes: Sequence[Sizes]) -> Sizes:
     rank = max(map(len, shapes), default=0)
     columns = zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True)
     return tuple(_equal([size for size in column if size != 1] or [1]) for column in columns)
 
 
-def _window(call: OpCall, size: OpenSize, window: OpenSize, axis: str) -> OpenSize:
+def _window(call: OpCall, size: Size, window: Size, axis: str) -> Size:
     stride = call.option(f"stride_{axis}")
     dilation = call.option(f"dilation_{axis}_factor", 1)
     if size is None or window is None or stride <= 0:
@@ -125,13 +110,13 @@ def _window(call: OpCall, size: OpenSize, window: OpenSize, axis: str) -> OpenSi
     return (size - reach) // stride + 1 if size >= reach else None
 
 
-def _convolved(call: OpCall, filters: OpenSize) -> list[OpenSizes]:
+def _convolved(call: OpCall, filters: Size) -> list[Sizes]:
     batch, height, width, _ = call.shape(0, rank=4)
     _, rows, columns, _ = call.shape(1, rank=4)
     return [(batch, _window(call, height, rows, "h"), _window(call, width, columns, "w"), filters)]
 
 
-def _convolution(call: OpCall) -> list[OpenSizes]:
+def _convolution(call: OpCall) -> list[Sizes]:
     channels = call.shape(0, rank=4)[3]
     filters, _, _, depth = call.shape(1, rank=4)
     if channels is not None and depth and channels % depth:
@@ -139,7 +124,7 @@ def _convolution(call: OpCall) -> list[OpenSizes]:
     return _convolved(call, filters)
 
 
-def _depthwise_convolution(call: OpCall) -> list[OpenSizes]:
+def _depthwise_convolution(call: OpCall) -> list[Sizes]:
     channels = call.shape(0, rank=4)[3]
     filters = call.shape(1, rank=4)[3]
     if channels and filters is not None and filters % channels:
@@ -147,7 +132,7 @@ def _depthwise_convolution(call: OpCall) -> list[OpenSizes]:
     return _convolved(call, filters)
 
 
-def _convolution_3d(call: OpCall) -> list[OpenSizes]:
+def _convolution_3d(call: OpCall) -> list[Sizes]:
     batch, *volume, channels = call.shape(0, rank=5)
     *window, depth, filters = call.shape(1, rank=5)
     _equal([channels, depth])
@@ -157,13 +142,13 @@ def _convolution_3d(call: OpCall) -> list[OpenSizes]:
     return [(batch, *sizes, filters)]
 
 
-def _pooling(call: OpCall) -> list[OpenSizes]:
+def _pooling(call: OpCall) -> list[Sizes]:
     batch, height, width, channels = call.shape(0, rank=4)
     rows = _window(call, height, call.option("filter_height"), "h")
     return [(batch, rows, _window(call, width, call.option("filter_width"), "w"), channels)]
 
 
-def _fully_connected(call: OpCall) -> list[OpenSizes]:
+def _fully_connected(call: OpCall) -> list[Sizes]:
     shape = call.shape()
     units, depth = call.shape(1, rank=2)
     if call.option("keep_num_dims", False):
@@ -172,7 +157,7 @@ def _fully_connected(call: OpCall) -> list[OpenSizes]:
     return [(_divided(product(shape), depth), units)]
 
 
-def _batch_matmul(call: OpCall) -> list[OpenSizes]:
+def _batch_matmul(call: OpCall) -> list[Sizes]:
     a = call.shape(0)
     b = call.shape(1)
     if min(len(a), len(b)) < 2:
@@ -183,7 +168,7 @@ def _batch_matmul(call: OpCall) -> list[OpenSizes]:
     return [(*_broadcast([a[:-2], b[:-2]]), rows, columns)]
 
 
-def _reshape(call: OpCall) -> list[OpenSizes]:
+def _reshape(call: OpCall) -> list[Sizes]:
     # The kernel takes its option where the second input is no vector.
     has_vector = call.has(1) and len(call.shape(1)) == 1
     wanted = call.values(1) if has_vector else tuple(call.option("new_shape", ()))
@@ -200,7 +185,7 @@ def _reshape(call: OpCall) -> list[OpenSizes]:
     return [wanted]
 
 
-def _squeeze(call: OpCall) -> list[OpenSizes]:
+def _squeeze(call: OpCall) -> list[Sizes]:
     shape = call.shape()
     axes = [axis_of(axis, len(shape)) for axis in call.option("squeeze_dims", ())]
     if not axes and None in shape:
@@ -210,26 +195,26 @@ def _squeeze(call: OpCall) -> list[OpenSizes]:
     return [tuple(size for axis, size in enumerate(shape) if not (axis in axes if axes else size == 1))]
 
 
-def _expand_dims(call: OpCall) -> list[OpenSizes]:
+def _expand_dims(call: OpCall) -> list[Sizes]:
     shape = call.shape()
     axis = axis_of(call.integers(1)[0], len(shape) + 1)
     return [(*shape[:axis], 1, *shape[axis:])]
 
 
-def _transpose(call: OpCall) -> list[OpenSizes]:
+def _transpose(call: OpCall) -> list[Sizes]:
     order = call.integers(1)
     shape = call.shape(0, rank=len(order))
     return [tuple(shape[axis_of(axis, len(shape))] for axis in order)]
 
 
-def _concatenation(call: OpCall) -> list[OpenSizes]:
+def _concatenation(call: OpCall) -> list[Sizes]:
     rank = len(call.shape())
     axis = axis_of(call.option("axis", 0), rank)
     columns = zip(*(call.shape(slot, rank) for slot in range(len(call.inputs))), strict=True)
-    return [tuple(_sum(column) if n == axis else _equal(column) for n, column in enumerate(columns))]
+    return [tuple(total(column) if n == axis else _equal(column) for n, column in enumerate(columns))]
 
 
-def _pack(call: OpCall) -> list[OpenSizes]:
+def _pack(call: OpCall) -> list[Sizes]:
     rank = len(call.shape())
     columns = zip(*(call.shape(slot, rank) for slot in range(len(call.inputs))), strict=True)
     shape = tuple(map(_equal, columns))
@@ -237,20 +222,20 @@ def _pack(call: OpCall) -> list[OpenSizes]:
     return [(*shape[:axis], len(call.inputs), *shape[axis:])]
 
 
-def _unpack(call: OpCall) -> list[OpenSizes]:
+def _unpack(call: OpCall) -> list[Sizes]:
     shape = call.shape()
     axis = axis_of(call.option("axis", 0), len(shape))
     _equal([shape[axis], call.output_count])
-    return [_replaced(shape, axis)] * call.output_count
+    return [replaced(shape, axis)] * call.output_count
 
 
-def _split(call: OpCall) -> list[OpenSizes]:
+def _split(call: OpCall) -> list[Sizes]:
     shape = call.shape(1)
     axis = axis_of(call.integers(0)[0], len(shape))
-    return [_replaced(shape, axis, _divided(shape[axis], call.output_count))] * call.output_count
+    return [replaced(shape, axis, _divided(shape[axis], call.output_count))] * call.output_count
 
 
-def _split_v(call: OpCall) -> list[OpenSizes]:
+def _split_v(call: OpCall) -> list[Sizes]:
     shape = call.shape()
     sizes = call.integers(1)
     axis = axis_of(call.integers(2)[0], len(shape))
@@ -258,16 +243,16 @@ def _split_v(call: OpCall) -> list[OpenSizes]:
     if -1 not in sizes:
         _equal([whole, given])
     rest = None if whole is None else whole - given
-    return [_replaced(shape, axis, rest if size == -1 else size) for size in sizes]
+    return [replaced(shape, axis, rest if size == -1 else size) for size in sizes]
 
 
-def _pad(call: OpCall) -> list[OpenSizes]:
+def _pad(call: OpCall) -> list[Sizes]:
     amounts = call.values(1)
     shape = call.shape(0, rank=len(amounts) // 2)
-    return [tuple(_sum([size, *amounts[2 * axis : 2 * axis + 2]]) for axis, size in enumerate(shape))]
+    return [tuple(total([size, *amounts[2 * axis : 2 * axis + 2]]) for axis, size in enumerate(shape))]
 
 
-def _reduction(call: OpCall) -> list[OpenSizes]:
+def _reduction(call: OpCall) -> list[Sizes]:
     shape = call.shape()
     axes = {axis_of(axis, len(shape)) for axis in call.integers(1)} if shape else set()
     if call.option("keep_dims", False):
@@ -275,11 +260,11 @@ def _reduction(call: OpCall) -> list[OpenSizes]:
     return [tuple(size for axis, size in enumerate(shape) if axis not in axes)]
 
 
-def _slice(call: OpCall) -> list[OpenSizes]:
+def _slice(call: OpCall) -> list[Sizes]:
     starts = call.values(1)
     sizes = call.values(2)
     shape = call.shape(0, rank=len(sizes))
-    rests = [_sum([whole, start and -start]) for whole, start in zip(shape, starts, strict=True)]
+    rests = [total([whole, start and -start]) for whole, start in zip(shape, starts, strict=True)]
     return [tuple(rest if size == -1 else size for size, rest in zip(sizes, rests, strict=True))]
 
 
@@ -287,20 +272,20 @@ def slice_of(call: OpCall, entry: int) -> slice | None:
     """One entry of a STRIDED_SLICE's bounds; None if it is not known."""
     begin, end, stride = (call.values(slot)[entry] for slot in (1, 2, 3))
     if call.option("offset", False):
-        end = _sum([begin, end])
+        end = total([begin, end])
     from_start, to_end = (call.option(f"{name}_mask", 0) >> entry & 1 for name in ("begin", "end"))
     if not stride or (begin is None and not from_start) or (end is None and not to_end):
         return None
     return slice(None if from_start else begin, None if to_end else end, stride)
 
 
-def _strided_slice(call: OpCall) -> list[OpenSizes]:
+def _strided_slice(call: OpCall) -> list[Sizes]:
     remaining = list(call.shape())
     entries = len(call.values(1))
     ellipsis, added, dropped = (
         call.option(f"{name}_mask", 0) for name in ("ellipsis", "new_axis", "shrink_axis")
     )
-    result: list[OpenSize] = []
+    result: list[Size] = []
     for entry in range(entries):
         if ellipsis >> entry & 1:
             later = sum(not added >> other & 1 for other in range(entry + 1, entries))
@@ -317,81 +302,81 @@ def _strided_slice(call: OpCall) -> list[OpenSizes]:
     return [(*result, *remaining)]
 
 
-def _gather(call: OpCall) -> list[OpenSizes]:
+def _gather(call: OpCall) -> list[Sizes]:
     shape = call.shape()
     indices = call.shape(1)
     batch_axes = call.option("batch_dims", 0)
-    return [_replaced(shape, axis_of(call.option("axis", 0), len(shape)), *indices[batch_axes:])]
+    return [replaced(shape, axis_of(call.option("axis", 0), len(shape)), *indices[batch_axes:])]
 
 
-def _gather_nd(call: OpCall) -> list[OpenSizes]:
+def _gather_nd(call: OpCall) -> list[Sizes]:
     *leading, depth = call.shape(1)
     if depth is None:
         raise Unknown
     return [(*leading, *call.shape()[depth:])]
 
 
-def _tile(call: OpCall) -> list[OpenSizes]:
+def _tile(call: OpCall) -> list[Sizes]:
     multiples = call.values(1)
     return [tuple(map(product, zip(call.shape(0, rank=len(multiples)), multiples, strict=True)))]
 
 
-def _resize(call: OpCall) -> list[OpenSizes]:
+def _resize(call: OpCall) -> list[Sizes]:
     batch, _, _, channels = call.shape(0, rank=4)
     return [(batch, *call.values(1), channels)]
 
 
-def _depth_to_space(call: OpCall) -> list[OpenSizes]:
+def _depth_to_space(call: OpCall) -> list[Sizes]:
     (batch, height, width, channels), block = call.shape(0, rank=4), call.option("block_size")
     return [(batch, product([height, block]), product([width, block]), _divided(channels, block * block))]
 
 
-def _space_to_depth(call: OpCall) -> list[OpenSizes]:
+def _space_to_depth(call: OpCall) -> list[Sizes]:
     (batch, height, width, channels), block = call.shape(0, rank=4), call.option("block_size")
     return [(batch, _divided(height, block), _divided(width, block), product([channels, block, block]))]
 
 
-def _space_to_batch(call: OpCall) -> list[OpenSizes]:
+def _space_to_batch(call: OpCall) -> list[Sizes]:
     (batch, *shape), blocks, amounts = call.shape(), call.integers(1), call.values(2)
     spatial = [
-        _divided(_sum([shape[n], *amounts[2 * n : 2 * n + 2]]), block) for n, block in enumerate(blocks)
+        _divided(total([shape[n], *amounts[2 * n : 2 * n + 2]]), block) for n, block in enumerate(blocks)
     ]
     return [(product([batch, *blocks]), *spatial, *shape[len(blocks) :])]
 
 
-def _batch_to_space(call: OpCall) -> list[OpenSizes]:
+def _batch_to_space(call: OpCall) -> list[Sizes]:
     (batch, *shape), blocks, crops = call.shape(), call.integers(1), call.integers(2)
     spatial = [
-        _sum([product([shape[n], block]), -sum(crops[2 * n : 2 * n + 2])]) for n, block in enumerate(blocks)
+        total([product([shape[n], block]), -sum(crops[2 * n : 2 * n + 2])]) for n, block in enumerate(blocks)
     ]
     return [(_divided(batch, math.prod(blocks)), *spatial, *shape[len(blocks) :])]
 
 
-def _one_hot(call: OpCall) -> list[OpenSizes]:
+def _one_hot(call: OpCall) -> list[Sizes]:
     shape = call.shape()
     axis = axis_of(call.option("axis", 0), len(shape) + 1)
     return [(*shape[:axis], call.values(1)[0], *shape[axis:])]
 
 
-def _range(call: OpCall) -> list[OpenSizes]:
+def _range(call: OpCall) -> list[Sizes]:
     start, limit, step = (call.values(slot)[0] for slot in range(3))
     return [(None if start is None or limit is None or not step else len(range(start, limit, step)),)]
 
 
-def _rfft2d(call: OpCall) -> list[OpenSizes]:
+def _rfft2d(call: OpCall) -> list[Sizes]:
     rows, columns = call.integers(1)
     return [(*call.shape()[:-2], rows, columns // 2 + 1)]
 
 
-def _arg_extreme(call: OpCall) -> list[OpenSizes]:
-    return [_replaced(call.shape(), axis_of(call.integers(1)[0], len(call.shape())))]
+def _arg_extreme(call: OpCall) -> list[Sizes]:
+    return [replaced(call.shape(), axis_of(call.integers(1)[0], len(call.shape())))]
 
 
-def _segments(call: OpCall) -> list[OpenSizes]:
+def _segments(call: OpCall) -> list[Sizes]:
     return [(call.values(2)[0], *call.shape()[len(call.shape(1)) :])]
 
 
-def elementwise(call: OpCall) -> list[OpenSizes]:
+def elementwise(call: OpCall) -> list[Sizes]:
     """For a Flex op of that kind. Not all of them broadcast, so it tells only where the inputs agree."""
     shapes = set(call.shapes()) - {()}
     if len(shapes) > 1:
@@ -402,23 +387,23 @@ def elementwise(call: OpCall) -> list[OpenSizes]:
 def _bidirectional(forward_slot: int, backward_slot: int) -> ShapeRule:
     """The slots are those of recurrent weights, whose second size is that of the layer's output."""
 
-    def rule(call: OpCall) -> list[OpenSizes]:
+    def rule(call: OpCall) -> list[Sizes]:
         steps = call.shape()[:-1]
         widths = [call.shape(forward_slot)[1], call.shape(backward_slot)[1]]
         if call.option("merge_outputs", False):
-            widths = [_sum(widths)]
+            widths = [total(widths)]
         return [(*steps, width) for width in widths]
 
     return rule
 
 
-def _lstm_cell(call: OpCall) -> list[OpenSizes]:
+def _lstm_cell(call: OpCall) -> list[Sizes]:
     if call.output_count != 1:
         raise Unknown
     return [(call.shape()[0], call.shape(8)[1])]
 
 
-def _suppression(call: OpCall) -> list[OpenSizes]:
+def _suppression(call: OpCall) -> list[Sizes]:
     """The indices, then in the later version their scores, and last their number."""
     padded = (call.values(2)[0],)
     return [*[padded] * (call.output_count - 1), ()]
@@ -502,5 +487,5 @@ _ROWS: list[tuple[str, ShapeRule]] = [
 RULES: Mapping[str, ShapeRule] = {op: rule for names, rule in _ROWS for op in names.split()}
 
 
-def broadcast_arguments(call: OpCall) -> OpenSizes:
+def broadcast_arguments(call: OpCall) -> Sizes:
     return _broadcast([call.values(0), call.values(1)])

@@ -11,14 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from graphdot.dialects.tflite.shape_rules import (
-    OpCall,
-    OpenSizes,
-    Unknown,
-    broadcast_arguments,
-    product,
-    slice_of,
-)
+from graphdot.dialects.tflite.shape_rules import OpCall, broadcast_arguments, slice_of
+from graphdot.inference.size_rules import Sizes, Unknown, product
 
 # Gives an array or a number for each output.
 ValueRule = Callable[[OpCall], Sequence[Any]]
@@ -32,7 +26,7 @@ ROUNDING: Mapping[str | None, Callable[[Any], Any]] = {
 }
 
 
-def computed(op: str, call: OpCall, dtype: str | None) -> list[OpenSizes]:
+def computed(op: str, call: OpCall, dtype: str | None) -> list[Sizes]:
     """The elements of each output. Raises as a shape rule does."""
     if op not in _RULES or call.option("fused_activation_function", "NONE") != "NONE":
         raise Unknown
