@@ -46,9 +46,7 @@ def assert_agrees(model, answers):
         assert [found[v.producer.name][v.port][1] for v in values] == [
             shape for _, shape in answers["outputs"]
         ]
-    # An HDF5 file has a copy of a layer for each model that shares it, and so has Keras after loading that.
-    copied = 12 if model.path.name == "shared_by_two_models.h5" else 0
-    assert graphdot.costs(model).total.parameters == answers["parameters"] + copied
+    assert graphdot.costs(model).total.parameters == answers["parameters"]
     assert all(model.main.users(weight.name) for weight in model.main.initializers)
     assert graphdot.check(model, shapes=True) == []
     assert not graphdot.diff(model, read_text(as_text(model)))
@@ -79,6 +77,13 @@ def test_both_kinds_of_file_have_the_weights_under_the_same_names(zoo, name):
     assert not graphdot.diff(zoo / f"{name}.keras", zoo / f"{name}.h5")
     ranges = sorted([weight.min, weight.max] for weight in graphdot.weights(zoo / f"{name}.keras"))
     assert ranges == answers_for(zoo, name)["ranges"]
+
+
+@pytest.mark.parametrize("name", ["towers", "deeper", "beside", "whole", "namesakes", "frozen_copies"])
+def test_an_hdf5_file_counts_a_shared_layer_once_and_its_namesake_again(zoo, name):
+    model = graphdot.load(zoo / f"sharing_{name}.h5")
+    assert graphdot.costs(model).total.parameters == json.loads((zoo / "sharing.json").read_text())[name]
+    assert graphdot.check(model, shapes=True) == []
 
 
 def test_a_bfloat16_weight_has_its_values(zoo):

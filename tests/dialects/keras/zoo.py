@@ -299,6 +299,39 @@ def answers(model):
     return {"parameters": model.count_params(), "outputs": described(model.outputs), "layers": layers}
 
 
+def save_sharing(folder):
+    """Nested models that share layers, and some that only seem to."""
+
+    def tower(*layers):
+        y = x = Input((3,))
+        for layer in layers:
+            y = layer(y)
+        return keras.Model(x, y)
+
+    def both(*parts):
+        x = Input((3,))
+        return keras.Model(x, [part(x) for part in parts])
+
+    def backbone():
+        return tower(L.Dense(3, name="dense"), L.BatchNormalization(name="norm"))
+
+    common, frozen = [L.Dense(3), L.BatchNormalization()], [backbone(), backbone()]
+    frozen[1].set_weights(frozen[0].get_weights())
+    frozen[0].trainable = frozen[1].trainable = False
+    inner, dense = tower(*common), common[0]
+    models = {
+        "towers": both(tower(*common), tower(*common)),
+        "deeper": both(both(tower(dense, L.Dense(4)), tower(dense, L.Dense(5)))),
+        "beside": both(dense, tower(dense, L.Dense(4))),
+        "whole": both(tower(inner, L.Dense(4)), tower(inner, L.Dense(5))),
+        "namesakes": both(backbone(), backbone()),
+        "frozen_copies": both(*frozen),
+    }
+    for name, model in models.items():
+        model.save(str(folder / f"sharing_{name}.h5"))
+    (folder / "sharing.json").write_text(json.dumps({name: m.count_params() for name, m in models.items()}))
+
+
 def save_all(folder, applications):
     makers = [
         spatial,
@@ -377,6 +410,7 @@ def keep_as_text():
 if __name__ == "__main__":
     if sys.argv[1:]:
         save_all(Path(sys.argv[1]), sys.argv[2:])
+        save_sharing(Path(sys.argv[1]))
     elif IS_KERAS_2:
         keep_as_text()
     else:

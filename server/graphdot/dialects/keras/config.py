@@ -55,6 +55,8 @@ class Entry:
     is_distributed: bool = False
     # The name of the layer within a wrapper.
     wrapped_name: str = ""
+    # Keras 2 marks a layer that it has already met in another model.
+    is_met_again: bool = False
 
     def leaves(self, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], "Entry"]]:
         """The layers that are no models, each with the names of the models around it."""
@@ -109,11 +111,11 @@ def _entry(stated: Json, depth: int) -> Entry:
         if op in catalogue.TENSORFLOW_WRAPPERS:
             # The wrapper's dtype is not its function's.
             layer.options.pop("dtype", None)
-        layer.built_shapes = _built_shapes(stated)
+        layer.built_shapes, layer.is_met_again = _built_shapes(stated), "shared_object_id" in stated
         is_wrapper = op in ("TimeDistributed", "SpectralNormalization")
         layer.wrapped_name = config["layer"]["config"].get("name", "") if is_wrapper else ""
         return layer
-    model = Entry(name, op, "model", input_type=_built_for(stated))
+    model = Entry(name, op, "model", input_type=_built_for(stated), is_met_again="shared_object_id" in stated)
     layers = [_entry(layer, depth + 1) for layer in config["layers"]]
     if "output_layers" in config:
         _wire(model, layers, config)

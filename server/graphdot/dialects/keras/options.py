@@ -6,11 +6,12 @@ A value of no single kind, such as `[null, 3]`, is a `text` that holds its JSON,
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from graphdot.ir.attributes import Attribute
 
 Json = Any
+_Value = TypeVar("_Value")
 
 # Within a literal, it stands for the argument's next input.
 TENSOR = "<tensor>"
@@ -43,7 +44,7 @@ def option(attributes: Mapping[str, Attribute], name: str, default: Json = None)
     return json.loads(found.value) if found.kind == "text" else found.plain
 
 
-def within(attributes: Mapping[str, Attribute], wrapped: str) -> dict[str, Attribute]:
+def within(attributes: Mapping[str, _Value], wrapped: str) -> dict[str, _Value]:
     """Those of a wrapped layer or cell."""
     start = f"{wrapped}."
     return {name.removeprefix(start): found for name, found in attributes.items() if name.startswith(start)}

@@ -7,7 +7,8 @@ from typing import Any
 
 from graphdot.dialects.keras.config import Entry
 from graphdot.dialects.keras.hdf5 import Hdf5File
-from graphdot.dialects.keras.options import Json
+from graphdot.dialects.keras.options import Json, within
+from graphdot.dialects.keras.sharing import join_shared
 
 # Keras 2.12 and 2.13 used the second.
 _LAYER_LISTS = ("layers", "_layer_checkpoint_dependencies")
@@ -109,8 +110,7 @@ def _variables(
         elif _CELL.fullmatch(key):
             inner_op = "LSTMCell" if key.startswith(("lstm", "gru", "simple_rnn")) else ""
         elif wrapped in options:
-            inner_op, start = str(options[wrapped]), f"{wrapped}."
-            inner_options = {k.removeprefix(start): v for k, v in options.items() if k.startswith(start)}
+            inner_op, inner_options = str(options[wrapped]), within(options, wrapped)
         for path, dataset in _variables(inner, inner_op, inner_options, is_custom):
             yield [key, *path], dataset
     for position, (number, dataset) in enumerate(own):
@@ -135,6 +135,7 @@ def _snake_case(name: str) -> str:
 
 def attach_legacy(model: Entry, file: Hdf5File, stored: Mapping[str, Sequence[tuple[str, Any]]]) -> None:
     """An `.h5` file lists the variables of each outer layer, by paths that hold the inner layers' names."""
+    paths: dict[Entry, list[str]] = {}
     for outer, listed in stored.items():
         layer = model.layers.get(outer, model)
         inner: dict[str, list[tuple[tuple[str, ...], Entry]]] = {}
@@ -146,6 +147,8 @@ def attach_legacy(model: Entry, file: Hdf5File, stored: Mapping[str, Sequence[tu
             if len(rest) > 1 and rest[0] == owner.wrapped_name:
                 rest = rest[1:]
             owner.weights.append((_tidied(owner, rest), file.tensor(dataset)))
+            paths.setdefault(owner, []).append(path)
+    join_shared(model, paths)
 
 
 def _owner(
