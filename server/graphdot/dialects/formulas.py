@@ -90,6 +90,13 @@ def attention_flops(rows: Count, keys: Count, query_elements: Count, output_elem
     return keys * (2 * query_elements + SOFTMAX_FLOPS * rows + 2 * output_elements)
 
 
+def attention(op: Application) -> Count:
+    """Its inputs start with the query and the key."""
+    query, output = op.input(), op.output()
+    rows = math.prod(output[:-1])
+    return attention_flops(rows, op.input(1)[-2], rows * query[-1], math.prod(output))
+
+
 def interpolation(taps: int) -> CostRule:
     """An output element is a weighted sum of `taps` elements along each axis that is resized."""
 

@@ -1,6 +1,6 @@
 """Writes and reads the parts of a text in protobuf's notation, for a format that has no text of its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from graphdot.ir.attributes import Attribute, Scalar, Tensor, item_kind
@@ -12,7 +12,9 @@ from graphdot.protobuf.schemaless import scalar_text
 from graphdot.protobuf.tokens import escape, parse_float, parse_integer
 from graphdot.protobuf.tree import Field
 
-_READERS: dict[str, Callable[[Field], object]] = {
+# By the field that gives an attribute's value, which is named for its kind.
+Readers = Mapping[str, Callable[[Field], object]]
+READERS: Readers = {
     "int": lambda field: parse_integer(field.text) or 0,
     "float": lambda field: parse_float(field.text) or 0.0,
     "bool": lambda field: field.text == "true",
@@ -52,12 +54,12 @@ def _literal(value: object) -> str:
     return f'"{escape(value)}"' if isinstance(value, str) else str(value).lower()
 
 
-def read_attribute(argument: Field) -> Attribute:
-    given = [field for field in argument.children if field.name in _READERS]
+def read_attribute(argument: Field, readers: Readers = READERS) -> Attribute:
+    given = [field for field in argument.children if field.name in readers]
     if not given:
         return Attribute("none", None)
     kind = given[0].name
-    values = tuple(_READERS[kind](field) for field in given if field.name == kind and field.kind != "missing")
+    values = tuple(readers[kind](field) for field in given if field.name == kind and field.kind != "missing")
     if not values:
         return Attribute("list", ())
     return Attribute(f"list({kind})", values) if given[0].listed else Attribute(kind, values[0])

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from graphdot.errors import UnreadableFile
+
 
 @dataclass(frozen=True)
 class Format:
@@ -75,3 +77,16 @@ class Manifest:
 
 PROTOBUF_TEXT_SUFFIXES = (".pbtxt", ".textproto", ".txtpb", ".prototxt")
 PROTOBUF_TEXT_PATTERNS = tuple(f"*{suffix}" for suffix in PROTOBUF_TEXT_SUFFIXES)
+
+
+def archive_names(file: BinaryIO) -> list[str]:
+    """For a clue: the members of a ZIP archive, and none of any other file."""
+    file.seek(0)
+    if file.read(2) != b"PK":
+        return []
+    from graphdot.storage.archives import member_names
+
+    try:
+        return member_names(file)
+    except UnreadableFile:
+        return []

@@ -1,7 +1,7 @@
 """For shape rules that are written in Python: the arithmetic of sizes that may be free."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import zip_longest
 
 from graphdot.ir.types import Shape
@@ -74,6 +74,20 @@ def broadcast(*shapes: Sizes) -> Sizes:
 
 def replaced(shape: Sizes, axis: int, *sizes: Size) -> Sizes:
     return (*shape[:axis], *sizes, *shape[axis + 1 :])
+
+
+def resolved_reshape(have: Size, sizes: Sequence[Size], kept: Collection[int]) -> Sizes:
+    """One of `sizes` may be -1. Those at the places `kept` are the input's own, and cancel out even if free.
+
+    `have` counts the input's elements without them.
+    """
+    given = product(size for at, size in enumerate(sizes) if at not in kept and size != -1)
+    if sizes.count(-1) > 1:
+        raise Mismatch("only one size can be -1")
+    if have is not None and given and (have % given if -1 in sizes else have != given):
+        raise Mismatch(f"{have:,} elements cannot become {'a multiple of ' * (-1 in sizes)}{given:,}")
+    rest = have // given if have is not None and given else None
+    return tuple(rest if size == -1 else size for size in sizes)
 
 
 def matrix_product(a: Sizes, b: Sizes, transposes_a: bool, transposes_b: bool) -> Sizes:

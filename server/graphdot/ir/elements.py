@@ -19,21 +19,27 @@ if TYPE_CHECKING:
 
 # A tensor that repeats one value may declare any size, so only this many elements are ever made.
 MAX_ELEMENTS = MAX_LOADED_TENSOR_BYTES
-# What a picture's constants are made of. Importing NumPy for them would be a tenth of a cold start.
-_STRUCT_CODES = {
+# The `struct` code of each dtype whose elements are plain numbers. A picture's constants are read with these,
+# since importing NumPy would be a tenth of a cold start.
+STRUCT_CODES = {
+    "bool": "?",
     "float16": "e",
     "float32": "f",
     "float64": "d",
     "int8": "b",
-    "uint8": "B",
+    "int16": "h",
     "int32": "i",
     "int64": "q",
+    "uint8": "B",
+    "uint16": "H",
+    "uint32": "I",
+    "uint64": "Q",
 }
 
 
 def from_bytes(data: bytes, dtype: str | None) -> tuple[Scalar, ...] | None:
     """Little-endian elements; None for a dtype that is no number."""
-    if code := _STRUCT_CODES.get(dtype or ""):
+    if code := STRUCT_CODES.get(dtype or ""):
         return struct.unpack_from(f"<{len(data) // struct.calcsize(code)}{code}", data)
     return tuple(as_array(data, dtype).tolist()) if is_number(dtype) else None
 

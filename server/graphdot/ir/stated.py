@@ -1,12 +1,35 @@
-"""The declared values that a reader makes at once."""
+"""The members that a reader makes at once."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from graphdot.ir.attributes import Tensor
-from graphdot.ir.members import Declared, DeclaredRole, Mark, Ref
+from graphdot.ir.members import Declared, DeclaredRole, GraphContext, Mark, Node, Ref
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.text.span import Span
+
+
+class StatedNode(Node):
+    """A node of a format that lists the type of each output with it."""
+
+    output_types: tuple[ValueType, ...]
+    # In a text.
+    span: Span | None
+    own_marks: Sequence[Mark]
+
+    @property
+    def extent(self) -> Span | None:
+        return self.span
+
+    @property
+    def marks(self) -> Sequence[Mark]:
+        return self.own_marks
+
+    def stated_types(self, graph: GraphContext) -> tuple[ValueType, ...]:
+        return self.output_types
+
+    def declared_types(self, graph: GraphContext) -> Sequence[ValueType]:
+        return self.output_types
 
 
 class StatedValue(Declared):

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from graphdot.errors import UnreadableFile
 from graphdot.limits import MAX_UNPACKED_GROWTH_BYTES, MAX_UNPACKED_MEMBER_BYTES
 from graphdot.storage.sources import Source
-from graphdot.storage.streams import Stream
+from graphdot.storage.streams import RandomAccess, Stream
 
 MAGIC = b"PK\x03\x04"
 # A member's own header: the magic, and the lengths of the name and the extra field that precede its data.
@@ -89,28 +89,14 @@ class ArchiveMember:
             return io.BufferedReader(_Window(file, start, self.size, stack.pop_all()))
 
 
-class _Window(io.RawIOBase):
+class _Window(RandomAccess):
     """A stretch of a file, as a file."""
 
     def __init__(self, file: BinaryIO, start: int, size: int, resources: ExitStack) -> None:
+        super().__init__(size)
         self._file = file
         self._start = start
-        self._size = size
         self._resources = resources
-        self._position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        position = (0, self._position, self._size)[whence] + offset
-        if position < 0:
-            raise OSError("a position before the start of a member")
-        self._position = position
-        return position
 
     def readinto(self, buffer: Any) -> int:
         wanted = max(min(len(buffer), self._size - self._position), 0)

@@ -61,9 +61,11 @@ class Joined:
         return io.BufferedReader(_JoinedFile(self._parts))
 
 
-class _JoinedFile(io.RawIOBase):
-    def __init__(self, parts: Sequence[Stream]) -> None:
-        self._parts = parts
+class RandomAccess(io.RawIOBase):
+    """A file of a known size that keeps its own position. A subclass gives `readinto`, which advances it."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
         self._position = 0
 
     def readable(self) -> bool:
@@ -73,8 +75,17 @@ class _JoinedFile(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = 0) -> int:
-        self._position = offset + (0, self._position, sum(part.length for part in self._parts))[whence]
-        return self._position
+        position = (0, self._position, self._size)[whence] + offset
+        if position < 0:
+            raise OSError("a position before the start of the file")
+        self._position = position
+        return position
+
+
+class _JoinedFile(RandomAccess):
+    def __init__(self, parts: Sequence[Stream]) -> None:
+        super().__init__(sum(part.length for part in parts))
+        self._parts = parts
 
     def readinto(self, buffer: Any) -> int:
         start = self._position

@@ -4,7 +4,17 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from graphdot.inference.size_rules import Mismatch, Size, Sizes, Unknown, agreed, axis_in, product, replaced
+from graphdot.inference.size_rules import (
+    Mismatch,
+    Size,
+    Sizes,
+    Unknown,
+    agreed,
+    axis_in,
+    product,
+    replaced,
+    resolved_reshape,
+)
 
 # It drops an axis like any index, and picks no value.
 _NO_INDEX = 2**62
@@ -54,15 +64,8 @@ def reshaped(shape: Sizes | None, wanted: Sequence[Any]) -> Sizes:
     """-1 takes what is left, and 0 keeps the size at that place from the end."""
     kept = {at - len(wanted) for at, size in enumerate(wanted) if size == 0}
     sizes = [(shape[at] if shape else None) if at in kept else wanted[at] for at in range(-len(wanted), 0)]
-    # A kept size cancels out, even if it is free.
     have = None if shape is None else product(shape[at] for at in range(-len(shape), 0) if at not in kept)
-    given = product(sizes[at] for at in range(-len(sizes), 0) if at not in kept and sizes[at] != -1)
-    if sizes.count(-1) > 1:
-        raise Mismatch("only one size can be -1")
-    if have is not None and given and (have % given if -1 in sizes else have != given):
-        raise Mismatch(f"{have:,} elements cannot become {'a multiple of ' * (-1 in sizes)}{given:,}")
-    rest = have // given if have is not None and given else None
-    return tuple(rest if size == -1 else size for size in sizes)
+    return resolved_reshape(have, sizes, {at + len(sizes) for at in kept})
 
 
 def reduced(shape: Sizes, axes: Sequence[int], keeps: bool) -> Sizes:

@@ -36,12 +36,6 @@ def _by_matrix(op: Application) -> Count:
     return 2 * math.prod(op.output()) * op.input(1)[1]
 
 
-def _attention(op: Application) -> Count:
-    query, output = op.input(), op.output()
-    rows = math.prod(output[:-1])
-    return formulas.attention_flops(rows, op.input(1)[-2], rows * query[-1], math.prod(output))
-
-
 def _recurrent(weights: int, pointwise: int) -> OpInfo:
     """`weights` is the input weight_ih, which weight_hh follows."""
 
@@ -118,7 +112,7 @@ _PROGRAM: list[OpRow] = [
     ("linear", layer(_by_matrix)),
     ("matmul", layer(formulas.matrix_product("transpose_x"))),
     ("einsum", layer(formulas.einsum)),
-    ("scaled_dot_product_attention", layer(_attention, settings=(3,))),
+    ("scaled_dot_product_attention", layer(formulas.attention, settings=(3,))),
     ("lstm", _recurrent(3, 9)),
     ("gru", _recurrent(2, 8)),
     ("rnn", _recurrent(2, 2)),

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 from graphdot.dialects.coreml.info import op_info
 from graphdot.dialects.coreml.signatures import Family, find_signature, op_names
 from graphdot.ir.attributes import Attribute, Tensor
-from graphdot.ir.members import GraphBody, GraphContext, Mark, Node, Ref
+from graphdot.ir.members import GraphBody, GraphContext, Mark, Ref
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.signature import UNBOUNDED, OpSignature
-from graphdot.ir.stated import StatedValue
+from graphdot.ir.stated import StatedNode, StatedValue
 from graphdot.ir.types import Shape, ValueType
 from graphdot.text.span import Span
 
@@ -24,7 +24,7 @@ _WEIGHT = re.compile(r"(?:p_)?(\w+)_weight(_[a-z]\w*)?")
 
 
 @dataclass(eq=False, repr=False)
-class Operation(Node):
+class Operation(StatedNode):
     """An op of an ML program, a layer of a neural network, or a model in a pipeline."""
 
     family: Family
@@ -75,20 +75,6 @@ class Operation(Node):
         weight = _WEIGHT.fullmatch(self.inputs[1]) if self.formals[1:2] in (("weight",), ("gamma",)) else None
         name = weight[1] if weight else _CAST.sub("", super().given_name)
         return "" if _MADE_UP.fullmatch(name.removeprefix(self.op)) else name
-
-    @property
-    def extent(self) -> Span | None:
-        return self.span
-
-    @property
-    def marks(self) -> Sequence[Mark]:
-        return self.own_marks
-
-    def stated_types(self, graph: GraphContext) -> tuple[ValueType, ...]:
-        return self.output_types
-
-    def declared_types(self, graph: GraphContext) -> Sequence[ValueType]:
-        return self.output_types
 
     def signature(self, graph: GraphContext) -> OpSignature | None:
         return find_signature(self.family, self.op)

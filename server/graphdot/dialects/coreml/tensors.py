@@ -21,21 +21,6 @@ from graphdot.text.wording import quoted
 if TYPE_CHECKING:
     from graphdot.ir.elements import Array
 
-# The `struct` code of each dtype whose elements are plain numbers.
-CODES = {
-    "bool": "?",
-    "float16": "e",
-    "float32": "f",
-    "float64": "d",
-    "int8": "b",
-    "int16": "h",
-    "int32": "i",
-    "int64": "q",
-    "uint8": "B",
-    "uint16": "H",
-    "uint32": "I",
-    "uint64": "Q",
-}
 _ODD_BITS = {"uint1": 1, "uint3": 3, "uint6": 6}
 # What a file of weights has at a tensor's offset: a sentinel, the dtype, and the data's length and offset.
 _BLOB = struct.Struct("<IIQQ")
@@ -71,7 +56,7 @@ def misfit(of_type: ValueType, needed: int, held: int) -> str:
 
 def in_memory(of_type: ValueType, data: bytes) -> Tensor:
     fault = misfit(of_type, bytes_of(of_type), len(data))
-    code = "" if fault else CODES.get(of_type.dtype or "")
+    code = "" if fault else elements.STRUCT_CODES.get(of_type.dtype or "")
     return Tensor(
         of_type,
         decode=(lambda: struct.unpack(f"<{of_type.size or 0}{code}", data)) if code else None,
@@ -82,7 +67,7 @@ def in_memory(of_type: ValueType, data: bytes) -> Tensor:
 def packed(dtype: str | None, values: Sequence[object]) -> bytes:
     """Empty if they are not of that dtype."""
     try:
-        return struct.pack(f"<{len(values)}{CODES[dtype or '']}", *values)
+        return struct.pack(f"<{len(values)}{elements.STRUCT_CODES[dtype or '']}", *values)
     except (struct.error, LookupError, OverflowError):
         return b""
 

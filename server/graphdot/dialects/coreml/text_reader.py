@@ -1,6 +1,6 @@
 """Reads the text that text.py writes, so that an editor can hover and navigate in it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from graphdot.dialects.coreml import tensors
@@ -9,6 +9,7 @@ from graphdot.dialects.coreml.manifest import TEXT_HEADER
 from graphdot.dialects.coreml.members import Feature, Operation, ShapeRange
 from graphdot.dialects.coreml.signatures import Family
 from graphdot.dialects.coreml.text import OP_FIELDS
+from graphdot.dialects.listing import READERS, Readers, read_attribute
 from graphdot.dialects.text_form import SchemalessForm
 from graphdot.ir.attributes import Attribute, Compression, Tensor
 from graphdot.ir.graph import Model
@@ -18,7 +19,6 @@ from graphdot.protobuf.build import string_value
 from graphdot.protobuf.completion import CompletionRules
 from graphdot.protobuf.literals import integers, real
 from graphdot.protobuf.schemaless import FieldList, scalar_text
-from graphdot.protobuf.tokens import parse_integer
 from graphdot.protobuf.tree import Field, select
 
 _TYPE = "type shape element{"
@@ -45,13 +45,7 @@ FIELDS = FieldList(
     strings=frozenset({"name", "value", "parameter", "type", *OP_FIELDS.values()}),
 )
 
-_READERS: dict[str, Callable[[Field], object]] = {
-    "int": lambda field: parse_integer(field.text) or 0,
-    "float": real,
-    "bool": lambda field: field.text == "true",
-    "string": string_value,
-    "text": string_value,
-}
+_READERS: Readers = {**{kind: READERS[kind] for kind in ("int", "bool", "string", "text")}, "float": real}
 
 
 def read_text(fields: Sequence[Field]) -> Model:
@@ -129,12 +123,8 @@ def _texts(fields: Sequence[Field], name: str) -> tuple[str, ...]:
 def _attribute(field: Field) -> Attribute:
     if tensor := field.last("tensor"):
         return Attribute("tensor", _tensor(tensor))
-    given = [child for child in field.children if child.name in _READERS and child.kind != "missing"]
-    if not given:
-        return Attribute("list", ())
-    kind = given[0].name
-    values = tuple(_READERS[kind](child) for child in given if child.name == kind)
-    return Attribute(f"list({kind})", values) if given[0].listed else Attribute(kind, values[0])
+    found = read_attribute(field, _READERS)
+    return Attribute("list", ()) if found.kind == "none" else found
 
 
 def _type(field: Field) -> ValueType:

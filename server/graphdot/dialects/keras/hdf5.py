@@ -20,7 +20,7 @@ from graphdot.ir.types import ValueType, dtype_bits
 from graphdot.limits import MAX_UNPACKED_GROWTH_BYTES, MAX_UNPACKED_MEMBER_BYTES
 from graphdot.storage.archives import ArchiveMember
 from graphdot.storage.sources import Source
-from graphdot.storage.streams import CHUNK_BYTES, Stream
+from graphdot.storage.streams import CHUNK_BYTES, RandomAccess, Stream
 from graphdot.storage.versions import FileVersion
 from graphdot.text.wording import cut, printable
 from graphdot.workers.supervisor import Worker, WorkerCrash, WorkerError, WorkerTimeout, WorkerUnavailable
@@ -140,24 +140,13 @@ class _Unpacked:
         return io.BufferedReader(_Cursor(self._copy, self._lock, self._member.size))
 
 
-class _Cursor(io.RawIOBase):
+class _Cursor(RandomAccess):
     """A position of its own in a file that threads share."""
 
     def __init__(self, file: BinaryIO, lock: threading.Lock, size: int) -> None:
+        super().__init__(size)
         self._file = file
         self._lock = lock
-        self._size = size
-        self._position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._position = offset + (0, self._position, self._size)[whence]
-        return self._position
 
     def readinto(self, buffer: Any) -> int:
         with self._lock:

@@ -2,8 +2,7 @@
 
 from typing import BinaryIO
 
-from graphdot.dialects.manifest import BinaryClue, Format, Manifest, TextClue
-from graphdot.errors import UnreadableFile
+from graphdot.dialects.manifest import BinaryClue, Format, Manifest, TextClue, archive_names
 
 # The field that opens the text of a model.
 TEXT_HEADER = "keras"
@@ -20,15 +19,7 @@ def model_folder(names: list[str]) -> str | None:
 
 
 def _is_archive(file: BinaryIO, size: int) -> bool:
-    file.seek(0)
-    if file.read(2) != b"PK":
-        return False
-    from graphdot.storage.archives import member_names
-
-    try:
-        return model_folder(member_names(file)) is not None
-    except UnreadableFile:
-        return False
+    return model_folder(archive_names(file)) is not None
 
 
 def _is_hdf5(file: BinaryIO, size: int) -> bool:

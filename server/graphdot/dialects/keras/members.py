@@ -9,16 +9,16 @@ from graphdot.dialects.keras.catalogue import Family
 from graphdot.dialects.keras.info import op_info
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Model
-from graphdot.ir.members import GraphBody, GraphContext, Mark, Node, Ref, Segment
+from graphdot.ir.members import GraphBody, GraphContext, Mark, Ref, Segment
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.signature import OpSignature
-from graphdot.ir.stated import StatedValue
+from graphdot.ir.stated import StatedNode, StatedValue
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.text.span import Span
 
 
 @dataclass(eq=False, repr=False)
-class Layer(Node):
+class Layer(StatedNode):
     """One call of a layer or an operation. Its last inputs are its weights."""
 
     name: str
@@ -67,20 +67,9 @@ class Layer(Node):
     def scope_classes(self) -> tuple[str, ...]:
         return self.classes
 
-    @property
-    def extent(self) -> Span | None:
-        return self.span
-
-    @property
-    def marks(self) -> Sequence[Mark]:
-        return self.own_marks
-
     def stated_types(self, graph: GraphContext) -> tuple[ValueType, ...]:
         """Without shapes, since a pin can make them void. Inference uses those that still hold."""
         return tuple(ValueType(stated.dtype) for stated in self.output_types)
-
-    def declared_types(self, graph: GraphContext) -> Sequence[ValueType]:
-        return self.output_types
 
     def signature(self, graph: GraphContext) -> OpSignature | None:
         return catalogue.signature(self.family, self.op)

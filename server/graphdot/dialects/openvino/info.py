@@ -38,12 +38,6 @@ def _recurrent(weights: int, pointwise: int, *, is_cell: bool) -> OpInfo:
     return layer(rule, settings=tuple(range(1, weights)))
 
 
-def _attention(op: Application) -> Count:
-    query, output = op.input(), op.output()
-    rows = math.prod(output[:-1])
-    return formulas.attention_flops(rows, op.input(1)[-2], rows * query[-1], math.prod(output))
-
-
 def _interpolation(op: Application) -> Count:
     mode = op.attribute("mode", "nearest")
     return 0 if mode == "nearest" else formulas.interpolation(4 if "cubic" in mode else 2)(op)
@@ -61,7 +55,7 @@ _ROWS: list[OpRow] = [
     ("GroupConvolutionBackpropData", layer(formulas.transposed_convolution(slice(2, None)))),
     ("MatMul", layer(formulas.matrix_product("transpose_a"))),
     ("Einsum", layer(formulas.einsum)),
-    ("ScaledDotProductAttention", layer(_attention, settings=(3, 4))),
+    ("ScaledDotProductAttention", layer(formulas.attention, settings=(3, 4))),
     ("LSTMSequence", _recurrent(4, 9, is_cell=False)),
     ("GRUSequence", _recurrent(3, 8, is_cell=False)),
     ("RNNSequence", _recurrent(3, 2, is_cell=False)),

@@ -15,6 +15,7 @@ from graphdot.inference.size_rules import (
     concatenated,
     product,
     replaced,
+    resolved_reshape,
     total,
 )
 
@@ -27,15 +28,8 @@ def _reshape(call: Call) -> list[Sizes]:
     keeps_zero = call.option("special_zero", False)
     kept = [at for at, size in enumerate(wanted) if size == 0 and keeps_zero]
     sizes = [(shape[at] if shape else None) if at in kept else size for at, size in enumerate(wanted)]
-    # A kept size cancels out, even if it is free.
     have = None if shape is None else product(size for at, size in enumerate(shape) if at not in kept)
-    given = product(size for at, size in enumerate(sizes) if at not in kept and size != -1)
-    if sizes.count(-1) > 1:
-        raise Mismatch("only one size can be -1")
-    if have is not None and given and (have % given if -1 in sizes else have != given):
-        raise Mismatch(f"{have:,} elements cannot become {'a multiple of ' * (-1 in sizes)}{given:,}")
-    rest = have // given if have is not None and given else None
-    return [tuple(rest if size == -1 else size for size in sizes)]
+    return [resolved_reshape(have, sizes, kept)]
 
 
 def _squeeze(call: Call) -> list[Sizes]:

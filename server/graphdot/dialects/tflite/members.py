@@ -19,13 +19,12 @@ from graphdot.ir.members import (
     GraphContext,
     Mark,
     Member,
-    Node,
     Ref,
     Segment,
 )
 from graphdot.ir.op_info import UNKNOWN_OP, OpInfo
 from graphdot.ir.signature import OpSignature, Parameter
-from graphdot.ir.stated import StatedValue
+from graphdot.ir.stated import StatedNode, StatedValue
 from graphdot.ir.types import UNKNOWN, ValueType
 from graphdot.text.span import Span
 from graphdot.text.wording import numbered
@@ -35,7 +34,7 @@ _KNOWN_CUSTOM_OPS = ("AudioSpectrogram", "Mfcc", "TFLite_Detection_PostProcess")
 
 
 @dataclass(eq=False, repr=False)
-class Operator(Node):
+class Operator(StatedNode):
     op: str
     is_custom: bool
     inputs: tuple[str, ...] = ()
@@ -57,20 +56,6 @@ class Operator(Node):
     @property
     def attributes(self) -> Mapping[str, Attribute]:
         return self.options
-
-    @property
-    def extent(self) -> Span | None:
-        return self.span
-
-    @property
-    def marks(self) -> Sequence[Mark]:
-        return self.own_marks
-
-    def stated_types(self, graph: GraphContext) -> tuple[ValueType, ...]:
-        return self.output_types
-
-    def declared_types(self, graph: GraphContext) -> Sequence[ValueType]:
-        return self.output_types
 
     def signature(self, graph: GraphContext) -> OpSignature | None:
         if self.is_custom and flex.is_flex(self.op):

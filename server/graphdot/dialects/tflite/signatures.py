@@ -4,9 +4,10 @@ import functools
 from collections.abc import Collection
 from importlib.resources import files
 
+from graphdot.dialects.op_lists import parameters
 from graphdot.dialects.tflite.option_specs import option_specs
 from graphdot.dialects.tflite.schema import ENUMS
-from graphdot.ir.signature import UNBOUNDED, OpSignature, Parameter
+from graphdot.ir.signature import UNBOUNDED, OpSignature
 
 _STABLEHLO = "STABLEHLO_"
 
@@ -39,14 +40,9 @@ def _rows() -> dict[str, list[str]]:
 @functools.cache
 def _signature(op: str) -> OpSignature:
     inputs, outputs, meaning = _rows()[op]
-    taken = tuple(map(_parameter, inputs.split()))
-    given = tuple(map(_parameter, outputs.split()))
+    taken, given = parameters(inputs), parameters(outputs)
     needed = [slot + 1 for slot, p in enumerate(taken) if not (p.optional or p.variadic)]
     most = UNBOUNDED if any(parameter.variadic for parameter in taken) else len(taken)
     return OpSignature(
         op, taken, given, option_specs(op), input_range=(max(needed, default=0), most), documentation=meaning
     )
-
-
-def _parameter(text: str) -> Parameter:
-    return Parameter(text.rstrip("?*"), optional=text.endswith("?"), variadic=text.endswith("*"))

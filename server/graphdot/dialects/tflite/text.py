@@ -6,13 +6,11 @@ from graphdot.dialects.tflite.manifest import TEXT_HEADER
 from graphdot.dialects.tflite.members import Operator, TensorValue
 from graphdot.dialects.tflite.tensors import Contents
 from graphdot.ir.attributes import Attribute, Tensor, item_kind
+from graphdot.ir.elements import STRUCT_CODES
 from graphdot.ir.graph import Graph, Model
 from graphdot.ir.quantization import Quantization
 from graphdot.ir.types import ValueType
 from graphdot.protobuf.literals import block, listed, literal
-
-_PLAIN_DTYPES = {"bool", "float16", "float32", "float64"}
-_PLAIN_DTYPES |= {f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)}
 
 
 def as_text(model: Model) -> str:
@@ -99,4 +97,4 @@ def _tensor(tensor: Tensor) -> Iterator[str]:
 
 def is_written_out(of_type: ValueType) -> bool:
     """Whether its elements are plain numbers that take whole bytes."""
-    return of_type.dtype in _PLAIN_DTYPES
+    return of_type.dtype in STRUCT_CODES

@@ -1,10 +1,11 @@
 """Reads the text that text.py writes, so that an editor can hover and navigate in it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 
+from graphdot.dialects.listing import READERS, Readers, read_attribute
 from graphdot.dialects.text_form import SchemalessForm
 from graphdot.dialects.tflite.manifest import TEXT_HEADER
 from graphdot.dialects.tflite.members import Operator, Subgraph, TensorValue, model_of
@@ -41,13 +42,9 @@ FIELDS = FieldList(
     strings=frozenset({"name", "alias", "signature", "op", "custom_op", "input", "function"}),
 )
 
-_READERS: dict[str, Callable[[Field], object]] = {
-    "int": lambda field: parse_integer(field.text) or 0,
+_READERS: Readers = {
+    **READERS,
     "float": lambda field: float(np.float32(parse_float(field.text) or 0.0)),
-    "bool": lambda field: field.text == "true",
-    "string": string_value,
-    "type": string_value,
-    "text": string_value,
     "function": lambda field: FunctionRef(string_value(field), {}),
 }
 
@@ -120,14 +117,7 @@ def _operator(field: Field) -> Operator:
 def _attribute(option: Field) -> Attribute:
     if tensor := option.last("tensor"):
         return Attribute("tensor", _tensor(tensor))
-    given = [field for field in option.children if field.name in _READERS]
-    if not given:
-        return Attribute("none", None)
-    kind = given[0].name
-    values = tuple(_READERS[kind](field) for field in given if field.name == kind and field.kind != "missing")
-    if not values:
-        return Attribute("list", ())
-    return Attribute(f"list({kind})", values) if given[0].listed else Attribute(kind, values[0])
+    return read_attribute(option, _READERS)
 
 
 def _type(field: Field) -> ValueType:

@@ -3,8 +3,7 @@
 import re
 from typing import BinaryIO
 
-from graphdot.dialects.manifest import BinaryClue, Format, Manifest, TextClue
-from graphdot.errors import UnreadableFile
+from graphdot.dialects.manifest import BinaryClue, Format, Manifest, TextClue, archive_names
 
 # The member with a program's graph: since torch 2.8, and before.
 PROGRAM = re.compile(r"(?P<root>(?:.*/)?)(?:models/(?P<name>[^/.][^/]*)|serialized_exported_program)\.json")
@@ -21,15 +20,7 @@ def programs(names: list[str]) -> list[re.Match[str]]:
 
 
 def _has_program(file: BinaryIO, size: int) -> bool:
-    file.seek(0)
-    if file.read(2) != b"PK":
-        return False
-    from graphdot.storage.archives import member_names
-
-    try:
-        return bool(programs(member_names(file)))
-    except UnreadableFile:
-        return False
+    return bool(programs(archive_names(file)))
 
 
 MANIFEST = Manifest(

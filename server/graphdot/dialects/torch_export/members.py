@@ -11,11 +11,11 @@ from graphdot.dialects.torch_export.modules import Modules
 from graphdot.dialects.torch_export.sizes import SizeRange
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Model
-from graphdot.ir.members import DeclaredRole, GraphBody, GraphContext, Mark, Node, Ref, Segment
+from graphdot.ir.members import DeclaredRole, GraphBody, GraphContext, Mark, Ref, Segment
 from graphdot.ir.op_info import OpInfo
 from graphdot.ir.signature import OpSignature
 from graphdot.ir.source import SourceFrame
-from graphdot.ir.stated import StatedValue
+from graphdot.ir.stated import StatedNode, StatedValue
 from graphdot.ir.types import ValueType
 from graphdot.text.span import Span
 
@@ -25,7 +25,7 @@ HEADER_FIELDS = ("torch_version", "schema_version", "ir", "arguments", "guards")
 
 
 @dataclass(eq=False, repr=False)
-class Call(Node):
+class Call(StatedNode):
     """The arguments that the graph computes are its inputs, and the literal ones its attributes."""
 
     name: str
@@ -88,20 +88,6 @@ class Call(Node):
     @property
     def given_name(self) -> str:
         return ""
-
-    @property
-    def extent(self) -> Span | None:
-        return self.span
-
-    @property
-    def marks(self) -> Sequence[Mark]:
-        return self.own_marks
-
-    def stated_types(self, graph: GraphContext) -> tuple[ValueType, ...]:
-        return self.output_types
-
-    def declared_types(self, graph: GraphContext) -> Sequence[ValueType]:
-        return self.output_types
 
     def signature(self, graph: GraphContext) -> OpSignature | None:
         return signatures.find_signature(self.op)
