@@ -1,4 +1,4 @@
-"""Read, draw, compare and cut TensorFlow and ONNX graphs. Only what is exported here is public."""
+"""Read, draw, compare and cut the graphs of ML models. Only what is exported here is public."""
 
 from graphdot.api import Picture, check, costs, extract, load, render
 from graphdot.api_diff import Diff, diff

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 import graphdot
+from graphdot.reading.read import read_text
 from tests.dialects.coreml import support as coreml
 from tests.dialects.openvino.support import MADE
 from tests.dialects.tflite import building
@@ -53,15 +54,42 @@ def tflite(folder):
     return builder.save(folder / "m.tflite"), f"{NEW},2"
 
 
+def onnx(folder):
+    stated = f"float[{OLD},2]"
+    (folder / "m.onnxtxt").write_text(
+        f'<ir_version: 10, opset_import: ["" : 21, "my" : 1]> g ({stated} x) => ({stated} y) <{stated} b>'
+        " { a = Relu (x) b = my.Mine (a) y = Relu (b) }"
+    )
+    return folder / "m.onnxtxt", f"{NEW},2"
+
+
 def first_sizes(model, **pins):
     shapes = graphdot.shapes(model, input_shapes=pins)
     members = [(m, g) for g in model.graphs for m in (*g.inputs, *g.nodes, *g.outputs)]
     return {each.shape[0] for pair in members for each in shapes.outputs(*pair) if len(each.shape or ()) == 2}
 
 
-@pytest.mark.parametrize("make", [openvino, core_ml, tflite])
+@pytest.mark.parametrize("make", [openvino, core_ml, tflite, onnx])
 def test_no_old_size_remains_after_an_op_without_a_rule(make, tmp_path):
     path, pin = make(tmp_path)
     model = graphdot.load(path)
     assert first_sizes(model) - {2 * OLD} == {OLD}
-    assert first_sizes(model, x=pin) == {NEW, None}
+    assert first_sizes(model, x=pin) - {None} == {NEW}
+
+
+def test_the_stated_dtype_stays(tmp_path):
+    path, pin = onnx(tmp_path)
+    assert graphdot.shapes(path, input_shapes={"x": pin}).tensor("b").describe() == "float32"
+
+
+def test_custom_code_in_keras_keeps_its_rank():
+    model = read_text(
+        f"""keras {{ name: "m" }}
+        input {{ name: "x" type: "float32" shape: [{OLD}, 2] }}
+        layer {{
+          name: "y" op: "Mine" family: "custom" operand {{ name: "inputs" value: "x" }}
+          output {{ name: "y" type: "float32" shape: [{OLD}, 3] }}
+        }}"""
+    )
+    assert graphdot.shapes(model).tensor("y").shape == (OLD, 3)
+    assert graphdot.shapes(model, input_shapes={"x": (NEW, 2)}).tensor("y").shape == (None, None)

@@ -60,7 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser(chosen: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        "graphdot", description="Read, check and draw TensorFlow and ONNX graphs."
+        "graphdot", description="Read, check and draw the graphs of machine learning models."
     )
     parser.add_argument("--version", action="version", version=f"graphdot {version('graphdot-lsp')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

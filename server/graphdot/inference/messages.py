@@ -96,3 +96,5 @@ class InferenceReply(NamedTuple):
     data_sizes: tuple[DataSizeResult, ...] = ()
     # Each as `DeclaredSize`.
     declared_sizes: tuple[tuple[str, Any], ...] = ()
+    # The rows of `types` that come of a size other than the one which the file states.
+    stale_rows: frozenset[int] = frozenset()

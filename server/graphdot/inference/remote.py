@@ -13,6 +13,7 @@ from graphdot.inference.batch import BatchSurvey
 from graphdot.inference.counts import with_count
 from graphdot.inference.engine import Inference, ShapeEngine
 from graphdot.inference.explain import Found, explain
+from graphdot.inference.facts import contradicts
 from graphdot.inference.messages import GraphSpec, InferenceReply, PlainType
 from graphdot.ir.analysis import DataSize, DeclaredSize, Run
 from graphdot.ir.graph import Graph, Model
@@ -66,7 +67,13 @@ class RemoteEngine(ShapeEngine):
             reply = self._worker.call("infer", specs, self.argument(dims), deadline=deadline, cancel=cancel)
         except WorkerError as error:
             return self.failure(error)
-        return _read_reply(graphs, reply, cancel)
+        # Without such a pin, it may as well be one annotation that is wrong, and those after it that hold.
+        overrides = any(
+            contradicts(pin, stated.shape)
+            for m, pin in shapes.items()
+            for stated in m.stated_types(model.main)[:1]
+        )
+        return _read_reply(graphs, reply if overrides else reply._replace(stale_rows=frozenset()), cancel)
 
     @abstractmethod
     def argument(self, dims: Mapping[str, int]) -> object:
@@ -180,8 +187,11 @@ def _read_reply(graphs: Sequence[Graph], reply: InferenceReply, cancel: CancelTo
         return {member: rows[n] for member, n in zip(members[graph], numbers, strict=False) if n}
 
     types: dict[Member, tuple[ValueType, ...]] = {}
+    voided: set[Member] = set()
     for graph, numbers in enumerate(reply.graphs):
         types.update(typed(graph, numbers))
+        if reply.stale_rows:
+            voided.update(m for m, n in zip(members[graph], numbers, strict=False) if n in reply.stale_rows)
     started: list[dict[Member, list[Run]]] = [{} for _ in reply.runs]
     runs = [
         Run(graphs[run.graph], typed(run.graph, run.rows or ()), calls)
@@ -228,6 +238,7 @@ def _read_reply(graphs: Sequence[Graph], reply: InferenceReply, cancel: CancelTo
         batch=batch,
         data_sizes=data_sizes,
         declared_sizes=list(map(DeclaredSize._make, reply.declared_sizes)),
+        voided=voided,
     )
 
 

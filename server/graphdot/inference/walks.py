@@ -112,7 +112,8 @@ class Findings:
         ]
         runs = self._runs(rows)
         types = [tuple(map(show, facts)) for facts in rows]
-        return InferenceReply(types, graphs, runs, faults, self.exhausted)
+        stale = frozenset(row for facts, row in rows.items() if any(fact.stale for fact in facts))
+        return InferenceReply(types, graphs, runs, faults, self.exhausted, stale_rows=stale)
 
     def _runs(self, rows: dict[FactTuple, int]) -> list[RunResult]:
         numbers = {walk: number for number, walk in enumerate(self._walks)}

@@ -93,12 +93,12 @@ class Analysis:
 
     def output_types(self, graph: Graph, member: Member) -> tuple[ValueType, ...]:
         """What was inferred, with gaps filled from what the file states."""
-        inferred = self.inferred.get(member)
-        if inferred is not None and member in self.voided:
-            return inferred
         stated = member.stated_types(graph)
+        inferred = self.inferred.get(member)
         if inferred is None:
             return stated
+        if member in self.voided:
+            stated = tuple(map(_unshaped, stated))
         return tuple(a.refined(b) for a, b in zip_longest(inferred, stated, fillvalue=UNKNOWN))
 
     def type_of(self, value: Value | None) -> ValueType:
@@ -114,7 +114,7 @@ class Analysis:
         refs = () if member.converts else member.refs
         value = graph.resolve(refs[0]) if refs else None
         is_void = value is not None and value.producer in self.voided
-        return self.type_of(value).refined(member.type._replace(shape=None) if is_void else member.type)
+        return self.type_of(value).refined(_unshaped(member.type) if is_void else member.type)
 
     def problems_of(self, member: Member) -> Sequence[Problem]:
         return self._by_member.get(member, ())
@@ -125,3 +125,7 @@ class Analysis:
         for problem in self.problems:
             index.setdefault(problem.member, []).append(problem)
         return index
+
+
+def _unshaped(of_type: ValueType) -> ValueType:
+    return of_type._replace(shape=None, element=of_type.element and _unshaped(of_type.element))

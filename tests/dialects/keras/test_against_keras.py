@@ -99,7 +99,7 @@ def test_custom_code_has_the_shape_that_the_file_states_or_none(zoo, tmp_path):
     assert shapes(zoo / "custom.keras") == shapes(zoo / "custom.h5") == stated
     assert shapes(restored("custom.keras", tmp_path)) == stated
     assert shapes(restored("custom.h5", tmp_path)) == [[None, 5, 6], None, None]
-    assert shapes(zoo / "custom.keras", input_layer="1,7,3")[1:] == [None, None]
+    assert shapes(zoo / "custom.keras", input_layer="1,7,3")[1:] == [[None, None], [None, 4]]
     (problem,) = graphdot.check(zoo / "custom.h5", shapes=True)
     assert (problem.severity, problem.member.name) == ("warning", "own")
     assert "custom layer" in problem.message

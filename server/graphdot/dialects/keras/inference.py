@@ -15,6 +15,7 @@ from graphdot.inference.findings import (
 )
 from graphdot.inference.size_rules import (
     Mismatch,
+    opened,
     sizes_of,
 )
 from graphdot.ir.graph import Model
@@ -53,7 +54,9 @@ class KerasEngine(ShapeEngine):
             row = []
             for port, (name, stated) in enumerate(zip(node.defines, node.output_types, strict=True)):
                 found = outputs[port] if port < len(outputs) else Known()
-                row.append(_merged(found, ValueType(stated.dtype) if is_changed else stated))
+                if is_changed:
+                    stated = ValueType(stated.dtype, opened(stated.shape) if found.shape is None else None)
+                row.append(_merged(found, stated))
                 known[name] = _known(row[-1], found.values)
             types[node] = tuple(row)
         return Inference(types, problems, batch=BatchSurvey(model, types).batch(calls_vary=False))
