@@ -1,11 +1,16 @@
 """For shape rules that are written in Python: the arithmetic of sizes that may be free."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import zip_longest
+
+from graphdot.ir.types import Shape
 
 Size = int | None
 Sizes = tuple[Size, ...]
+
+# A tensor with more elements than this holds no sizes.
+MOST_VALUES = 64
 
 
 class Unknown(Exception):
@@ -14,6 +19,25 @@ class Unknown(Exception):
 
 class Mismatch(Exception):
     """The op cannot take these inputs. Its text says why."""
+
+
+# What a rule raises on attributes or values that are not what its op takes.
+NO_RESULT = (Unknown, LookupError, ValueError, TypeError, ArithmeticError, AttributeError)
+
+
+def sizes_of(shape: Shape | None) -> Sizes | None:
+    """Rules know no names of sizes."""
+    return None if shape is None else tuple(size if isinstance(size, int) else None for size in shape)
+
+
+def opened(shape: Shape | None) -> Sizes | None:
+    """Its rank alone."""
+    return None if shape is None else (None,) * len(shape)
+
+
+def are_sizes(shapes: Iterable[Sizes]) -> bool:
+    """A damaged file may give a rule anything for a size."""
+    return all(size is None or (type(size) is int and size >= 0) for shape in shapes for size in shape)
 
 
 def axis_in(axis: int, rank: int) -> int:
@@ -50,6 +74,20 @@ def broadcast(*shapes: Sizes) -> Sizes:
 
 def replaced(shape: Sizes, axis: int, *sizes: Size) -> Sizes:
     return (*shape[:axis], *sizes, *shape[axis + 1 :])
+
+
+def resolved_reshape(have: Size, sizes: Sequence[Size], kept: Collection[int]) -> Sizes:
+    """One of `sizes` may be -1. Those at the places `kept` are the input's own, and cancel out even if free.
+
+    `have` counts the input's elements without them.
+    """
+    given = product(size for at, size in enumerate(sizes) if at not in kept and size != -1)
+    if sizes.count(-1) > 1:
+        raise Mismatch("only one size can be -1")
+    if have is not None and given and (have % given if -1 in sizes else have != given):
+        raise Mismatch(f"{have:,} elements cannot become {'a multiple of ' * (-1 in sizes)}{given:,}")
+    rest = have // given if have is not None and given else None
+    return tuple(rest if size == -1 else size for size in sizes)
 
 
 def matrix_product(a: Sizes, b: Sizes, transposes_a: bool, transposes_b: bool) -> Sizes:

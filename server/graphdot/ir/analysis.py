@@ -1,7 +1,7 @@
 """A model together with what analysis has found out about it."""
 
 from collections import ChainMap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import NamedTuple
@@ -84,6 +84,8 @@ class Analysis:
     at_shapes: "Callable[[Mapping[str, Sequence[int | None]]], Analysis] | None" = None
     # What a run, a profile or a table says of its nodes.
     overlay: Overlay | None = None
+    # The members whose stated shapes are void, since they come of a size other than the file's, as of a pin.
+    voided: Collection[Member] = ()
 
     def within(self, run: Run) -> "Analysis":
         """`inferred` holds what is true of all calls to a function. This has what is true of one."""
@@ -95,6 +97,8 @@ class Analysis:
         inferred = self.inferred.get(member)
         if inferred is None:
             return stated
+        if member in self.voided:
+            stated = tuple(map(_unshaped, stated))
         return tuple(a.refined(b) for a, b in zip_longest(inferred, stated, fillvalue=UNKNOWN))
 
     def type_of(self, value: Value | None) -> ValueType:
@@ -108,7 +112,9 @@ class Analysis:
         if member.defines:
             return self.output_types(graph, member)[0]
         refs = () if member.converts else member.refs
-        return self.type_of(graph.resolve(refs[0]) if refs else None).refined(member.type)
+        value = graph.resolve(refs[0]) if refs else None
+        is_void = value is not None and value.producer in self.voided
+        return self.type_of(value).refined(_unshaped(member.type) if is_void else member.type)
 
     def problems_of(self, member: Member) -> Sequence[Problem]:
         return self._by_member.get(member, ())
@@ -119,3 +125,7 @@ class Analysis:
         for problem in self.problems:
             index.setdefault(problem.member, []).append(problem)
         return index
+
+
+def _unshaped(of_type: ValueType) -> ValueType:
+    return of_type._replace(shape=None, element=of_type.element and _unshaped(of_type.element))

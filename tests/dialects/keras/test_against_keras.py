@@ -46,9 +46,7 @@ def assert_agrees(model, answers):
         assert [found[v.producer.name][v.port][1] for v in values] == [
             shape for _, shape in answers["outputs"]
         ]
-    # An HDF5 file has a copy of a layer for each model that shares it, and so has Keras after loading that.
-    copied = 12 if model.path.name == "shared_by_two_models.h5" else 0
-    assert graphdot.costs(model).total.parameters == answers["parameters"] + copied
+    assert graphdot.costs(model).total.parameters == answers["parameters"]
     assert all(model.main.users(weight.name) for weight in model.main.initializers)
     assert graphdot.check(model, shapes=True) == []
     assert not graphdot.diff(model, read_text(as_text(model)))
@@ -81,6 +79,13 @@ def test_both_kinds_of_file_have_the_weights_under_the_same_names(zoo, name):
     assert ranges == answers_for(zoo, name)["ranges"]
 
 
+@pytest.mark.parametrize("name", ["towers", "deeper", "beside", "whole", "namesakes", "frozen_copies"])
+def test_an_hdf5_file_counts_a_shared_layer_once_and_its_namesake_again(zoo, name):
+    model = graphdot.load(zoo / f"sharing_{name}.h5")
+    assert graphdot.costs(model).total.parameters == json.loads((zoo / "sharing.json").read_text())[name]
+    assert graphdot.check(model, shapes=True) == []
+
+
 def test_a_bfloat16_weight_has_its_values(zoo):
     (kernel,) = [w for w in graphdot.weights(zoo / "newer_layers.keras") if w.dtype == "bfloat16" and w.max]
     assert [kernel.min, kernel.max] in answers_for(zoo, "newer_layers")["ranges"]
@@ -94,7 +99,7 @@ def test_custom_code_has_the_shape_that_the_file_states_or_none(zoo, tmp_path):
     assert shapes(zoo / "custom.keras") == shapes(zoo / "custom.h5") == stated
     assert shapes(restored("custom.keras", tmp_path)) == stated
     assert shapes(restored("custom.h5", tmp_path)) == [[None, 5, 6], None, None]
-    assert shapes(zoo / "custom.keras", input_layer="1,7,3")[1:] == [None, None]
+    assert shapes(zoo / "custom.keras", input_layer="1,7,3")[1:] == [[None, None], [None, 4]]
     (problem,) = graphdot.check(zoo / "custom.h5", shapes=True)
     assert (problem.severity, problem.member.name) == ("warning", "own")
     assert "custom layer" in problem.message
