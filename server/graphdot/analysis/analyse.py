@@ -46,6 +46,7 @@ def with_inference(checked: Analysis, inference: Inference, inferrer: Inferrer) 
         inference.types,
         in_file_order(problems),
         notes=inference.notes,
+        lacks_tensorflow=inference.framework_missing,
         calls=inference.calls,
         batch=inference.batch,
         data_sizes=inference.data_sizes,

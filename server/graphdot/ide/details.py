@@ -72,7 +72,7 @@ def describe(analysis: Analysis, graph: Graph, member: Member, limit: int) -> De
         )
         constant = member.constant
         of_type = constant.type if constant else analysis.declared_type(graph, member)
-        summary = constant.describe() if constant else _type_text(of_type)
+        summary = constant.describe() if constant else _type_text(analysis, of_type)
         parts = {
             "Type": iter([Row("", summary)]),
             "Sizes": _sizes(analysis, graph, member),
@@ -93,17 +93,18 @@ def sections(parts: Mapping[str, Iterator[Row]], limit: int) -> list[Section]:
     return [Section(title, rows[:limit], len(rows) > limit) for title, rows in listed.items() if rows]
 
 
-def _type_text(of_type: ValueType) -> str:
+def _type_text(analysis: Analysis, of_type: ValueType) -> str:
     text = printable(of_type.describe())
     if of_type.shape is None and of_type.element is None:
-        return f"{text}, shape not known" if text else "type not known"
+        unknown = f"{text}, shape not known" if text else "type not known"
+        return f"{unknown} without TensorFlow" if analysis.lacks_tensorflow else unknown
     return text
 
 
 def _outputs(analysis: Analysis, graph: Graph, node: Node) -> Iterator[Row]:
     for port, of_type in enumerate(analysis.output_types(graph, node)):
         if name := node.output_name(port):
-            yield Row("", printable(name), _type_text(of_type))
+            yield Row("", printable(name), _type_text(analysis, of_type))
 
 
 def _readings(overlay: Overlay, graph: Graph, member: Member) -> Iterator[Row]:

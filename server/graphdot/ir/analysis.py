@@ -74,6 +74,8 @@ class Analysis:
     pending: bool = False
     # Remarks for the user, such as why there is no inference.
     notes: Sequence[str] = ()
+    # Whether nothing was inferred because TensorFlow is not installed.
+    lacks_tensorflow: bool = False
     # The runs that each node may start. A node that is itself run several times has none here; see `within`.
     calls: Mapping[Member, Sequence[Run]] = field(default_factory=dict)
     batch: Batch = field(default_factory=Batch)

@@ -9,9 +9,11 @@ from graphdot.analysis.documentation import Documentation
 from graphdot.errors import UnreadableFile
 from graphdot.reading.files import graph_file
 from graphdot.workspace.file import File, Listener
+from graphdot.workspace.history import Version
 from graphdot.workspace.revision import Analyser
 from graphdot.workspace.settings import Settings
 from graphdot.workspace.shown import Shown
+from graphdot.workspace.version_file import VersionFile
 from graphdot.workspace.watcher import Watcher
 
 
@@ -41,10 +43,12 @@ class Workspace:
         return self._open.get(uri)
 
     @contextmanager
-    def using(self, uri: str, path: Path | None, model_path: Path | None = None) -> Iterator[File]:
+    def using(
+        self, uri: str, path: Path | None, model_path: Path | None = None, stored: Version | None = None
+    ) -> Iterator[File]:
         """The file of this URI. It is let go afterwards, unless it is open or drawn by then.
 
-        `model_path` is the binary model of which the URI names the text.
+        `model_path` is the binary model of which the URI names the text, and `stored` what it names in Git.
         """
         with suppress(UnreadableFile, OSError, ValueError):
             path, model_path = (each and graph_file(each) for each in (path, model_path))
@@ -53,7 +57,8 @@ class Workspace:
         )
         key = key or (_key(path) if path else uri)
         if key not in self._files:
-            self._files[key] = File(path, self.analyser, self._watcher, self._listener)
+            shared = (self.analyser, self._watcher, self._listener)
+            self._files[key] = VersionFile(stored, *shared) if stored else File(path, *shared)
             self._files[key].model_path = model_path
             texts = (f.document for f in self._open.values() if f.model_path and _key(f.model_path) == key)
             self._files[key].draft = next(texts, None)
