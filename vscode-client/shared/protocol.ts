@@ -22,7 +22,7 @@ export interface Requests {
   listOptions: { params: object; result: { options: OptionSpec[] } };
   describe: { params: Target & { options: Options }; result: Description | null };
   describeCosts: { params: object; result: Costs };
-  search: { params: { query: string }; result: { total: number; hits: Hit[] } };
+  search: { params: { query: string; options: Options }; result: { total: number; hits: Hit[] } };
   review: { params: object; result: Review };
   copy: { params: { text: string }; result: unknown };
   readValues: { params: { key: string }; result: Values };
@@ -32,16 +32,19 @@ export interface Requests {
   locateLine: { params: { source: string; line: number; options: Options }; result: LineBoxes | null };
   listNodeData: { params: { measure: unknown; limit: number }; result: DataList | null };
   clearNodeData: { params: object; result: unknown };
+  listPinnable: { params: object; result: { inputs: Pinnable[]; dimensions: Pinnable[] } };
   pin: { params: Pins; result: unknown };
   listEdits: { params: { key: string }; result: { offers: EditOffer[]; inText: boolean } };
   edit: { params: { offer: EditOffer; inText: boolean }; result: unknown };
   extract: { params: Part & { options: Options }; result: unknown };
-  export: { params: { format: ExportFormat; options: Options }; result: unknown };
+  export: { params: { format: ExportFormat; picture: string }; result: unknown };
 }
 
 export type Method = keyof Requests;
 export type RunAction = "run" | "runAgain" | "runWithInputs" | "runAgainst" | "colourByData";
-export type Action = RunAction | "setUp" | "restart" | "showOutput" | "reopen";
+export type Action =
+  RunAction | "setUp" | "restart" | "showOutput" | "reopen" | "compare" | "compareWithHead";
+export type Ability = "extract" | "edit" | "run" | "pin";
 export type ChangeReason = "edited" | "saved" | "disk" | "shapes" | "data";
 export type ExportFormat = "svg" | "png" | "dot";
 export type Target = { key: string } | { position: Position };
@@ -84,6 +87,8 @@ export interface ServerStatus {
 export interface Failure {
   code: number;
   message: string;
+  /** `cause` is the message without the file's name. With `untilChanged`, asking again would fail again. */
+  data?: { cause: string; untilChanged: boolean };
 }
 
 export const NO_PINS: Pins = { inputShapes: {}, dims: {} };
@@ -96,24 +101,36 @@ export interface Pins {
   dims: Record<string, string>;
 }
 
+export interface Pinnable {
+  name: string;
+  stated: string;
+  example: string;
+}
+
 export function hasPins({ inputShapes, dims }: Pins): boolean {
   return Object.keys({ ...inputShapes, ...dims }).length > 0;
 }
 
+export interface Crumb {
+  id: string;
+  label: string;
+}
+
 export interface Picture {
   content: string;
+  /** What the server knows it by, for exporting. An empty picture has none. */
+  picture?: string;
+  abilities: Ability[];
   version: number | null;
   graph: string;
   graphs: { id: string; label: string; kind: string }[];
-  breadcrumbs: { id: string; label: string }[];
+  breadcrumbs: Crumb[];
   boxes: Box[];
   edges: { id: string; from: string; to: string }[];
   start: string | null;
   legend: { label: string; color: string }[];
   notes: string[];
   shapesPending: boolean;
-  /** The named sizes to offer for pinning. */
-  dimensions: string[];
   problems: Problem[];
   data: Data | null;
 }

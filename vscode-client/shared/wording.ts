@@ -10,3 +10,9 @@ export function extent(shown: number, total: number, noun: string): string {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** The server's messages are clauses. A name at the start of one keeps its case. */
+export function sentence(clause: string): string {
+  const begun = clause.replace(/^[a-z](?=[a-z]*[ ,])/, (letter) => letter.toUpperCase());
+  return /[.!?…]$/.test(begun) ? begun : `${begun}.`;
+}

@@ -1,3 +1,6 @@
+import { pieces } from "../shared/pieces";
+import { keepingFocus } from "./focus";
+
 export type Child = Node | string | false | null | undefined;
 
 type Properties<Tag extends keyof HTMLElementTagNameMap> = Partial<Omit<HTMLElementTagNameMap[Tag], "style">>;
@@ -10,12 +13,27 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
 ): HTMLElementTagNameMap[Tag] {
   const made = document.createElement(tag);
   Object.assign(made, typeof properties === "string" ? { className: properties } : properties);
-  fill(made, ...children);
+  made.append(...present(children));
   return made;
 }
 
+/** Replaces the children, and keeps the keyboard's place among them. */
 export function fill(parent: Element, ...children: Child[]): void {
-  parent.replaceChildren(...children.filter((child): child is Node | string => Boolean(child)));
+  keepingFocus(parent, () => parent.replaceChildren(...present(children)));
+}
+
+function present(children: Child[]): (Node | string)[] {
+  return children.filter((child): child is Node | string => Boolean(child));
+}
+
+/** Text that wraps between the sizes of a shape or the parts of a name, and never within a number. */
+export function unbroken(text: string): Node {
+  const made = document.createDocumentFragment();
+  for (const piece of pieces(text)) {
+    made.append(piece.kind === "number" ? element("span", "number", piece.text) : piece.text);
+    if (piece.kind === "joint") made.append(element("wbr"));
+  }
+  return made;
 }
 
 export function icon(name: string): HTMLElement {

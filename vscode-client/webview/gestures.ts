@@ -36,8 +36,12 @@ export function listenForGestures(stage: Stage, navigator: Navigator, startSearc
     if (event.detail > 1) return;
     const box = stage.drawing?.at(event.target);
     if (!box) navigator.clear();
-    else if (box.kind === "stub" || togglesAt(box, event, viewport.camera.scale)) navigator.activate(box);
-    else void navigator.select((clicked = box), !box.open);
+    else if (box.kind === "stub") navigator.activate(box);
+    else if (togglesAt(box, event, viewport.camera.scale)) {
+      // The pane comes with the description, by when the box is as large as it will be.
+      navigator.detailsOpen = true;
+      navigator.activate(box);
+    } else void navigator.select((clicked = box), true);
   });
 
   // The browser's :focus-visible is also true of focus that a script gave, which would frame every new preview.

@@ -1,6 +1,7 @@
 import {
   type Action,
   CANCELLED,
+  type Failure,
   type Method,
   type Range,
   type Requests,
@@ -23,6 +24,7 @@ export class RequestFailed extends Error {
   constructor(
     readonly code: number,
     message: string,
+    readonly data?: Failure["data"],
   ) {
     super(message);
   }
@@ -58,7 +60,7 @@ export function listen(onMessage: (message: Exclude<ToWebview, { id: number }>) 
     }
     const waiting = pending.get(data.id);
     pending.delete(data.id);
-    if (data.error) waiting?.reject(new RequestFailed(data.error.code, data.error.message));
+    if (data.error) waiting?.reject(new RequestFailed(data.error.code, data.error.message, data.error.data));
     else waiting?.resolve(data.result);
   });
   post({ type: "loaded" });

@@ -46,13 +46,13 @@ listen((message) => {
   else if (message.reason === "data" && preview && !preview.stage.context.baseline)
     void preview.stage.show(withData(preview.stage.view));
   else if (message.reason === "shapes") void preview?.stage.showAgainWhenIdle();
-  else void preview?.stage.show();
+  else preview?.stage.showNewContent();
 });
 
 function build(context: Context) {
   const saved = loadState();
   const stage = new Stage(context, saved?.view ?? FIRST_VIEW, saved?.place);
-  const navigator = new Navigator(stage, saved?.selected, saved?.detailsOpen ?? false);
+  const navigator = new Navigator(stage, saved?.selected, saved?.detailsOpen ?? false, saved?.walked);
   const search = new Search(stage, navigator);
   const menu = new NodeMenu(stage, navigator);
 
@@ -92,8 +92,8 @@ function keepState(stage: Stage, navigator: Navigator): void {
   const save = () =>
     pause.run(() => {
       const { context, view, place } = stage;
-      const { key: selected, detailsOpen } = navigator;
-      saveState({ uri: context.uri, baseline: context.baseline, view, place, selected, detailsOpen });
+      const { key: selected, detailsOpen, walked } = navigator;
+      saveState({ uri: context.uri, baseline: context.baseline, view, place, selected, detailsOpen, walked });
     });
   stage.onChange(save);
   stage.viewport.onMove(save);

@@ -1,8 +1,10 @@
-import type { Description, Target } from "../shared/protocol";
+import type { Crumb, Description, Target } from "../shared/protocol";
+import { stepInto, trail } from "../shared/trail";
 import type { Drawing, Placed } from "./drawing";
 import { request, showSource } from "./host";
 import type { Stage } from "./stage";
 import { type Focus, renderOptions, withGroups } from "./state";
+import { overlap } from "./viewport";
 
 /** Below this share of the readable size, going to a node also zooms in on it. */
 const TOO_SMALL_TO_READ = 0.5;
@@ -23,11 +25,19 @@ export class Navigator {
     private readonly stage: Stage,
     public key: string | undefined,
     public detailsOpen: boolean,
+    /** The graphs through which the user came to one. */
+    public walked: Crumb[] | undefined,
   ) {
     stage.onChange((previous) => {
-      if (stage.drawing !== previous) void this.followDrawing(previous);
+      if (stage.drawing === previous) return;
+      if (this.walked?.at(-1)?.id !== stage.drawing?.picture.graph) this.walked = undefined;
+      void this.followDrawing(previous);
     });
-    stage.viewport.keepInView(() => this.box?.bounds);
+    stage.viewport.keepInView(() => (this.box?.open ? undefined : this.box?.bounds));
+  }
+
+  get breadcrumbs(): Crumb[] {
+    return trail(this.stage.drawing?.picture.breadcrumbs ?? [], this.walked);
   }
 
   onChange(listener: () => void): void {
@@ -63,8 +73,12 @@ export class Navigator {
     if (description.range) showSource(description.range, false);
     await this.reach(description, signal);
     if (!signal.aborted && !this.stage.drawing?.find(key)) {
-      await this.stage.show({ ...this.stage.view, reveal: [key] });
+      // It is folded, or a member of a stack that is drawn once.
+      await this.stage.show({ ...withGroups(this.stage.view, [key], true), reveal: [key] });
     }
+    const { drawing } = this.stage;
+    if (!signal.aborted && !this.box)
+      this.mark(drawing?.find(description.path.findLast((one) => drawing.find(one))));
     this.arrive(signal);
   }
 
@@ -89,7 +103,7 @@ export class Navigator {
   activate(box: Placed): void {
     if (box.kind === "stub") void this.goTo(box.key);
     else if (box.open !== null) void this.toggle(box);
-    else if (box.graphs[0] !== undefined) this.showGraph(box.graphs[0]);
+    else if (box.graphs[0] !== undefined) void this.enterGraph(box.graphs[0]);
     else void this.select(box, true, true);
   }
 
@@ -99,14 +113,25 @@ export class Navigator {
     void request("goToSource", { key, frame, options: this.stage.options });
   }
 
-  showGraph(graph: string): void {
+  /** Any graph of the file, by the shortest way. */
+  showGraph(graph: string): Promise<boolean> {
     this.clear();
-    void this.stage.show({ ...this.stage.view, graph, focus: undefined }, "afresh");
+    return this.stage.show({ ...this.stage.view, graph, focus: undefined }, "afresh");
+  }
+
+  /** One that the graph on show runs, or one on the way to it. */
+  async enterGraph(graph: string): Promise<void> {
+    const before = this.breadcrumbs;
+    const drawn = await this.showGraph(graph);
+    const picture = this.stage.drawing?.picture;
+    if (!drawn || picture?.graph !== graph) return;
+    this.walked = stepInto(before, picture.breadcrumbs);
+    this.notify();
   }
 
   leaveGraph(): void {
-    const outer = this.stage.drawing?.picture.breadcrumbs.at(-2);
-    if (outer) this.showGraph(outer.id);
+    const outer = this.breadcrumbs.at(-2);
+    if (outer) void this.enterGraph(outer.id);
   }
 
   setFocus(focus: Focus | undefined): void {
@@ -129,8 +154,10 @@ export class Navigator {
     const opens = open && !this.detailsOpen;
     this.detailsOpen = open;
     this.notify();
-    // The pane may have taken the place of the selection.
-    if (opens && this.box) this.stage.viewport.bringIntoView(this.box.bounds);
+    // The pane may have taken the place of the selection. Of an open group, a part in sight is enough.
+    const { box, stage } = this;
+    if (opens && box && !(box.open && overlap(box.bounds, stage.viewport.visible)))
+      stage.viewport.bringIntoView(box.bounds);
   }
 
   /** Selects a node, and opens the groups, or enters the graph, that its box is in. */

@@ -1,4 +1,11 @@
-import { BAD_ARGUMENT, CANCELLED, type Context, type Options, type Picture } from "../shared/protocol";
+import {
+  type Ability,
+  BAD_ARGUMENT,
+  CANCELLED,
+  type Context,
+  type Options,
+  type Picture,
+} from "../shared/protocol";
 import { messageOf } from "../shared/wording";
 import { Drawing, type Placed } from "./drawing";
 import { request, RequestFailed } from "./host";
@@ -14,10 +21,13 @@ export class Stage {
   drawing?: Drawing;
   /** The latest answer. It differs from the picture on show if broken text left nothing to draw. */
   answer?: Picture;
-  failure?: string;
+  failure?: RequestFailed;
+  /** Whether the file has changed since the picture on show was drawn. */
+  isOutdated = false;
 
   /** The view of the picture on show. */
   private shown: View;
+  private readonly contentListeners: (() => void)[] = [];
   private running?: AbortController;
   private latest = Promise.resolve(false);
   private placement?: Placement;
@@ -51,6 +61,21 @@ export class Stage {
     this.listeners.push(listener);
   }
 
+  /** For what was read from the file. The listener is called when a picture of other content is on show. */
+  onNewContent(listener: () => void): void {
+    this.contentListeners.push(listener);
+  }
+
+  can(ability: Ability): boolean {
+    return this.drawing?.picture.abilities.includes(ability) ?? false;
+  }
+
+  /** After a change to the file. */
+  showNewContent(): void {
+    this.isOutdated = true;
+    void this.show();
+  }
+
   /** Draws a view, ending any earlier request. Gives whether a new picture is on show. */
   show(view: View = this.view, placement?: Placement): Promise<boolean> {
     this.running?.abort();
@@ -70,6 +95,8 @@ export class Stage {
   setContext(context: Context): void {
     const [wasReady, options] = [this.context.server.state === "ready", JSON.stringify(this.options)];
     this.context = context;
+    // No change to the file is seen while there is no server.
+    this.isOutdated ||= !wasReady && this.drawing !== undefined;
     const outOfDate = !wasReady || options !== JSON.stringify(this.options);
     if (context.server.state === "ready" && outOfDate) void this.show();
     else this.notify(this.drawing);
@@ -98,12 +125,13 @@ export class Stage {
       this.accept(picture);
     } catch (error) {
       if (this.running !== run) return await this.latest;
-      const code = error instanceof RequestFailed ? error.code : 0;
+      const failure = error instanceof RequestFailed ? error : new RequestFailed(0, messageOf(error));
+      const { code } = failure;
       if (code === BAD_ARGUMENT && this.view === this.shown && (this.view.graph ?? this.view.focus)) {
         // The file changed, and what was on show is no longer in it.
         return await this.show({ ...this.view, graph: undefined, focus: undefined }, "afresh");
       }
-      this.failure = code === CANCELLED && previous ? undefined : messageOf(error);
+      this.failure = code === CANCELLED && previous ? undefined : failure;
       this.view = this.shown;
     }
     this.running = undefined;
@@ -115,7 +143,9 @@ export class Stage {
   private accept(picture: Picture): void {
     this.answer = picture;
     const broken = picture.problems.some(({ code }) => code === "syntax");
-    if (broken && !picture.boxes.length && this.drawing) return;
+    const wasOutdated = this.isOutdated;
+    this.isOutdated = broken && !picture.boxes.length && this.drawing !== undefined;
+    if (this.isOutdated) return;
     const previous = this.drawing;
     const drawing = (this.drawing = new Drawing(picture, this.viewport.sheet));
     this.shown = this.view;
@@ -125,6 +155,7 @@ export class Stage {
       const start = drawing.find(this.view.focus?.key) ?? drawing.start;
       this.viewport.open(start?.bounds, drawing.readableScale);
     }
+    if (wasOutdated && previous) for (const listener of this.contentListeners) listener();
   }
 
   private keepPlace(previous: Drawing, drawing: Drawing): boolean {

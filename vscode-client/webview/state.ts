@@ -1,4 +1,4 @@
-import type { Options } from "../shared/protocol";
+import type { Crumb, Options } from "../shared/protocol";
 
 /** What the user has chosen to see. It becomes the render options of each request. */
 export interface View {
@@ -39,6 +39,7 @@ export interface SavedState {
   place?: Place;
   selected?: string;
   detailsOpen: boolean;
+  walked?: Crumb[];
 }
 
 export const FIRST_VIEW: View = { open: [], closed: [], reveal: [], chosen: {} };

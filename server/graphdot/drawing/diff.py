@@ -11,9 +11,10 @@ from graphdot.analysis.diff.reasons import op_of
 from graphdot.caching import lazy
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.drawing.index import PictureIndex
+from graphdot.drawing.legend import with_legend
 from graphdot.drawing.markup import SMALL, TITLE, line, table
 from graphdot.drawing.options import RenderOptions
-from graphdot.drawing.output import Drawing, LayoutTooSlow
+from graphdot.drawing.output import Drawing, LayoutTooSlow, Still
 from graphdot.drawing.styles.base import FONT, Attributes
 from graphdot.drawing.text import lines, tooltip
 from graphdot.drawing.themes import THEMES, mix
@@ -37,6 +38,10 @@ _EDGE_STATUS = {frozenset({"new"}): "added", frozenset({"old"}): "removed"}
 class DiffDrawing(Drawing):
     described: PictureIndex
     deadline: float
+    dot_with_legend: str
+
+    def still(self) -> Still:
+        return Still(self.dot_with_legend, self.deadline)
 
     def index(self) -> PictureIndex:
         return self.described
@@ -53,8 +58,10 @@ def draw_diff(
     comparison: Comparison, options: RenderOptions, format: str = "dot", cancel: CancelToken = NEVER
 ) -> DiffDrawing:
     painter = _Painter(comparison, options)
-    dot = painter.dot()
-    drawing = DiffDrawing(dot, dot, tuple(comparison.notes), painter.index(), options.deadline)
+    plain = painter.dot()
+    keyed = painter.with_legend(plain)
+    dot = keyed if options.legend else plain
+    drawing = DiffDrawing(dot, dot, tuple(comparison.notes), painter.index(), options.deadline, keyed)
     return drawing.converted(format, cancel)
 
 
@@ -111,6 +118,9 @@ class _Painter:
             hint = tooltip(f"{_label(source)} → {_label(target)}", status or "")
             top.edge(self._ids[source], self._ids[target], id=f"e{number}", tooltip=hint, **look)
         return str(top.source)
+
+    def with_legend(self, dot: str) -> str:
+        return with_legend(dot, self._colors, self._theme, [summary(self._comparison), *self._header])
 
     def index(self) -> PictureIndex:
         ids, closed = self._ids, [unit for unit in self._parents if not unit.children]

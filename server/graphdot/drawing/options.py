@@ -120,6 +120,7 @@ class RenderOptions:
         None, "choice", "What makes edges thick and short.", *EDGE_COSTS, takes_callable=True
     )
     deadline: float = _option(10.0, "number", "Seconds that layout may take.", check=between(0.001, 86_400))
+    legend: bool = _option(False, "boolean", "Draw the key to the colours into the picture.")
     display_width: str = _option(
         "100%",
         "string",

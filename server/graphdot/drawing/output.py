@@ -1,5 +1,6 @@
 """A picture in each of its formats."""
 
+import hashlib
 import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
@@ -7,15 +8,46 @@ from pathlib import PurePath
 from typing import Self
 
 from graphdot.cancel import NEVER, CancelToken
+from graphdot.drawing.bitmap import paint
 from graphdot.drawing.index import PictureIndex
 from graphdot.drawing.layout import lay_out
 from graphdot.errors import GraphDotError, InvalidOption
+from graphdot.workers.supervisor import WorkerTimeout
 
 FORMATS = ("dot", "svg", "png", "pdf")
+# A picture that is on show has been laid out once, so it is given the time to be so again.
+_LEAST_STILL_SECONDS = 60.0
 
 
 class LayoutTooSlow(GraphDotError):
     """A picture that Graphviz could not lay out in time. The message says what to collapse."""
+
+
+@dataclass(frozen=True)
+class Still:
+    """All that it takes to save a picture later. It does not keep the model alive."""
+
+    dot: str
+    deadline: float
+    # Whether the user has chosen its size, which a PNG then keeps.
+    is_sized: bool = False
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(self.dot.encode()).hexdigest()[:16]
+
+    def converted(self, format: str, cancel: CancelToken = NEVER) -> str | bytes:
+        patient = replace(self, deadline=max(self.deadline, _LEAST_STILL_SECONDS))
+        try:
+            return self.dot if format == "dot" else patient.laid_out(format, cancel)
+        except WorkerTimeout:
+            raise LayoutTooSlow(f"the picture takes more than {patient.deadline:g} s to lay out") from None
+
+    def laid_out(self, format: str, cancel: CancelToken) -> str | bytes:
+        if format == "png" and not self.is_sized:
+            return paint(self.dot, deadline=self.deadline, cancel=cancel)
+        picture = lay_out(self.dot, format, deadline=self.deadline, cancel=cancel)
+        return picture.decode() if format == "svg" else picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +70,19 @@ class Drawing(ABC):
         """What `graphdot.renderGraph` says about the picture besides its content."""
 
     @abstractmethod
+    def still(self) -> Still:
+        """With its legend."""
+
+    @property
+    def _is_sized(self) -> bool:
+        return False
+
+    @abstractmethod
     def _laid_out_in_time(self, format: str, cancel: CancelToken) -> Self:
         """It or a coarser picture. Raises `LayoutTooSlow`."""
 
     def _laid_out(self, format: str, deadline: float, cancel: CancelToken) -> Self:
-        picture = lay_out(self.dot, format, deadline=deadline, cancel=cancel)
-        return replace(self, content=picture.decode() if format == "svg" else picture)
+        return replace(self, content=Still(self.dot, deadline, self._is_sized).laid_out(format, cancel))
 
 
 def check_format(format: str) -> None:

@@ -6,8 +6,9 @@ from graphdot.analysis.overlays.apply import with_overlay
 from graphdot.cancel import NEVER, CancelToken
 from graphdot.drawing.dot import write_dot
 from graphdot.drawing.index import BoxEntry, PictureIndex
+from graphdot.drawing.legend import with_legend
 from graphdot.drawing.options import RenderOptions
-from graphdot.drawing.output import Drawing, LayoutTooSlow
+from graphdot.drawing.output import Drawing, LayoutTooSlow, Still
 from graphdot.drawing.styles.base import Style
 from graphdot.drawing.styles.default.style import DefaultStyle
 from graphdot.drawing.styles.devices import DevicesStyle
@@ -36,6 +37,15 @@ _COARSER_SECONDS = 3.0
 @dataclass(frozen=True, eq=False)
 class GraphDrawing(Drawing):
     style: Style
+
+    def still(self) -> Still:
+        options = self.style.options
+        dot = self.dot if options.legend else _with_legend(self.dot, self.style)
+        return Still(dot, options.deadline, self._is_sized)
+
+    @property
+    def _is_sized(self) -> bool:
+        return self.style.options.style == "tensors" and self.style.options.size != RenderOptions.size
 
     def _laid_out_in_time(self, format: str, cancel: CancelToken) -> "GraphDrawing":
         analysis = self.style.analysis
@@ -94,12 +104,18 @@ def _compose(
     scene = build_scene(analysis, options, budget=budget, prefix=prefix, cancel=cancel)
     style = _STYLES[options.style](analysis, options, scene)
     dot = write_dot(style, hasty=budget == _COARSER_BUDGETS[-1])
+    if options.legend:
+        dot = _with_legend(dot, style)
     notes = [*analysis.notes, *scene.notes, *style.notes()]
     if not scene.boxes:
         notes.append(
             "No node passes the filter." if len(scene.model_view.page.graph) else "This graph has no nodes."
         )
     return GraphDrawing(dot, dot, tuple(notes), style)
+
+
+def _with_legend(dot: str, style: Style) -> str:
+    return dot if style.legend_node() else with_legend(dot, style.legend(), style.theme)
 
 
 def _describe(box: Box) -> BoxEntry:

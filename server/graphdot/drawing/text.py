@@ -66,3 +66,8 @@ def _without_common_words(name: str, sharers: Counter[str], limit: int) -> str:
         if len(text) <= limit:
             return text
     return cut(re.sub("…+", "…", "".join(kept)), limit)
+
+
+def with_graph_attributes(dot: str, attributes: str) -> str:
+    """They come last, so they override the graph's own, and no cluster inherits them."""
+    return f"{dot.rstrip().removesuffix('}')}\tgraph [{attributes}]\n}}\n"

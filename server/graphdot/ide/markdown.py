@@ -12,6 +12,15 @@ _MARKUP = re.compile(
     | \*\* | ^\*(?=\w) | (?<=\.)\*$""",
     re.M | re.X,
 )
+_PROSE_MARKUP = re.compile(
+    r"""^[ ]*```\w*\n(?P<block>(?s:.*?))\n[ ]*```$
+    | (?P<fence>`+)(?P<code>[^`]+)(?P=fence)
+    | (?<![\w\]])\[(?P<link>[^\[\]]+)\]\s?\([^\s()]*[./\#](?:[^\s()]|\([^\s()]*\))*\)
+    | <(?P<address>https?://[^\s>]+)>
+    | (?<![\w*)])(?P<stars>\*{1,2})(?P<emphasis>\w(?:[^*\n]*[^*\s])?)(?P=stars)(?![\w*])
+    | (?<=[\w,.)`*])(?P<wrap>[ ]?\n)(?=[A-Za-z(`\[])""",
+    re.M | re.X,
+)
 
 
 def code(text: str) -> str:
@@ -36,3 +45,16 @@ def without_markup(markdown: str) -> str:
         return match["escaped"] or match["block"] or match["code"] or ""
 
     return _MARKUP.sub(shown, markdown)
+
+
+def as_prose(markdown: str) -> str:
+    """A framework's documentation as plain text, for a pane of any width. A link leaves its words."""
+
+    def shown(match: re.Match[str]) -> str:
+        if match["wrap"]:
+            return " "
+        if words := match["link"] or match["emphasis"]:
+            return as_prose(words)
+        return match["block"] or match["code"] or match["address"] or ""
+
+    return _PROSE_MARKUP.sub(shown, markdown)

@@ -37,6 +37,8 @@ class Arrows:
 
 def lift_edges(scene: Scene) -> None:
     arrows, plan = Arrows(scene), scene.model_view.plan
+    # What enters an open call or branch, in which it may be read only by folded nodes.
+    entering: list[tuple[Box, Box, ArrowEdge]] = []
     for frame in scene.frames:
         graph, boxes = frame.graph, frame.boxes
         incoming = graph.wiring.incoming
@@ -44,15 +46,22 @@ def lift_edges(scene: Scene) -> None:
             for edge in incoming[position]:
                 if boxes.get(edge.source) is target or (edge.kind == "control" and not plan.control_edges):
                     continue
-                for end in _targets(frame, position, edge.slot, edge.kind == "control"):
-                    for source in _sources(frame, edge.source, edge.port, edge.kind == "control"):
+                ends = _targets(frame, position, edge.slot, edge.kind == "control")
+                for source in _sources(frame, edge.source, edge.port, edge.kind == "control"):
+                    for end in ends:
                         arrows.join(source, end, ArrowEdge(graph, edge))
+                    if not ends:
+                        entering.append((source, target, ArrowEdge(graph, edge)))
         for loose in graph.wiring.dangling:
             value = graph.resolve(loose.ref)
             if value and loose.target in boxes and (plan.control_edges or not loose.ref.control):
                 for source in _captured(scene, arrows, frame, value):
                     for end in _targets(frame, loose.target, loose.slot, loose.ref.control):
                         arrows.join(source, end, captured_part(frame, value))
+    feeding = {arrow.source for arrow in scene.arrows}
+    for source, target, part in entering:
+        if source not in feeding:
+            arrows.join(source, target, part)
     _drop_repeated(scene)
 
 

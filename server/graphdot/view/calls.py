@@ -1,7 +1,7 @@
 """Which nodes run which graphs."""
 
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from graphdot.caching import lazy
@@ -85,13 +85,14 @@ class Calls:
         slot = sites[0].ports.inputs[graph.inputs.index(value.producer)]
         return sites[0].caller.resolve(sites[0].node.ref(slot)) if slot >= 0 else None
 
-    def route(self, start: Graph, goal: Graph) -> list[Site] | None:
-        """The shortest chain of calls from one graph to another."""
+    def route(self, start: Graph, goal: Graph, among: Container[int] | None = None) -> list[Site] | None:
+        """The shortest chain of calls from one graph to another. `among` are the nodes it may start at."""
         onward: dict[Graph, Site | None] = {goal: None}
         pending = deque([goal])
         while pending and start not in onward:
             for site in self.callers(pending.popleft()):
-                if site.caller not in onward:
+                is_barred = among is not None and site.caller is start and site.position not in among
+                if site.caller not in onward and not is_barred:
                     onward[site.caller] = site
                     pending.append(site.caller)
         if start not in onward:

@@ -88,7 +88,7 @@ def groups_around(model_view: ModelView, graph: Graph, member: Member) -> list[s
 
 
 def way_into(model_view: ModelView, graph: Graph) -> list[str]:
-    route = model_view.calls.route(model_view.page.graph, graph) if model_view.plan.readable else None
+    route = model_view.route(graph) if model_view.plan.readable else None
     keys = []
     for site in route if route and len(route) <= MAX_CALL_DEPTH else ():
         keys += [*_lineage(model_view, site.caller, site.position), site.caller.keys[site.node]]

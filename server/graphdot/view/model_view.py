@@ -92,10 +92,35 @@ class ModelView:
         return (owner, group.positions) if owner and group else None
 
     def breadcrumbs(self) -> list[GraphChoice]:
+        """They start at the first signature that runs the graph on show."""
         graph = self.page.graph
+        signatures = (page for page in pages(self.model) if page.kind == "signature") if graph.parent else ()
+        for start in (page_of(graph.root), *signatures):
+            if route := self.calls.route(start.graph, graph, _served(start)):
+                return [start, *(page_of(site.caller) for site in route[1:]), self.page]
         route = self.calls.route(graph.root, graph)
         around = [site.caller for site in route] if route is not None else [graph.root]
         return [*map(page_of, around), self.page]
+
+    def route(self, graph: Graph) -> list[Site] | None:
+        """The calls that lead there from the graph on show: those of its signature, if they do."""
+        start = self.page.graph
+        if graph is start:
+            return []
+        return self.calls.route(start, graph, _served(self.page)) or self.calls.route(start, graph)
+
+    def shown_graphs(self) -> list[Graph]:
+        """The graph on show, and all that it runs for its signature."""
+        served = _served(self.page)
+        found = {self.page.graph: None}
+        pending = [self.page.graph]
+        for graph in pending:
+            for position, sites in self.calls.sites(graph).items():
+                if served is None or graph is not self.page.graph or position in served:
+                    bodies = dict.fromkeys(site.body for site in sites if site.body not in found)
+                    found |= bodies
+                    pending += bodies
+        return pending
 
     def _selection(self) -> Hashable:
         options = self.options
@@ -147,8 +172,7 @@ class ModelView:
     def _kept(self, graph: Graph) -> set[int] | None:
         kept = self._focused if graph is self.page.graph else None
         if self.page.signature and graph is self.page.graph and not self.plan.readable and kept is None:
-            results = [m for m in graph.declared if m.role == "output" and m.signature == self.page.signature]
-            kept = graph.wiring.reachable([graph.wiring.position[m] for m in results], upstream=True)
+            kept = _served(self.page)
         include = self.options.include
         if include is None:
             return kept
@@ -181,6 +205,16 @@ class ModelView:
         for upstream in (True, False):
             if options.trace in ("both", "upstream" if upstream else "downstream"):
                 self._focused |= graph.wiring.reachable(starts, upstream=upstream, depth=options.depth)
+
+
+def _served(page: GraphChoice) -> set[int] | None:
+    """The positions that its signature needs; None for a graph without signatures."""
+    graph = page.graph
+    signature = page.signature or next(iter(graph.signatures), "")
+    if not signature:
+        return None
+    results = [m for m in graph.declared if m.role == "output" and m.signature == signature]
+    return graph.wiring.reachable([graph.wiring.position[m] for m in results], upstream=True)
 
 
 def pages(model: Model) -> list[GraphChoice]:

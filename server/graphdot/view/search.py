@@ -18,6 +18,7 @@ _Test = Callable[[Graph, Member], object]
 # A regular expression may hold spaces, and ends at a slash that ends a word.
 _TERM = re.compile(r"/(?P<pattern>.+?)/(?=\s|$)|(?P<word>\S+)")
 _TYPE_TERMS = ("shape:", "dtype:")
+_PREFIXES = ("op:", "attr:", "between:", *_TYPE_TERMS)
 _DIM_SEPARATOR = re.compile(r"[×,]|(?<=[\d?*])x|x(?=[\d?*])")
 
 
@@ -35,12 +36,18 @@ class SearchResult(TypedDict):
 
 def search(analysis: Analysis, query: str, limit: int = 100) -> SearchResult:
     found = matches(analysis, query)
-    return {"total": len(found), "hits": [_hit(analysis, graph, member) for graph, member in found[:limit]]}
+    return {"total": len(found), "hits": [member_hit(analysis, *hit) for hit in found[:limit]]}
 
 
 def needs_types(query: str) -> bool:
     """Whether inference may change what it finds."""
     return any(term[0].casefold().startswith(_TYPE_TERMS) for term in _TERM.finditer(query))
+
+
+def plain_words(query: str) -> list[str]:
+    """Its words in lower case, or none if it has a term of another kind."""
+    words = [(term["word"] or "").casefold() for term in _TERM.finditer(query)]
+    return words if all(word and not word.startswith(_PREFIXES) for word in words) else []
 
 
 def matches(analysis: Analysis, query: str) -> list[tuple[Graph, Member]]:
@@ -147,10 +154,14 @@ def _has_shape(found: ValueType, dims: list[str]) -> bool:
 def hit_detail(analysis: Analysis, graph: Graph, member: Member) -> str:
     """`Conv · 1×8×28×28 · in body`"""
     shape = next((format_shape(found.shape) for found in _types(analysis, graph, member)), "")
-    return " · ".join(filter(None, [member.what, shape, f"in {graph.name or graph.id}" if graph.id else ""]))
+    return " · ".join(filter(None, [member.what, shape, where(graph)]))
 
 
-def _hit(analysis: Analysis, graph: Graph, member: Member) -> Hit:
+def where(graph: Graph) -> str:
+    return f"in {graph.name or graph.id}" if graph.id else ""
+
+
+def member_hit(analysis: Analysis, graph: Graph, member: Member) -> Hit:
     detail = hit_detail(analysis, graph, member)
     return {"key": graph.keys[member], "graph": graph.id, "label": member.label, "detail": detail}
 

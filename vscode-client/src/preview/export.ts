@@ -5,7 +5,7 @@ import { messageOf } from "../../shared/wording";
 import { besideFile, fileName } from "../documents";
 import { showError } from "../notifications";
 
-/** Asks where to save the picture on show, and has the server draw it in that format. */
+/** Asks where to save the picture on show, and has the server write it in that format. */
 export async function exportPicture(
   uri: vscode.Uri,
   format: ExportFormat,

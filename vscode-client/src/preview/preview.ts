@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
 import {
   type Action,
+  type Failure,
   HEAD,
   type Method,
   type Picture,
@@ -90,6 +91,7 @@ export class Preview implements vscode.Disposable {
     locateLine: (params, token) => this.execute("locateLine", params, token),
     listNodeData: (params, token) => this.execute("listNodeData", params, token),
     clearNodeData: (params) => this.execute("clearNodeData", params),
+    listPinnable: (params, token) => this.execute("listPinnable", params, token),
     pin: (pins) => this.pins.set(this.uri, pins),
     listEdits: async (params, token) => {
       const found = await this.execute<Requests["listEdits"]["result"]>("listEdits", params, token);
@@ -102,7 +104,9 @@ export class Preview implements vscode.Disposable {
     },
     extract: (part) => extractPart(this.server, this.uri, part),
     export: (params) =>
-      exportPicture(this.uri, params.format, (destination) => this.draw({ ...params, ...destination })),
+      exportPicture(this.uri, params.format, (destination) =>
+        this.execute("exportPicture", { ...params, ...destination, preview: this.id }),
+      ),
   };
 
   constructor(
@@ -184,8 +188,9 @@ export class Preview implements vscode.Disposable {
         result: await this.handlers[method](params as never, request.token, report),
       });
     } catch (error) {
-      const code = error instanceof ResponseError ? error.code : 0;
-      this.post({ type: "response", id, error: { code, message: messageOf(error) } });
+      const { code, data } =
+        error instanceof ResponseError ? (error as Failure) : { code: 0, data: undefined };
+      this.post({ type: "response", id, error: { code, message: messageOf(error), data } });
     } finally {
       this.pending.delete(id);
     }

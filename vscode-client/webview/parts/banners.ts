@@ -33,7 +33,7 @@ export function banners(stage: Stage, navigator: Navigator): HTMLElement {
         failure &&
         banner(
           "error",
-          element("span", {}, failure, stale),
+          element("span", {}, failure.message, stage.isOutdated && stale),
           closer(() => stage.dismissFailure()),
         ),
       !failure &&
@@ -52,10 +52,12 @@ export function banners(stage: Stage, navigator: Navigator): HTMLElement {
     fill(
       stack,
       floating,
-      view.focus && focusBanner(view.focus, navigator),
+      view.focus && focusBanner(view.focus, navigator, stage.can("extract")),
       extractBanner(navigator),
       ...runBanners(drawing.picture, navigator),
+      // The last note of an empty picture is what stands in its place.
       ...drawing.picture.notes
+        .slice(0, drawing.boxes.length || context.baseline ? undefined : -1)
         .filter((note) => !dismissed.has(note))
         .map((note) =>
           banner(
@@ -75,7 +77,7 @@ export function banners(stage: Stage, navigator: Navigator): HTMLElement {
   return stack;
 }
 
-function focusBanner(focus: Focus, navigator: Navigator): HTMLElement {
+function focusBanner(focus: Focus, navigator: Navigator, canExtract: boolean): HTMLElement {
   const steps = DEPTHS.map((depth): [string, string] => [
     String(depth),
     depth > 1 ? `${depth} steps` : "1 step",
@@ -84,7 +86,7 @@ function focusBanner(focus: Focus, navigator: Navigator): HTMLElement {
   chooser.onchange = () => navigator.setFocus({ ...focus, depth: Number(chooser.value) || undefined });
   const extract = iconButton("export", "Extract what is shown…", () => navigator.extract());
   const all = iconButton("close", "Show the whole graph", () => navigator.setFocus(undefined));
-  return banner("filter", `${TRACES[focus.trace]} ${focus.label}`, chooser, extract, all);
+  return banner("filter", `${TRACES[focus.trace]} ${focus.label}`, chooser, canExtract && extract, all);
 }
 
 /** What a run found, with the way to it; or, once the model has changed, just that. */

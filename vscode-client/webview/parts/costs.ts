@@ -3,13 +3,14 @@ import { messageOf } from "../../shared/wording";
 import { button, element, fill } from "../dom";
 import { request } from "../host";
 import type { Navigator } from "../navigator";
+import type { Stage } from "../stage";
 import { listed, section } from "./details";
 import { type Popover, popover } from "./popover";
 
 const COLUMNS = ["Module", "Class", "Output", "Parameters", "FLOPs"];
 
 /** The whole model's costs. They are counted when it opens, and so follow edits and pins. */
-export function costsMenu(navigator: Navigator): Popover {
+export function costsMenu(stage: Stage, navigator: Navigator): Popover {
   const count = async (place: HTMLElement) => {
     try {
       const { sections, table } = await request("describeCosts", {});
@@ -25,6 +26,7 @@ export function costsMenu(navigator: Navigator): Popover {
     return [place];
   });
   menu.panel.classList.add("costs");
+  stage.onNewContent(() => menu.refresh());
   // A link leads into the picture, which the panel would hide.
   menu.panel.addEventListener("click", ({ target }) => {
     if (target instanceof Element && target.closest(".link")) menu.close();

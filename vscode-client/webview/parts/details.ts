@@ -1,7 +1,7 @@
 import type { Description, Row } from "../../shared/protocol";
-import { extent, messageOf } from "../../shared/wording";
-import { button, type Child, element, fill, icon, iconButton } from "../dom";
-import { request, showSource } from "../host";
+import { button, type Child, element, fill, icon, iconButton, unbroken } from "../dom";
+import { keepingFocus } from "../focus";
+import { showSource } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
 import type { Focus } from "../state";
@@ -9,46 +9,60 @@ import { distribution } from "./histogram";
 import type { NodeMenu } from "./nodeMenu";
 import { problemRow } from "./problems";
 import { sourceFrames } from "./source";
+import { FirstValues } from "./values";
 
 /** How far "Nearby" reaches at first. The banner can then change it. */
 const NEARBY_STEPS = 2;
 
 /** What hover shows, for the selection, with links to the nodes and graphs that it names. */
 export function details(stage: Stage, navigator: Navigator, menu: NodeMenu): HTMLElement {
-  const pane = element("aside", { className: "details", ariaLabel: "Details", hidden: true });
+  const pane = element("aside", { className: "details", ariaLabel: "Details", hidden: true, tabIndex: -1 });
   let shown: Description | undefined;
   let reading = new AbortController();
   const spread = element("div");
+  const values = new FirstValues();
   /** The same key may have other values in a new picture, though its description is the same. */
   let measured: { key?: string; drawing?: Stage["drawing"] } = {};
-  const measure = (key: string | undefined) => {
-    if (key === measured.key && stage.drawing === measured.drawing) return;
-    measured = { key, drawing: stage.drawing };
+  const measure = (description: Description | undefined) => {
+    if (description?.key === measured.key && stage.drawing === measured.drawing) return;
+    measured = { key: description?.key, drawing: stage.drawing };
     reading.abort();
     reading = new AbortController();
-    fill(spread, key !== undefined && section("Distribution", distribution(key, reading.signal)));
+    const isSpread = description?.hasDistribution === true && stage.context.baseline === undefined;
+    fill(spread, isSpread && section("Distribution", distribution(description.key, reading.signal)));
+    values.show(description?.hasValues ? description.key : undefined);
   };
   navigator.onChange(() => {
     const { description } = navigator;
-    const comparing = stage.context.baseline !== undefined;
-    pane.hidden = !navigator.detailsOpen || !description;
-    measure(!pane.hidden && !comparing && description?.hasDistribution ? description.key : undefined);
+    keepingFocus(pane, () => (pane.hidden = !navigator.detailsOpen || !description));
+    measure(pane.hidden ? undefined : description);
     if (!description || JSON.stringify(description) === JSON.stringify(shown)) return;
-    fill(pane, ...content(description, navigator, comparing, menu, spread));
-    if (description.key !== shown?.key) pane.scrollTop = 0;
+    const isAnother = description.key !== shown?.key;
+    // A link of the same name in another node's details is not where the user was.
+    if (isAnother && document.hasFocus() && pane.contains(document.activeElement)) pane.focus();
+    // The parts that stay are moved, which takes their focus too.
+    keepingFocus(pane, () =>
+      fill(pane, ...content(description, stage, navigator, menu, spread, values.element)),
+    );
+    if (isAnother) pane.scrollTop = 0;
     shown = description;
+  });
+  pane.addEventListener("keydown", ({ key }) => {
+    if (key === "Escape") stage.viewport.canvas.focus();
   });
   return pane;
 }
 
 function content(
   description: Description,
+  stage: Stage,
   navigator: Navigator,
-  comparing: boolean,
   menu: NodeMenu,
   spread: HTMLElement,
+  values: HTMLElement,
 ): Child[] {
   const { key, title, subtitle, range, sections, problems, documentation, hasValues, source } = description;
+  const comparing = stage.context.baseline !== undefined;
   const focus = (name: string, label: string, trace: Focus["trace"], depth?: number) =>
     button("tool", () => navigator.setFocus({ key, label: title, trace, depth }), icon(name), label);
   const edit: HTMLElement = iconButton("edit", "Edit…", () => menu.openBelow({ key, label: title }, edit));
@@ -56,10 +70,10 @@ function content(
     element(
       "header",
       {},
-      element("div", "names", element("h2", {}, title), element("p", "subtitle", subtitle)),
+      element("div", "names", element("h2", { title }, unbroken(title)), element("p", "subtitle", subtitle)),
       range && iconButton("go-to-file", "Go to its text", () => showSource(range, true)),
       source.length > 0 && iconButton("code", "Go to Source", () => navigator.goToSource()),
-      !comparing && edit,
+      stage.can("edit") && edit,
       iconButton("close", "Close details", () => navigator.setDetailsOpen(false)),
     ),
     !comparing &&
@@ -69,6 +83,11 @@ function content(
         focus("arrow-up", "Upstream", "upstream"),
         focus("arrow-down", "Downstream", "downstream"),
         focus("target", "Nearby", "both", NEARBY_STEPS),
+      ),
+    stage.can("extract") &&
+      element(
+        "div",
+        "traces",
         button("tool", () => navigator.extract(key), icon("export"), "Extract…"),
         button(
           "tool",
@@ -81,7 +100,7 @@ function content(
     source.length > 0 && section("Source", sourceFrames(source, navigator)),
     ...listed(sections, navigator),
     spread,
-    hasValues && section("Values", values(key)),
+    hasValues && section("Values", values),
     documentation && section("Documentation", element("p", "documentation", documentation)),
   ];
 }
@@ -98,38 +117,14 @@ export function section(title: string, body: HTMLElement): HTMLElement {
 
 function row({ label, value, detail, key, graph }: Row, navigator: Navigator): Child[] {
   const follow =
-    typeof graph === "string" ? () => navigator.showGraph(graph) : key && (() => void navigator.goTo(key));
+    typeof graph === "string"
+      ? () => void navigator.enterGraph(graph)
+      : key && (() => void navigator.goTo(key));
   const shown = follow
-    ? button("link", follow, element("span", { className: "clipped", title: value }, value))
-    : element("span", {}, value);
+    ? button("link", follow, element("span", { className: "clipped", title: value }, unbroken(value)))
+    : element("span", {}, unbroken(value));
   return [
-    label && element("dt", {}, label),
-    element("dd", label ? "" : "alone", shown, detail && element("small", {}, detail)),
+    label && element("dt", {}, unbroken(label)),
+    element("dd", label ? "" : "alone", shown, detail && element("small", {}, unbroken(detail))),
   ];
-}
-
-function values(key: string): HTMLElement {
-  const read = async () => {
-    try {
-      const { values, dequantized, total } = await request("readValues", { key });
-      const summary = element("small", {}, extent(values.length, total, "value"));
-      const shown = dequantized ? valueTable(values, dequantized) : element("code", {}, values.join(", "));
-      fill(place, shown, summary);
-    } catch (error) {
-      fill(place, element("p", "error", messageOf(error)));
-    }
-  };
-  const place = element(
-    "div",
-    "values",
-    button("link", () => void read(), "Read the first values"),
-  );
-  return place;
-}
-
-function valueTable(stored: string[], dequantized: string[]): HTMLElement {
-  const line = (tag: "th" | "td", ...cells: string[]) =>
-    element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
-  const rows = stored.map((value, index) => line("td", value, dequantized[index] ?? ""));
-  return element("table", {}, line("th", "Stored", "Dequantized"), ...rows);
 }

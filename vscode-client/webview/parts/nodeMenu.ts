@@ -19,14 +19,22 @@ export interface MenuTarget {
 
 /** The menu, section by section. To offer more, add a function that gives the entries which fit the target. */
 const SECTIONS: ((target: MenuTarget) => MenuEntry[] | Promise<MenuEntry[]>)[] = [
-  async ({ key }) => {
+  async ({ key, stage }) => {
+    if (!stage.can("edit")) return [];
     const { offers, inText } = await request("listEdits", { key });
     return offers.map((offer) => ({ title: offer.title, run: () => request("edit", { offer, inText }) }));
   },
   ({ key, label, navigator }) => [
-    { title: "Extract…", run: () => navigator.extract(key) },
-    { title: "Extract from Here", run: () => navigator.setExtractFrom({ key, label }) },
+    { title: "Show Upstream", run: () => navigator.setFocus({ key, label, trace: "upstream" }) },
+    { title: "Show Downstream", run: () => navigator.setFocus({ key, label, trace: "downstream" }) },
   ],
+  ({ key, label, stage, navigator }) =>
+    !stage.can("extract")
+      ? []
+      : [
+          { title: "Extract…", run: () => navigator.extract(key) },
+          { title: "Extract from Here", run: () => navigator.setExtractFrom({ key, label }) },
+        ],
 ];
 
 const STEPS: Record<string, number | undefined> = { ArrowDown: 1, ArrowUp: -1 };

@@ -7,7 +7,7 @@ import { type Popover, popover } from "./popover";
 
 /** Options that the preview's gestures set, or that only concern a picture on paper or in a notebook. */
 const NOT_OFFERED = new Set([
-  ...["graph", "focus", "depth", "trace", "theme", "nodeData", "measure"],
+  ...["graph", "focus", "depth", "trace", "theme", "nodeData", "measure", "legend"],
   ...["size", "orientation", "pad", "prefix", "displayWidth", "width", "height", "fontsize"],
 ]);
 const FOR_COMPARING = new Set(["rankdir", "deadline"]);
@@ -15,6 +15,7 @@ const FOR_COMPARING = new Set(["rankdir", "deadline"]);
 const REARRANGING = new Set(["style", "rankdir", "collapse", "levels"]);
 const LABELS: Record<string, string | undefined> = {
   rankdir: "Direction",
+  include: "Filter",
   colorBy: "Colour by",
   opColor: "Op colour",
   levels: "Open levels",
@@ -28,9 +29,17 @@ const LABELS: Record<string, string | undefined> = {
   RL: "Right to left",
 };
 
+const PLACEHOLDERS: Record<string, string | undefined> = {
+  collapse: "auto, all, none or a regex",
+  include: "a regex of names to show",
+  nodeCost: "shape, bytes, flops, parameters",
+};
+
 /** A control for each render option that the server offers for the style on show. */
 export function optionsMenu(stage: Stage): Popover {
   let specs: OptionSpec[] = [];
+  // The panel lies over the banner, so it says what is wrong itself.
+  const error = element("p", { className: "error", role: "alert" });
 
   const choose = (name: string, value: unknown) => {
     void stage.show(withOption(stage.view, name, value), REARRANGING.has(name) ? "afresh" : undefined);
@@ -53,6 +62,7 @@ export function optionsMenu(stage: Stage): Popover {
       );
       return field(label(spec.name), input, spec.description);
     }),
+    error,
     element(
       "div",
       "actions",
@@ -62,9 +72,17 @@ export function optionsMenu(stage: Stage): Popover {
     ),
   ]);
 
+  menu.panel.classList.add("options");
+  menu.panel.addEventListener("beforetoggle", () => {
+    // A refusal has been read by the time that the panel closes, and what was typed goes with it.
+    if (menu.panel.matches(":popover-open") && stage.failure && !stage.isOutdated) stage.dismissFailure();
+  });
+
   let shownOptions = "";
   stage.onChange(() => {
     if (stage.busy) return;
+    error.textContent = stage.failure?.message ?? "";
+    if (stage.failure) error.scrollIntoView({ block: "nearest" });
     if (!specs.length && stage.drawing) {
       // If the server is gone, the next picture asks again.
       void request("listOptions", {})
@@ -109,7 +127,7 @@ function control(spec: OptionSpec, value: unknown, choose: (value: unknown) => v
     value: text(value),
     ariaLabel,
   });
-  input.placeholder = spec.name === "collapse" ? "auto, all, none or a regex" : "";
+  input.placeholder = PLACEHOLDERS[spec.name] ?? "";
   input.onchange = () => choose(input.value === "" ? undefined : numeric ? input.valueAsNumber : input.value);
   return input;
 }

@@ -1,75 +1,97 @@
-import { hasPins, NO_PINS, type Pins } from "../../shared/protocol";
+import { hasPins, NO_PINS, type Pinnable, type Pins, type Requests } from "../../shared/protocol";
 import { messageOf } from "../../shared/wording";
-import { button, element, field } from "../dom";
-import type { Drawing, Placed } from "../drawing";
+import { button, type Child, element, field, fill, unbroken } from "../dom";
 import { request } from "../host";
 import type { Stage } from "../stage";
 import { type Popover, popover } from "./popover";
 
 const HINT = "Infer shapes with these sizes. The file is not changed.";
-// The rest can be typed.
-const MOST_SIZES = 12;
 
-interface NamedInput {
-  name: string;
+interface NamedInput extends Pinnable {
   input: HTMLInputElement;
 }
 
-/** A form that fixes the shapes of the inputs on show, and the sizes of named dimensions. */
+/** A form that fixes the sizes of named dimensions, and the shapes of the model's inputs. */
 export function pinsMenu(stage: Stage): Popover {
   const menu = popover("pin", "Pin input shapes", () => {
-    const { inputShapes, dims } = stage.context.pins;
-    const onShow = stage.drawing ? modelInputs(stage.drawing) : [];
-    const shapes = inputsFor(onShow, inputShapes, "1,128");
-    const sizes = inputsFor(stage.answer?.dimensions.slice(0, MOST_SIZES) ?? [], dims, "1");
-    const named = element("input", { placeholder: "batch=1 seq=128" });
-    const hint = element("p", "hint", HINT);
-    const error = element("p", { className: "error", role: "alert" });
-
-    const pin = async (read: () => Pins) => {
-      try {
-        error.textContent = "";
-        hint.textContent = "Inferring shapes…";
-        await request("pin", read());
-        menu.close();
-        await stage.show();
-      } catch (failure) {
-        hint.textContent = HINT;
-        error.textContent = messageOf(failure);
-      }
-    };
-    const entered = (): Pins => ({
-      inputShapes: filledIn(shapes),
-      dims: { ...filledIn(sizes), ...parseDims(named.value) },
-    });
-    for (const input of [named, ...[...shapes, ...sizes].map((each) => each.input)]) {
-      input.onkeydown = ({ key }) => {
-        if (key === "Enter") void pin(entered);
-      };
-    }
-    return [
-      hint,
-      ...[...shapes, ...sizes].map(({ name, input }) => field(name, input, name)),
-      field("Dimensions", named, "Any others, as name=size"),
-      error,
-      element(
-        "div",
-        "actions",
-        button("secondary", () => void pin(() => NO_PINS), "Unpin all"),
-        button("primary", () => void pin(entered), "Pin"),
-      ),
-    ];
+    const place = element("div", {}, element("p", "hint", HINT));
+    request("listPinnable", {}).then(
+      (offered) => fill(place, ...form(offered, stage, menu)),
+      (failure: unknown) => fill(place, element("p", "error", messageOf(failure))),
+    );
+    return [place];
   });
-  stage.onChange(() => menu.button.classList.toggle("active", hasPins(stage.context.pins)));
+  menu.panel.classList.add("pins");
+  stage.onChange(() => {
+    menu.button.classList.toggle("active", hasPins(stage.context.pins));
+    menu.button.hidden = !stage.can("pin");
+  });
   return menu;
 }
 
-/** One for each name that is pinned or on offer. */
-function inputsFor(offered: string[], pinned: Record<string, string>, placeholder: string): NamedInput[] {
+function form(offered: Requests["listPinnable"]["result"], stage: Stage, menu: Popover): Child[] {
+  const { inputShapes, dims } = stage.context.pins;
+  const shapes = inputsFor(offered.inputs, inputShapes);
+  const sizes = inputsFor(offered.dimensions, dims);
+  const others = element("input", { placeholder: "name=size" });
+  const hint = element("p", "hint", HINT);
+  const error = element("p", { className: "error", role: "alert" });
+
+  const pin = async (read: () => Pins) => {
+    try {
+      error.textContent = "";
+      hint.textContent = "Inferring shapes…";
+      await request("pin", read());
+      menu.close();
+      await stage.show();
+    } catch (failure) {
+      hint.textContent = HINT;
+      error.textContent = messageOf(failure);
+    }
+  };
+  const entered = (): Pins => ({
+    inputShapes: filledIn(shapes),
+    dims: { ...filledIn(sizes), ...parseDims(others.value) },
+  });
+  for (const input of [others, ...[...shapes, ...sizes].map((each) => each.input)]) {
+    input.onkeydown = ({ key }) => {
+      if (key === "Enter") void pin(entered);
+    };
+  }
+  const actions = element(
+    "div",
+    "actions",
+    button("secondary", () => void pin(() => NO_PINS), "Unpin all"),
+    button("primary", () => void pin(entered), "Pin"),
+  );
+  return [
+    hint,
+    ...fields("Named sizes", sizes),
+    ...fields("Inputs", shapes),
+    field("Dimensions", others, "Any others, as name=size"),
+    element("footer", {}, error, actions),
+  ];
+}
+
+function fields(title: string, inputs: NamedInput[]): Child[] {
+  return [
+    inputs.length > 0 && element("h3", {}, title),
+    ...inputs.map(({ name, stated, input }) =>
+      element("div", {}, field(name, input, name), stated && element("small", {}, unbroken(stated))),
+    ),
+  ];
+}
+
+/** One for each name that is on offer or pinned. */
+function inputsFor(offered: Pinnable[], pinned: Record<string, string>): NamedInput[] {
   const values = new Map(Object.entries(pinned));
-  return [...new Set([...offered, ...values.keys()])].map((name) => ({
-    name,
-    input: element("input", { value: values.get(name) ?? "", placeholder }),
+  const others = [...values.keys()].filter((name) => !offered.some((one) => one.name === name));
+  return [...offered, ...others.map((name) => ({ name, stated: "", example: "" }))].map((one) => ({
+    ...one,
+    input: element("input", {
+      value: values.get(one.name) ?? "",
+      placeholder: one.example || "sizes, with commas",
+    }),
   }));
 }
 
@@ -77,14 +99,6 @@ function filledIn(inputs: NamedInput[]): Record<string, string> {
   return Object.fromEntries(
     inputs.filter(({ input }) => input.value.trim()).map(({ name, input }) => [name, input.value]),
   );
-}
-
-/** The inputs of a function or a subgraph are left out: their shapes come from the caller. */
-function modelInputs(drawing: Drawing): string[] {
-  if (drawing.picture.breadcrumbs.length > 1) return [];
-  const inCall = (box: Placed | undefined): boolean =>
-    box !== undefined && (box.graphs.length > 0 || inCall(drawing.parentOf(box)));
-  return drawing.boxes.filter((box) => box.kind === "input" && !inCall(box)).map(({ label }) => label);
 }
 
 function parseDims(text: string): Record<string, string> {

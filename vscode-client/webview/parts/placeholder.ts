@@ -1,24 +1,49 @@
+import { sentence } from "../../shared/wording";
 import { button, type Child, element, fill, icon } from "../dom";
+import { keepingFocus } from "../focus";
 import { run } from "../host";
 import type { Stage } from "../stage";
+import { withOption } from "../state";
 
 /** What stands in the picture's place while there is none. */
 export function placeholder(stage: Stage): HTMLElement {
   const place = element("div", "placeholder");
   stage.onChange(() => {
-    const { drawing, failure, context } = stage;
+    const { drawing, context } = stage;
     const ready = context.server.state === "ready";
-    place.hidden = stage.busy || Boolean(drawing?.boxes.length);
+    keepingFocus(place, () => (place.hidden = stage.busy || Boolean(drawing?.boxes.length)));
+    const { include } = stage.options;
+    const filter = drawing && typeof include === "string" && include;
+    const emptiness = filter ? `No node's name matches the filter “${filter}”.` : "This graph has no nodes.";
+    // With a picture, even an empty one, the banner has the failure.
+    const failure = drawing ? undefined : stage.failure;
     fill(
       place,
       icon("type-hierarchy-sub"),
       element("h2", {}, context.name),
-      element("p", {}, ready ? (failure ?? "This graph has no nodes.") : context.server.message),
+      element(
+        "p",
+        {},
+        ready
+          ? failure
+            ? sentence(failure.data?.cause ?? failure.message)
+            : emptiness
+          : context.server.message,
+      ),
       element(
         "div",
         "actions",
         remedy(stage),
-        ready && failure && button("secondary", () => stage.reset(), "Try again"),
+        filter &&
+          button(
+            "primary",
+            () => void stage.show(withOption(stage.view, "include", null), "afresh"),
+            "Clear the filter",
+          ),
+        ready &&
+          failure &&
+          !failure.data?.untilChanged &&
+          button("secondary", () => stage.reset(), "Try again"),
         ready &&
           failure &&
           context.isEditor &&

@@ -20,12 +20,7 @@ export function popover(iconName: string, label: string, content: () => Child[])
     panel,
     close: () => panel.hidePopover(),
     refresh: () => {
-      if (!panel.matches(":popover-open")) return;
-      const focused = panel.contains(document.activeElement) ? document.activeElement?.ariaLabel : undefined;
-      fill(panel, ...content());
-      [...panel.querySelectorAll<HTMLElement>("[aria-label]")]
-        .find((one) => one.ariaLabel === focused)
-        ?.focus();
+      if (panel.matches(":popover-open")) fill(panel, ...content());
     },
   };
 }

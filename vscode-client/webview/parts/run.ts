@@ -21,7 +21,7 @@ export function runMenu(stage: Stage, navigator: Navigator): Popover {
   let reading = new AbortController();
 
   const actions = (className: string) =>
-    ACTIONS.map(([action, title]) =>
+    ACTIONS.filter(([action]) => action === "colourByData" || stage.can("run")).map(([action, title]) =>
       button(
         className,
         () => {

@@ -1,6 +1,6 @@
 import type { Hit } from "../../shared/protocol";
 import { extent, messageOf } from "../../shared/wording";
-import { element, fill, icon } from "../dom";
+import { element, fill, icon, unbroken } from "../dom";
 import { request } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
@@ -35,6 +35,9 @@ export class Search {
     this.input.setAttribute("aria-controls", this.list.id);
     this.input.oninput = this.input.onfocus = () => (this.answered = this.search());
     this.input.onkeydown = (event) => this.onKey(event);
+    stage.onNewContent(() => {
+      if (document.activeElement === this.input) this.answered = this.search();
+    });
     // The list shows while the box has the focus, so a click in it must not take that away.
     this.results.onmousedown = (event) => event.preventDefault();
   }
@@ -55,7 +58,7 @@ export class Search {
     try {
       await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
       signal.throwIfAborted();
-      const { hits, total } = await request("search", { query }, signal);
+      const { hits, total } = await request("search", { query, options: this.stage.options }, signal);
       this.show(hits, extent(hits.length, total, "result"));
     } catch (error) {
       if (!signal.aborted) this.show([], messageOf(error));
@@ -67,13 +70,11 @@ export class Search {
     const active = JSON.stringify(hits) === JSON.stringify(this.hits) ? this.active : 0;
     this.hits = hits;
     this.summary.textContent = summary;
-    const picture = this.stage.drawing?.picture;
     const rows = hits.map((hit, index) => {
-      const graph = hit.graph !== picture?.graph && picture?.graphs.find(({ id }) => id === hit.graph)?.label;
       return element(
         "div",
         { id: `hit-${index}`, className: "item", role: "option", onclick: () => this.choose(index) },
-        element("span", {}, hit.label, element("small", {}, hit.detail, graph && ` · in ${graph}`)),
+        element("span", {}, unbroken(hit.label), element("small", {}, unbroken(hit.detail))),
       );
     });
     fill(this.list, ...rows);

@@ -1,6 +1,7 @@
-import type { ExportFormat } from "../../shared/protocol";
+import type { Action, ExportFormat } from "../../shared/protocol";
 import { button, element, fill, icon, iconButton, select } from "../dom";
-import { request } from "../host";
+import { keepingFocus } from "../focus";
+import { request, run } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
 import { withOption } from "../state";
@@ -19,18 +20,40 @@ export function toolbar(stage: Stage, navigator: Navigator, search: HTMLElement)
     ? []
     : [
         problemsMenu(stage, navigator),
-        costsMenu(navigator),
-        weightsMenu(navigator),
+        costsMenu(stage, navigator),
+        weightsMenu(stage, navigator),
         runMenu(stage, navigator),
         pinsMenu(stage),
+        compareMenu(),
       ];
   const menus = [...analysis, optionsMenu(stage), exportMenu(stage)];
   const tools = menus.flatMap((menu) => [menu.button, menu.panel]);
-  const bar = element("header", "toolbar", breadcrumbs(stage, navigator), search, everyOp(stage), ...tools);
+  const bar = element(
+    "header",
+    "toolbar",
+    breadcrumbs(stage, navigator),
+    outdated(stage),
+    search,
+    everyOp(stage),
+    ...tools,
+  );
   const update = () => (bar.hidden = !stage.drawing);
   stage.onChange(update);
   update();
   return bar;
+}
+
+/** It stays when the banner that says why has been dismissed, and a click brings that back. */
+function outdated(stage: Stage): HTMLElement {
+  const mark = button("tool outdated", () => void stage.show(), icon("warning"), "Out of date");
+  mark.title = "The file has changed since this picture was drawn. Click to draw it again.";
+  mark.hidden = true;
+  stage.onChange(() => {
+    if (stage.busy) return;
+    keepingFocus(mark, () => (mark.hidden = !stage.isOutdated));
+    stage.viewport.sheet.classList.toggle("outdated", stage.isOutdated);
+  });
+  return mark;
 }
 
 /** Switches between the first picture and one of every op. */
@@ -46,13 +69,18 @@ function everyOp(stage: Stage): HTMLElement {
 /** The way to the graph on show. Its last step is the chooser among all the file's graphs. */
 function breadcrumbs(stage: Stage, navigator: Navigator): HTMLElement {
   const trail = element("nav", { className: "breadcrumbs", ariaLabel: "Breadcrumbs" });
-  stage.onChange((previous) => {
-    if (!stage.drawing || stage.drawing === previous) return;
-    const { breadcrumbs, graphs, graph } = stage.drawing.picture;
+  let shown = "";
+  const update = () => {
+    if (!stage.drawing) return;
+    const [{ graphs, graph }, { breadcrumbs }] = [stage.drawing.picture, navigator];
+    // A new chooser would close the list of the old one.
+    const wanted = JSON.stringify([graphs, breadcrumbs]);
+    if (wanted === shown) return;
+    shown = wanted;
     const outer = breadcrumbs
       .slice(0, -1)
       .flatMap(({ id, label }) => [
-        button("crumb", () => navigator.showGraph(id), label),
+        button("crumb", () => void navigator.enterGraph(id), label),
         icon("chevron-right"),
       ]);
     const choices = graphs.map(({ id, label, kind }): [string, string] => [
@@ -60,20 +88,42 @@ function breadcrumbs(stage: Stage, navigator: Navigator): HTMLElement {
       kind === "main" ? label : `${label} (${kind})`,
     ]);
     const chooser = select("Graph", choices, graph);
-    chooser.onchange = () => navigator.showGraph(chooser.value);
+    chooser.onchange = () => void navigator.showGraph(chooser.value);
     fill(trail, ...outer, graphs.length > 1 ? chooser : element("span", "crumb", breadcrumbs.at(-1)?.label));
-  });
+  };
+  stage.onChange(update);
+  navigator.onChange(update);
   return trail;
+}
+
+function compareMenu(): Popover {
+  const item = (action: Action, title: string) =>
+    button(
+      "item",
+      () => {
+        menu.close();
+        run(action);
+      },
+      title,
+    );
+  const menu = popover("git-compare", "Compare", () => [
+    item("compare", "Compare with…"),
+    item("compareWithHead", "Compare with Git HEAD"),
+  ]);
+  menu.panel.classList.add("menu");
+  return menu;
 }
 
 function exportMenu(stage: Stage): Popover {
   const save = (format: ExportFormat) => {
     menu.close();
-    void request("export", { format, options: stage.options });
+    const picture = stage.drawing?.picture.picture;
+    if (picture) void request("export", { format, picture });
   };
   const menu = popover("desktop-download", "Export", () =>
     EXPORTS.map((format) => button("item", () => save(format), `Export as ${format.toUpperCase()}…`)),
   );
   menu.panel.classList.add("menu");
+  stage.onChange(() => (menu.button.disabled = !stage.drawing?.picture.picture));
   return menu;
 }

@@ -3,6 +3,7 @@ import { extent, messageOf } from "../../shared/wording";
 import { button, element, fill, icon } from "../dom";
 import { request } from "../host";
 import type { Navigator } from "../navigator";
+import type { Stage } from "../stage";
 import { type Popover, popover } from "./popover";
 
 /** More rows than this are made only on request, since a model may have tens of thousands. */
@@ -35,7 +36,7 @@ const COLUMNS: Column[] = [
 const ALPHABET = new Intl.Collator(undefined, { numeric: true });
 
 /** Every weight of the model. They are read when it opens, and closing it stops that. */
-export function weightsMenu(navigator: Navigator): Popover {
+export function weightsMenu(stage: Stage, navigator: Navigator): Popover {
   let reading = new AbortController();
   let chosen: Order | undefined;
 
@@ -49,7 +50,6 @@ export function weightsMenu(navigator: Navigator): Popover {
     const sort = (column: Column) => {
       chosen = { column, descending: column === order.column ? !order.descending : column.descends };
       show(place, weights, limit);
-      place.querySelector<HTMLElement>("[aria-sort] button")?.focus();
     };
     const rows = sorted(weights.rows, order).slice(0, limit);
     const total = weights.rows.length;
@@ -67,6 +67,7 @@ export function weightsMenu(navigator: Navigator): Popover {
     );
   };
   const read = async (place: HTMLElement) => {
+    reading.abort();
     reading = new AbortController();
     const { signal } = reading;
     const bar = element("progress", { max: 100, value: 0, ariaLabel: "Reading weights" });
@@ -85,6 +86,7 @@ export function weightsMenu(navigator: Navigator): Popover {
     return [place];
   });
   menu.panel.classList.add("weights");
+  stage.onNewContent(() => menu.refresh());
   menu.panel.addEventListener("beforetoggle", () => {
     if (menu.panel.matches(":popover-open")) reading.abort();
   });

@@ -72,6 +72,7 @@ class DescribeArgument(ViewArgument):
 class SearchArgument(FileArgument):
     query: str
     limit: int = 100
+    options: RenderOptions | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,6 +9,7 @@ from graphdot.analysis.diff.compare import Comparison, compare
 from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
 from graphdot.drawing.diff import draw_diff
+from graphdot.drawing.output import Drawing
 from graphdot.errors import InvalidOption, UnreadableFile
 from graphdot.ide.details import Details, Row, Section, describe
 from graphdot.ir.analysis import Analysis
@@ -20,7 +21,7 @@ from graphdot.lsp.commands.arguments import (
     RenderDiffArgument,
     SearchDiffArgument,
 )
-from graphdot.lsp.commands.drawing import save_if_asked, supersede
+from graphdot.lsp.commands.drawing import keep_still, save_if_asked, supersede
 from graphdot.lsp.commands.exploring import describe_node
 from graphdot.lsp.commands.results import (
     ROWS,
@@ -64,12 +65,15 @@ async def render_diff(server: Server, argument: RenderDiffArgument) -> RenderRes
     supersede(server, argument.preview)
     comparison = await _comparison(server, argument, watch=True)
 
-    def render(cancel: CancelToken) -> RenderResult:
+    def render(cancel: CancelToken) -> tuple[Drawing, RenderResult]:
         drawing = draw_diff(comparison, argument.options, argument.format, cancel)
-        save_if_asked(argument, drawing, comparison.old, comparison.new)
-        return render_result(drawing, argument.format)
+        save_if_asked(argument, drawing.content, comparison.old, comparison.new)
+        return drawing, render_result(drawing, argument.format)
 
-    return await server.background.run(render)
+    drawing, result = await server.background.run(render)
+    with server.file(argument.uri) as file:
+        keep_still(file, argument.preview, drawing, result)
+    return result
 
 
 async def describe_change(server: Server, argument: DescribeChangeArgument) -> Description | None:

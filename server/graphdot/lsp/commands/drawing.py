@@ -1,23 +1,31 @@
 """The commands that draw a graph."""
 
 import asyncio
+from collections import deque
+from contextlib import suppress
 
 from graphdot.analysis.report import problem_json
+from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
+from graphdot.dialects.base import Dialect
+from graphdot.dialects.registry import dialect_of
 from graphdot.drawing.options import RenderOptions, list_options
-from graphdot.drawing.output import Drawing, check_format
+from graphdot.drawing.output import Drawing, Still, check_format
 from graphdot.drawing.picture import draw
 from graphdot.drawing.saving import check_destination, save_picture
-from graphdot.errors import GraphDotError
+from graphdot.errors import GraphDotError, Refused
 from graphdot.inference.inputs import open_dimensions
-from graphdot.inference.pins import Pins
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Model
 from graphdot.ir.problems import Problem
-from graphdot.lsp.commands.arguments import FileArgument, NoArgument, PinArgument, RenderArgument
+from graphdot.lsp.commands.arguments import FileArgument, NoArgument, RenderArgument
 from graphdot.lsp.commands.results import KeyedProblem, OptionsResult, RenderResult, render_result
 from graphdot.lsp.server import Server
+from graphdot.workspace.file import File
 from graphdot.workspace.revision import Revision
+
+# A preview may cancel a request that is answered all the same, so its picture is not always the last.
+_KEPT_STILLS = 4
 
 
 async def render_graph(server: Server, argument: RenderArgument) -> RenderResult:
@@ -30,7 +38,8 @@ async def render_graph(server: Server, argument: RenderArgument) -> RenderResult
         revision = await file.current()
         analysis = await _analysis_for(revision, options)
         try:
-            result = await server.background.run(lambda cancel: _render(analysis, argument, cancel))
+            drawing, result = await server.background.run(lambda cancel: _render(analysis, argument, cancel))
+            keep_still(file, argument.preview, drawing, result)
         finally:
             # Only now, so that starting a worker does not slow the first picture down.
             if options.shapes != "off" and not argument.ahead:
@@ -48,17 +57,6 @@ async def describe_options(server: Server, argument: NoArgument) -> OptionsResul
     return {"options": list_options()}
 
 
-async def pin_shapes(server: Server, argument: PinArgument) -> None:
-    pins = Pins.parse(argument.input_shapes, argument.dims)
-    with server.file(argument.uri) as file:
-        if pins:
-            # A pin that fits no input is refused now, rather than ignored later.
-            revision = await file.current()
-            await revision.inferred(pins)
-        file.pin(pins)
-        file.follow()
-
-
 async def _analysis_for(revision: Revision, options: RenderOptions) -> Analysis:
     pins = options.pins
     if options.shapes == "wait" or (pins and options.shapes != "off"):
@@ -66,15 +64,32 @@ async def _analysis_for(revision: Revision, options: RenderOptions) -> Analysis:
     return await revision.checked()
 
 
-def save_if_asked(argument: RenderArgument, drawing: Drawing, *models: Model) -> None:
+def save_if_asked(argument: RenderArgument, content: str | bytes, *models: Model) -> None:
     target = argument.target
     if target is None:
         return
     try:
         check_destination(target, *models, force=argument.force)
-        save_picture(target, drawing.data)
+        save_picture(target, content.encode() if isinstance(content, str) else content)
     except OSError as error:
         raise GraphDotError(f"cannot write {target}: {error.strerror}") from None
+
+
+def stills_of(file: File, preview: str) -> deque[Still]:
+    """The last pictures that a preview was sent. They go with the file."""
+    return kept_on(file, _stills).setdefault(preview, deque(maxlen=_KEPT_STILLS))
+
+
+def _stills(file: File) -> dict[str, deque[Still]]:
+    return {}
+
+
+def keep_still(file: File, preview: str, drawing: Drawing, result: RenderResult) -> None:
+    # A preview goes on showing its last picture while broken text gives empty ones.
+    if preview and result["boxes"]:
+        still = drawing.still()
+        stills_of(file, preview).append(still)
+        result["picture"] = still.id
 
 
 def supersede(server: Server, preview: str) -> None:
@@ -88,9 +103,11 @@ def supersede(server: Server, preview: str) -> None:
         )
 
 
-def _render(analysis: Analysis, argument: RenderArgument, cancel: CancelToken) -> RenderResult:
+def _render(
+    analysis: Analysis, argument: RenderArgument, cancel: CancelToken
+) -> tuple[Drawing, RenderResult]:
     drawing = draw(analysis, argument.options, argument.format, cancel)
-    save_if_asked(argument, drawing, analysis.model)
+    save_if_asked(argument, drawing.content, analysis.model)
     result = render_result(drawing, argument.format)
     analysis = drawing.style.analysis
     if overlay := analysis.overlay:
@@ -104,7 +121,22 @@ def _render(analysis: Analysis, argument: RenderArgument, cancel: CancelToken) -
     result["problems"] = [_keyed(analysis.model, problem) for problem in analysis.problems]
     result["shapesPending"] = analysis.pending and argument.options.shapes != "off"
     result["dimensions"] = open_dimensions(analysis)
-    return result
+    result["abilities"] = _abilities(analysis.model)
+    return drawing, result
+
+
+def _abilities(model: Model) -> list[str]:
+    """What its format allows. Asking for a writer or a runner would load it, and delay the first picture."""
+    dialect = dialect_of(model)
+    allowed = {
+        "extract": type(dialect).writer is not Dialect.writer,
+        "run": type(dialect).runner is not Dialect.runner,
+        "pin": dialect.infers_shapes,
+    }
+    with suppress(Refused):
+        dialect.check_editable(model)
+        allowed["edit"] = True
+    return [name for name, is_allowed in allowed.items() if is_allowed]
 
 
 def _keyed(model: Model, problem: Problem) -> KeyedProblem:

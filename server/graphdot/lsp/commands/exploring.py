@@ -8,6 +8,7 @@ from graphdot.drawing.options import RenderOptions
 from graphdot.errors import InvalidOption, NodeNotFound
 from graphdot.ide.details import describe
 from graphdot.ide.group_details import describe_group
+from graphdot.ide.markdown import as_prose
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.attributes import format_scalar
 from graphdot.ir.graph import Graph
@@ -24,6 +25,7 @@ from graphdot.lsp.commands.results import (
 )
 from graphdot.lsp.commands.sources import source_rows
 from graphdot.lsp.server import Server
+from graphdot.view.hits import search_picture
 from graphdot.view.locate import find_group, path_to
 from graphdot.view.search import SearchResult, search
 
@@ -75,7 +77,12 @@ async def model_costs(server: Server, argument: FileArgument) -> CostsResult:
 async def search_graph(server: Server, argument: SearchArgument) -> SearchResult:
     with server.file(argument.uri) as file:
         revision = await file.current()
-    return await server.background.run(lambda _: search(revision.analysis, argument.query, argument.limit))
+    analysis, options, query, limit = revision.analysis, argument.options, argument.query, argument.limit
+    return await server.background.run(
+        lambda _: (
+            search_picture(analysis, options, query, limit) if options else search(analysis, query, limit)
+        )
+    )
 
 
 async def read_values(server: Server, argument: ValuesArgument) -> ValuesResult:
@@ -125,7 +132,7 @@ def _describe_member(
     description["problems"] = [
         {"severity": p.severity, "code": p.code, "message": p.message} for p in analysis.problems_of(member)
     ]
-    description["documentation"] = documentation or (signature.documentation if signature else "")
+    description["documentation"] = as_prose(documentation or (signature.documentation if signature else ""))
     description["hasValues"] = bool(tensor and has_values(graph, tensor))
     has_checkpoint = member.info.is_variable and dialect_of(analysis.model).state_files(analysis.model)
     description["hasDistribution"] = bool(tensor or has_checkpoint)

@@ -35,9 +35,15 @@ class DataJson(TypedDict):
     measures: list[MeasureJson]
 
 
-class RenderResult(PictureIndex):
+class PictureContent(TypedDict):
     format: str
     content: str
+
+
+class RenderResult(PictureIndex, PictureContent):
+    # Only for a preview: what `graphdot.exportPicture` knows the picture by.
+    picture: NotRequired[str]
+    abilities: list[str]
     version: int | None
     shapesPending: bool
     dimensions: list[str]
@@ -124,17 +130,22 @@ class ExtractResult(TypedDict):
 
 def render_result(drawing: Drawing, format: str) -> RenderResult:
     """As for a picture of no open document, with no problems."""
-    content = drawing.content
     return {
         **drawing.index(),
         "format": format,
-        "content": content if isinstance(content, str) else base64.b64encode(content).decode(),
+        "content": picture_content(drawing.content, format)["content"],
+        "abilities": [],
         "version": None,
         "shapesPending": False,
         "dimensions": [],
         "problems": [],
         "data": None,
     }
+
+
+def picture_content(content: str | bytes, format: str) -> PictureContent:
+    text = content if isinstance(content, str) else base64.b64encode(content).decode()
+    return {"format": format, "content": text}
 
 
 def description_json(key: str, graph_id: str, path: list[str], details: Details) -> Description:

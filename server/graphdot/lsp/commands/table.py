@@ -7,14 +7,16 @@ from typing import Any, Generic, TypeVar
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
 
-from graphdot.errors import Cancelled, GraphDotError, InvalidOption, NodeNotFound
+from graphdot.errors import Cancelled, GraphDotError, InvalidOption, NodeNotFound, UnreadableFile
 from graphdot.lsp.commands import (
     arguments,
     comparing,
     drawing,
     editing,
     exploring,
+    exporting,
     extracting,
+    pinning,
     running,
     sources,
     weights,
@@ -39,7 +41,9 @@ COMMANDS: Mapping[str, Command[Any]] = {
     "graphdot.findSource": Command(sources.FindSourceArgument, sources.find_source),
     "graphdot.locateLine": Command(sources.LineArgument, sources.locate_line),
     "graphdot.listOptions": Command(arguments.NoArgument, drawing.describe_options),
-    "graphdot.pinShapes": Command(arguments.PinArgument, drawing.pin_shapes),
+    "graphdot.pinShapes": Command(arguments.PinArgument, pinning.pin_shapes),
+    "graphdot.listPinnable": Command(arguments.FileArgument, pinning.list_pinnable),
+    "graphdot.exportPicture": Command(exporting.ExportArgument, exporting.export_picture),
     "graphdot.graphText": Command(arguments.FileArgument, editing.graph_text),
     "graphdot.saveText": Command(editing.SaveTextArgument, editing.save_text),
     "graphdot.listEdits": Command(arguments.KeyArgument, editing.list_edits),
@@ -83,4 +87,10 @@ async def execute(server: Server, params: types.ExecuteCommandParams) -> object:
         stored = version_of(uri)
         path = stored.path if stored else path_of(uri)
         message = f"{path.name if path else uri}: {error}"
-        raise JsonRpcException(message, types.LSPErrorCodes.RequestFailed.value) from None
+        # Git may have more to give later, and the system may let the file be read.
+        is_of_git = stored is not None or "old" in given
+        lasts = isinstance(error, UnreadableFile) and not (
+            is_of_git or isinstance(error.__context__, OSError)
+        )
+        data = {"cause": str(error), "untilChanged": lasts}
+        raise JsonRpcException(message, types.LSPErrorCodes.RequestFailed.value, data) from None

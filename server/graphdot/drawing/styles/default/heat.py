@@ -79,7 +79,7 @@ class Heat:
         if not amount:
             return "cost not known" if amount is None else ""
         if sizes or self._shapes:
-            # A saved picture has no legend, so one box says which they are.
+            # A saved picture may have no legend, so one box says which they are.
             which = f"with {self.examples}" if box is self._dearest else "at example sizes"
             text = f"{self._measure.unit(amount)} {which}"
         else:
