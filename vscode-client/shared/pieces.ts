@@ -1,5 +1,6 @@
-/** A number, however it is written; or a sign after which a shape or a path may go on in the next line. */
-const PIECE = /((?:(?<![\w)])-)?\d{1,20}(?:[,.]\d{1,20}){0,6}(?:e[-+]?\d{1,3})?|[×/])/;
+/** A number with its unit; or a sign after which a shape, a product or a path may go on in the next line. */
+const PIECE =
+  /((?:(?<![\w)])-)?\d{1,20}(?:[,.]\d{1,20}){0,6}(?:e[-+]?\d{1,3})?(?: (?:[KMGT]i?B?|B)\b)?|[×/·]|(?<!\*)\*(?!\*))/;
 
 export interface Piece {
   text: string;

@@ -216,6 +216,7 @@ export interface Description {
   sections: { title: string; rows: Row[] }[];
   problems: Problem[];
   documentation: string;
+  isGroup: boolean;
   hasValues: boolean;
   hasDistribution: boolean;
   source: SourceRow[];

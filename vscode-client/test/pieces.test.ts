@@ -21,3 +21,7 @@ test("a shape may break between its sizes, and a path between its parts", () => 
 test("a number is one piece, with its sign, its commas and its exponent", () => {
   assert.equal(marked("[-1.5e-05, 22,713,216] seq-1"), "[<-1.5e-05>, <22,713,216>] seq-<1>");
 });
+
+test("a number keeps its unit, and a formula breaks at products and not at powers", () => {
+  assert.equal(marked("13.8 K·seq, 2 Blocks, 4*seq**2"), "<13.8 K>·|seq, <2> Blocks, <4>*|seq**<2>");
+});

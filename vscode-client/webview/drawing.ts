@@ -62,6 +62,10 @@ export class Drawing {
     return this.byId.get(this.picture.start ?? "") ?? this.boxes.find((box) => !box.open);
   }
 
+  get pointedAt(): Placed | undefined {
+    return this.at(this.svg.querySelector(".node.box:hover"));
+  }
+
   /** Stubs and tensors share their node's key, and yield to the node's own box. */
   find(key: string | undefined): Placed | undefined {
     const all = this.boxes.filter((box) => box.key === key && box.kind !== "stub");

@@ -147,10 +147,12 @@ export class Stage {
     this.isOutdated = broken && !picture.boxes.length && this.drawing !== undefined;
     if (this.isOutdated) return;
     const previous = this.drawing;
+    // Before the old picture leaves the page, and with it the pointer's place.
+    const landmarks = previous ? this.landmarks(previous) : [];
     const drawing = (this.drawing = new Drawing(picture, this.viewport.sheet));
     this.shown = this.view;
     this.viewport.content = drawing.bounds;
-    const kept = previous ? this.keepPlace(previous, drawing) : this.restorePlace(drawing);
+    const kept = previous ? this.keepPlace(previous, drawing, landmarks) : this.restorePlace(drawing);
     if (!kept || !overlap(this.viewport.visible, drawing.bounds)) {
       const start = drawing.find(this.view.focus?.key) ?? drawing.start;
       this.viewport.open(start?.bounds, drawing.readableScale);
@@ -158,9 +160,9 @@ export class Stage {
     if (wasOutdated && previous) for (const listener of this.contentListeners) listener();
   }
 
-  private keepPlace(previous: Drawing, drawing: Drawing): boolean {
+  private keepPlace(previous: Drawing, drawing: Drawing, landmarks: Placed[]): boolean {
     if (this.placement === "afresh" || previous.picture.graph !== drawing.picture.graph) return false;
-    for (const box of [...(this.placement ? [this.placement.hold] : []), ...this.landmarks(previous)]) {
+    for (const box of [...(this.placement ? [this.placement.hold] : []), ...landmarks]) {
       const next = drawing.counterpart(box, previous);
       if (next) {
         this.viewport.hold(box.bounds, next.bounds);
@@ -179,12 +181,12 @@ export class Stage {
     return true;
   }
 
-  /** What the eye is on: the selection or the start if in sight, then the boxes nearest to the middle. */
+  /** What the eye is on: the selection, the box under the pointer or the start if in sight, then the boxes nearest to the middle. */
   private landmarks(drawing: Drawing): Placed[] {
     const { visible } = this.viewport;
     const eye = middle(visible);
     const distance = ({ bounds }: Placed) => Math.hypot(middle(bounds).x - eye.x, bounds.y - eye.y);
-    const first = [drawing.marked, drawing.start].flatMap((box) =>
+    const first = [drawing.marked, drawing.pointedAt, drawing.start].flatMap((box) =>
       box && overlap(box.bounds, visible) ? box : [],
     );
     return [

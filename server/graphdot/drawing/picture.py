@@ -87,22 +87,32 @@ class GraphDrawing(Drawing):
 
 
 def draw(
-    analysis: Analysis, options: RenderOptions, format: str = "dot", cancel: CancelToken = NEVER
+    analysis: Analysis,
+    options: RenderOptions,
+    format: str = "dot",
+    cancel: CancelToken = NEVER,
+    *,
+    leaves_room: bool = False,
 ) -> GraphDrawing:
-    """Any thread may call this. DOT needs no layout, and so has no limit."""
+    """Any thread may call this. DOT needs no layout, and so has no limit. For `leaves_room`, see `Style`."""
     if options.node_data is not None:
         from graphdot.analysis.overlays.read import read_overlay
 
         analysis = with_overlay(analysis, read_overlay(options.node_data, analysis.model))
-    return _compose(analysis, options, cancel).converted(format, cancel)
+    return _compose(analysis, options, cancel, leaves_room=leaves_room).converted(format, cancel)
 
 
 def _compose(
-    analysis: Analysis, options: RenderOptions, cancel: CancelToken, budget: int = BOX_BUDGET
+    analysis: Analysis,
+    options: RenderOptions,
+    cancel: CancelToken,
+    budget: int = BOX_BUDGET,
+    *,
+    leaves_room: bool = False,
 ) -> GraphDrawing:
     prefix = options.prefix if options.style == "tensors" else ""
     scene = build_scene(analysis, options, budget=budget, prefix=prefix, cancel=cancel)
-    style = _STYLES[options.style](analysis, options, scene)
+    style = _STYLES[options.style](analysis, options, scene, leaves_room=leaves_room)
     dot = write_dot(style, hasty=budget == _COARSER_BUDGETS[-1])
     if options.legend:
         dot = _with_legend(dot, style)

@@ -18,7 +18,7 @@ _PROSE_MARKUP = re.compile(
     | (?<![\w\]])\[(?P<link>[^\[\]]+)\]\s?\([^\s()]*[./\#](?:[^\s()]|\([^\s()]*\))*\)
     | <(?P<address>https?://[^\s>]+)>
     | (?<![\w*)])(?P<stars>\*{1,2})(?P<emphasis>\w(?:[^*\n]*[^*\s])?)(?P=stars)(?![\w*])
-    | (?<=[\w,.)`*])(?P<wrap>[ ]?\n)(?=[A-Za-z(`\[])""",
+    | (?<=[\w,.:;)`*])(?P<wrap>[ ]?\n)(?=[A-Za-z(`\[])""",
     re.M | re.X,
 )
 
@@ -57,4 +57,4 @@ def as_prose(markdown: str) -> str:
             return as_prose(words)
         return match["block"] or match["code"] or match["address"] or ""
 
-    return _PROSE_MARKUP.sub(shown, markdown)
+    return _PROSE_MARKUP.sub(shown, markdown).strip("\n")

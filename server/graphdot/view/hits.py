@@ -10,7 +10,7 @@ from graphdot.view.request import ViewOptions
 from graphdot.view.search import Hit, SearchResult, matches, member_hit, plain_words, where
 
 # How well a hit fits the query.
-_NAME, _GROUP_NAME, _OP_TYPE, _PART = range(4)
+_NAME, _GROUP_NAME, _OP_TYPE, _PART, _OTHER = range(5)
 # How near it is to what is on show.
 _GROUP, _BOX, _FOLDED, _ELSEWHERE = range(4)
 
@@ -19,15 +19,12 @@ def search_picture(analysis: Analysis, options: ViewOptions, query: str, limit: 
     view = ModelView(analysis.model, options, focused=False)
     shown = dict.fromkeys(view.shown_graphs())
     exact = query.strip().casefold()
+    words = plain_words(query)
 
     def rank(graph: Graph, member: Member) -> tuple[int, int]:
-        fit = (
-            _NAME
-            if member.label.casefold() == exact
-            else _OP_TYPE
-            if member.what.casefold() == exact
-            else _PART
-        )
+        name = member.label.casefold()
+        fit = _PART if all(word in name for word in words) else _OTHER
+        fit = _NAME if name == exact else _OP_TYPE if member.what.casefold() == exact else fit
         if graph not in shown:
             return fit, _ELSEWHERE
         is_folded = view.folding(graph).is_folded(graph.wiring.position[member])
@@ -36,7 +33,6 @@ def search_picture(analysis: Analysis, options: ViewOptions, query: str, limit: 
     found: list[tuple[tuple[int, int], Graph, Member | Group]] = [
         (rank(graph, member), graph, member) for graph, member in matches(analysis, query)
     ]
-    words = plain_words(query)
     for graph in shown if words else ():
         for group in _groups(view, graph, words, limit):
             found.append(((_GROUP_NAME if _is_named(group, exact) else _PART, _GROUP), graph, group))

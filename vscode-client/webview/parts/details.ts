@@ -73,7 +73,7 @@ function content(
       element("div", "names", element("h2", { title }, unbroken(title)), element("p", "subtitle", subtitle)),
       range && iconButton("go-to-file", "Go to its text", () => showSource(range, true)),
       source.length > 0 && iconButton("code", "Go to Source", () => navigator.goToSource()),
-      stage.can("edit") && edit,
+      stage.can("edit") && !description.isGroup && edit,
       iconButton("close", "Close details", () => navigator.setDetailsOpen(false)),
     ),
     !comparing &&

@@ -16,6 +16,9 @@ const REARRANGING = new Set(["style", "rankdir", "collapse", "levels"]);
 const LABELS: Record<string, string | undefined> = {
   rankdir: "Direction",
   include: "Filter",
+  ready: "As they come",
+  wait: "Wait for them",
+  off: "None",
   colorBy: "Colour by",
   opColor: "Op colour",
   levels: "Open levels",
@@ -32,7 +35,7 @@ const LABELS: Record<string, string | undefined> = {
 const PLACEHOLDERS: Record<string, string | undefined> = {
   collapse: "auto, all, none or a regex",
   include: "a regex of names to show",
-  nodeCost: "shape, bytes, flops, parameters",
+  nodeCost: "flops, bytes or a JSON file",
 };
 
 /** A control for each render option that the server offers for the style on show. */

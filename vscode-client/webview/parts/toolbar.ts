@@ -16,31 +16,41 @@ import { weightsMenu } from "./weights";
 const EXPORTS: ExportFormat[] = ["svg", "png", "dot"];
 
 export function toolbar(stage: Stage, navigator: Navigator, search: HTMLElement): HTMLElement {
-  const analysis = stage.context.baseline
+  const isComparing = stage.context.baseline !== undefined;
+  const ofModel = isComparing
     ? []
     : [
         problemsMenu(stage, navigator),
-        costsMenu(stage, navigator),
-        weightsMenu(stage, navigator),
-        runMenu(stage, navigator),
-        pinsMenu(stage),
-        compareMenu(),
+        ...[
+          costsMenu(stage, navigator),
+          weightsMenu(stage, navigator),
+          runMenu(stage, navigator),
+          compareMenu(),
+        ].map(named),
       ];
-  const menus = [...analysis, optionsMenu(stage), exportMenu(stage)];
-  const tools = menus.flatMap((menu) => [menu.button, menu.panel]);
+  const ofPicture = [...(isComparing ? [] : [pinsMenu(stage)]), optionsMenu(stage), exportMenu(stage)];
+  const tools = (menus: Popover[]) => menus.flatMap((menu) => [menu.button, menu.panel]);
   const bar = element(
     "header",
     "toolbar",
     breadcrumbs(stage, navigator),
     outdated(stage),
     search,
+    ...tools(ofModel),
+    !isComparing && element("span", "separator"),
     everyOp(stage),
-    ...tools,
+    ...tools(ofPicture),
   );
   const update = () => (bar.hidden = !stage.drawing);
   stage.onChange(update);
   update();
   return bar;
+}
+
+/** No icon says what these do, so they have their names beside them where there is room. */
+function named(menu: Popover): Popover {
+  menu.button.append(element("span", "caption", menu.button.title));
+  return menu;
 }
 
 /** It stays when the banner that says why has been dismissed, and a click brings that back. */

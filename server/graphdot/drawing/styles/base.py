@@ -23,7 +23,11 @@ class Style(ABC):
 
     rankdir = "TB"
 
-    def __init__(self, analysis: Analysis, options: RenderOptions, scene: Scene) -> None:
+    def __init__(
+        self, analysis: Analysis, options: RenderOptions, scene: Scene, *, leaves_room: bool = False
+    ) -> None:
+        """With `leaves_room`, boxes are as high as they will be once shapes have been inferred."""
+        self.leaves_room = leaves_room
         self.analysis = analysis
         self.options = options
         self.scene = scene

@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from contextlib import suppress
+from importlib.util import find_spec
 
 from graphdot.analysis.report import problem_json
 from graphdot.caching import kept_on
@@ -37,8 +38,12 @@ async def render_graph(server: Server, argument: RenderArgument) -> RenderResult
         file.drawn_as.add(argument.uri)
         revision = await file.current()
         analysis = await _analysis_for(revision, options)
+        # So that the picture does not jump when they come.
+        leaves_room = bool(argument.preview) and options.shapes != "off" and _awaits_shapes(server, analysis)
         try:
-            drawing, result = await server.background.run(lambda cancel: _render(analysis, argument, cancel))
+            drawing, result = await server.background.run(
+                lambda cancel: _render(analysis, argument, leaves_room, cancel)
+            )
             keep_still(file, argument.preview, drawing, result)
         finally:
             # Only now, so that starting a worker does not slow the first picture down.
@@ -62,6 +67,14 @@ async def _analysis_for(revision: Revision, options: RenderOptions) -> Analysis:
     if options.shapes == "wait" or (pins and options.shapes != "off"):
         return await revision.inferred(pins)
     return await revision.checked()
+
+
+def _awaits_shapes(server: Server, analysis: Analysis) -> bool:
+    if analysis.model.dialect != "tensorflow":
+        return analysis.pending
+    return analysis.pending and bool(
+        server.files.analyser.settings.tensorflow_python or find_spec("tensorflow")
+    )
 
 
 def save_if_asked(argument: RenderArgument, content: str | bytes, *models: Model) -> None:
@@ -104,9 +117,9 @@ def supersede(server: Server, preview: str) -> None:
 
 
 def _render(
-    analysis: Analysis, argument: RenderArgument, cancel: CancelToken
+    analysis: Analysis, argument: RenderArgument, leaves_room: bool, cancel: CancelToken
 ) -> tuple[Drawing, RenderResult]:
-    drawing = draw(analysis, argument.options, argument.format, cancel)
+    drawing = draw(analysis, argument.options, argument.format, cancel, leaves_room=leaves_room)
     save_if_asked(argument, drawing.content, analysis.model)
     result = render_result(drawing, argument.format)
     analysis = drawing.style.analysis

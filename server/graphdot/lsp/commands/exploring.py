@@ -113,6 +113,7 @@ def _describe_key(server: Server, analysis: Analysis, options: RenderOptions, ke
     if group is None:
         return None
     description = description_json(key, group.graph.id, group.path, describe_group(analysis, group, ROWS))
+    description["isGroup"] = True
     description["source"] = source_rows(server, analysis, group.members)
     return description
 

@@ -88,6 +88,7 @@ class Description(TypedDict):
     range: types.Range | None
     problems: list[BriefProblem]
     documentation: str
+    isGroup: bool
     hasValues: bool
     hasDistribution: bool
     source: list[SourceRow]
@@ -160,6 +161,7 @@ def description_json(key: str, graph_id: str, path: list[str], details: Details)
         "range": None,
         "problems": [],
         "documentation": "",
+        "isGroup": False,
         "hasValues": False,
         "hasDistribution": False,
         "source": [],

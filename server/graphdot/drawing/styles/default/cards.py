@@ -36,6 +36,9 @@ _NORMALIZATION = re.compile(r"norm|(\b|_)(bn|ln)(\b|_|\d)", re.IGNORECASE)
 _ACTIVATION = re.compile(r"[gsr]e?i?lu|swish|mish|(\b|_)act(\b|_|v|iv)", re.IGNORECASE)
 # The kinds of op that tell what a group does, most telling first.
 _TELLING = ("layer", "normalization", "pooling", "activation", "other", "quantization", "arithmetic")
+_COMPUTING = ("layer", "normalization", "pooling", "activation", "arithmetic")
+# Holds the place of a line that inference will fill.
+_AWAITED = "…"
 
 
 @dataclass
@@ -281,6 +284,8 @@ class Cards:
         ops = ", ".join(listed) + ", …" * (len(listed) < len(counts))
         category = infos[ranked[0]].category if is_small and ranked else ""
         work = [] if box.group and box.group.plumbing else list(filter(None, [flops_text(cost)]))
+        if self._style.leaves_room and self._shows_flops and not (work or (box.group and box.group.plumbing)):
+            work = [_AWAITED] * any(info.category in _COMPUTING for info in infos.values())
         return Card(self.name(box), [size, ops], footnotes=work, category=category)
 
     def _shapes(self, box: Box) -> list[str]:
@@ -297,11 +302,13 @@ class Cards:
     def _describe(self, types: list[ValueType], limit: int) -> list[str]:
         texts = dict.fromkeys(self._rows.shape_text(self._style.visible(found)) for found in types)
         shown = [text for text in texts if text and self._style.options.shapes != "off"]
+        if types and self._style.leaves_room and not shown:
+            return [_AWAITED]
         return shown if len(shown) <= limit else [*shown[: limit - 1], f"and {len(shown) - limit + 1:,} more"]
 
     def _callers(self, graph: Graph) -> list[tuple[Graph, Member]]:
         """The calls that lead to a graph from the one on show, innermost first."""
-        route = self._model_view.calls.route(self._model_view.page.graph, graph) or []
+        route = self._model_view.route(graph) or []
         return [(site.caller, site.node) for site in reversed(route)]
 
     def _far_name(self, box: Box) -> str:

@@ -30,12 +30,14 @@ _STRAIGHT_WEIGHT = 4
 _MAX_PARTS_READ = 8
 # The category whose colour marks what falls back to floats.
 _FLOATS = "activation"
-_FOOTNOTE_COLUMNS = 32
+_FOOTNOTE_COLUMNS, _WIDE_FOOTNOTE_COLUMNS = 32, 56
 
 
 class DefaultStyle(Style):
-    def __init__(self, analysis: Analysis, options: RenderOptions, scene: Scene) -> None:
-        super().__init__(analysis, options, scene)
+    def __init__(
+        self, analysis: Analysis, options: RenderOptions, scene: Scene, *, leaves_room: bool = False
+    ) -> None:
+        super().__init__(analysis, options, scene, leaves_room=leaves_room)
         self._cards = Cards(self)
         self._categories: set[str] = set()
         measure = MEASURES.get(options.color_by)
@@ -133,7 +135,8 @@ class DefaultStyle(Style):
         if not firsts[0].open:
             # Beside a box, a title has more room in height than in width.
             card.captions = [line for caption in card.captions for line in caption.split(" · ")]
-        rows = self._rows(card, theme.text, theme.text, muted)
+        # Above its boxes it is the other way round.
+        rows = self._rows(card, theme.text, theme.text, muted, narrow=not firsts[0].open)
         is_faulty = any(problem.severity == "error" for problem in card.problems)
         is_stack = box.group is not None and box.group.kind == "stack"
         return {
@@ -175,7 +178,7 @@ class DefaultStyle(Style):
             return self._devices
         return {name: self.theme.categories[name] for name in CATEGORIES if name in self._categories}
 
-    def _rows(self, card: Card, title: str, ink: str, muted: str) -> list[str]:
+    def _rows(self, card: Card, title: str, ink: str, muted: str, *, narrow: bool = True) -> list[str]:
         rows = [markup.line(card.title, title, None, bold=True)]
         rows += [markup.line(caption, muted, SMALL) for caption in card.captions]
         for name, value in card.rows:
@@ -183,7 +186,10 @@ class DefaultStyle(Style):
             right = markup.font(value, ink, SMALL)
             rows.append(f'<tr><td align="left">{left}</td><td align="right">{right}</td></tr>')
         rows += [markup.line(shape, ink, SMALL, bold=True) for shape in card.shapes]
-        rows += [markup.line(line, muted, SMALL) for note in card.footnotes for line in _by_terms(note)]
+        columns = _FOOTNOTE_COLUMNS if narrow else _WIDE_FOOTNOTE_COLUMNS
+        rows += [
+            markup.line(line, muted, SMALL) for note in card.footnotes for line in _by_terms(note, columns)
+        ]
         rows.append(markup.line(card.in_floats, self.theme.categories[_FLOATS], SMALL, bold=True))
         if card.problems:
             first = card.problems[0]
@@ -262,11 +268,11 @@ def _unwrapped(box: Box) -> Box:
     return box
 
 
-def _by_terms(note: str) -> list[str]:
+def _by_terms(note: str, columns: int) -> list[str]:
     """A long formula breaks between its terms, and before the bracket around them."""
     lines = [""]
     for piece in re.split(r"(?= \+ )|(?<=·)(?=\()", note):
-        if lines[-1] and len(lines[-1] + piece) > _FOOTNOTE_COLUMNS:
+        if lines[-1] and len(lines[-1] + piece) > columns:
             lines.append("")
         lines[-1] += piece
     return [line.strip() for line in lines]
