@@ -106,3 +106,26 @@ def test_a_large_model_keeps_a_wide_loop_closed(carried, is_open):
     loop = f"[loop] {listed('y')} = Loop <body = {body}> (n, , {', '.join(['t250'] * carried)})"
     picture = Parsed(Analysis(onnx_text(f"g (float t0, int64 n) => (y0) {{ {chain}\n{loop} }}")))
     assert {box["open"] for box in picture.boxes.values() if box["key"] == "|node|y0"} == {is_open}
+
+
+@pytest.mark.parametrize(
+    "reader",
+    [
+        """y = If(c) <
+            then_branch = a () => (float[2] p) { s = Shape(cast)  p = Reshape(x, s) },
+            else_branch = b () => (float[2] q) { q = Neg(x) }>
+        }""",
+        """y = local.Like(x, cast) }
+        <domain: "local", opset_import: ["" : 18]>
+        Like (data, other) => (result) { s = Shape(other)  shaped = Reshape(data, s)  result = Neg(shaped) }""",
+    ],
+    ids=["branch", "call"],
+)
+def test_an_op_that_only_folded_nodes_inside_read_is_no_dead_end(reader):
+    model = onnx_text(
+        f"g (bool c, float[2] x, int32[2] n) => (float[2] y) {{ [cast] cast = Cast<to = 1>(n) [owner] {reader}"
+    )
+    picture = Parsed(Analysis(model))
+    cast, owner = picture.box("cast"), picture.box("owner")
+    assert owner["open"]
+    assert [edge["to"] for edge in picture.index["edges"] if edge["from"] == cast["id"]] == [owner["id"]]

@@ -26,12 +26,15 @@ function present(children: Child[]): (Node | string)[] {
   return children.filter((child): child is Node | string => Boolean(child));
 }
 
-/** Text that wraps between the sizes of a shape or the parts of a name, and never within a number. */
+/** Text that never wraps within a number, and within a shape only if that is longer than a line. */
 export function unbroken(text: string): Node {
   const made = document.createDocumentFragment();
-  for (const piece of pieces(text)) {
-    made.append(piece.kind === "number" ? element("span", "number", piece.text) : piece.text);
-    if (piece.kind === "joint") made.append(element("wbr"));
+  const wrapping = (part: string) =>
+    pieces(part).flatMap(({ text, kind }) =>
+      kind === "number" ? element("span", "number", text) : kind === "joint" ? [text, element("wbr")] : text,
+    );
+  for (const [index, part] of text.split(/((?<!\S)[^\s×]*×\S*)/).entries()) {
+    made.append(...(index % 2 ? [element("span", "shape", ...wrapping(part))] : wrapping(part)));
   }
   return made;
 }

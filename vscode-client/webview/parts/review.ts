@@ -1,6 +1,6 @@
 import type { Review, ReviewEntry } from "../../shared/protocol";
 import { messageOf } from "../../shared/wording";
-import { button, type Child, element, fill, iconButton } from "../dom";
+import { button, type Child, element, fill, iconButton, unbroken } from "../dom";
 import { request } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
@@ -67,9 +67,9 @@ function entry({ status, text, lines, links }: ReviewEntry, navigator: Navigator
     const link = links[clicks++ % links.length];
     if (link) void navigator.goTo(link.key);
   };
-  const title = links.length ? button("link", follow, text) : text;
+  const title = links.length ? button("link", follow, unbroken(text)) : unbroken(text);
   const mark = element("b", { title: status }, MARKS[status] ?? "•");
-  const more = lines.map((line) => element("small", "hint", line));
+  const more = lines.map((line) => element("small", "hint", unbroken(line)));
   return element("li", `change-${status}`, mark, element("span", {}, title, ...more));
 }
 

@@ -53,8 +53,12 @@ export function runMenu(stage: Stage, navigator: Navigator): Popover {
     const data = stage.drawing?.picture.data;
     menu.panel.classList.toggle("menu", !data);
     menu.panel.classList.toggle("measured", Boolean(data));
-    if (!data) return actions("item");
-    const place = element("div", "found");
+    if (!data)
+      return [
+        !stage.can("run") && element("p", "hint", "GraphDot does not run this format."),
+        ...actions("item"),
+      ];
+    const place = element("div", "found", element("p", "hint", "Reading…"));
     void list(place, FIRST_ROWS);
     const footer = element(
       "footer",
