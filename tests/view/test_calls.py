@@ -117,13 +117,17 @@ def test_a_large_model_keeps_a_wide_loop_closed(carried, is_open):
         }""",
         """y = local.Like(x, cast) }
         <domain: "local", opset_import: ["" : 18]>
-        Like (data, other) => (result) { s = Shape(other)  shaped = Reshape(data, s)  result = Neg(shaped) }""",
+        Like (data, other) => (result) {
+            s = Shape(other)  shaped = Reshape(data, s)  result = Neg(shaped)
+        }""",
     ],
     ids=["branch", "call"],
 )
 def test_an_op_that_only_folded_nodes_inside_read_is_no_dead_end(reader):
     model = onnx_text(
-        f"g (bool c, float[2] x, int32[2] n) => (float[2] y) {{ [cast] cast = Cast<to = 1>(n) [owner] {reader}"
+        f"""g (bool c, float[2] x, int32[2] n) => (float[2] y) {{
+        [cast] cast = Cast<to = 1>(n)
+        [owner] {reader}"""
     )
     picture = Parsed(Analysis(model))
     cast, owner = picture.box("cast"), picture.box("owner")

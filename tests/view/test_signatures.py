@@ -35,7 +35,8 @@ def test_breadcrumbs_start_at_a_signature_that_runs_the_function(saved, graph, c
 
 @pytest.mark.parametrize("signature", ["serving_default", "embed"])
 def test_the_way_to_a_shared_function_leads_through_the_signature_on_show(saved, signature):
-    main, forward = saved.model.main, saved.model.main.functions["forward"]
+    main = saved.model.main
+    forward = next(graph for graph in main.functions if graph.name == "forward")
     path = path_to(saved, RenderOptions.from_python(graph=signature), forward, forward.node("squash"))
     assert main.keys[main.node(f"{signature}_call")] in path
 

@@ -43,7 +43,7 @@ def test_a_saved_model_is_searched_and_left_in_the_signature_on_show(window):
     chooser.focus()
     for graph in ("signature:serving_default", "signature:embed"):
         window.page.keyboard.press("ArrowDown")
-        expect(preview.drawn().box(f"{graph.partition(':')[2]}_in")).to_be_visible()
+        expect(preview.drawn().box(f"{graph.partition(':')[2]}_out")).to_be_visible()
         expect(chooser).to_have_value(graph)
         expect(chooser).to_be_focused()
 
@@ -70,7 +70,7 @@ def test_the_form_for_pins_has_every_input_and_details_read_well(window):
     long = ["the_size_of_the_batch", "the_length_of_the_text", 384]
     nodes = [
         helper.make_node("Add", ["tokens", "tokens"], ["y"], "add"),
-        helper.make_node("Neg", ["image"], ["z"]),
+        helper.make_node("Neg", ["image"], ["z"], "negate"),
     ]
     model = onnx_model(nodes, {"tokens": long, "image": [None, 3, None, None]}, {"y": None, "z": None})
     preview = window.preview(window.write("pinned.onnx", model.SerializeToString())).settled().go_to("add")
@@ -88,7 +88,7 @@ def test_the_form_for_pins_has_every_input_and_details_read_well(window):
     preview.button("Pin").click()
     expect(form).to_be_hidden()
     preview.button("Show the whole graph").click()
-    expect(preview.box("z")).to_contain_text("2×3×8×8")
+    expect(preview.box("negate")).to_contain_text("2×3×8×8")
 
 
 def test_an_op_that_only_a_nested_branch_reads_leads_there(window):

@@ -64,7 +64,7 @@ def test_an_export_is_the_picture_on_show_with_its_legend(window):
     window.go_to(1)
     window.type(placeholder("unsaved", 2))
     svg = _export(window, preview, path, "svg")
-    assert (b">n20<" in svg, b">activation<" in svg, b"unsaved" in svg) == (True, True, False)
+    assert (b"<title>n0" in svg, b">activation<" in svg, b"unsaved" in svg) == (True, True, False)
 
 
 def test_shapes_arrive_without_moving_a_box(window):

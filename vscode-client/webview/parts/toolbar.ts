@@ -83,8 +83,8 @@ function breadcrumbs(stage: Stage, navigator: Navigator): HTMLElement {
   const update = () => {
     if (!stage.drawing) return;
     const [{ graphs, graph }, { breadcrumbs }] = [stage.drawing.picture, navigator];
-    // A new chooser would close the list of the old one.
-    const wanted = JSON.stringify([graphs, breadcrumbs]);
+    // A new chooser would close the list of the old one. After a failure it goes back to what is on show.
+    const wanted = JSON.stringify([graphs, breadcrumbs, stage.failure?.message]);
     if (wanted === shown) return;
     shown = wanted;
     const outer = breadcrumbs

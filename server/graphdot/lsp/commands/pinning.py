@@ -79,7 +79,7 @@ def _pinnable(analysis: Analysis) -> PinnableResult:
 
 
 def _inputs(model: Model) -> dict[Member, str]:
-    """Each by one of its names. An input that is only a weight's default is left out."""
+    """Each by the name on its box. An input that is only a weight's default is left out."""
     engine = dialect_of(model).shape_engine(Frameworks())
     if engine is None:
         return {}
@@ -88,5 +88,5 @@ def _inputs(model: Model) -> dict[Member, str]:
     names: dict[Member, str] = {}
     for name, member in by_name.items():
         if not (isinstance(member, Declared) and stored_twin(model.main, member).role == "initializer"):
-            names.setdefault(member, name)
+            names.setdefault(member, member.label if by_name.get(member.label) is member else name)
     return names
