@@ -6,7 +6,9 @@ import struct
 import pytest
 
 from graphdot.analysis.analyse import analyse
+from graphdot.analysis.diff.compare import compare
 from graphdot.drawing.bitmap import PictureTooLarge
+from graphdot.drawing.diff import draw_diff
 from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.picture import draw
 from graphdot.ir.analysis import Analysis
@@ -40,6 +42,12 @@ def test_a_legend_has_every_colour_and_leaves_the_groups_their_titles(color_by):
     assert after == sorted([*before, *(entry["label"] for entry in legend)])
     assert all(f'fill="{entry["color"]}"' in keyed.content for entry in legend)
     assert plain.still().dot == keyed.still().dot == keyed.dot
+
+
+def test_the_legend_of_a_comparison_goes_under_its_heading():
+    drawing = draw_diff(compare(chain(1).model, chain(2).model), RenderOptions.from_python())
+    texts = re.findall(r">([^<>]+)</text>", drawing.still().converted("svg"))
+    assert texts[:4] == ["1 added", "added", "removed", "changed"]
 
 
 def test_a_device_in_the_legend_stays_text():

@@ -119,7 +119,7 @@ export interface Crumb {
 export interface Picture {
   content: string;
   /** What the server knows it by, for exporting. An empty picture has none. */
-  picture?: string;
+  picture: string | null;
   abilities: Ability[];
   version: number | null;
   graph: string;

@@ -42,7 +42,7 @@ class PictureContent(TypedDict):
 
 class RenderResult(PictureIndex, PictureContent):
     # Only for a preview: what `graphdot.exportPicture` knows the picture by.
-    picture: NotRequired[str]
+    picture: str | None
     abilities: list[str]
     version: int | None
     shapesPending: bool
@@ -135,6 +135,7 @@ def render_result(drawing: Drawing, format: str) -> RenderResult:
         **drawing.index(),
         "format": format,
         "content": picture_content(drawing.content, format)["content"],
+        "picture": None,
         "abilities": [],
         "version": None,
         "shapesPending": False,
