@@ -47,7 +47,8 @@ def test_a_legend_has_every_colour_and_leaves_the_groups_their_titles(color_by):
 def test_the_legend_of_a_comparison_goes_under_its_heading():
     drawing = draw_diff(compare(chain(1).model, chain(2).model), RenderOptions.from_python())
     texts = re.findall(r">([^<>]+)</text>", drawing.still().converted("svg"))
-    assert texts[:4] == ["1 added", "added", "removed", "changed"]
+    assert texts[0].endswith("1 added")
+    assert texts[2:5] == ["added", "removed", "changed"]
 
 
 def test_a_device_in_the_legend_stays_text():

@@ -43,7 +43,12 @@ export async function makeEdit(server: Server, { uri, binary }: Edited, offer: E
 async function askFor({ title, prompt, value, attributes }: EditOffer): Promise<unknown[] | undefined> {
   if (!attributes) {
     if (prompt === undefined) return [];
-    const answer = await vscode.window.showInputBox({ title: title.replace("…", ""), prompt, value });
+    const answer = await vscode.window.showInputBox({
+      ignoreFocusOut: true,
+      title: title.replace("…", ""),
+      prompt,
+      value,
+    });
     return answer === undefined ? undefined : [answer];
   }
   const items = attributes.map((attribute) => ({
@@ -56,6 +61,7 @@ async function askFor({ title, prompt, value, attributes }: EditOffer): Promise<
   const chosen = await vscode.window.showQuickPick(items, { title: "Edit Attribute" });
   if (!chosen) return undefined;
   const answer = await vscode.window.showInputBox({
+    ignoreFocusOut: true,
     title: chosen.name,
     prompt: `${chosen.takes} as JSON, or null to remove it`,
     value: chosen.value,
