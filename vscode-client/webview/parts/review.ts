@@ -31,7 +31,8 @@ export function reviewPane(stage: Stage, navigator: Navigator): HTMLElement {
     }
   };
   stage.onChange((previous) => {
-    pane.hidden = !stage.drawing;
+    // It is there before the first picture, which is then centred in the room that it leaves.
+    pane.hidden = !stage.drawing && !stage.busy;
     if (stage.drawing && stage.drawing !== previous) void load();
   });
   return pane;
