@@ -86,7 +86,7 @@ class Diff:
         return [reason.text for change in changes for reason in change.reasons]
 
     def render(self, **options: Any) -> Picture:
-        """Both models as one picture. `theme`, `rankdir`, `collapse="none"` and `deadline` apply."""
+        """One picture of both. `theme`, `rankdir`, `collapse="none"`, `legend` and `deadline` apply."""
         from graphdot.drawing.diff import draw_diff
         from graphdot.drawing.options import RenderOptions
 

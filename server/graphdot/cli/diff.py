@@ -44,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--theme", choices=OPTIONS["theme"].choices, help="the picture's colours")
     parser.add_argument("--rankdir", choices=OPTIONS["rankdir"].choices, help="its direction of flow")
     parser.add_argument("--collapse", choices=("auto", "none"), help="none draws unchanged nodes too")
+    parser.add_argument("--legend", action="store_true", help="draw the key to the colours")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -61,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
     with progress("Comparing"):
         comparison = compare(models[0], models[1])
     if destination:
-        looks = {name: getattr(arguments, name) for name in ("theme", "rankdir", "collapse")}
+        looks = {name: getattr(arguments, name) for name in ("theme", "rankdir", "collapse", "legend")}
         destination.write(draw_diff(comparison, RenderOptions.from_python(**looks), destination.format))
     if destination is None or destination.path:
         _list(comparison, arguments)
