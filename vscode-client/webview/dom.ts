@@ -1,3 +1,6 @@
+import { pieces } from "../shared/pieces";
+import { keepingFocus } from "./focus";
+
 export type Child = Node | string | false | null | undefined;
 
 type Properties<Tag extends keyof HTMLElementTagNameMap> = Partial<Omit<HTMLElementTagNameMap[Tag], "style">>;
@@ -10,12 +13,30 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
 ): HTMLElementTagNameMap[Tag] {
   const made = document.createElement(tag);
   Object.assign(made, typeof properties === "string" ? { className: properties } : properties);
-  fill(made, ...children);
+  made.append(...present(children));
   return made;
 }
 
+/** Replaces the children, and keeps the keyboard's place among them. */
 export function fill(parent: Element, ...children: Child[]): void {
-  parent.replaceChildren(...children.filter((child): child is Node | string => Boolean(child)));
+  keepingFocus(parent, () => parent.replaceChildren(...present(children)));
+}
+
+function present(children: Child[]): (Node | string)[] {
+  return children.filter((child): child is Node | string => Boolean(child));
+}
+
+/** Text that never wraps within a number, and within a shape only if that is longer than a line. */
+export function unbroken(text: string): Node {
+  const made = document.createDocumentFragment();
+  const wrapping = (part: string) =>
+    pieces(part).flatMap(({ text, kind }) =>
+      kind === "number" ? element("span", "number", text) : kind === "joint" ? [text, element("wbr")] : text,
+    );
+  for (const [index, part] of text.split(/((?<!\S)[^\s×]*×\S*)/).entries()) {
+    made.append(...(index % 2 ? [element("span", "shape", ...wrapping(part))] : wrapping(part)));
+  }
+  return made;
 }
 
 export function icon(name: string): HTMLElement {

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
 import {
   type Action,
+  type Failure,
   HEAD,
   type Method,
   type Options,
@@ -95,6 +96,7 @@ export class Preview implements vscode.Disposable {
     locateLine: (params, token) => this.execute("locateLine", params, token),
     listNodeData: (params, token) => this.execute("listNodeData", params, token),
     clearNodeData: (params) => this.execute("clearNodeData", params),
+    listPinnable: (params, token) => this.execute("listPinnable", params, token),
     pin: (pins) => this.pins.set(this.uri, pins),
     listEdits: async (params, token) => {
       const found = await this.execute<Requests["listEdits"]["result"]>("listEdits", params, token);
@@ -107,7 +109,9 @@ export class Preview implements vscode.Disposable {
     },
     extract: (part) => extractPart(this.server, this.uri, part),
     export: (params) =>
-      exportPicture(this.uri, params.format, (destination) => this.draw({ ...params, ...destination })),
+      exportPicture(this.uri, params.format, (destination) =>
+        this.execute("exportPicture", { ...params, ...destination, preview: this.id }),
+      ),
   };
 
   constructor(
@@ -195,8 +199,9 @@ export class Preview implements vscode.Disposable {
         result: await this.handlers[method](params as never, request.token, report),
       });
     } catch (error) {
-      const code = error instanceof ResponseError ? error.code : 0;
-      this.post({ type: "response", id, error: { code, message: messageOf(error) } });
+      const { code, data } =
+        error instanceof ResponseError ? (error as Failure) : { code: 0, data: undefined };
+      this.post({ type: "response", id, error: { code, message: messageOf(error), data } });
     } finally {
       this.pending.delete(id);
     }
