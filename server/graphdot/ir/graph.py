@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from graphdot.caching import lazy
 from graphdot.cancel import CancelToken
@@ -346,6 +346,11 @@ class Model:
     @property
     def main(self) -> Graph:
         return self.roots[0]
+
+    @property
+    def open_bytes(self) -> Callable[[], BinaryIO] | None:
+        """Nothing here calls it, but it is released."""
+        return self.source.open if self.source else None
 
     @lazy
     def roots(self) -> tuple[Graph, ...]:
