@@ -11,6 +11,7 @@ import pytest
 import graphdot
 from graphdot.analysis.analyse import analyse
 from graphdot.analysis.report import model_json
+from graphdot.analysis.tensors.survey import survey
 from graphdot.dialects.registry import MANIFESTS, NAMES, load
 from graphdot.dialects.text_form import TextForm
 from graphdot.errors import UnreadableFile
@@ -135,6 +136,15 @@ def test_checks_costs_and_json(samples):
         listed = json.loads(json.dumps(model_json(analysed, costs, costs.scope_paths), allow_nan=False))
         assert listed["format"] == model.format
         assert [len(graph["nodes"]) for graph in listed["graphs"]] == list(map(len, model.graphs)), model
+
+
+def test_weights_share_a_place_only_if_they_are_equal(samples):
+    for model in samples:
+        places = {}
+        for each in survey(model) if not model.text else ():
+            if (payload := each.stored.tensor.payload) and each.statistics:
+                found = each.statistics.min, each.statistics.max
+                assert places.setdefault(payload, found) == found, (model, each.stored.name)
 
 
 @pytest.mark.parametrize("style", PLANS)

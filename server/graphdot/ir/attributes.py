@@ -26,6 +26,8 @@ class Payload(NamedTuple):
     length: int
     field: str = ""
     location: str = ""
+    # Where `offset` counts within a part of the file, such as an archive's member, the name of that.
+    part: str = ""
 
 
 class Compression(NamedTuple):

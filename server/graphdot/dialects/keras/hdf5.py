@@ -80,7 +80,7 @@ class Hdf5File:
             return stored_tensor(ValueType(), Absent("the file lists it, but lacks its values", True))
         dataset = Dataset(*entry)
         of_type = ValueType(dataset.dtype, dataset.shape)
-        return stored_tensor(of_type, self._values(dataset, of_type))
+        return stored_tensor(of_type, self._values(dataset, of_type), dataset.path)
 
     def _values(self, dataset: Dataset, of_type: ValueType) -> Absent | bytes | TensorData:
         storage, bits = dataset.storage, dtype_bits(dataset.dtype)

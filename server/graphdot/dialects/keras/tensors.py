@@ -17,14 +17,16 @@ class Absent(NamedTuple):
     is_fault: bool = False
 
 
-def stored_tensor(of_type: ValueType, contents: Absent | bytes | TensorData) -> Tensor:
+def stored_tensor(of_type: ValueType, contents: Absent | bytes | TensorData, dataset: str = "") -> Tensor:
     if isinstance(contents, Absent):
         return Tensor(of_type, stored=contents)
     if isinstance(contents, bytes):
         data = RawData(of_type, Stream.of(contents))
         return Tensor(of_type, decode=lambda: elements.from_bytes(contents, of_type.dtype), stored=data)
     offset = contents.stream.offset if isinstance(contents, RawData) else 0
-    return Tensor(of_type, Payload(offset, (of_type.size or 0) * contents.element_bytes), stored=contents)
+    return Tensor(
+        of_type, Payload(offset, (of_type.size or 0) * contents.element_bytes, part=dataset), stored=contents
+    )
 
 
 def tensor_data(tensor: Tensor) -> TensorData:

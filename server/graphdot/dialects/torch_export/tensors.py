@@ -55,7 +55,8 @@ def stored_tensor(of_type: ValueType, contents: Contents) -> Tensor:
         contents = _checked(of_type, contents)
     if isinstance(contents, View):
         length = math.prod(contents.sizes) * _width(of_type)
-        tensor = Tensor(of_type, Payload(contents.offset * _width(of_type), length), stored=contents)
+        payload = Payload(contents.offset * _width(of_type), length, part=contents.storage.info.filename)
+        tensor = Tensor(of_type, payload, stored=contents)
         if max(length, contents.reach) > MAX_LOADED_TENSOR_BYTES:
             return tensor
         try:
