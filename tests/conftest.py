@@ -1,5 +1,7 @@
 import os
 
+from tests.support.files import unavailable
+
 # ONNX Runtime is the tests' oracle, and must not report on them.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -9,3 +11,8 @@ LONGEST_FIRST = ("tests/install/", "tests/editors/", "tests/lsp/test_robustness.
 
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: [not item.nodeid.startswith(path) for path in LONGEST_FIRST])
+
+
+def pytest_runtest_setup(item):
+    if mark := item.get_closest_marker("unavailable"):
+        unavailable(*mark.args)

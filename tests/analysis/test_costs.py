@@ -1,11 +1,10 @@
-import subprocess
-
 import numpy as np
 import pytest
 from onnx import helper
 
 import graphdot
 from benchmarks.workloads import workload
+from tests.support.downloads import minilm
 from tests.support.files import ROOT, corpus
 from tests.support.models import floats, onnx_model
 
@@ -42,10 +41,7 @@ def test_resnet50_matches_keras_and_tensorflows_profiler():
 
 
 def test_minilms_batched_products():
-    try:
-        path = workload("minilm.onnx")
-    except subprocess.CalledProcessError as error:
-        pytest.skip(f"MiniLM cannot be downloaded: {error}")
+    path = minilm()
     layers, heads, width, inner, batch, length = 6, 12, 384, 1536, 2, 128
     projections = 2 * batch * length * (4 * width * width + 2 * width * inner)
     attention = 2 * 2 * batch * heads * length * length * (width // heads)

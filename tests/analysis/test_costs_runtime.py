@@ -1,7 +1,5 @@
 """A model keeps its figures when ONNX Runtime's own tools optimize or quantize it."""
 
-import subprocess
-
 import numpy as np
 import onnx
 import onnxruntime
@@ -10,7 +8,7 @@ from onnx import TensorProto, helper
 from onnxruntime import quantization
 
 import graphdot
-from benchmarks.workloads import workload
+from tests.support.downloads import minilm
 from tests.support.files import case
 from tests.support.models import floats, onnx_model, run_onnx
 
@@ -267,10 +265,7 @@ def test_resizing_costs_the_same_in_both_dialects(mode, per_output):
 def test_the_transformer_fusions_on_minilm():
     from onnxruntime.transformers.optimizer import optimize_model
 
-    try:
-        path = workload("minilm.onnx")
-    except subprocess.CalledProcessError as error:
-        pytest.skip(f"MiniLM cannot be downloaded: {error}")
+    path = minilm()
     fused = optimize_model(str(path), "bert", num_heads=12, hidden_size=384, opt_level=0).model
     before, after = (graphdot.costs(m, dims={"sequence_length": 128}) for m in (path, fused))
     assert {"Attention", "SkipLayerNormalization", "BiasGelu"} <= after.ops.keys()

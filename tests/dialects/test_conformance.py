@@ -4,7 +4,6 @@ import functools
 import json
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
 
@@ -17,39 +16,17 @@ from graphdot.errors import UnreadableFile
 from graphdot.ir.op_info import UNKNOWN_OP, OpInfo
 from graphdot.reading.read import as_text, read_path, read_text
 from graphdot.view.request import PLANS
-from tests.dialects.coreml.support import MODELS as CORE_ML
-from tests.dialects.keras.support import SAVED
-from tests.dialects.openvino.support import MADE
-from tests.dialects.torch_export.support import EXPORTS
-from tests.support.files import CASES, ROOT, SHARED, shared
-from tests.support.samples import SAMPLES
+from tests.support.files import ROOT, SHARED, shared
+from tests.support.own_models import is_sound, own_models, small_models_in
 
-FOLDERS = (
-    SAMPLES,
-    CASES,
-    EXPORTS,
-    MADE,
-    CORE_ML,
-    SAVED,
-    ROOT / "examples",
-    SHARED / "corpus",
-    SHARED / "models",
-)
-LARGEST_BYTES = 100_000
 CUTS = 12
 FORMATS = [(name, row.name) for name in NAMES for row in MANIFESTS[name].formats]
 
 
 @functools.cache
 def small_models():
-    """Every small file that any dialect reads, sound or not, from the smallest to the largest."""
-    files = [path for folder in FOLDERS for path in folder.rglob("*") if path.is_file()]
-    models = []
-    for size, path in sorted((path.stat().st_size, path) for path in files):
-        if size <= LARGEST_BYTES:
-            with suppress(UnreadableFile):
-                models.append(read_path(path))
-    return models
+    models = [*own_models(), *small_models_in(SHARED / "corpus", SHARED / "models")]
+    return sorted(models, key=lambda model: (model.path.stat().st_size, model.path))
 
 
 @functools.cache
@@ -63,22 +40,19 @@ def samples_of(format_name):
     return list(dict.fromkeys(chosen))
 
 
-def is_sound(model):
-    problems = graphdot.check(model)
-    return len(model.main) > 0 and not any(p.severity == "error" or "missing" in p.code for p in problems)
-
-
 @pytest.fixture(params=FORMATS, ids=lambda pair: pair[1])
 def samples(request):
     dialect, format_name = request.param
     found = samples_of(format_name)
-    if not found:
-        # Some formats have samples only among other projects' files, which may be absent.
-        shared("corpus")
-        shared("models")
-    assert found, f"no sound {format_name} file was found; add one to tests/samples"
+    assert found, f"no sound {format_name} file was found; add one to tests/dialects/{dialect}/"
     assert {model.dialect for model in found} == {dialect}
     return found
+
+
+@pytest.mark.parametrize("folder", ["corpus", "models"])
+def test_other_projects_files_are_among_the_samples(folder):
+    place = shared(folder)
+    assert any(model.path.is_relative_to(place) for model in small_models())
 
 
 @pytest.mark.parametrize("name", NAMES)

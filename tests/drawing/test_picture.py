@@ -1,13 +1,11 @@
 import os
 import subprocess
 import sys
-import threading
 from xml.etree import ElementTree
 
 import pytest
 
 from benchmarks.workloads import tensorflow_text
-from graphdot.cancel import CancelToken
 from graphdot.drawing import layout
 from graphdot.drawing.options import RenderOptions
 from graphdot.drawing.output import LayoutTooSlow
@@ -17,6 +15,7 @@ from graphdot.drawing.themes import THEMES
 from graphdot.errors import Cancelled
 from graphdot.ir.analysis import Analysis
 from graphdot.reading.read import read_text
+from tests.support.clock import LONG, CancelledOnceSent
 from tests.support.files import case, corpus, graph_files
 from tests.support.pictures import EXAMPLES, checked, example
 
@@ -133,8 +132,15 @@ def test_an_unchanged_picture_is_not_laid_out_again(monkeypatch):
     assert draw(example("convnet.onnx"), RenderOptions(), "svg").content == first
 
 
-def test_past_the_deadline_the_default_picture_gets_coarser(large):
-    drawing = draw(large, RenderOptions(collapse="none", deadline=0.001), "svg")
+@pytest.fixture
+def no_time(monkeypatch):
+    """The picture that is asked for is never in time, and a coarser one always."""
+    monkeypatch.setattr("graphdot.drawing.picture._MAX_BOXES_PER_SECOND", 0)
+    monkeypatch.setattr("graphdot.drawing.picture._COARSER_SECONDS", LONG)
+
+
+def test_past_the_deadline_the_default_picture_gets_coarser(large, no_time):
+    drawing = draw(large, RenderOptions(collapse="none"), "svg")
     assert "coarser" in drawing.notes[-1]
     assert 10 <= len(drawing.index()["boxes"]) <= 150
     assert drawing.content.count('class="node"') + drawing.content.count('class="cluster"') == len(
@@ -142,29 +148,27 @@ def test_past_the_deadline_the_default_picture_gets_coarser(large):
     )
 
 
-def test_past_the_deadline_another_style_is_refused_with_advice(large):
+def test_past_the_deadline_another_style_is_refused_with_advice(large, no_time):
     with pytest.raises(LayoutTooSlow, match=r"collapse.*'stage_0'"):
-        draw(large, RenderOptions(style="scopes", deadline=0.001), "svg")
+        draw(large, RenderOptions(style="scopes"), "svg")
 
 
 def test_a_cancelled_layout_ends_and_the_next_one_works():
     dense = "digraph {" + "".join(f"{a} -> {b};" for b in range(150) for a in range(b)) + "}"
-    cancel = CancelToken()
-    threading.Timer(0.3, cancel.cancel).start()
     with pytest.raises(Cancelled):
-        layout.lay_out(dense, "svg", deadline=60, cancel=cancel)
+        layout.lay_out(dense, "svg", deadline=60, cancel=CancelledOnceSent())
     assert b"after" in layout.lay_out("digraph { after }", "svg", deadline=60)
 
 
 @pytest.mark.parametrize("name", graph_files())
 def test_the_corpus_is_laid_out_in_every_style_or_refused_with_advice(name):
     analysis = checked(corpus(name))
-    assert not draw(analysis, RenderOptions(), "svg").notes
+    assert not draw(analysis, RenderOptions(deadline=LONG), "svg").notes
     # A small graph must be drawn, however busy the machine. A large one may be refused.
     is_large = len(analysis.model.main) > 300
     for style in STYLES[1:]:
         try:
-            _, index = svg_of(analysis, style=style, recursive=True, deadline=1 if is_large else 60)
+            _, index = svg_of(analysis, style=style, recursive=True, deadline=1 if is_large else LONG)
         except LayoutTooSlow as refusal:
             assert "collapse" in str(refusal)
             assert is_large

@@ -1,12 +1,10 @@
-import subprocess
-
 import numpy as np
 import onnx
 import pytest
 
-from benchmarks.workloads import workload
 from graphdot.inference.pins import Pins
 from graphdot.reading.read import read_path
+from tests.support.downloads import minilm
 from tests.support.shapes import Inferred, onnx_graph
 
 
@@ -189,10 +187,7 @@ def test_a_dimension_of_any_name_is_kept_and_can_be_pinned(inferrer, name):
 def test_minilm_is_fully_known_and_agrees_with_onnxruntime(inferrer):
     import onnxruntime
 
-    try:
-        path = workload("minilm.onnx")
-    except subprocess.CalledProcessError as error:
-        pytest.skip(f"MiniLM cannot be downloaded: {error}")
+    path = minilm()
     model, whole = read_path(path), onnx.load(path)
     names = [name for node in model.main.nodes for name in node.defines]
     del whole.graph.output[:]

@@ -1,19 +1,18 @@
 import subprocess
 import sys
-import threading
 from dataclasses import replace
 
 import pytest
 
-from graphdot.cancel import CancelToken
 from graphdot.dialects.onnx.running.runtime import ONNX_RUNTIME
 from graphdot.dialects.tflite.running.runtime import LITERT
 from graphdot.errors import Cancelled
 from graphdot.runtimes.host import Host, OutOfMemory, RuntimeMissing
 from graphdot.workers.supervisor import WorkerCrash, WorkerTimeout
+from tests.support.clock import CancelledOnceSent
 
 MISBEHAVING = """
-import os, time
+import os, threading
 from graphdot.workers.steps import STEPS
 
 def crash(counter):
@@ -24,7 +23,7 @@ def crash(counter):
 
 def wait(megabytes=0):
     held = b"x" * (megabytes << 20)
-    time.sleep(60)
+    threading.Event().wait()
 
 def answer():
     return 42
@@ -65,8 +64,6 @@ def test_the_limits_and_a_cancellation_end_the_worker(misbehaving):
         misbehaving.call("wait", 200)
     with pytest.raises(WorkerTimeout):
         misbehaving.call("wait", deadline=0.2)
-    cancel = CancelToken()
-    threading.Timer(0.3, cancel.cancel).start()
     with pytest.raises(Cancelled):
-        misbehaving.call("wait", cancel=cancel)
+        misbehaving.call("wait", cancel=CancelledOnceSent())
     assert misbehaving.call("answer") == 42

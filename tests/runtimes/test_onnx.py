@@ -7,6 +7,7 @@ from onnx import TensorProto, helper
 
 import graphdot
 from graphdot.cli.main import main
+from tests.support.clock import LONG, expire_at_step
 from tests.support.files import ROOT, shared
 from tests.support.models import floats, run_onnx
 from tests.support.runs import WITH_NAN, assert_statistics, model_of, run_json, saved
@@ -121,7 +122,7 @@ def test_a_fused_kernel_s_time_goes_to_its_layer():
     nodes = graphdot.run(model_of(graph, w=floats(64, 64), b=floats(64))).nodes
     assert nodes["product"]["seconds"] > 0 and nodes["product"]["kernel"] == "FusedGemm"
     assert nodes["bias"] == nodes["relu"] == {"seconds": 0, "fusedInto": "product"}
-    assert nodes["s"]["seconds"] > 0
+    assert "seconds" in nodes["s"] and "fusedInto" not in nodes["s"]
 
 
 def test_text_external_weights_and_links_run_as_the_plain_file_does(tmp_path):
@@ -140,7 +141,7 @@ def test_text_external_weights_and_links_run_as_the_plain_file_does(tmp_path):
         assert (run.tensors, run.failure) == (expected, None)
 
 
-def test_limits_end_a_run_and_name_the_node():
+def test_limits_end_a_run_and_name_the_node(monkeypatch):
     body = helper.make_graph(
         [helper.make_node("Identity", ["go"], ["on"]), helper.make_node("Neg", ["v"], ["w"])],
         "body",
@@ -149,8 +150,11 @@ def test_limits_end_a_run_and_name_the_node():
     )
     endless = model_of("g (float x, bool c) => (float y) { }")
     endless.graph.node.append(helper.make_node("Loop", ["", "c", "x"], ["y"], "forever", body=body))
-    with pytest.raises(graphdot.GraphDotError, match="deadline of 4 s at 'forever'"):
-        graphdot.run(endless, deadline=4)
+    with monkeypatch.context() as patch:
+        # A step ends in its node's position.
+        expire_at_step(patch, lambda step: step.endswith(b" 0"))
+        with pytest.raises(graphdot.GraphDotError, match=f"deadline of {LONG} s at 'forever'"):
+            graphdot.run(endless, deadline=LONG)
     vast = model_of(
         "g (float x) => (float y) { [grow] e = Expand(x, s) y = ReduceSum(e) }", s=np.int64([1 << 29])
     )

@@ -5,9 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
+from tests.support.files import ROOT, unavailable
 
-ROOT = Path(__file__).resolve().parents[2]
 EDITORS = Path(os.environ.get("GRAPHDOT_EDITORS") or ROOT / ".cache" / "editors")
 
 _BROWSERS = (
@@ -23,7 +22,7 @@ def code_server_command():
     # Its wrapper script would take the Node on PATH, which may be too old for it.
     entry = EDITORS / "share" / "code-server" / "out" / "node" / "entry.js"
     if not entry.exists():
-        _unavailable(f"code-server is not in {EDITORS}; scripts/test installs it with micromamba")
+        unavailable(f"code-server is not in {EDITORS}; scripts/test installs it with micromamba")
     return [str(EDITORS / "bin" / "node"), str(entry)]
 
 
@@ -32,13 +31,13 @@ def builtin_extension(name):
 
 
 def find_nvim():
-    return shutil.which("nvim", path=EDITORS / "bin") or _unavailable(
+    return shutil.which("nvim", path=EDITORS / "bin") or unavailable(
         f"Neovim is not in {EDITORS}; scripts/test installs it with micromamba"
     )
 
 
 def find_chromium():
-    return next(filter(None, map(shutil.which, _BROWSERS)), None) or _unavailable(
+    return next(filter(None, map(shutil.which, _BROWSERS)), None) or unavailable(
         "no Chromium or Chrome is installed to show code-server in"
     )
 
@@ -49,7 +48,3 @@ def packaged_extension():
         return Path(named)
     built = subprocess.run([ROOT / "scripts" / "package"], check=True, stdout=subprocess.PIPE, text=True)
     return Path(built.stdout.splitlines()[-1])
-
-
-def _unavailable(reason):
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)

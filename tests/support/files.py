@@ -1,4 +1,4 @@
-"""The corpus of real files and the small cases, which live beside the checkout."""
+"""The small cases, and the corpus of real files, which lives beside the checkout."""
 
 import functools
 import json
@@ -13,10 +13,15 @@ CORPUS = SHARED / "corpus"
 CASES = ROOT / "tests" / "cases"
 
 
+def unavailable(reason):
+    """Skips the test, or in CI fails it: there nothing may go untested."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
 def shared(folder):
-    """A folder of other projects' files. Without it a test skips, or in CI fails."""
+    """A folder of other projects' files."""
     if not (SHARED / folder).is_dir():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"../shared/{folder} is absent")
+        unavailable(f"../shared/{folder} is absent")
     return SHARED / folder
 
 
@@ -36,7 +41,9 @@ def expected():
 
 
 def graph_files(*prefixes):
-    """Names of corpus files that hold a graph, for `parametrize`. Without the corpus, one skip."""
+    """Names of corpus files that hold a graph, for `parametrize`. Without any, one case that says so."""
     names = [name for name, analysis in expected().items() if analysis["format"]]
-    absent = pytest.param("", marks=pytest.mark.skip(reason="the corpus is not at ../shared/corpus"))
+    absent = pytest.param(
+        "", marks=pytest.mark.unavailable("../shared/corpus is absent, or lacks these files")
+    )
     return [name for name in names if name.startswith(prefixes or "")] or [absent]

@@ -12,21 +12,15 @@ from graphdot.ir.analysis import Analysis
 from graphdot.reading.read import read_message, read_path, read_text
 from graphdot.view.build import build_scene
 from graphdot.view.locate import path_to
+from tests.support.clock import LONG
+from tests.support.downloads import minilm
 from tests.support.files import corpus, graph_files
 from tests.support.pictures import graphdef, onnx_text, picture_size
-
-
-def downloaded(name):
-    try:
-        return workload(name)
-    except OSError as error:
-        pytest.skip(f"{name} cannot be downloaded: {error}")
-
 
 LARGE = {
     "resnet50": (lambda: read_path(workload("resnet50.pb")), "Conv2D"),
     "efficientnet": (lambda: read_path(workload("efficientnet_b0.pb")), "DepthwiseConv2dNative"),
-    "minilm": (lambda: read_path(downloaded("minilm.onnx")), "Softmax"),
+    "minilm": (lambda: read_path(minilm()), "Softmax"),
     "bert1": (lambda: read_path(corpus("tf-saved/bert1")), "Einsum"),
     "training": (lambda: read_path(corpus("tf-text/keras_imagenet_main_graph_mode.pbtxt")), "Conv2D"),
     "densenet": (lambda: read_path(corpus("onnx-binary/light_densenet121.onnx")), "Conv"),
@@ -61,7 +55,7 @@ def assert_every_node_is_reached(analysis, revealed=3):
 def test_large_models(name):
     read, telling_op = LARGE[name]
     analysis = Analysis(read())
-    drawing = draw(analysis, RenderOptions(), "svg")
+    drawing = draw(analysis, RenderOptions(deadline=LONG), "svg")
     assert 5 <= len(drawing.index()["boxes"]) <= 400
     assert not drawing.notes
     assert re.search(rf">[^<]*\b{telling_op}\b[^<]*</text>", drawing.content)
@@ -110,5 +104,7 @@ def test_random_graphs_with_cycles_and_clashing_names(seed):
     analysis = Analysis(graphdef("\n".join(lines)))
     assert_every_node_is_reached(analysis, revealed=20)
     for style in ("default", "scopes", "devices", "tensors"):
-        drawing = draw(analysis, RenderOptions(style=style), "svg" if len(names) < 100 else "dot")
+        drawing = draw(
+            analysis, RenderOptions(style=style, deadline=LONG), "svg" if len(names) < 100 else "dot"
+        )
         assert not drawing.notes

@@ -1,12 +1,10 @@
 """Standard modules stand in for the heavy ones: what matters here is the process around them."""
 
-import threading
-
 import pytest
 
-from graphdot.cancel import CancelToken
 from graphdot.errors import Cancelled
 from graphdot.workers.supervisor import Worker, WorkerError, WorkerTimeout, WorkerUnavailable
+from tests.support.clock import LONG, CancelledOnceSent, expire_at_step
 
 ATTEMPT = "__import__('graphdot.workers.steps').workers.steps.STEPS.attempt"
 KILL = "__import__('signal').raise_signal(9)"
@@ -39,19 +37,16 @@ def test_a_hang_ends_at_the_deadline_and_the_next_call_works(worker):
 
 
 def test_a_cancelled_call_ends_its_process(worker):
-    cancel = CancelToken()
-    threading.Timer(0.2, cancel.cancel).start()
     with pytest.raises(Cancelled):
-        worker.call("exec", "while True: pass", {}, deadline=600, cancel=cancel)
+        worker.call("exec", "while True: pass", {}, deadline=600, cancel=CancelledOnceSent())
     assert worker.call("abs", -3, deadline=60) == 3
 
 
 def test_a_cancelled_call_stops_at_a_checkpoint_and_keeps_its_process():
-    worker, cancel = Worker("the worker", "builtins", patience=600), CancelToken()
+    worker = Worker("the worker", "builtins", patience=600)
     first = pid(worker)
-    threading.Timer(0.2, cancel.cancel).start()
     with pytest.raises(Cancelled):
-        worker.call("exec", f"while True: {ATTEMPT}(1, int)", {}, deadline=600, cancel=cancel)
+        worker.call("exec", f"while True: {ATTEMPT}(1, int)", {}, deadline=600, cancel=CancelledOnceSent())
     assert pid(worker) == first
     worker.stop()
 
@@ -97,9 +92,10 @@ def test_what_is_not_installed_is_told_apart(python, module, says):
 
 
 @pytest.mark.parametrize("fatal", ["__import__('os')._exit(7)", "__import__('time').sleep(600)"])
-def test_a_step_that_crashes_or_hangs_is_left_out(worker, fatal):
+def test_a_step_that_crashes_or_hangs_is_left_out(worker, fatal, monkeypatch):
+    expire_at_step(monkeypatch, lambda step: b"sleep" in step)
     program = f"[{ATTEMPT}(step, lambda: eval(step)) for step in ['1', {fatal!r}, '3']]"
-    assert worker.call("eval", program, {}, deadline=2) == [1, None, 3]
+    assert worker.call("eval", program, {}, deadline=LONG) == [1, None, 3]
     survivor = pid(worker)
     assert worker.call("eval", program, {}, deadline=60) == [1, None, 3]
     assert pid(worker) == survivor
