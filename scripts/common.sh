@@ -68,6 +68,29 @@ pip_install() {
   (cd "$ROOT" && "$VENV/bin/python" -m "${installer[@]}" --quiet -c constraints.txt -e ".${1:+[$1]}")
 }
 
+install_for_tests() {
+  if can_have_tensorflow; then install_python tensorflow dev; else install_python dev; fi
+}
+
+# conda_install FOLDER PACKAGE...: where this fails, the tests that need it skip. With CI=true they fail.
+conda_install() {
+  local conda folder=$1
+  shift
+  for conda in micromamba mamba conda; do
+    if have "$conda"; then
+      say "Installing $* into $folder"
+      "$conda" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@" >&2 && return
+    fi
+  done
+  say "Going on without $*, which takes micromamba, mamba or conda."
+}
+
+# install_interpreter VERSION: puts that Python into .cache, unless it is on PATH.
+install_interpreter() {
+  local folder=$ROOT/.cache/python$1
+  [ -x "$folder/bin/python" ] || "python$1" -V >/dev/null 2>&1 || conda_install "$folder" "python=$1"
+}
+
 install_node_modules() {
   have node && have npm && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' ||
     fail "Node.js 20 or newer, with npm, is needed to build the extension."
@@ -83,8 +106,8 @@ npm_install() {
 build_extension() {
   install_node_modules
   [ -d "$CLIENT/dist/server" ] && [ -f "$VSIX" ] || rm -f "$ROOT/.cache/stamps/wheel" "$ROOT/.cache/stamps/vsix"
-  when_changed "$ROOT/.cache/stamps/wheel" "$(digest server pyproject.toml)" build_wheel
-  when_changed "$ROOT/.cache/stamps/vsix" "$(digest server pyproject.toml vscode-client)" pack_extension "$VSIX"
+  when_changed "$ROOT/.cache/stamps/wheel" "$(digest server pyproject.toml README.md LICENSE NOTICE)" build_wheel
+  when_changed "$ROOT/.cache/stamps/vsix" "$(digest server pyproject.toml README.md LICENSE NOTICE vscode-client)" pack_extension "$VSIX"
 }
 
 build_wheel() {

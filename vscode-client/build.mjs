@@ -1,7 +1,16 @@
 import { copyFile, readdir, readFile, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 
-const common = { bundle: true, minify: true, metafile: true, outdir: "dist", logLevel: "warning" };
+const isForDebugging = process.argv.includes("--debug");
+const common = {
+  bundle: true,
+  minify: !isForDebugging,
+  // Inline, so that no map is left in dist/ for a later package to take along.
+  sourcemap: isForDebugging && "inline",
+  metafile: true,
+  outdir: "dist",
+  logLevel: "warning",
+};
 
 const bundles = await Promise.all([
   build({

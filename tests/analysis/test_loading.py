@@ -15,6 +15,7 @@ from graphdot.analysis.analyse import analyse
 from graphdot.analysis.loading import LoadChecker
 from graphdot.dialects.onnx.loading.probes import without_weights
 from tests.support.files import ROOT, case, shared
+from tests.support.versions import needs_pinned
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +44,7 @@ def loads(model):
     return True
 
 
+@needs_pinned("onnxruntime", "refuses more of them")
 def test_the_runtimes_own_models(errors):
     folder = shared("onnxruntime")
     expected = json.loads((folder / "expected.json").read_text())

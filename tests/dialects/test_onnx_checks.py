@@ -14,6 +14,7 @@ from graphdot.reading.read import as_text, read_message, read_path, read_text
 from tests.support.diagnostics import diagnosed, unmarked, verdicts
 from tests.support.files import shared
 from tests.support.models import onnx_model, run_onnx
+from tests.support.versions import needs_pinned
 
 FEEDS = {"x": np.ones(2, np.float32), "c": np.array(True)}
 BOTH = '"" : 18, "local" : 1'
@@ -106,11 +107,22 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(("annotated", "says"), CASES, ids=[says or "sound" for _, says in CASES])
+EACH_CASE = pytest.mark.parametrize(("annotated", "says"), CASES, ids=[says or "sound" for _, says in CASES])
+
+
+@EACH_CASE
+@needs_pinned("onnx", "accepts a tensor with too few values")
+@needs_pinned("onnxruntime", "crashes on a function that calls itself")
 def test_an_error_is_what_both_refuse_and_a_warning_what_one_does(annotated, says):
     problems = diagnosed(annotated, says)
     model = onnx.parser.parse_model(unmarked(annotated))
     assert severities(problems) == [[], ["warning"], ["error"]][sum(refusals(model))]
+
+
+@EACH_CASE
+def test_each_form_of_a_model_gets_the_same_verdicts(annotated, says):
+    problems = diagnosed(annotated, says)
+    model = onnx.parser.parse_model(unmarked(annotated))
     for other_form in (read_message(model), read_text(text_format.MessageToString(model))):
         assert verdicts(check(other_form)) == verdicts(problems)
 

@@ -9,6 +9,7 @@ from graphdot.reading.read import read_text
 from tests.support.files import case
 from tests.support.models import onnx_model
 from tests.support.pictures import Parsed, graphdef, onnx_text
+from tests.support.versions import needs_pinned
 
 
 def fills(model):
@@ -62,6 +63,7 @@ def test_a_tensorflow_function_is_no_gradient_for_its_name():
     assert [node.info.is_training for node in nodes] == [True, False, True, False]
 
 
+@needs_pinned("onnx", "lacks the newest ops")
 def test_the_onnx_tables_list_only_ops_that_exist():
     from onnxruntime.capi._pybind_state import get_all_operator_schema
 

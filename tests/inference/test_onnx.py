@@ -6,6 +6,7 @@ from graphdot.inference.pins import Pins
 from graphdot.reading.read import read_path
 from tests.support.downloads import minilm
 from tests.support.shapes import Inferred, onnx_graph
+from tests.support.versions import needs_pinned
 
 
 @pytest.mark.parametrize(
@@ -152,6 +153,7 @@ def test_faults_that_older_shape_functions_let_pass(inferrer, opset, body):
     assert Inferred(inferrer, model).summary == [("error", "shape-mismatch", "y")]
 
 
+@needs_pinned("onnx", "has no opset in which Gemm takes it")
 def test_gemm_of_a_higher_rank_is_no_fault(inferrer):
     text = "(float[2,3,5] a, float[7,5] b) => (float[] y) { y = Gemm<transB=1>(a, b) }"
     inferred = Inferred(inferrer, onnx_graph(text, onnx.defs.onnx_opset_version()))
@@ -184,6 +186,7 @@ def test_a_dimension_of_any_name_is_kept_and_can_be_pinned(inferrer, name):
     assert Inferred(inferrer, model, dims={name: 2})["y"] == "float32 2×12"
 
 
+@pytest.mark.slow
 def test_minilm_is_fully_known_and_agrees_with_onnxruntime(inferrer):
     import onnxruntime
 

@@ -34,6 +34,8 @@ def test_first_values_of_a_weight(format, raw, dtype, tmp_path):
     tensor = numpy_helper.from_array(array, "w")
     tensor = tensor if raw else helper.make_tensor("w", tensor.data_type, array.shape, array)
     onnx.save(model_with(tensor), tmp_path / "m", format=format)
+    if format == "onnxtxt" and "..." in (tmp_path / "m").read_text("utf-8"):
+        pytest.skip("an older onnx does not print these values")
     assert read_path(tmp_path / "m").main.initializers[0].constant.values is None
     assert values_of(tmp_path / "m") == (-3, -2, -1, 0, 1)
 

@@ -98,7 +98,7 @@ def test_the_node_with_a_bad_scale_ranks_first(original, form):
         sound.tensors[each["tensor"]]["dtype"] == "uint8" for each in sound.against["tensors"]
     )
     scale = next(each for each in model.graph.initializer if each.name in ("c_scale", "d_scale"))
-    scale.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(scale) / 8, scale.name))
+    scale.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(scale) / np.float32(8), scale.name))
     culprit = "d_QuantizeLinear" if form == quantization.QuantFormat.QDQ else "conv2_quant"
     for own, other, node in ((model, original, culprit), (original, model, "conv2")):
         run = graphdot.run(own, against=other, times=False)

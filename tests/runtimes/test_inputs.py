@@ -12,6 +12,7 @@ from graphdot.cancel import NEVER
 from graphdot.inference.pins import Pins
 from tests.support.models import floats
 from tests.support.runs import model_of
+from tests.support.versions import needs_pinned
 
 LOOKUP = model_of(
     """g (int64[batch, seq] ids, int64[batch, seq] attention_mask, float[batch, 4] x) => (float[?] y) {
@@ -32,15 +33,19 @@ def test_made_up_inputs_are_seeded_and_valid():
     assert (first["x"] == again["x"]).all() and (first["x"] != other["x"]).all()
 
 
+QUOTED_SIZES = needs_pinned("onnx", "cannot parse a size in quotes")
+
+
 @pytest.mark.parametrize(
     ("inputs", "shapes"),
     [
         ("float[n, c, h, w] x", [(1, 3, 224, 224)]),
         ("float[?, ?, ?, 3] x", [(1, 224, 224, 3)]),
-        ('float[n, 2] x, float["2*n", 2] z', [(1, 2), (2, 2)]),
-        (
+        pytest.param('float[n, 2] x, float["2*n", 2] z', [(1, 2), (2, 2)], marks=QUOTED_SIZES),
+        pytest.param(
             'int64[b, s] x, int64[b, "p + 1"] mask, float[b, 2, p, 8] past_key',
             [(1, 16), (1, 24), (1, 2, 8, 8)],
+            marks=QUOTED_SIZES,
         ),
     ],
 )

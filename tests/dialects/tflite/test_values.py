@@ -9,6 +9,7 @@ import graphdot
 from graphdot.analysis.weights import first_values, has_values
 from tests.dialects.tflite import building
 from tests.dialects.tflite.building import ModelBuilder, options, real, table
+from tests.support.versions import needs_pinned
 
 
 def shown(path, name, count=4096):
@@ -131,6 +132,7 @@ def in_blocks(rows, columns, block=32, **details):
 
 
 @pytest.mark.parametrize("rows", [4, 400])
+@needs_pinned("ai-edge-litert", "does not multiply by them")
 def test_weights_in_blocks_are_dequantized_as_litert_multiplies_by_them(rows, tmp_path):
     path = in_blocks(rows, 64).save(tmp_path / "m.tflite")
     runtime = Interpreter(model_content=path.read_bytes())
@@ -152,7 +154,7 @@ def test_weights_in_blocks_are_dequantized_as_litert_multiplies_by_them(rows, tm
         {"zeroPoints": 99},
         {"blockSize": -1},
         {"blockSize": 16},
-        {"blockShape": [2, 16]},
+        pytest.param({"blockShape": [2, 16]}, marks=needs_pinned("ai-edge-litert", "cannot write it")),
     ],
 )
 def test_scales_that_do_not_fit_give_only_the_stored_values(details, tmp_path):
