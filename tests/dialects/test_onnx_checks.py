@@ -162,9 +162,9 @@ def test_an_attribute_states_the_type_of_its_value(stated, says):
     assert all(refusals(text_format.Parse(unmarked(annotated), onnx.ModelProto())))
 
 
-def holding(tensor, *, used=True):
+def holding(tensor, *, used=True, opset=21):
     reader = "k = Cast <to = 1> (w) s = ReduceSum <keepdims = 0> (k) y = Add (x, s)"
-    model = onnx.parser.parse_model(text(reader if used else "y = Neg (x)", opsets='"" : 23'))
+    model = onnx.parser.parse_model(text(reader if used else "y = Neg (x)", opsets=f'"" : {opset}'))
     model.graph.initializer.append(tensor)
     return model
 
@@ -179,9 +179,9 @@ def test_what_onnx_writes_fits_and_half_of_it_does_not(dtype, size):
     numbers = np.random.default_rng(0).integers(1, 100, size)
     array = numbers.astype(str if dtype == TensorProto.STRING else helper.tensor_dtype_to_np_dtype(dtype))
     for tensor in (numpy_helper.from_array(array, "w"), helper.make_tensor("w", dtype, [size], array)):
-        assert in_each_form(holding(tensor)) == [[], []]
+        assert in_each_form(holding(tensor, opset=23)) == [[], []]
         tensor.dims[0] *= 2
-        binary, written = in_each_form(holding(tensor))
+        binary, written = in_each_form(holding(tensor, opset=23))
         # Varints on disk, strings, and very long texts are not counted.
         if size == 5 or tensor.raw_data:
             assert verdicts(binary) == [("bad-tensor", "error")]

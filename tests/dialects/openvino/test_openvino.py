@@ -33,6 +33,7 @@ def shapes_of(model, **pins):
 
 
 @pytest.mark.parametrize("name", ["decoder", "resnet8_quant"])
+@pytest.mark.slow
 def test_real_models_agree_with_the_library(name):
     expected = json.loads((shared("models") / "expected.json").read_text())[f"openvino/{name}.xml"]
     model = graphdot.load(shared("models") / "openvino" / f"{name}.xml")
@@ -140,6 +141,7 @@ def test_what_cannot_be_read_gets_one_line(tmp_path, content, said):
         graphdot.load(saved(tmp_path, content))
 
 
+@pytest.mark.slow
 def test_no_damage_gives_a_traceback(tmp_path):
     rng = random.Random(20)
     complaints = 0
