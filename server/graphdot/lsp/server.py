@@ -33,8 +33,8 @@ logger = logging.getLogger(__name__)
 # Inference that ends sooner than this shows no progress, which would only flicker.
 _PROGRESS_AFTER_SECONDS = 0.3
 _TENSORFLOW_ADVICE = (
-    "GraphDot needs TensorFlow to infer this graph's shapes; all else works without it. Install it beside"
-    " GraphDot with `pip install tensorflow`, or name an interpreter that has it in the setting"
+    "GraphDot needs TensorFlow to infer this graph's shapes; all else works without it. Install GraphDot's"
+    " extra `tensorflow` (or `pip install tensorflow`), or name an interpreter that has it in the setting"
     " graphdot.tensorflow.python."
 )
 

@@ -11,7 +11,8 @@ from graphdot.workers.supervisor import Worker, WorkerError, WorkerUnavailable
 
 _ENVIRONMENT = {"CUDA_VISIBLE_DEVICES": "-1", "TF_CPP_MIN_LOG_LEVEL": "2", "TF_ENABLE_ONEDNN_OPTS": "0"}
 _ADVICE = (
-    "Install it beside GraphDot with `pip install tensorflow`, or name a Python interpreter that has it."
+    "Install GraphDot's extra `tensorflow` (or `pip install tensorflow`),"
+    " or name a Python interpreter that has it."
 )
 
 
