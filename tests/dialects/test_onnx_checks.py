@@ -14,6 +14,7 @@ from graphdot.reading.read import as_text, read_message, read_path, read_text
 from tests.support.diagnostics import diagnosed, unmarked, verdicts
 from tests.support.files import shared
 from tests.support.models import onnx_model, run_onnx
+from tests.support.versions import needs_pinned
 
 FEEDS = {"x": np.ones(2, np.float32), "c": np.array(True)}
 BOTH = '"" : 18, "local" : 1'
@@ -106,11 +107,22 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(("annotated", "says"), CASES, ids=[says or "sound" for _, says in CASES])
+EACH_CASE = pytest.mark.parametrize(("annotated", "says"), CASES, ids=[says or "sound" for _, says in CASES])
+
+
+@EACH_CASE
+@needs_pinned("onnx", "accepts a tensor with too few values")
+@needs_pinned("onnxruntime", "crashes on a function that calls itself")
 def test_an_error_is_what_both_refuse_and_a_warning_what_one_does(annotated, says):
     problems = diagnosed(annotated, says)
     model = onnx.parser.parse_model(unmarked(annotated))
     assert severities(problems) == [[], ["warning"], ["error"]][sum(refusals(model))]
+
+
+@EACH_CASE
+def test_each_form_of_a_model_gets_the_same_verdicts(annotated, says):
+    problems = diagnosed(annotated, says)
+    model = onnx.parser.parse_model(unmarked(annotated))
     for other_form in (read_message(model), read_text(text_format.MessageToString(model))):
         assert verdicts(check(other_form)) == verdicts(problems)
 
@@ -150,9 +162,9 @@ def test_an_attribute_states_the_type_of_its_value(stated, says):
     assert all(refusals(text_format.Parse(unmarked(annotated), onnx.ModelProto())))
 
 
-def holding(tensor, *, used=True):
+def holding(tensor, *, used=True, opset=21):
     reader = "k = Cast <to = 1> (w) s = ReduceSum <keepdims = 0> (k) y = Add (x, s)"
-    model = onnx.parser.parse_model(text(reader if used else "y = Neg (x)", opsets='"" : 23'))
+    model = onnx.parser.parse_model(text(reader if used else "y = Neg (x)", opsets=f'"" : {opset}'))
     model.graph.initializer.append(tensor)
     return model
 
@@ -167,9 +179,9 @@ def test_what_onnx_writes_fits_and_half_of_it_does_not(dtype, size):
     numbers = np.random.default_rng(0).integers(1, 100, size)
     array = numbers.astype(str if dtype == TensorProto.STRING else helper.tensor_dtype_to_np_dtype(dtype))
     for tensor in (numpy_helper.from_array(array, "w"), helper.make_tensor("w", dtype, [size], array)):
-        assert in_each_form(holding(tensor)) == [[], []]
+        assert in_each_form(holding(tensor, opset=23)) == [[], []]
         tensor.dims[0] *= 2
-        binary, written = in_each_form(holding(tensor))
+        binary, written = in_each_form(holding(tensor, opset=23))
         # Varints on disk, strings, and very long texts are not counted.
         if size == 5 or tensor.raw_data:
             assert verdicts(binary) == [("bad-tensor", "error")]
