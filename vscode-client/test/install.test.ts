@@ -33,7 +33,7 @@ test("an environment without pip is filled by ensurepip, better by another pip, 
     "venv/bin/python -P -m ensurepip",
     `venv/bin/python -P -m pip ${FLAGS} ${WHEEL}`,
     `bin/python3 -P -m pip --python venv/bin/python ${FLAGS} ${WHEEL}`,
-    `.local/bin/uv pip install --python venv/bin/python ${WHEEL}`,
+    `.local/bin/uv pip install --compile-bytecode --python venv/bin/python ${WHEEL}`,
   ]);
 });
 

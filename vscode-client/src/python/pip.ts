@@ -90,7 +90,7 @@ async function installerFor(python: Python, { signal }: RunOptions): Promise<Ins
   if (python.hasPip) return pip(python);
   // An editor that was started from the desktop may not have the folder of uv's own installer on `PATH`.
   const [uv] = onPath(["uv"], path.join(homedir(), ".local", "bin"));
-  if (uv) return [uv, "pip", "install", "--python", python.path];
+  if (uv) return [uv, "pip", "install", "--compile-bytecode", "--python", python.path];
   for await (const other of pythonsAt(await pythonPlaces())) {
     if (other.hasPip && isAtLeast(other, OLDEST_FOR_SERVER)) return pip(other, "--python", python.path);
   }
