@@ -178,6 +178,25 @@ def test_sarif_is_one_log_with_places_and_failures(check, capsys):
     assert run["invocations"][0]["executionSuccessful"] is False
 
 
+def test_sarif_gives_a_file_above_the_current_folder_its_full_uri(check, tmp_path, monkeypatch, capsys):
+    (tmp_path / "below").mkdir()
+    monkeypatch.chdir(tmp_path / "below")
+    assert main(["check", "../model.onnx", "--shapes", "off", "--allow-ops", "Add", "--format", "sarif"]) == 1
+    (run,) = json.loads(capsys.readouterr().out)["runs"]
+    places = {each["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for each in run["results"]}
+    assert places == {(tmp_path / "model.onnx").as_uri()}
+
+
+@pytest.mark.parametrize("pins", [{"dims": {"batch": "many"}}, {"input_shapes": {"x": "wide"}}])
+def test_check_refuses_a_bad_pin_in_the_same_words_as_shapes(check, pins):
+    messages = set()
+    for ask in (graphdot.check, graphdot.shapes):
+        with pytest.raises(graphdot.InvalidOption) as refusal:
+            ask("model.onnx", **pins)
+        messages.add(str(refusal.value))
+    assert len(messages) == 1
+
+
 def test_the_manuals_lines_make_git_diff_use_graphdot(check, tmp_path):
     lines = re.search(r"```sh\n(echo .*?)```", (ROOT / "docs/guards.md").read_text(encoding="utf-8"), re.S)[1]
     onnx.save(network(4, "Tanh").proto(), "new.onnx")

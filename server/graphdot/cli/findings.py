@@ -73,7 +73,7 @@ def sarif_log(findings: Mapping[str, Sequence[ProblemJson]], failures: Mapping[s
 
 def _location(path: str, found: ProblemJson | None) -> dict[str, object]:
     relative = _relative(path)
-    uri = Path(path).as_uri() if os.path.isabs(relative) else quote(os.fsencode(relative))
+    uri = Path(relative).as_uri() if os.path.isabs(relative) else quote(os.fsencode(relative))
     physical: dict[str, object] = {"artifactLocation": {"uri": uri}}
     if found and found["line"]:
         physical["region"] = {"startLine": found["line"], "startColumn": found["column"]}

@@ -40,6 +40,9 @@ class Guards:
                 raise InvalidOption(f"unknown key {name!r}; {close}choose from {', '.join(_READERS)}")
             try:
                 guards = guards if value is None else _READERS[key](guards, value, folder)
+            except InvalidOption:
+                # A pin's own message names the input or the dimension.
+                raise
             except ValueError as error:
                 raise InvalidOption(f"bad value {value!r:.80} for {key}: expected {error}") from None
         return guards
