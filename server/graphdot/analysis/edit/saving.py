@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from graphdot.analysis.extract.target import check_free, check_place
 from graphdot.cancel import CancelToken
 from graphdot.dialects.editor import Destination
 from graphdot.dialects.registry import MANIFESTS, dialect_of
-from graphdot.errors import GraphDotError, InvalidOption, OutputExists
+from graphdot.errors import GraphDotError
 from graphdot.ir.graph import Model
-from graphdot.reading.files import would_harm
 from graphdot.storage.streams import Stream
 from graphdot.storage.versions import FileVersion
 from graphdot.storage.writing import save, transaction
@@ -32,13 +32,8 @@ def check_target(model: Model, target: Path, *, force: bool) -> None:
         assert writer
         if not keeps_text(model, target):
             writer.check_target(model, target)
-        if would_harm(model, target):
-            raise InvalidOption(f"{target} is part of the source model; choose another place")
-        if target.is_dir() and not writer.takes_folder(model, target):
-            raise InvalidOption(f"{target} is a folder that holds something else; choose another name")
-        if target.exists() and not (target.is_dir() or target.is_file()):
-            raise InvalidOption(f"{target} is not a regular file; choose another name")
-    _check_free(target, force)
+        check_place(model, target)
+    check_free(target, force=force)
 
 
 def keeps_text(model: Model, file: Path) -> bool:
@@ -61,7 +56,7 @@ def write(
         if replaces:
             replaces.check()
         for path in [file, *destination.copies] if target == folder else [target]:
-            _check_free(path, force)
+            check_free(path, force=force)
 
     try:
         with transaction(guard) as writing:
@@ -76,11 +71,6 @@ def write(
                 save(place, contents, cancel)
     except OSError as error:
         raise GraphDotError(f"cannot write {folder or file}: {error.strerror or error}") from None
-
-
-def _check_free(target: Path, force: bool) -> None:
-    if os.path.lexists(target) and not force:
-        raise OutputExists(f"{target} exists already, and is replaced only with --force")
 
 
 def _folder_files(model: Model) -> Iterable[str]:

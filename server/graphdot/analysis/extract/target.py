@@ -17,15 +17,23 @@ from graphdot.text.wording import with_article
 
 def check_target(model: Model, target: Path, *, force: bool) -> None:
     """Raises unless a part of `model` may be written there. Not even `force` replaces a source."""
-    writer = _writer(model)
-    writer.check_target(model, target)
+    _writer(model).check_target(model, target)
+    check_place(model, target)
+    check_free(target, force=force)
+
+
+def check_place(model: Model, target: Path) -> None:
+    """Raises for a place that is the source's, or that holds something other than a model."""
     if would_harm(model, target):
         raise InvalidOption(f"{target} is part of the source model; choose another place")
     if target.is_dir():
-        if not writer.takes_folder(model, target):
+        if not _writer(model).takes_folder(model, target):
             raise InvalidOption(f"{target} is a folder that holds something else; choose another name")
     elif target.exists() and not target.is_file():
         raise InvalidOption(f"{target} is not a regular file; choose another name")
+
+
+def check_free(target: Path, *, force: bool) -> None:
     if os.path.lexists(target) and not force:
         raise OutputExists(f"{target} exists already, and is replaced only with --force")
 
