@@ -41,8 +41,8 @@ class Inferrer:
         engine = self._engine(model)
         shapes, dims = resolve_pins(model.main, engine, pins)
         if engine is None or not any(len(graph) or graph.declared for graph in model.graphs):
-            for name in dims:
-                raise no_such("dimension", name, [])
+            if dims:
+                raise no_such("dimension", next(iter(dims)), [])
             return Inference()
         engine.warm_up()
         inference = engine.infer(model, shapes, dims, cancel)

@@ -67,11 +67,11 @@ class SizeNames:
             return brief
         return tuple(self._brief(dim, _CROWDED_CHARACTERS) for dim in shape)
 
-    def explanations(self, shapes: Iterable[Shape | None], room: int = SHAPE_CHARACTERS) -> list[ShortName]:
+    def explanations(self, shapes: Iterable[Shape | None]) -> list[ShortName]:
         """The short names that `shape_text` uses for these shapes."""
         found: dict[str, str] = {}
         for shape in filter(None, shapes):
-            for dim, brief in zip(shape, self.shortened(shape, room), strict=True):
+            for dim, brief in zip(shape, self.shortened(shape), strict=True):
                 if not isinstance(dim, str) or not isinstance(brief, str) or dim == brief:
                     continue
                 if brief == self._abbreviated(dim):

@@ -33,8 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         model = loader.read(path)
         # Names alone need no inference, which takes seconds to start.
-        is_pinned = bool(arguments.dim or arguments.input_shape)
-        analysis = loader.analyse(path, model) if needs_types(query) or is_pinned else Analysis(model)
+        analysis = loader.analyse(path, model) if needs_types(query) or loader.pins else Analysis(model)
         found = matches(analysis, query)
     except GraphDotError as error:
         loading.report_unreadable(arguments, path, error)

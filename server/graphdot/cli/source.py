@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _node(model: Model, name: str) -> Node:
-    """Of whichever graph has it. The main graph's error suggests a name."""
+    """Of whichever graph has it. If none does, the error is the main graph's."""
     for graph in model.graphs:
         try:
             return graph.node(name)

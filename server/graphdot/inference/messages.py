@@ -60,7 +60,7 @@ class RunResult(NamedTuple):
 class FaultResult(NamedTuple):
     graph: int
     position: int
-    # As in `Fault`.
+    # As in `ShapeFault`.
     kind: str
     key: int | str
     detail: Any

@@ -9,7 +9,7 @@ from typing import Any
 
 from graphdot.errors import InvalidOption
 
-# Both frameworks keep a dimension in a signed 64-bit integer.
+# Frameworks keep a dimension in a signed 64-bit integer.
 _LARGEST_SIZE = 2**63 - 1
 
 

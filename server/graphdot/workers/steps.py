@@ -21,7 +21,7 @@ class Abandoned(BaseException):
 
 class Steps:
     def __init__(self) -> None:
-        # child.py sets these three.
+        # child.py sets these.
         self.fatal: Collection[bytes] = ()
         self.announce: Callable[[bytes | None], None] = lambda step: None
         self.is_wanted: Callable[[], bool] = lambda: True

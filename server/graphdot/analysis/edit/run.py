@@ -58,9 +58,9 @@ class Editing:
     def apply(self, steps: Sequence[Step], *, strict: bool) -> None:
         """With `strict`, edits that would keep the model from running are refused."""
         context, possible = self.context, dialect_of(self.original).edits
-        for step in (step for step in steps if step.kind not in possible):
+        if unfit := [step.kind for step in steps if step.kind not in possible]:
             raise Refused(
-                f"{with_article(self.original.format)} model takes no {step.kind}, only {', '.join(possible)}"
+                f"{with_article(self.original.format)} model takes no {unfit[0]}, only {', '.join(possible)}"
             )
         for kind, group in groupby(steps, lambda step: step.kind):
             listed = [step.operands for step in group]

@@ -75,7 +75,7 @@ def remove(context: Context, name: str) -> None:
                 )
                 raise Refused(f"{reading}, for which nothing can stand in")
         reached = following(graph, [node])
-        unneeded = only_for(editor, graph, [node], kept=[source.producer], among=_constants(graph))
+        unneeded = _only_for(editor, graph, [node], kept=[source.producer], among=_constants(graph))
         editor.bypass(graph, node, source)
         editor.delete(graph, unneeded)
     restate(context, before, reached)
@@ -111,9 +111,9 @@ def drop_output(context: Context, name: str) -> None:
             raise Refused(f"{quoted(name)} is the only output; add another first")
         ends = editor.drop_output(value)
         gone = (
-            only_for(editor, graph, ends)
+            _only_for(editor, graph, ends)
             if ends
-            else {value.producer, *only_for(editor, graph, [value.producer])}
+            else {value.producer, *_only_for(editor, graph, [value.producer])}
         )
         editor.delete(graph, gone)
         fed = (member for member in graph.wiring.members if member.what == "input" or member.info.is_input)
@@ -121,7 +121,7 @@ def drop_output(context: Context, name: str) -> None:
             editor.notes.append(f"No output needs the input {first_few(inputs)} now, so that goes too.")
 
 
-def only_for(
+def _only_for(
     editor: Editor,
     graph: Graph,
     members: Collection[Member],
@@ -153,7 +153,7 @@ def drop_unread_constants(context: Context, names: Collection[tuple[str, str]]) 
             defined = (graph.definition(symbol) for owner, symbol in names if owner == graph_id)
             unread = {m for m in defined if m and not wiring.outgoing[wiring.position[m]]}
             unread -= set(editor.pinned(graph, unread))
-            editor.delete(graph, unread | only_for(editor, graph, unread, among=_constants(graph)))
+            editor.delete(graph, unread | _only_for(editor, graph, unread, among=_constants(graph)))
 
 
 def _needed(graph: Graph, staying: set[int], candidates: set[int]) -> set[int]:

@@ -95,10 +95,9 @@ def packed(arrays: Mapping[Port, Array]) -> dict[str, Packed]:
 
 
 def paired_ports(own: Sequence[Port], theirs: Sequence[Port]) -> dict[Port, Port]:
-    """For each of `theirs`, one of `own`: by name, else by a shape that no other has, else in order."""
+    """For each of `theirs`, one of `own`: by name, else by equal fixed sizes, else in order."""
     pairs: dict[Port, Port] = {}
-
-    def pair(alike: object) -> None:
+    for alike in ("name", "shape", "order"):
         for port in (port for port in theirs if port not in pairs):
             free = [each for each in own if each not in pairs.values()]
             if alike == "name":
@@ -107,9 +106,6 @@ def paired_ports(own: Sequence[Port], theirs: Sequence[Port]) -> dict[Port, Port
                 free = [each for each in free if _fixed_sizes(each) == _fixed_sizes(port)]
             if free and (alike != "order" or len(own) == len(theirs)):
                 pairs[port] = free[0]
-
-    for alike in ("name", "shape", "order"):
-        pair(alike)
     return pairs
 
 

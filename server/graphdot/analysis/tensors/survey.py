@@ -61,11 +61,9 @@ def survey(model: Model, cancel: CancelToken = NEVER, progress: Progress | None 
     return found
 
 
-def bad_weights(
-    model: Model, cancel: CancelToken = NEVER, progress: Progress | None = None
-) -> list[Surveyed]:
+def bad_weights(model: Model, cancel: CancelToken = NEVER) -> list[Surveyed]:
     """Those with a `fault`: a NaN, or an infinity in a tensor that is no mask. Also the `unreadable` ones."""
-    return [each for each in _measure_all(model, cancel, progress) if each.fault or each.unreadable]
+    return [each for each in _measure_all(model, cancel, None) if each.fault or each.unreadable]
 
 
 def _measure_all(model: Model, cancel: CancelToken, progress: Progress | None) -> Iterator[Surveyed]:
