@@ -89,6 +89,19 @@ def test_functions_are_renamed_wherever_a_saved_model_names_them():
     )
 
 
+@pytest.mark.parametrize("domain", ["local", "fused.ops"])
+def test_a_function_cannot_take_the_name_of_another_in_its_domain(domain):
+    def function(domain, name):
+        return f'<domain: "{domain}", opset_import: ["" : 13]>\n{name} (a) => (b) {{\n  b = Relu (a)\n}}\n'
+
+    header = f'<ir_version: 8, opset_import: ["" : 13, "{domain}" : 1]>\n'
+    text = f"{header}main (float[2] x) => (float[2] y) {{\n  y = {domain}.¦fuse (x)\n}}\n"
+    text += function(domain, "fuse") + function(domain, "taken") + function("other", "free")
+    with pytest.raises(Refused, match="already in use"):
+        renamed(text, "taken")
+    assert f"y = {domain}.free (x)" in renamed(text, "free")
+
+
 def test_a_captured_constant_is_renamed_in_the_object_graph():
     objects = 'object_graph_def { nodes { constant { operation: "y" } } } signature_def'
     text = at("saved_model.pbtxt", 'name: "¦y"').replace("signature_def", objects)

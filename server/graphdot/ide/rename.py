@@ -1,5 +1,6 @@
 """Renames a node, a tensor, a function or a whole scope, or refuses with the reason."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -71,15 +72,15 @@ def _name_span(snapshot: Snapshot, symbol: Symbol, offset: int) -> Span:
 def _siblings(symbol: Symbol) -> set[str]:
     graph = symbol.graph
     if symbol.kind == "function":
-        domain = graph.body.call_name.partition(graph.name)[0]
-        return {
-            other.name
-            for other in graph.root.functions
-            if other.body.call_name.startswith(domain + other.name)
-        }
+        return {other.name for other in graph.root.functions if _domain(other) == _domain(graph)}
     if symbol.kind == "result":
         return {member.name for member in graph.declared if member.role in ("result", "input")}
     return {node.name for node in graph.nodes}
+
+
+def _domain(function: Graph) -> str:
+    """What its calls have before its name. An overload may follow that."""
+    return re.sub(rf"{re.escape(function.name)}(:.*)?\Z", "", function.body.call_name, count=1)
 
 
 def _rename_scope(snapshot: Snapshot, graph: Graph, old: str, new: str) -> list[Edit]:
