@@ -176,3 +176,18 @@ async def test_pins_apply_to_hover_and_a_bad_one_is_refused(client):
     await client.command("graphdot.pinShapes", uri=uri, dims={"batch": 5})
     assert "5×3" in (await client.render(uri, shapes="wait"))["content"]
     assert "float32 5×3" in await client.hover(uri, 9, 14)
+
+
+@pytest.mark.parametrize(
+    ("op", "ending"),
+    [
+        ("Softmax", "ReduceSum(Exp(input), axis=axis, keepdims=1)"),
+        ("Celu", "using formula:\n\nmax(0,x) + min(0,alpha*(exp(x/alpha)-1))"),
+        ("Relu", "is applied to the tensor elementwise."),
+    ],
+)
+async def test_documentation_has_what_its_first_paragraph_announces(client, op, ending):
+    head = '<ir_version: 8, opset_import: ["" : 13]>\ng (float[2] x) => (float[2] y) {\n'
+    uri = client.open("untitled:a", f"{head}  y = {op} (x)\n}}\n")
+    details = await client.command("graphdot.describeNode", uri=uri, position={"line": 2, "character": 7})
+    assert details["documentation"].endswith(ending)

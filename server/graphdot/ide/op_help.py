@@ -41,6 +41,17 @@ def attribute_markdown(signature: OpSignature, spec: AttributeSpec, text: OpText
     return f"{heading}\n\n{text.parts.get(spec.name, '')}".strip()
 
 
+def op_summary(text: OpText) -> str:
+    """The first paragraph and, if that ends in a colon, the formula or the list that it announces."""
+    first, *rest = text.description.split("\n\n")
+    kept = " ".join(first.split())
+    for paragraph in rest:
+        if not kept.endswith(":") and kept.count("```") % 2 == 0:
+            break
+        kept += "\n\n" + paragraph.strip("\n").rstrip()
+    return kept
+
+
 def call_form(signature: OpSignature) -> str:
     inputs, outputs = (", ".join(map(_formal, side)) for side in (signature.inputs, signature.outputs))
     return f"{signature.name}({inputs}) → {outputs or 'nothing'}"

@@ -1,7 +1,5 @@
 """The commands behind a preview's details pane and search."""
 
-from lsprotocol import types
-
 from graphdot.analysis.weights import first_values, has_values
 from graphdot.dialects.registry import dialect_of
 from graphdot.drawing.options import RenderOptions
@@ -9,6 +7,7 @@ from graphdot.errors import InvalidOption, NodeNotFound
 from graphdot.ide.details import describe
 from graphdot.ide.group_details import describe_group
 from graphdot.ide.markdown import as_prose
+from graphdot.ide.op_help import op_summary
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.attributes import format_scalar
 from graphdot.ir.graph import Graph
@@ -23,7 +22,7 @@ from graphdot.lsp.commands.results import (
     module_row_json,
     section_json,
 )
-from graphdot.lsp.commands.sources import source_rows
+from graphdot.lsp.commands.sources import member_at, source_rows
 from graphdot.lsp.server import Server
 from graphdot.view.hits import search_picture
 from graphdot.view.locate import find_group, path_to
@@ -44,10 +43,7 @@ async def describe_node(server: Server, argument: DescribeArgument) -> Descripti
         if key is None:
             raise InvalidOption("'key' must be a string")
         return await server.background.run(lambda _: _describe_key(server, analysis, options, key))
-    if analysis.model.text is None:
-        return None
-    place = types.Position(max(position.line, 0), max(position.character, 0))
-    found = analysis.model.member_at(server.mapper(analysis.model.text).offset(place))
+    found = member_at(server, analysis.model, position)
     return await server.background.run(
         lambda _: found and _describe_member(server, analysis, options, *found)
     )
@@ -125,7 +121,7 @@ def _describe_member(
     text = analysis.model.text
     tensor = member.constant
     signature = member.signature(graph) if isinstance(member, Node) else None
-    documentation = signature and server.files.documentation.of(analysis.model.dialect, signature).summary
+    documentation = signature and op_summary(server.files.documentation.of(analysis.model.dialect, signature))
     path = path_to(analysis, options, graph, member)
     details = describe(analysis, graph, member, ROWS)
     description = description_json(graph.keys[member], graph.id, path, details)

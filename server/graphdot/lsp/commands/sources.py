@@ -9,9 +9,10 @@ from lsprotocol import types
 
 from graphdot.errors import InvalidOption
 from graphdot.ir.analysis import Analysis
-from graphdot.ir.members import Node
+from graphdot.ir.graph import Graph, Model
+from graphdot.ir.members import Member, Node
 from graphdot.ir.source import SourceFrame
-from graphdot.lsp.commands.arguments import DescribeArgument, FileArgument, ViewArgument
+from graphdot.lsp.commands.arguments import DescribeArgument, FileArgument, Position, ViewArgument
 from graphdot.lsp.commands.results import ROWS, SourceRow
 from graphdot.lsp.server import Server
 from graphdot.source.presence import has_source
@@ -94,6 +95,11 @@ async def locate_line(server: Server, argument: LineArgument) -> LineBoxes | Non
     return await server.background.run(lambda _: locate())
 
 
+def member_at(server: Server, model: Model, position: Position) -> tuple[Graph, Member] | None:
+    place = types.Position(max(position.line, 0), max(position.character, 0))
+    return model.member_at(server.mapper(model.text).offset(place)) if model.text else None
+
+
 def source_rows(server: Server, analysis: Analysis, nodes: Sequence[Node]) -> list[SourceRow]:
     """Of one node, or of a group's. Selecting is no leave to read outside the workspace."""
     if not (any(node.source for node in nodes[:1]) or has_source(analysis.model)):
@@ -142,8 +148,7 @@ def _frames(server: Server, analysis: Analysis, argument: FindSourceArgument) ->
 
     model, position = analysis.model, argument.position
     if position:
-        place = types.Position(max(position.line, 0), max(position.character, 0))
-        found = model.member_at(server.mapper(model.text).offset(place)) if model.text else None
+        found = member_at(server, model, position)
     elif argument.key is None:
         raise InvalidOption("'key' must be a string")
     elif (found := model.find(argument.key)) is None:
