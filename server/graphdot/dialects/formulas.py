@@ -65,9 +65,9 @@ def convolution(per_result: slice, filter_slot: int = 1) -> CostRule:
     return lambda op: 2 * math.prod(op.output()) * math.prod(op.input(filter_slot)[per_result])
 
 
-def transposed_convolution(per_element: slice, filter_slot: int = 1, data_slot: int = 0) -> CostRule:
+def transposed_convolution(per_element: slice, data_slot: int = 0) -> CostRule:
     """`per_element` are the axes of the filter that one input element is spread over."""
-    return lambda op: 2 * math.prod(op.input(data_slot)) * math.prod(op.input(filter_slot)[per_element])
+    return lambda op: 2 * math.prod(op.input(data_slot)) * math.prod(op.input(1)[per_element])
 
 
 def pooling(*window: str) -> CostRule:

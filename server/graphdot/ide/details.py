@@ -58,7 +58,7 @@ def describe(analysis: Analysis, graph: Graph, member: Member, limit: int) -> De
             "Inputs": _inputs(analysis, graph, member, inputs),
             "Sizes": _sizes(analysis, graph, member),
             "Quantization": _quantization(analysis, graph, member, inputs),
-            "Attributes": _attributes(graph, member),
+            "Attributes": _attributes(member),
             "Cost": _cost(analysis, graph, member),
             "Graphs": _graphs(graph, member),
             "Device": iter([Row("", printable(member.device))] if member.device else ()),
@@ -180,7 +180,7 @@ def _stored_quantization(of_type: ValueType, constant: Tensor | None) -> Iterato
         yield Row("dequantized", Tensor(of_type, decode=lambda: tuple(real)).describe_values())
 
 
-def _attributes(graph: Graph, node: Node) -> Iterator[Row]:
+def _attributes(node: Node) -> Iterator[Row]:
     # The framework's own bookkeeping comes last.
     for name in sorted(node.attributes, key=lambda name: name.startswith("_")):
         attribute = node.attributes[name]

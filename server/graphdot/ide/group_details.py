@@ -8,14 +8,13 @@ from graphdot.analysis.size_names import size_names
 from graphdot.ide.details import Details, Row, sections
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.count import variables
-from graphdot.ir.members import Node
 from graphdot.ir.overlay import Overlay
 from graphdot.text.wording import printable
 from graphdot.view.locate import GroupInfo
 
 
 def describe_group(analysis: Analysis, group: GroupInfo, limit: int) -> Details:
-    ops = Counter(member.distinct_op for member in group.members if isinstance(member, Node))
+    ops = Counter(member.distinct_op for member in group.members)
     totals = [("nodes", f"{ops.total():,}"), *cost_rows(group.cost)]
     totals += [("", printable(note)) for note in cost_notes(group.cost)]
     parts = {

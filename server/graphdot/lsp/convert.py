@@ -1,6 +1,7 @@
 """Between the protocol's terms and GraphDot's: positions, URIs and diagnostics."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
@@ -10,6 +11,7 @@ from pygls import uris
 
 from graphdot.ir.problems import Problem
 from graphdot.text.buffer import Buffer, Encoding
+from graphdot.text.edits import Edit
 from graphdot.text.span import Span
 from graphdot.workspace.history import Version
 
@@ -41,6 +43,9 @@ class Mapper:
 
     def range(self, span: Span) -> types.Range:
         return types.Range(self.position(span.start), self.position(span.end))
+
+    def edits(self, edits: Iterable[Edit]) -> list[types.TextEdit]:
+        return [types.TextEdit(self.range(edit.span), edit.text) for edit in edits]
 
     def diagnostic(self, problem: Problem, uri: str) -> types.Diagnostic:
         # Without a position, as in JSON, the node's name has to say where.

@@ -110,11 +110,10 @@ def _targets(frame: Frame, position: int, slot: int, control: bool) -> list[Box]
     box, bodies = frame.boxes[position], frame.inner.get(position)
     if not bodies or control:
         return [box]
+    inputs = [body.boxes.get(at) for body in bodies for at, given in body.slots.items() if given == slot]
     # Arguments and captured values are followed from the inside, where their readers are known.
     if slot < 0 or all(body.site and body.site.is_call for body in bodies):
-        inputs = [body.boxes.get(at) for body in bodies for at, given in body.slots.items() if given == slot]
         return [found for found in inputs if found and found.kind == "input"]
-    inputs = [body.boxes.get(at) for body in bodies for at, given in body.slots.items() if given == slot]
     return [found for found in inputs if found] or [box]
 
 

@@ -53,9 +53,12 @@ def first_look(candidates: Candidates, top: Candidate, budget: int, *, paged: bo
     paged = paged and candidates.model_view.plan.readable
     small = int(budget * _SMALL_SHARE)
     everything = open_throughout(candidates, top, min(small, _SMALL_MODEL) if paged else small)
-    is_small = everything is not None and (bool(everything) or len(candidates.inside(top)) > 1)
-    if is_small and (not paged or _Chooser(candidates, top, budget, paged=True).holds(everything or set())):
-        return everything or set()
+    if (
+        everything is not None
+        and (everything or len(candidates.inside(top)) > 1)
+        and (not paged or _Chooser(candidates, top, budget, paged=True).holds(everything))
+    ):
+        return everything
     return _Chooser(candidates, top, budget, paged=paged).choose()
 
 

@@ -8,7 +8,8 @@ from graphdot.ir.wiring import WiredEdge
 from graphdot.view.folding import Origin
 from graphdot.view.outline import Outline
 
-_COMPUTING = ("layer", "activation", "normalization", "pooling", "arithmetic")
+# The categories of op that do arithmetic on their values.
+COMPUTING = ("layer", "activation", "normalization", "pooling", "arithmetic")
 # The longest way through quantizers that exporters write is four ops.
 _MAX_CHAIN = 8
 
@@ -48,7 +49,7 @@ class Precision:
         """Where only weights are quantized, or quantized on the fly, just layers with float weights count."""
         if not (self._quantizers or self._has_narrow_weights()):
             return frozenset()
-        ops = [at for at in self._outline.flow.order if self._infos[at].category in _COMPUTING]
+        ops = [at for at in self._outline.flow.order if self._infos[at].category in COMPUTING]
         weights = {at: self._has_integer_weight(at) for at in ops if self._infos[at].category == "layer"}
         if not any(weights.values()) and not self._is_static:
             return frozenset()

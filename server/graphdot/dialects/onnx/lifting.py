@@ -4,6 +4,7 @@ from graphdot.dialects.onnx.draft import fill_type
 from graphdot.dialects.onnx.reader import FIRST_IR_WITH_DEFAULTS, READERS
 from graphdot.dialects.onnx.schema import message_type
 from graphdot.dialects.protobuf_editor import remove_from
+from graphdot.dialects.reporting import definition_around
 from graphdot.errors import InvalidOption
 from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Node, Ref
@@ -51,9 +52,8 @@ def _add_constant(main: Proto, message: Proto) -> None:
 
 
 def _function_around(graph: Graph) -> Graph | None:
-    while graph.kind == "subgraph" and graph.parent:
-        graph = graph.parent
-    return graph if graph.kind == "function" else None
+    around = definition_around(graph)
+    return around if around.kind == "function" else None
 
 
 def _bind(nodes: Proto, function: Graph, body: Body) -> None:

@@ -34,8 +34,8 @@ def draft(part: Part) -> Draft:
     children += [
         ("node", Piece(_rewired(graph, n, {} if n in setup else fed, names), graph, n)) for n in nodes
     ]
-    root = Piece(copied(graph.proto, "node", "library", "debug_info"), graph, None, children)
     children += _library(graph, nodes)
+    root = Piece(copied(graph.proto, "node", "library", "debug_info"), graph, None, children)
     inputs = {f"{fed[value]}:0": found for value, found in part.cuts.items()}
     # One with a default need not be fed, and is an input only if the signature makes it one.
     listed = {alias.refs[0].symbol for alias in graph.inputs}
@@ -53,15 +53,21 @@ def draft(part: Part) -> Draft:
     return result
 
 
-def _check_frames(part: Part) -> None:
-    """Only a whole v1 loop can run: a value within one has no single value to feed or fetch."""
-    wiring = part.graph.wiring
+def loop_depths(graph: Graph) -> list[int]:
+    """For each position, how many v1 loops its outputs lie in."""
+    wiring = graph.wiring
     depth = [0] * len(wiring.members)
     for position in wiring.acyclic_order:
         around = max((depth[edge.source] for edge in wiring.incoming[position]), default=0)
         depth[position] = around + wiring.members[position].info.loop_depth_change
+    return depth
+
+
+def _check_frames(part: Part) -> None:
+    """Only a whole v1 loop can run: a value within one has no single value to feed or fetch."""
+    depth = loop_depths(part.graph)
     for value in (*part.cuts, *part.outputs):
-        if depth[wiring.position[value.producer]] > 0:
+        if depth[part.graph.wiring.position[value.producer]] > 0:
             raise InvalidOption(f"{value.name!r} is inside a while loop; cut before or after the loop")
 
 

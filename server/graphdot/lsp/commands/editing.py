@@ -11,6 +11,7 @@ from graphdot.dialects.registry import dialect_of
 from graphdot.errors import FileChanged, InvalidOption, Refused
 from graphdot.ir.graph import Model
 from graphdot.lsp.commands.arguments import FileArgument, KeyArgument
+from graphdot.lsp.commands.results import ExtractResult
 from graphdot.lsp.convert import Mapper
 from graphdot.lsp.server import Server
 from graphdot.reading.document import TextDocument
@@ -51,11 +52,7 @@ class OffersResult(TypedDict):
     inText: bool
 
 
-class SavedResult(TypedDict):
-    inputs: list[str]
-    outputs: list[str]
-    nodes: int
-    notes: list[str]
+class SavedResult(ExtractResult):
     stamp: NotRequired[str]
 
 
@@ -174,4 +171,4 @@ def _text_edits(mapper: Mapper, editing: "Editing") -> list[types.TextEdit]:
     assert editing.document
     whole = [Edit(Span(0, len(mapper.text)), str(editing.document.text))]
     edits = editing.text_edits[0] if len(editing.text_edits) == 1 else whole if editing.text_edits else []
-    return [types.TextEdit(mapper.range(edit.span), edit.text) for edit in edits]
+    return mapper.edits(edits)

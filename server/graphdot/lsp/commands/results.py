@@ -133,8 +133,7 @@ def render_result(drawing: Drawing, format: str) -> RenderResult:
     """As for a picture of no open document, with no problems."""
     return {
         **drawing.index(),
-        "format": format,
-        "content": picture_content(drawing.content, format)["content"],
+        **picture_content(drawing.content, format),
         "picture": None,
         "abilities": [],
         "version": None,

@@ -83,5 +83,4 @@ async def formatting(server: Server, params: types.DocumentFormattingParams) -> 
         # VS Code shows nothing of a formatter's failed request.
         server.warn(Refused(f"the text was not formatted: {error}"))
         raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
-    mapper = server.mapper(document.text)
-    return [types.TextEdit(mapper.range(edit.span), edit.text) for edit in edits]
+    return server.mapper(document.text).edits(edits)

@@ -28,11 +28,8 @@ class Request:
     def location(self, span: Span) -> types.Location:
         return types.Location(self.uri, self.mapper.range(span))
 
-    def edits(self, edits: Iterable[Edit]) -> list[types.TextEdit]:
-        return [types.TextEdit(self.mapper.range(edit.span), edit.text) for edit in edits]
-
     def workspace_edit(self, edits: Iterable[Edit]) -> types.WorkspaceEdit:
-        return types.WorkspaceEdit({self.uri: self.edits(edits)})
+        return types.WorkspaceEdit({self.uri: self.mapper.edits(edits)})
 
 
 Handler = Callable[[Server, Any], Awaitable[Any]]

@@ -6,9 +6,8 @@ from graphdot.ir.graph import Graph
 from graphdot.ir.types import dtype_bits
 from graphdot.view.diff.events import Place
 from graphdot.view.diff.places import outline_of
-from graphdot.view.precision import Precision
+from graphdot.view.precision import COMPUTING, Precision
 
-_COMPUTING = ("layer", "activation", "normalization", "pooling", "arithmetic")
 _HALVES = ("float16", "bfloat16")
 
 
@@ -30,7 +29,7 @@ def stayed_in_floats(comparison: Comparison, analysis: Analysis) -> tuple[str, l
 
 def _in_single_precision(analysis: Analysis, graph: Graph) -> list[Place]:
     members = (graph.wiring.members[at] for at in outline_of(graph).flow.order)
-    computing = (member for member in members if member.info.category in _COMPUTING)
+    computing = (member for member in members if member.info.category in COMPUTING)
     return [
         (graph, m) for m in computing if any(t.dtype == "float32" for t in analysis.output_types(graph, m))
     ]

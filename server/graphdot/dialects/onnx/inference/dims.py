@@ -31,8 +31,8 @@ _INVENTED_NAME = re.compile(r"\b_u\w+")
 _FRESH = re.compile(r"\b_d(?=\d)")
 _NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
 _EXPRESSION = re.compile(r"(?=.*(?:[+*/(]| - ))(?!.*(?:\*\*|\b_))[\w +\-*/(),]+", re.ASCII)
-# Exporters write these for a size that they do not know. Two of them need not be equal.
 INTEGERS = ("int32", "int64")
+# Exporters write these for a size that they do not know. Two of them need not be equal.
 ANONYMOUS = ("", "?", "-1", "None", "*")
 # A longer expression tells a reader nothing, and a chain of ops can double its length at each step.
 _LONGEST_EXPRESSION = 120

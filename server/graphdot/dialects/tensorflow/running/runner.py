@@ -1,5 +1,6 @@
 """The server's side of a run in TensorFlow."""
 
+from graphdot.dialects.tensorflow.draft import loop_depths
 from graphdot.dialects.tensorflow.running.hazards import hazard
 from graphdot.dialects.tensorflow.running.program import Program
 from graphdot.ir.graph import Value
@@ -53,12 +54,8 @@ class TensorflowRunner(Runner):
         children = [("node", Piece(node.proto, graph, node)) for node in graph.nodes]
         children.append(("library", Piece(copied(graph.proto.library, "function"), graph, None, functions)))
         root = Piece(copied(graph.proto, "node", "library", "debug_info"), graph, None, children)
-        wiring = graph.wiring
-        depth = [0] * len(wiring.members)
-        for at in wiring.acyclic_order:
-            around = max((depth[edge.source] for edge in wiring.incoming[at]), default=0)
-            depth[at] = around + wiring.members[at].info.loop_depth_change
-        outside = [at for at in wiring.acyclic_order if at < len(graph.nodes) and depth[at] <= 0]
+        depth = loop_depths(graph)
+        outside = [at for at in graph.wiring.acyclic_order if at < len(graph.nodes) and depth[at] <= 0]
         return {
             "graph": chunks(Encoder().binary(root)),
             "steps": [(at, graph.nodes[at].name) for at in outside],

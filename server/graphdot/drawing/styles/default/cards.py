@@ -23,7 +23,7 @@ from graphdot.view.grouping.names import stem
 from graphdot.view.grouping.scopes import without_echoes
 from graphdot.view.groups import Group, positions_of
 from graphdot.view.outline import Outline
-from graphdot.view.precision import Precision
+from graphdot.view.precision import COMPUTING, Precision
 from graphdot.view.scene import Box, Frame
 from graphdot.view.summary import box_cost, held_cost, leaving, op_counts
 
@@ -36,7 +36,6 @@ _NORMALIZATION = re.compile(r"norm|(\b|_)(bn|ln)(\b|_|\d)", re.IGNORECASE)
 _ACTIVATION = re.compile(r"[gsr]e?i?lu|swish|mish|(\b|_)act(\b|_|v|iv)", re.IGNORECASE)
 # The kinds of op that tell what a group does, most telling first.
 _TELLING = ("layer", "normalization", "pooling", "activation", "other", "quantization", "arithmetic")
-_COMPUTING = ("layer", "normalization", "pooling", "activation", "arithmetic")
 # Holds the place of a line that inference will fill.
 _AWAITED = "…"
 
@@ -93,8 +92,9 @@ class Cards:
         root = far
         for _ in range(_MAX_HOPS):
             has_layer = root.frame.outline.flow.has_layer(root.group or root.position or 0)
-            if len(sources := self._sources.get(root, [])) == 1 and not has_layer:
-                root = sources[0]
+            if has_layer or len(sources := self._sources.get(root, [])) != 1:
+                break
+            root = sources[0]
         is_derived = root is not far and (root.end_kind == "input" or root.group is not None)
         return Card(self._far_name(far), [f"from {self._far_name(root)}"] * is_derived)
 
@@ -285,7 +285,7 @@ class Cards:
         category = infos[ranked[0]].category if is_small and ranked else ""
         work = [] if box.group and box.group.plumbing else list(filter(None, [flops_text(cost)]))
         if self._style.leaves_room and self._shows_flops and not (work or (box.group and box.group.plumbing)):
-            work = [_AWAITED] * any(info.category in _COMPUTING for info in infos.values())
+            work = [_AWAITED] * any(info.category in COMPUTING for info in infos.values())
         return Card(self.name(box), [size, ops], footnotes=work, category=category)
 
     def _shapes(self, box: Box) -> list[str]:

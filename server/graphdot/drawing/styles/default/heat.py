@@ -72,7 +72,7 @@ class Heat:
         """None for a box that costs nothing, whose cost is not known, or that is open around blocks."""
         if box not in self._rated:
             return None
-        return self._color(sum(self._rated[box] <= self._bound(n) for n in range(1, len(SHARES))))
+        return heat_color(self._theme, sum(self._rated[box] <= self._bound(n) for n in range(1, len(SHARES))))
 
     def text(self, box: Box) -> str:
         amount, sizes = self._estimates.get(box, Estimate(0))
@@ -105,7 +105,7 @@ class Heat:
         labels = [f"up to {self._measure.unit(self._bound(level))}" for level in levels]
         if labels and self.examples:
             labels[0] += f" with {self.examples}"
-        return dict(zip(labels, map(self._color, levels), strict=True))
+        return {label: heat_color(self._theme, level) for label, level in zip(labels, levels, strict=True)}
 
     def _cost(self, analysis: Analysis, box: Box) -> Cost:
         if not (box.group and _stands_for_block(box)):
@@ -117,9 +117,6 @@ class Heat:
 
     def _bound(self, level: int) -> int:
         return int(self._most * SHARES[level])
-
-    def _color(self, level: int) -> str:
-        return heat_color(self._theme, level)
 
 
 def heat_color(theme: Theme, level: int) -> str:

@@ -21,8 +21,8 @@ def _multiplied(left: Sizes, right: Sizes) -> Sizes:
     return (*broadcast(left[:-2], right[:-2]), *left[-2:-1], *columns)
 
 
-def _matmul(node: Operands, right: int = 1) -> list[Sizes]:
-    return [_multiplied(node.shape(0), node.shape(right))]
+def _matmul(node: Operands) -> list[Sizes]:
+    return [_multiplied(node.shape(0), node.shape(1))]
 
 
 def _fused_matmul(node: Operands) -> list[Sizes]:
