@@ -74,7 +74,3 @@ class OpText:
     description: str = ""
     # By the name of an input, an output or an attribute.
     parts: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def summary(self) -> str:
-        return " ".join(self.description.split("\n\n")[0].split())

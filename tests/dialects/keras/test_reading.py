@@ -133,7 +133,7 @@ async def test_search_details_and_help_through_the_server(tmp_path):
         assert "MaxPooling2D" in (await client.render(uri, "svg"))["content"]
         (hit,) = (await client.command("graphdot.searchGraph", uri=uri, query="attr:activation=relu"))["hits"]
         details = await client.command("graphdot.describeNode", uri=uri, key=hit["key"])
-        assert "Slides `filters` kernels" in details["documentation"]
+        assert "Slides filters kernels" in details["documentation"]
         assert "3×3×1×4" in json.dumps(details, ensure_ascii=False)
 
 
