@@ -75,6 +75,7 @@ class LogVersion(FileVersion):
 
     def __init__(self, path: Path, head: bytes) -> None:
         self.path = path
+        self._stamp = None
         self._head = head
 
     def is_current(self) -> bool:

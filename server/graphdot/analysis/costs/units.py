@@ -18,4 +18,4 @@ def _scaled(count: float, base: int, units: Iterable[str]) -> str:
         if count < 999.5:
             return f"{count:.3g}{unit}"
         count /= base
-    return f"{count:.3g}{largest}"
+    return f"{count:.3g}{largest}" if count < 999.5 else f"{count:,.0f}{largest}"
