@@ -1,5 +1,7 @@
 """Standard modules stand in for the heavy ones: what matters here is the process around them."""
 
+import hashlib
+
 import pytest
 
 from graphdot.errors import Cancelled
@@ -7,6 +9,7 @@ from graphdot.workers.supervisor import Worker, WorkerError, WorkerTimeout, Work
 from tests.support.clock import LONG, CancelledOnceSent, expire_at_step
 
 ATTEMPT = "__import__('graphdot.workers.steps').workers.steps.STEPS.attempt"
+SLEEP = "__import__('time').sleep(600)"
 KILL = "__import__('signal').raise_signal(9)"
 
 
@@ -91,9 +94,11 @@ def test_what_is_not_installed_is_told_apart(python, module, says):
     worker.stop()
 
 
-@pytest.mark.parametrize("fatal", ["__import__('os')._exit(7)", "__import__('time').sleep(600)"])
+@pytest.mark.parametrize("fatal", ["__import__('os')._exit(7)", SLEEP])
 def test_a_step_that_crashes_or_hangs_is_left_out(worker, fatal, monkeypatch):
-    expire_at_step(monkeypatch, lambda step: b"sleep" in step)
+    # The supervisor knows a step only by its digest.
+    endless = hashlib.blake2s(repr(SLEEP).encode()).digest()
+    expire_at_step(monkeypatch, endless.__eq__)
     program = f"[{ATTEMPT}(step, lambda: eval(step)) for step in ['1', {fatal!r}, '3']]"
     assert worker.call("eval", program, {}, deadline=LONG) == [1, None, 3]
     survivor = pid(worker)
