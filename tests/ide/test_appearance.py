@@ -158,6 +158,11 @@ def test_formatting_onnx_syntax():
     assert format_text(re.sub(r"(?m)^ +", " ", sample("branches.onnxtxt"))) == sample("branches.onnxtxt")
 
 
+def test_json_is_left_as_it_is():
+    text = '{"irVersion": "9", "graph": {"node": [{"output": ["y"],\n"opType": "Constant"}]}}'
+    assert formatted(TextDocument.parse(text), "  ") == []
+
+
 def test_a_broken_text_is_not_formatted():
     with pytest.raises(Refused, match="mend line 1 first"):
         format_text('node { op: "NoOp"\nnode { op: "NoOp" }')

@@ -71,7 +71,9 @@ def selections(document: TextDocument, offset: int) -> list[Span]:
 
 
 def formatted(document: TextDocument, indent: str) -> list[Edit]:
-    """Refuses a text with a syntax error, whose braces cannot be trusted."""
+    """Refuses a text with a syntax error, whose braces cannot be trusted. JSON is left to its own formatter."""
+    if document.model.text is None:
+        return []
     if len(document.text) > _MOST_FORMATTED_CHARACTERS:
         raise Refused(f"a text of more than {_MOST_FORMATTED_CHARACTERS // 10**6} MB is not formatted")
     for problem in document.model.find_syntax_problems(NEVER):
