@@ -71,7 +71,7 @@ def selections(document: TextDocument, offset: int) -> list[Span]:
 
 
 def formatted(document: TextDocument, indent: str) -> list[Edit]:
-    """Refuses a text with a syntax error, whose braces cannot be trusted. JSON is left to its own formatter."""
+    """Refuses a text with a syntax error, whose braces cannot be trusted. JSON is left as it is."""
     if document.model.text is None:
         return []
     if len(document.text) > _MOST_FORMATTED_CHARACTERS:
