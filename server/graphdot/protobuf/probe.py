@@ -18,24 +18,28 @@ def has_op_at(*ways: tuple[int, ...]) -> Callable[[BinaryIO, int], bool]:
 
     def fits(file: BinaryIO, size: int) -> bool:
         # Only a bare graph repeats its field 1, which spares a walk over all its nodes in search of another.
-        firsts = [(entry.number, entry.wire_type) for entry in first_fields(file, size)[:3]]
-        if not is_graph and firsts == [(1, wire.DELIMITED)] * 3:
+        if not is_graph and _starts_with_nodes(file, size):
             return False
         return any(_leads_to_op(file, 0, size, way) for way in ways)
 
     return fits
 
 
-def first_fields(file: BinaryIO, size: int) -> list[wire.Entry]:
+def first_fields(file: BinaryIO, size: int, most: int = _FIELDS_PROBED) -> list[wire.Entry]:
     fields: list[wire.Entry] = []
     with suppress(wire.Malformed):
-        fields.extend(islice(wire.entries(file, 0, size), _FIELDS_PROBED))
+        fields.extend(islice(wire.entries(file, 0, size), most))
     return fields
 
 
 def layout_of(fields: list[wire.Entry]) -> set[tuple[int, int]]:
     """Each field's number and wire type."""
     return {(entry.number, entry.wire_type) for entry in fields}
+
+
+def _starts_with_nodes(file: BinaryIO, size: int) -> bool:
+    fields = first_fields(file, size, 3)
+    return len(fields) == 3 and layout_of(fields) == {(1, wire.DELIMITED)}
 
 
 def _leads_to_op(file: BinaryIO, start: int, end: int, way: tuple[int, ...]) -> bool:
