@@ -112,7 +112,7 @@ class Server(LanguageServer):
             analysis = await revision.inferred()
         finally:
             progress.cancel()
-        if revision.tensorflow_missing and not self._told_of_tensorflow:
+        if analysis.lacks_tensorflow and not self._told_of_tensorflow:
             self._told_of_tensorflow = True
             if self.offers_tensorflow:
                 self.protocol.notify(

@@ -65,7 +65,6 @@ class Revision:
         self.pins = pins
         # What is known so far. Nothing carries over from an earlier revision, so nothing here is stale.
         self.analysis = Analysis(model, pending=analyser.inferrer.applies_to(model), overlay=overlay)
-        self.tensorflow_missing = False
         self._analyser = analyser
         self._checks = Shared(self._check)
         self._shapes = Shared(self._infer)
@@ -145,7 +144,6 @@ class Revision:
             inference = replace(
                 inference, notes=[f"The pinned shapes are ignored: {error}.", *inference.notes]
             )
-        self.tensorflow_missing = inference.framework_missing
         self.analysis = self._merged(checked, inference)
         return self.analysis
 
