@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import graphdot
-from graphdot.dialects.keras import hdf5
 from graphdot.errors import UnreadableFile
 from graphdot.reading.read import as_text, read_bytes, read_text
 from tests.dialects.keras.support import NESTED, SEQUENTIAL, editable, keras_2, members_of, packed
@@ -123,8 +122,7 @@ def test_a_cut_file_gets_one_line(path, tmp_path):
 
 
 @pytest.mark.parametrize("path", [NESTED, SEQUENTIAL])
-def test_changed_bytes_give_one_line_or_a_model(path, monkeypatch):
-    monkeypatch.setattr(hdf5, "_SECONDS", 2.0)
+def test_changed_bytes_give_one_line_or_a_model(path):
     generator, outcomes = random.Random(0), set()
     for _ in range(60):
         data = bytearray(path.read_bytes())
@@ -134,16 +132,22 @@ def test_changed_bytes_give_one_line_or_a_model(path, monkeypatch):
     assert outcomes == {True, False}
 
 
-def test_a_file_that_makes_hdf5_loop_ends_at_the_deadline_and_the_next_is_read(monkeypatch):
-    monkeypatch.setattr(hdf5, "_SECONDS", 0.5)
+def test_a_heap_of_strings_with_an_entry_of_zeros_gets_one_line():
     data = bytearray(SEQUENTIAL.read_bytes())
-    # The heap of strings is walked by its entries' sizes, and an entry of zeros has none.
+    # It is walked by its entries' sizes, and this one has none. The HDF5 library loops on it.
     heap = data.index(b"GCOL")
     data[heap + 16 : heap + 32] = bytes(16)
-    with pytest.raises(UnreadableFile, match="cut short or damaged"):
+    with pytest.raises(UnreadableFile, match=r"cut short or damaged \(a string is missing"):
         read_bytes(bytes(data))
-    monkeypatch.undo()
-    assert len(graphdot.load(SEQUENTIAL).main) == 4
+
+
+def test_a_compressed_weight_that_is_damaged_gets_one_line(tmp_path):
+    with editable(tmp_path) as file:
+        kernel = file.create_dataset(KERNEL, data=file.pop(KERNEL)[...], compression="gzip")
+        kernel.id.write_direct_chunk((0, 0), b"no gzip")
+    (found,) = [weight for weight in graphdot.weights(tmp_path / "model.h5") if weight.unreadable]
+    assert found.name == "last/kernel"
+    assert "cut short or damaged" in found.unreadable
 
 
 def places(value):

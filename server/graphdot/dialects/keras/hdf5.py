@@ -1,16 +1,19 @@
-"""An HDF5 file as the server sees it: an index from a worker, and values that are read by their offsets."""
+"""An HDF5 file and the values in it, which are read by their offsets or else by h5py in a worker."""
 
 import io
 import math
 import shutil
+import struct
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
+from graphdot.dialects.keras.hdf5_containers import Damaged
+from graphdot.dialects.keras.hdf5_objects import Dataset, Object, root_of
 from graphdot.dialects.keras.tensors import Absent, stored_tensor
 from graphdot.errors import UnreadableFile
 from graphdot.ir import elements
@@ -36,14 +39,6 @@ _BYTES_EACH_CALL = 16 << 20
 _ELSEWHERE = Absent("it is a link, or its values are in another file, and GraphDot follows neither", True)
 
 
-class Dataset(NamedTuple):
-    path: str
-    dtype: str | None
-    shape: tuple[int, ...] | None
-    # Its offset, its few bytes, `encoded` or `elsewhere`.
-    storage: int | bytes | str
-
-
 class Hdf5File:
     def __init__(self, source: Source, member: ArchiveMember | None = None) -> None:
         """With a `member`, the source is an archive and that is the file."""
@@ -52,33 +47,45 @@ class Hdf5File:
         self._size = member.size if member else Stream.whole(source).length
         self._contents = _Unpacked(member) if member and member.is_compressed else member or source
 
-    def ask(self, function: str, *arguments: object) -> Any:
-        """Calls a function of hdf5_worker.py on this file."""
+    @contextmanager
+    def root(self) -> Iterator[Object]:
+        """Its objects are read as they are asked for, so only within this block."""
+        with self._contents.open() as file:
+            try:
+                yield root_of(file, self._size)
+            except Damaged as error:
+                raise self._damaged(str(error)) from None
+            except (LookupError, ValueError, ArithmeticError, RecursionError, struct.error):
+                raise self._damaged("its index makes no sense") from None
+
+    def rows(self, dataset: Dataset, start: int, stop: int) -> bytes:
+        """Of one that only h5py can decode."""
         source = self._source
         # Closing it tells if the file changed meanwhile.
         with source.open() as file:
             whole = str(source.path) if isinstance(source, FileVersion) else file.read()
-            place = whole, self._member and self._member.info.filename
+            place = whole, self._member and self._member.info.filename, dataset.path
             deadline = _SECONDS + self._size // _BYTES_EACH_SECOND
             try:
-                return WORKER.call(function, place, *arguments, deadline=deadline)
+                return bytes(WORKER.call("rows", *place, start, stop, deadline=deadline))
             except WorkerUnavailable as error:
                 raise UnreadableFile(f"reading it needs h5py, but {error}") from None
             except WorkerError as error:
                 cause = "HDF5 crashes on it" if isinstance(error, WorkerCrash) else str(error)
                 if not isinstance(error, WorkerTimeout):
                     cause = cause.rpartition("Error: ")[2].removeprefix("Unable to synchronously ")
-                subject = "its weights are" if self._member else "it is"
-                raise UnreadableFile(
-                    f"{subject} an HDF5 file that is cut short or damaged ({cut(printable(cause), 120)});"
-                    " download or save it again"
-                ) from None
+                raise self._damaged(cause) from None
 
-    def tensor(self, entry: Sequence[Any] | None) -> Tensor:
-        """For a dataset of an index."""
-        if entry is None:
+    def _damaged(self, cause: str) -> UnreadableFile:
+        subject = "its weights are" if self._member else "it is"
+        return UnreadableFile(
+            f"{subject} an HDF5 file that is cut short or damaged ({cut(printable(cause), 120)});"
+            " download or save it again"
+        )
+
+    def tensor(self, dataset: Dataset | None) -> Tensor:
+        if dataset is None:
             return stored_tensor(ValueType(), Absent("the file lists it, but lacks its values", True))
-        dataset = Dataset(*entry)
         of_type = ValueType(dataset.dtype, dataset.shape)
         return stored_tensor(of_type, self._values(dataset, of_type), dataset.path)
 
@@ -114,7 +121,7 @@ class _EncodedData(TensorData):
             raise UnreadableFile(f"a row of it unpacks to more than {MAX_UNPACKED_MEMBER_BYTES >> 20} MB")
         step = max(_BYTES_EACH_CALL // row, 1)
         for start in range(0, count, step):
-            data = self.file.ask("rows", self.dataset.path, start, start + step)
+            data = self.file.rows(self.dataset, start, start + step)
             yield from (data[at : at + CHUNK_BYTES] for at in range(0, len(data), CHUNK_BYTES))
 
     def first(self, count: int) -> tuple[Scalar, ...] | None:

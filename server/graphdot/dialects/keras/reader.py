@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -12,6 +11,7 @@ from graphdot.dialects.keras.flatten import flattened
 from graphdot.dialects.keras.hdf5 import Hdf5File
 from graphdot.dialects.keras.manifest import CONFIG, METADATA, WEIGHTS, model_folder
 from graphdot.dialects.keras.members import model_of
+from graphdot.dialects.keras.weight_index import archived_index, has_weights, legacy_index
 from graphdot.dialects.keras.weights import attach_archived, attach_legacy
 from graphdot.errors import GraphDotError, UnreadableFile
 from graphdot.ir.graph import Model
@@ -30,34 +30,35 @@ def read_archive(source: Source) -> Model:
     archive = members(source)
     folder = model_folder(list(archive)) or ""
     metadata, weights = archive.get(folder + METADATA), archive.get(folder + WEIGHTS)
-    file = weights and Hdf5File(source, weights)
-    # The worker lists the weights while the configuration is read here.
-    with _as_damage(), ThreadPoolExecutor() as threads:
-        index = file and threads.submit(file.ask, "archived_index")
+    with _as_damage():
         version = printable(str(json.loads(metadata.read()).get("keras_version", ""))) if metadata else ""
         model = _parsed(archive[folder + CONFIG].read().decode("utf-8-sig"))
-        if file and index:
-            attach_archived(model, file, index.result(), is_keras_2=version.startswith("2."))
+        if weights:
+            file = Hdf5File(source, weights)
+            with file.root() as root:
+                index = archived_index(root)
+            attach_archived(model, file, index, is_keras_2=version.startswith("2."))
         return replace(model_of(model.name, flattened(model), version), source=source)
 
 
 def read_hdf5(source: Source) -> Model:
     file = Hdf5File(source)
-    stated, has_weights = file.ask("legacy_header")
-    if "model_config" not in stated:
-        raise UnreadableFile(
-            "it is not a graph, but Keras weights alone; load them into their model and run"
-            " model.save('model.keras')"
-            if has_weights
-            else "it is not a graph, but an HDF5 file that holds no Keras model"
-        )
-    version = printable(stated.get("keras_version", ""))
-    if version.startswith(("0.", "1.")):
-        raise UnreadableFile(f"it is from Keras {version}; load it in Keras 2 and save it again")
-    with _as_damage(), ThreadPoolExecutor() as threads:
-        index = threads.submit(file.ask, "legacy_index")
-        model = _parsed(stated["model_config"])
-        attach_legacy(model, file, index.result())
+    with file.root() as root:
+        config = root.strings("model_config")
+        if config is None:
+            raise UnreadableFile(
+                "it is not a graph, but Keras weights alone; load them into their model and run"
+                " model.save('model.keras')"
+                if has_weights(root)
+                else "it is not a graph, but an HDF5 file that holds no Keras model"
+            )
+        version = printable("".join(root.strings("keras_version") or ()))
+        if version.startswith(("0.", "1.")):
+            raise UnreadableFile(f"it is from Keras {version}; load it in Keras 2 and save it again")
+        index = legacy_index(root)
+    with _as_damage():
+        model = _parsed("".join(config))
+        attach_legacy(model, file, index)
         return replace(model_of(model.name, flattened(model), version), source=source)
 
 

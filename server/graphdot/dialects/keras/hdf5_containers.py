@@ -1,0 +1,148 @@
+"""The trees and heaps in which HDF5 keeps names, links and strings (File Format Specification, level 1)."""
+
+import struct
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from graphdot.limits import MAX_UNPACKED_MEMBER_BYTES
+
+NOWHERE = (1 << 64) - 1
+
+_SYMBOL = struct.Struct("<QQI20x")
+_SOFT_LINK = 2
+# A node of a version 2 B-tree has a signature, a version and a type before its records, and then a checksum.
+_NODE_START = 6
+_NODE_OVERHEAD = 10
+
+
+class Damaged(ValueError):
+    """Its text says what is wrong with the file."""
+
+
+class Containers:
+    def __init__(self, file: BinaryIO, size: int) -> None:
+        self._file = file
+        self._size = size
+        self._entered: set[int] = set()
+        self._collections: dict[int, dict[int, bytes]] = {}
+
+    def read(self, address: int, length: int) -> bytes:
+        if address + length > self._size or not 0 <= length <= MAX_UNPACKED_MEMBER_BYTES:
+            raise Damaged("a part of it lies past its end")
+        self._file.seek(address)
+        return self._file.read(length)
+
+    def enter(self, address: int) -> None:
+        """For a part that one pointer leads to. A second would make a loop."""
+        if address in self._entered:
+            raise Damaged(f"two pointers lead to byte {address:,}")
+        self._entered.add(address)
+
+    def fields(self, address: int, signature: bytes, layout: str) -> tuple[Any, ...]:
+        """Those that follow the signature, by a format of `struct`."""
+        data = self.read(address, len(signature) + struct.calcsize(layout))
+        if not data.startswith(signature):
+            raise Damaged(f"no {signature.decode()} at byte {address:,}")
+        return struct.unpack_from(layout, data, len(signature))
+
+    def symbols(self, tree: int, heap: int) -> Iterator[tuple[bytes, int | None]]:
+        """The names in a group of the first kind, each with its object's address unless it is a soft link."""
+        self.enter(heap)
+        length, start = self.fields(heap, b"HEAP", "<4xQ8xQ")
+        names = self.read(start, length)
+        for node in self._leaves(tree):
+            self.enter(node)
+            (count,) = self.fields(node, b"SNOD", "<2xH")
+            for name, address, kind in _SYMBOL.iter_unpack(self.read(node + 8, count * _SYMBOL.size)):
+                yield names[name : names.index(0, name)], None if kind == _SOFT_LINK else address
+
+    def _leaves(self, tree: int) -> Iterator[int]:
+        """Of a version 1 B-tree."""
+        self.enter(tree)
+        level, count = self.fields(tree, b"TREE", "<xBH")
+        for (child,) in struct.iter_unpack("<8xQ", self.read(tree + 24, 16 * count)):
+            if level:
+                yield from self._leaves(child)
+            else:
+                yield child
+
+    def string(self, collection: int, number: int) -> bytes:
+        """From the global heap."""
+        if collection not in self._collections:
+            (length,) = self.fields(collection, b"GCOL", "<4xQ")
+            data, at = self.read(collection, length), 16
+            found = self._collections[collection] = {}
+            # Number 0 is the free space at the end.
+            while at + 16 <= length and (entry := struct.unpack_from("<H6xQ", data, at))[0]:
+                found[entry[0]] = data[at + 16 : at + 16 + entry[1]]
+                at += 16 + padded(entry[1])
+        if number not in self._collections[collection]:
+            raise Damaged(f"a string is missing at byte {collection:,}")
+        return self._collections[collection][number]
+
+    def dense(self, heap: int, tree: int, identifier: slice) -> Iterator[bytes]:
+        """The messages in a fractal heap. `identifier` is where a record of the tree points into it."""
+        if heap == NOWHERE:
+            return
+        huge_tree, *table, bits, root, rows = self.fields(heap, b"FRHP", "<18xQ80xHQQH2xQH")
+        huge = {
+            key: (at, length)
+            for at, length, key in map(struct.Struct("<3Q").unpack, self._records(huge_tree))
+        }
+        offset_bytes = (bits + 7) // 8
+        for record in self._records(tree):
+            kind, rest = record[identifier][0], record[identifier][1:]
+            if kind:
+                yield self.read(*huge[number(rest)])
+            else:
+                offset, length = number(rest[:offset_bytes]), number(rest[offset_bytes:])
+                yield self.read(
+                    self._located(root, offset, offset_bytes, *table) if rows else root + offset, length
+                )
+
+    def _located(
+        self, block: int, offset: int, offset_bytes: int, width: int, first: int, largest: int
+    ) -> int:
+        """An indirect block lists `width` blocks a row. Their size doubles from the third row on."""
+        row = (offset // (width * first)).bit_length()
+        size = first << max(row - 1, 0)
+        column, within = divmod(offset - (width * size if row else 0), size)
+        (child,) = self.fields(block, b"FHIB", f"<{9 + offset_bytes + 8 * (row * width + column)}xQ")
+        if size > largest:
+            return self._located(child, within, offset_bytes, width, first, largest)
+        return int(child + within)
+
+    def _records(self, tree: int) -> Iterator[bytes]:
+        """Of a version 2 B-tree."""
+        if tree == NOWHERE:
+            return
+        node_size, size, depth, root, count = self.fields(tree, b"BTHD", "<2xIHH2xQH")
+        # A pointer has an address, the child's count and that of all below it, each as wide as it can get.
+        most = (node_size - _NODE_OVERHEAD) // size
+        count_bytes = _bytes_for(most)
+        pointers = [0, 8 + count_bytes]
+        for _ in range(1, min(depth, 64)):
+            own = (node_size - _NODE_OVERHEAD - pointers[-1]) // (size + pointers[-1])
+            most = (own + 1) * most + own
+            pointers.append(8 + count_bytes + _bytes_for(most))
+        nodes = [(root, count, depth)] if count else []
+        for node, count, depth in nodes:
+            self.enter(node)
+            length = f"<{_NODE_START - 4}x{count * size}s{(count + 1) * pointers[depth]}s"
+            records, children = self.fields(node, b"BTIN" if depth else b"BTLF", length)
+            yield from (records[at : at + size] for at in range(0, len(records), size))
+            for at in range(0, len(children), pointers[depth] or 1):
+                child = children[at : at + 8 + count_bytes]
+                nodes.append((number(child[:8]), number(child[8:]), depth - 1))
+
+
+def number(data: bytes) -> int:
+    return int.from_bytes(data, "little")
+
+
+def padded(length: int) -> int:
+    return (length + 7) & ~7
+
+
+def _bytes_for(count: int) -> int:
+    return (count.bit_length() + 7) // 8
