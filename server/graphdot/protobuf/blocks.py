@@ -29,6 +29,8 @@ class Block:
     derived: Any = None
     # Those of its fields, at any depth, that have pages of their own.
     graphs: Sequence[Field] = ()
+    # Whether it goes on with a list that an earlier block opened.
+    continues_list = False
     # What parsing found wrong, without a look at the schema or into `graphs`.
     syntax_faults: Sequence[SyntaxFault] = ()
 
@@ -70,10 +72,12 @@ class Parsed(Block):
         after: Place,
         *,
         nests: bool,
+        continues_list: bool = False,
     ) -> None:
         super().__init__(text, fields[0].name if fields else "", place, after)
         self._fields = fields
         self.syntax_faults = faults
+        self.continues_list = continues_list
         if nests:
             self.graphs = [field for field in walk(fields) if field.inner]
 
@@ -112,6 +116,7 @@ class Matched(Block):
         self.name = record.name
         self.place = place.home
         self.after = place
+        self.continues_list = record.listed
         self._record = record
 
     @property

@@ -104,8 +104,7 @@ def _reading_start(text: Buffer, pages: PagedText, offset: int) -> tuple[int, Se
     last = offset - (len(before) - len(before.rstrip())) - 1
     around = [(block, at) for block, at in pages.all_between(last, last) if last < at + len(block.text)]
     block, start = around[-1] if around else next(pages.blocks_between(last, offset))
-    is_item = block.text.lstrip().startswith(",") and any(field.listed for field in block.fields)
-    return start, block.place.types, block.name * is_item
+    return start, block.place.types, block.name if block.continues_list else ""
 
 
 def _field_context(

@@ -167,7 +167,6 @@ class Rewriter:
 def paged_fields(pages: PagedText, origin: int = 0) -> Sequence[Field]:
     """The syntax tree, with offsets from the start of the text. A node is parsed when asked for."""
     levels: list[list[Field]] = [[]]
-    in_list = False
     for block, within in pages.blocks_between(0, pages.length):
         start = origin + within
         end = start + len(block.text)
@@ -185,10 +184,9 @@ def paged_fields(pages: PagedText, origin: int = 0) -> Sequence[Field]:
         else:
             fields = [_Record(block, start)] if type(block) is Matched else _shifted(block.fields, start)
             for field in fields:
-                if in_list:
+                if block.continues_list:
                     field.listed, field.name_span = True, levels[-1][-1].name_span
                 levels[-1].append(field)
-        in_list = bool(block.after.state and block.after.records)
     return levels[0]
 
 

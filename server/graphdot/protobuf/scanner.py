@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from graphdot.protobuf.blocks import Block, Brace, Matched, Parsed
 from graphdot.protobuf.layout import Nest, Place
 from graphdot.protobuf.parser import LANDMARKS, MAX_PAYLOAD_CHARACTERS, NEXT_ITEM, Parser
+from graphdot.protobuf.runs import run_of
 from graphdot.protobuf.tokens import NO_CONFLICT, TRIVIA
 
 if TYPE_CHECKING:
@@ -28,11 +30,9 @@ def scan(text: str, place: Place, position: int, nest: Nest) -> Iterator[Block]:
     while position < len(text):
         start = position
         for record in place.records:
-            # Records come in runs of thousands.
-            take = record.match
-            while match := take(text, position, position + LOOKAHEAD_CHARACTERS):
-                yield Matched(match[0], record, place)
-                position = match.end()
+            for texts in run_of(record, text, position):
+                yield from map(Matched, texts, repeat(record), repeat(place))
+                position += sum(map(len, texts))
         if position == start:
             if place.is_nested and not place.state and _ends_graph(text, position, place):
                 return
@@ -83,7 +83,15 @@ class _BlockParser(Parser):
     def block(self, listed: str = "") -> Parsed:
         fields = self.parse_items(listed) if listed else self.parse_one()
         text = self._text[self._origin : self.end]
-        return Parsed(text, self._place, fields, self.faults, self._after, nests=bool(self._graphs))
+        return Parsed(
+            text,
+            self._place,
+            fields,
+            self.faults,
+            self._after,
+            nests=bool(self._graphs),
+            continues_list=bool(listed),
+        )
 
     def _stops_after_item(self, name: str) -> bool:
         is_record = len(self._types) == len(self._place.types) and any(

@@ -18,7 +18,6 @@ def whole_message(pages: PagedText) -> Proto:
     and as its `field` the fingerprint, if there is one.
     """
     open_messages = [pages.root.type.new()]
-    in_list = False
     for block in (block for page in pages.pages for block in page.blocks):
         message = open_messages[-1]
         if block.kind == "open":
@@ -28,12 +27,11 @@ def whole_message(pages: PagedText) -> Proto:
         elif block.kind == "close":
             open_messages.pop()
         else:
-            message.MergeFrom(_fragment(block, in_list))
-        in_list = bool(block.after.state)
+            message.MergeFrom(_fragment(block))
     return open_messages[0]
 
 
-def _fragment(block: Block, in_list: bool) -> Proto:
+def _fragment(block: Block) -> Proto:
     text = block.text
     # The quick way drops an empty name, which ONNX tells from none.
     has_empty_name = isinstance(block, Matched) and '""' in text
@@ -44,7 +42,7 @@ def _fragment(block: Block, in_list: bool) -> Proto:
         ):
             return fragment
     parser = Parser(text, block.place.types, skips_payloads=False)
-    fields = parser.parse_items(block.name) if in_list else parser.parse_one()
+    fields = parser.parse_items(block.name) if block.continues_list else parser.parse_one()
     _note_comments(text, fields, block.place.type)
     fragment = build(fields, block.place.type, [])
     for tensor, *_ in tensors_in(fragment):
