@@ -3,13 +3,13 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
 from graphdot.analysis.report import ProblemJson
 from graphdot.cli.terminal import coloured
 from graphdot.text.wording import printable
+from graphdot.version import VERSION
 
 _GITHUB_LEVELS = {"error": "error", "warning": "warning"}
 _GITHUB_TEXT = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -44,7 +44,7 @@ def sarif_log(findings: Mapping[str, Sequence[ProblemJson]], failures: Mapping[s
     codes = sorted({found["code"] for listed in findings.values() for found in listed})
     driver = {
         "name": "GraphDot",
-        "version": version("graphdot-lsp"),
+        "version": VERSION,
         "rules": [{"id": code} for code in codes],
     }
     notifications = [

@@ -8,10 +8,10 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from graphdot.cli.terminal import FAILED, report_failure
 from graphdot.errors import GraphDotError
+from graphdot.version import VERSION
 
 # Each is a module of this package with `add_arguments` and `run`. Only the chosen one is imported.
 _COMMANDS = {
@@ -62,7 +62,7 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "graphdot", description="Read, check, draw, compare, run and edit ML models."
     )
-    parser.add_argument("--version", action="version", version=f"graphdot {version('graphdot-lsp')}")
+    parser.add_argument("--version", action="version", version=f"graphdot {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")

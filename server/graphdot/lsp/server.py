@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from importlib.metadata import version
 from typing import Any
 
 from lsprotocol import types
@@ -23,6 +22,7 @@ from graphdot.lsp.protocol import Protocol, tolerant_converter
 from graphdot.lsp.python_link import PythonLink
 from graphdot.reading.document import MalformedText
 from graphdot.text.buffer import Buffer
+from graphdot.version import VERSION
 from graphdot.workspace.background import Background
 from graphdot.workspace.file import ChangeReason, File
 from graphdot.workspace.revision import Revision
@@ -41,9 +41,7 @@ _TENSORFLOW_ADVICE = (
 
 class Server(LanguageServer):
     def __init__(self) -> None:
-        super().__init__(
-            "graphdot", version("graphdot-lsp"), protocol_cls=Protocol, converter_factory=tolerant_converter
-        )
+        super().__init__("graphdot", VERSION, protocol_cls=Protocol, converter_factory=tolerant_converter)
         self.capabilities = Capabilities(types.ClientCapabilities())
         self.files = Workspace(self)
         self.python = PythonLink(self)

@@ -69,7 +69,7 @@ def _build() -> Server:
     for method, handler in (_ADDED | FEATURES).items():
         manager.features[method] = functools.partial(handler, server)
     # pygls announces the commands that it finds here.
-    manager.commands.update({name: command.run for name, command in COMMANDS.items()})
+    manager.commands.update(dict.fromkeys(COMMANDS, execute))
     manager.feature_options.update(OPTIONS)
     return server
 

@@ -8,18 +8,21 @@ from importlib import import_module
 from lsprotocol import types
 
 from graphdot.dialects.registry import NAMES, load
+from graphdot.lsp.commands.table import load_command
 from graphdot.lsp.server import Server
 
 # An editor that started the server for a file has sent it by then, and only that dialect is loaded.
 _IDLE_AFTER_SECONDS = 0.3
 # Long enough for a message that has arrived to be taken.
 _PAUSE_SECONDS = 0.01
+_FIRST_COMMANDS = ("graphdot.renderGraph", "graphdot.renderDiff")
 
 
 def warm_up(server: Server) -> None:
     """Returns at once."""
     steps: Sequence[Callable[[], object]] = [
         *(partial(_load, name) for name in NAMES),
+        *(partial(load_command, name) for name in _FIRST_COMMANDS),
         partial(_prepare_messages, server),
         partial(import_module, "numpy"),
     ]

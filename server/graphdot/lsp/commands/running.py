@@ -1,6 +1,4 @@
-"""The commands that run a model, and that lay measured numbers over it. They import on first use."""
-
-from __future__ import annotations
+"""The commands that run a model, and that lay measured numbers over it. Their threads do the imports."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
@@ -44,14 +42,14 @@ class DataList(TypedDict):
     unmatched: list[str]
 
 
-async def run_model(server: Server, argument: RunArgument) -> RunJson:
+async def run_model(server: Server, argument: RunArgument) -> "RunJson":
     with server.file(_of_model(argument.uri)) as file:
         model, pinned = (await file.current()).model, file.pins
         baseline = file.baseline(model)
     other = await _other(server, argument.against) if argument.against else None
     configured = server.files.analyser.settings
 
-    def run(cancel: CancelToken) -> tuple[RunJson, Overlay]:
+    def run(cancel: CancelToken) -> tuple["RunJson", Overlay]:
         from graphdot.analysis.overlays.names import NameIndex
         from graphdot.analysis.overlays.of_run import run_overlay
         from graphdot.analysis.runs.run import run_model

@@ -1,9 +1,7 @@
 """The commands behind a preview's table of weights, and the histogram in its details pane.
 
-They import the analysis on first use, since no first picture needs NumPy.
+Their threads import the analysis, so that no other request waits for NumPy.
 """
-
-from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypedDict
 
@@ -22,9 +20,9 @@ if TYPE_CHECKING:
 
 class WeightRow(TypedDict):
     key: str
-    weight: WeightJson
+    weight: "WeightJson"
     # The same in words, for a client to show as they are.
-    cells: Cells
+    cells: "Cells"
 
 
 class WeightsResult(TypedDict):
@@ -33,7 +31,7 @@ class WeightsResult(TypedDict):
 
 
 class WeightResult(WeightRow):
-    histogram: HistogramJson | None
+    histogram: "HistogramJson | None"
 
 
 async def list_weights(server: Server, argument: WeightsArgument) -> WeightsResult:
@@ -71,7 +69,7 @@ async def describe_weight(server: Server, argument: KeyArgument) -> WeightResult
     return await server.background.run(read)
 
 
-def _row(surveyed: Surveyed) -> WeightRow:
+def _row(surveyed: "Surveyed") -> WeightRow:
     from graphdot.analysis.tensors.report import weight_json
     from graphdot.analysis.tensors.wording import cells
 
