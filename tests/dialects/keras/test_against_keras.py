@@ -15,7 +15,8 @@ from tests.dialects.keras.support import keras_2, members_of, packed, restored, 
 from tests.support.files import shared
 
 MODELS = """spatial plain sequences encodings nested shared_by_two_models sequential stateful operations
-    newer_layers"""
+    newer_layers adapted_layers window_operations image_operations signal_operations linear_algebra
+    array_operations structured_layers"""
 KERAS_3 = [name + suffix for name in MODELS.split() for suffix in (".keras", ".h5")]
 KERAS_2 = [name for name in keras_2() if not name.startswith(("answers", "custom"))]
 
@@ -91,6 +92,14 @@ def test_a_bfloat16_weight_has_its_values(zoo):
     assert [kernel.min, kernel.max] in answers_for(zoo, "newer_layers")["ranges"]
 
 
+def test_a_small_transformer_is_stacked_and_automatic_names_are_left_out(zoo):
+    dot = graphdot.render(zoo / "transformer.keras").dot
+    assert "×3" in dot
+    assert dot.count(">MultiHeadAttention<") == 1
+    assert ">layer_normalization" not in dot
+    assert ">head<" in dot
+
+
 def test_custom_code_has_the_shape_that_the_file_states_or_none(zoo, tmp_path):
     def shapes(path, **pins):
         return [outputs[0][1] for outputs in types_of(graphdot.load(path), **pins).values()]
@@ -118,6 +127,38 @@ def test_pins_reach_recurrent_and_attention_layers_and_their_costs(zoo):
     projections = 2 * (11 * 6 * 6 + 11 * 6 * 6 + 2 * 7 * 4 * 6)
     assert flops["multi_head_attention"] == projections + 2 * 11 * 7 * (2 * 3 + 5 + 2 * 3)
     assert all(flops[node.name] for node in model.main.nodes if node.weight_count and node.op != "Embedding")
+
+
+def flops_of(path, **pins):
+    model = graphdot.load(path)
+    costs = graphdot.costs(model, input_shapes=pins)
+    return {node.name: costs.node(node).flops for node in model.main.nodes}
+
+
+def test_quantizing_changes_no_flops_and_no_names_of_weights(zoo):
+    flops = flops_of(zoo / "adapted_layers.keras")
+    attention = 2 * 6 * (3 * 8 + 5) * 8 + 2 * 6 * 6 * (2 * 4 + 5 + 2 * 4)
+    for mode in ("float32", "int8", "int4", "float8"):
+        assert (flops[f"attention_{mode}"], flops[f"einsum_{mode}"]) == (attention, 2 * 6 * 8 * 2 * 6)
+    archived, legacy = (
+        [(weight.name, weight.type) for weight in graphdot.load(zoo / name).main.initializers]
+        for name in ("adapted_layers.keras", "adapted_layers.h5")
+    )
+    assert archived == legacy
+
+
+def test_the_flops_of_operations_whose_operands_are_tensors_or_literals(zoo):
+    flops = flops_of(zoo / "window_operations.keras")
+    # Along one axis of 13, with 4 channels and windows of 3. The second has the channels first.
+    assert flops["conv"] == flops["conv_2"] == 2 * 7 * 3 * 4 * 6
+    assert flops["conv_1"] == 2 * 9 * 3 * 4 * 4
+    assert flops["conv_transpose"] == 2 * 13 * 3 * 4 * 5
+    assert flops["depthwise_conv"] == 2 * 6 * 3 * 8
+    assert flops["separable_conv"] == flops["separable_conv_1"] == 2 * 11 * (3 * 16 + 16 * 7)
+    assert flops["max_pool_2"] == (4 * 3 * 4) * (3 * 3)
+    flops = flops_of(zoo / "linear_algebra.keras")
+    assert [flops[name] for name in ("dot", "tensordot", "einsum")] == [2 * 4 * 4 * 2, *[2 * 4 * 6 * 2] * 2]
+    assert flops_of(zoo / "operations.keras")["dot_product_attention"] == 6 * 4 * 4 * (2 * 8 + 5 + 2 * 8)
 
 
 def test_a_model_object_loads_and_its_flops_are_the_profilers():
@@ -157,6 +198,18 @@ def test_every_layer_of_keras_has_help():
 
     classes = {kind.__name__ for kind in vars(keras.layers).values() if isinstance(kind, type)}
     assert classes - set(catalogue.names("layer")) == {"InputLayer", "InputSpec", "Wrapper"}
+
+
+def test_every_operation_of_keras_has_help():
+    import keras
+
+    kinds = keras.Operation.__subclasses__()
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+    classes = {kind.__name__ for kind in kinds if kind.__module__.startswith("keras.src.ops.")}
+    # Base classes, and aliases that no function makes.
+    unused = {"ElementwiseUnaryOperation", "ElementwiseBinaryOperation", "SegmentReduction", "Function"}
+    assert classes - set(catalogue.names("operation")) <= {*unused, "Abs", "Conj"}
 
 
 @pytest.mark.parametrize("name", ["resnet8.h5", "siamese.keras", "streaming_wakeword.h5"])

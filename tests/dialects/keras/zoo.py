@@ -284,6 +284,38 @@ def newer_layers():
     return joined([x, image, sound], [*outputs, L.MelSpectrogram(512, 128, num_mel_bins=20)(sound)])
 
 
+def adapted_layers():
+    """Quantized and tuned by LoRA, or both."""
+    tokens, image, key, word = (
+        Input((6,), dtype="int32"),
+        Input((8, 8, 3)),
+        Input((6, 5)),
+        Input((1,), dtype="string"),
+    )
+    outputs = [L.Conv2D(4, 3, lora_rank=2)(image), L.BatchNormalization(renorm=True)(image)]
+    for mode in ("float32", "int8", "int4", "float8"):
+        embedding, attention = L.Embedding(20, 8), L.MultiHeadAttention(2, 4, name=f"attention_{mode}")
+        einsum = L.EinsumDense("...c,cde->...de", (2, 6), name=f"einsum_{mode}")
+        dense, plain = L.Dense(6), L.Dense(4, use_bias=False)
+        x = embedding(tokens)
+        outputs.append(plain(dense(einsum(attention(x, x, key)))))
+        if mode != "float32":
+            keras.Model([tokens, key], outputs[-1]).quantize(mode)
+        for layer in (embedding, einsum, dense) if mode != "float8" else ():
+            layer.enable_lora(2)
+    lookup = L.StringLookup(vocabulary=["a", "b"], idf_weights=[0.5, 0.2], output_mode="tf_idf")
+    return joined([tokens, image, key, word], [outputs, lookup(word)])
+
+
+def transformer():
+    x = first = Input((5, 8))
+    for _ in range(3):
+        normed = L.LayerNormalization()(x)
+        x = x + L.MultiHeadAttention(2, 4)(normed, normed)
+        x = x + L.Dense(8)(L.LayerNormalization()(x))
+    return keras.Model(first, L.Softmax()(L.Dense(2, name="head")(x)))
+
+
 def answers(model):
     def described(tensors):
         return [[getattr(t.dtype, "name", t.dtype), list(t.shape)] for t in tf.nest.flatten(tensors)]
@@ -344,13 +376,19 @@ def save_all(folder, applications):
         stateful,
         custom,
     ]
-    makers += [tensorflow_functions, tensorflow_ops] if IS_KERAS_2 else [operations, newer_layers]
+    if IS_KERAS_2:
+        makers += [tensorflow_functions, tensorflow_ops]
+    else:
+        import operation_zoo
+
+        makers += [operations, newer_layers, adapted_layers, transformer, *operation_zoo.MAKERS]
     named = {name: lambda name=name: getattr(keras.applications, name)(weights=None) for name in applications}
     found = {}
     for name, make in (named or {maker.__name__: maker for maker in makers}).items():
         keras.backend.clear_session()
         keras.utils.set_random_seed(0)
         model = make()
+        model = joined(*model) if isinstance(model, tuple) else model
         for suffix in (".keras", ".h5"):
             # Keras 2 cannot write `...` to an archive.
             if (name, suffix) != ("tensorflow_functions", ".keras"):

@@ -1,12 +1,12 @@
 """What a shape rule is given, and what it gives."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from graphdot.dialects.keras import catalogue
 from graphdot.dialects.keras.catalogue import Family
-from graphdot.dialects.keras.options import TENSOR, Json, option, within
+from graphdot.dialects.keras.options import TENSOR, Json, attribute, option, within
 from graphdot.inference.size_rules import MOST_VALUES, Mismatch, Sizes, Unknown
 from graphdot.ir.attributes import Attribute
 
@@ -40,6 +40,10 @@ class Call:
         if found is _REQUIRED:
             raise Unknown
         return found
+
+    def having(self, **options: Json) -> "Call":
+        """With more options, for the rule of an op that does the same by those."""
+        return replace(self, options={**self.options, **{k: attribute(v) for k, v in options.items()}})
 
     def argument(self, position: int | None, *names: str, default: Any = _REQUIRED) -> Any:
         """By one of its names or by its position: a literal, with a `Known` for each tensor in it."""

@@ -28,6 +28,12 @@ _TELLING_OPTIONS = {
     "Normalization": "axis",
     **APPLICATION_LAYERS,
 }
+# The operations that leave their name out, each with an option that it has.
+_NAMELESS = {
+    "ExtractPatches": "dilation_rate",
+    "ReconstructPatches": "strides",
+    "FakeQuantWithMinMaxVars": "num_bits",
+}
 # The TensorFlow functions and ops that are not spelt like their operation, without case and underscores.
 _SAME = {
     name: operation
@@ -68,7 +74,8 @@ _OUTPUTS = (Parameter("outputs", variadic=True),)
 def is_built_in(family: Family, op: str, options: Collection[str]) -> bool:
     if family == "operation":
         # A user's layer may lack `trainable` too, but then it lacks a name or has a dtype.
-        return "name" in options and (op in _rows()[family] or "dtype" not in options)
+        is_named = _NAMELESS.get(op, "name") in options or "name" in options
+        return is_named and (op in _rows()[family] or "dtype" not in options)
     return op in _rows()[family] and (op not in _TELLING_OPTIONS or _TELLING_OPTIONS[op] in options)
 
 

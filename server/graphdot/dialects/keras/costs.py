@@ -1,7 +1,8 @@
 """The FLOPs of layers. Axes count from the end, so that a rule also holds within a TimeDistributed."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from graphdot.dialects import formulas
 from graphdot.dialects.keras.options import DISTRIBUTED, option, within
@@ -24,6 +25,21 @@ def activated(rule: CostRule) -> CostRule:
 
 def dense(op: Application) -> Count:
     return 2 * math.prod(op.output()) * op.input()[-1]
+
+
+def einsum_kernel(equation: str, given: Sequence[Any], made: Sequence[Any]) -> tuple[Any, ...]:
+    """The sizes of an EinsumDense's kernel, from those of its input and of one sample's output."""
+    first, kernel, result = equation.replace("->", ",").split(",")
+    sizes: dict[str, Any] = {}
+    for term, shape in ((result, (None, *made)), (first, given)):
+        step = 1 if term.endswith("...") else -1
+        sizes.update(zip(term.strip(".")[::step], shape[::step], strict=False))
+    return tuple(sizes.get(label) for label in kernel)
+
+
+def einsum_dense(op: Application) -> Count:
+    kernel = einsum_kernel(op.attribute("equation"), op.input(), op.output()[1:])
+    return formulas.einsum(op._replace(inputs=[op.input(), kernel]))
 
 
 def convolution(op: Application) -> Count:
@@ -80,23 +96,23 @@ def cells(op: str, options: Mapping[str, Attribute]) -> list[tuple[str, int]]:
     return [(cell, options["units"].value)]
 
 
-def projected_attention(op: Application) -> Count:
-    """Its last inputs are the weights for the key, the output, the query and the value."""
-    step = 2 if op.attribute("use_bias", True) else 1
-    first = len(op.inputs) - 4 * step
+def projected_attention(op: Application, key_slot: int = 1) -> Count:
+    """It goes by the options, since quantized weights may be packed. Without a key, the value is the key."""
     axes, batch_axes = option(op.attributes, "attention_axes"), 1 + op.attribute(DISTRIBUTED, 0)
-    attends_to_some = (
-        axes is not None and len(op.attributes["attention_axes"].items) != len(op.input()) - 1 - batch_axes
-    )
-    if first < 2 or attends_to_some or op.attribute("use_gate", False):
-        raise LookupError("weights")
-    key, output, query, value = (op.input(first + number * step) for number in range(4))
-    queries, values = math.prod(op.input()[:-1]), math.prod(op.input(1)[:-1])
-    projections = queries * (math.prod(query) + math.prod(output)) + values * (
-        math.prod(key) + math.prod(value)
-    )
-    rows, keys = queries * query[1], math.prod(op.input(1)[batch_axes:-1])
-    return 2 * projections + formulas.attention_flops(rows, keys, rows * query[2], rows * value[2])
+    if axes is not None and len(op.attributes["attention_axes"].items) != len(op.input()) - 1 - batch_axes:
+        raise LookupError("attention_axes")
+    heads = op.attribute("num_heads", 0) or op.attribute("num_query_heads")
+    shared_heads = op.attribute("num_key_value_heads", heads)
+    key_size = op.attribute("key_dim", 0) or op.attribute("head_dim")
+    value_size = op.attribute("value_dim", key_size)
+    query, value, key = (math.prod(op.input(slot)) for slot in (0, 1, key_slot))
+    projections = heads * (query * key_size + math.prod(op.output()) * value_size)
+    projections += shared_heads * (key * key_size + value * value_size)
+    rows, keys = math.prod(op.input()[:-1]) * heads, math.prod(op.input(1)[batch_axes:-1])
+    # One more projection of the query, a sigmoid and a product.
+    gate = 2 * (query * heads + rows) * value_size if op.attribute("use_gate", False) else 0
+    flops: Count = 2 * projections + gate
+    return flops + formulas.attention_flops(rows, keys, rows * key_size, rows * value_size)
 
 
 def attention(op: Application) -> Count:
@@ -116,11 +132,6 @@ def matrix_product(op: Application) -> Count:
     if "x1" in op.attributes:
         return 2 * math.prod(op.output()) * op.input()[-2]
     return 2 * math.prod(op.output()) * op.input()[-2 if is_transposed else -1]
-
-
-def einsum(op: Application) -> Count:
-    stated = {"equation": op.attributes.get("subscripts") or op.attributes["equation"]}
-    return formulas.einsum(op._replace(attributes=stated))
 
 
 def resizing(op: Application) -> Count:

@@ -175,10 +175,14 @@ class _Flattener:
 
 
 def _in_order(layer: Entry) -> list[tuple[str, Tensor]]:
-    """The two kinds of file list the layers within a layer in different orders."""
-    return sorted(
-        layer.weights, key=lambda pair: (pair[0].startswith("backward/"), pair[0].rpartition("/")[0])
-    )
+    """The two kinds of file list the layers within a layer, and frozen variables, in different orders."""
+
+    def place(weight: tuple[str, Tensor]) -> tuple[bool, str, bool, bool]:
+        within, _, name = weight[0].rpartition("/")
+        is_main = name in ("kernel", "embeddings") and layer.family == "layer"
+        return weight[0].startswith("backward/"), within, not is_main, name.startswith("lora_")
+
+    return sorted(layer.weights, key=place)
 
 
 def _least_outputs(node: Layer) -> int:

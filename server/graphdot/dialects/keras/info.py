@@ -1,10 +1,11 @@
 """What each of Keras's layers and operations is."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from graphdot.dialects import formulas, kinds
 from graphdot.dialects.formulas import per_input, per_output
-from graphdot.dialects.keras import costs
+from graphdot.dialects.keras import costs, operation_costs
 from graphdot.dialects.keras.catalogue import Family
 from graphdot.dialects.keras.costs import activated
 from graphdot.dialects.keras.options import within
@@ -32,6 +33,12 @@ _PASSING = OpInfo(cost=free, is_elementwise=True)
 
 def op_info(family: Family, op: str) -> OpInfo:
     return _TABLES[family].get(op, _OTHER)
+
+
+def layer_info(family: Family, op: str, roles: Sequence[str]) -> OpInfo:
+    """A cost rule sees only shapes, and so cannot tell an attention's key from its mask."""
+    info = op_info(family, op)
+    return _KEYED_ATTENTION if info.cost is costs.projected_attention and "key" in roles else info
 
 
 def _ranked(names: str) -> str:
@@ -64,7 +71,7 @@ AUGMENTATIONS = """RandomFlip RandomRotation RandomTranslation RandomZoom Random
     RandomGaussianBlur RandomErasing RandAugment AugMix MixUp CutMix Mosaic"""
 _LAYERS: list[OpRow] = [
     ("Dense TernaryDense", layer(activated(costs.dense))),
-    ("EinsumDense", layer(activated(formulas.einsum))),
+    ("EinsumDense", layer(activated(costs.einsum_dense))),
     ("Embedding", layer(free)),
     ("ReversibleEmbedding", layer(lambda op: costs.dense(op) if op.attribute("reverse", False) else 0)),
     (_ranked("Conv#D LocallyConnected#D"), layer(activated(costs.convolution))),
@@ -98,7 +105,7 @@ _LAYERS: list[OpRow] = [
     ("UpSampling2D Resizing", replace(kinds.PLACEMENT, cost=costs.resizing)),
     (_ranked("Dropout SpatialDropout#D AlphaDropout GaussianDropout GaussianNoise"), _PASSING),
     ("ActivityRegularization Identity Layer Masking AddLoss AddMetric StochasticDepth", _PASSING),
-    (f"{AUGMENTATIONS} RandomHeight RandomWidth", _AUGMENTATION),
+    (f"{AUGMENTATIONS} RandomHeight RandomWidth MaxNumBoundingBoxes", _AUGMENTATION),
     ("CategoryEncoding Discretization Hashing HashedCrossing", _AUGMENTATION),
     ("StringLookup IntegerLookup TextVectorization", _AUGMENTATION),
 ]
@@ -113,12 +120,14 @@ _OPERATIONS: list[OpRow] = [
     (
         """Absolute Fabs Negative Square Sqrt Rsqrt Reciprocal Exp Exp2 Expm1 Log Log2 Log10 Log1p Cbrt Sign
         Erf Erfc Erfinv Lgamma I0 Sinc Deg2rad Rad2deg NanToNum Conjugate Sin Cos Tan Sinh Cosh Arcsin Arccos
-        Arctan Arcsinh Arccosh Arctanh Floor Ceil Round Trunc Clip BitwiseInvert BitwiseNot""",
+        Arctan Arcsinh Arccosh Arctanh Floor Ceil Round Trunc Clip BitwiseInvert BitwiseNot
+        Real Imag Angle""",
         kinds.ARITHMETIC,
     ),
     (
         """Relu Relu6 Sigmoid Tanh Silu Gelu LeakyRelu Elu Selu Celu Softplus Softsign LogSigmoid HardSigmoid
-        HardSilu HardTanh HardShrink SoftShrink TanhShrink SparsePlus SparseSigmoid Squareplus Threshold""",
+        HardSilu HardTanh HardShrink SoftShrink TanhShrink SparsePlus SparseSigmoid Squareplus Threshold
+        ReLU""",
         kinds.ACTIVATION,
     ),
     ("Glu", OpInfo("activation", cost=per_input(1))),
@@ -128,22 +137,32 @@ _OPERATIONS: list[OpRow] = [
     ("LayerNorm", kinds.LAYER_NORMALIZATION),
     ("RMSNorm", kinds.RMS_NORMALIZATION),
     ("Sum Nansum Max Amax Nanmax Min Amin Nanmin Prod Nanprod All Any Argmax Argmin", kinds.REDUCTION),
+    ("Nanargmax Nanargmin CountNonzero", kinds.REDUCTION),
     ("Mean Average Nanmean", _pooling(per_input(1))),
     ("Std Var Nanstd Nanvar Logsumexp Norm Moments", _pooling(per_input(3))),
-    ("Cumsum Cumprod", replace(kinds.ARITHMETIC, is_elementwise=False)),
+    ("Cumsum Cumprod Nancumsum Nancumprod Diff", replace(kinds.ARITHMETIC, is_elementwise=False)),
     ("TopK", kinds.TOP_K),
     ("Matmul", layer(costs.matrix_product)),
-    ("Einsum", layer(costs.einsum)),
-    (
-        "Dot Tensordot Inner Outer DotProductAttention Conv DepthwiseConv SeparableConv ConvTranspose",
-        layer(None),
-    ),
-    ("MaxPool AveragePool AdaptiveMaxPool AdaptiveAveragePool", OpInfo("pooling")),
-    ("Reshape Ravel Transpose Swapaxes Moveaxis ExpandDims Squeeze", kinds.RESHAPE),
+    ("Einsum", layer(operation_costs.einsum)),
+    ("Dot Inner", layer(operation_costs.dot)),
+    ("Tensordot", layer(operation_costs.tensordot)),
+    ("Vdot", layer(per_input(2))),
+    ("Outer Kron", layer(per_output(1))),
+    ("DotProductAttention", layer(operation_costs.attention)),
+    ("Conv", layer(operation_costs.convolution)),
+    ("ConvTranspose", layer(operation_costs.transposed_convolution)),
+    ("DepthwiseConv", layer(operation_costs.depthwise_convolution)),
+    ("SeparableConv", layer(operation_costs.separable_convolution)),
+    ("MaxPool AveragePool", _pooling(operation_costs.pooling)),
+    ("AdaptiveMaxPool AdaptiveAveragePool", _pooling(per_input(1))),
+    ("FakeQuantWithMinMaxVars", OpInfo(cost=per_output(4), is_elementwise=True)),
+    ("Reshape Ravel Transpose Swapaxes Moveaxis ExpandDims Squeeze Rearrange", kinds.RESHAPE),
     ("Concatenate Stack Split Unstack Tile Repeat BroadcastTo", kinds.CONCATENATION),
+    ("Append Hstack Vstack Dstack ColumnStack Hsplit Vsplit Dsplit ArraySplit", kinds.CONCATENATION),
     ("GetItem Slice Take TakeAlongAxis", kinds.SELECTION),
-    ("Pad", kinds.PADDING),
+    ("Pad PadImages CropImages ExtractPatches ExtractSequences Unfold", kinds.PADDING),
     ("Flip Roll Tril Triu OneHot DepthToSpace SpaceToDepth", kinds.PLACEMENT),
+    ("Fliplr Flipud Rot90 Diag Diagflat Diagonal SliceUpdate", kinds.PLACEMENT),
     ("Resize", replace(kinds.PADDING, cost=costs.resizing)),
     (
         "Cast SaturateCast OnesLike ZerosLike FullLike EmptyLike",
@@ -165,3 +184,6 @@ _TABLES: dict[Family, dict[str, OpInfo]] = {
     "operation": _table(_OPERATIONS, {**_TELLING, "axis": ()}),
     "custom": {},
 }
+_KEYED_ATTENTION = replace(
+    op_info("layer", "MultiHeadAttention"), cost=lambda op: costs.projected_attention(op, key_slot=2)
+)

@@ -41,9 +41,9 @@ def _einsum_dense(call: Call) -> Sequence[Known]:
     equation, kernel = call.option("equation"), call.weights.get("kernel")
     if kernel and "float" in str(kernel.dtype):
         return [Known(einsum(equation, [call.shape(), ranked(kernel.shape)]))]
-    if "..." in equation:
-        raise Unknown
-    return [Known((call.shape()[0], *as_list(call.option("output_shape"))))]
+    # A quantized kernel may be packed.
+    sizes = costs.einsum_kernel(equation, call.shape(), as_list(call.option("output_shape")))
+    return [Known(einsum(equation, [call.shape(), sizes]))]
 
 
 def _embedding(call: Call) -> Sequence[Known]:
@@ -120,11 +120,15 @@ def _sequence(call: Call, steps: Sizes, output: Sizes, states: Sequence[Sizes]) 
     return [Known(first), *(Known((*batch, *state)) for state in returned)]
 
 
+def _states(cells: Sequence[tuple[str, int]]) -> list[Sizes]:
+    return [(units,) for cell, units in cells for _ in range(2 if cell == "LSTMCell" else 1)]
+
+
 def _recurrent(call: Call) -> Sequence[Known]:
     *steps, width = call.shape(3)
     cells = costs.cells(call.op, call.options)
     _check_width(width, call.weights.get("kernel"))
-    states = [(units,) for cell, units in cells for _ in range(2 if cell == "LSTMCell" else 1)]
+    states = _states(cells)
     return _sequence(call, tuple(steps), states[-1], states)
 
 
@@ -220,12 +224,33 @@ def _cell(call: Call) -> Sequence[Known]:
     return [state] * (3 if call.op == "LSTMCell" else 2)
 
 
+def _stacked_cells(call: Call) -> Sequence[Known]:
+    batch, cells = call.shape(2)[0], costs.cells(call.op, call.options)
+    return [Known((batch, *state)) for state in (_states(cells)[-1], *_states(cells))]
+
+
+def _augmentation(call: Call) -> Sequence[Known]:
+    """Images may come in a dict, with their labels and boxes."""
+    given = [known for role, known in call.inputs if role.startswith("inputs")]
+    return [Known(known.shape, known.dtype) for known in given] if len(given) > 1 else same(call)
+
+
+def _most_boxes(call: Call) -> Sequence[Known]:
+    """The keys of a dict are sorted, so the boxes and their labels are first."""
+    outputs = list(_augmentation(call))
+    for port, known in enumerate(outputs[:2] if len(outputs) > 2 else ()):
+        outputs[port] = Known(replaced(ranked(known.shape), 1, call.option("max_number")), known.dtype)
+    return outputs
+
+
 RULES = table(
     {
-        f"""Activation ReLU LeakyReLU PReLU ELU ThresholdedReLU Softmax RMSNormalization UnitNormalization
+        """Activation ReLU LeakyReLU PReLU ELU ThresholdedReLU Softmax RMSNormalization UnitNormalization
         Dropout SpatialDropout#D AlphaDropout GaussianDropout GaussianNoise ActivityRegularization Identity
         Layer Masking Rescaling Normalization AutoContrast Equalization Solarization AddLoss AddMetric
-        ContrastLimitedAdaptiveHistogramEqualization LayerScale StochasticDepth {AUGMENTATIONS}""": same,
+        ContrastLimitedAdaptiveHistogramEqualization LayerScale StochasticDepth""": same,
+        AUGMENTATIONS: _augmentation,
+        "MaxNumBoundingBoxes": _most_boxes,
         "BatchNormalization SyncBatchNormalization LayerNormalization GroupNormalization": _normalization,
         "Dense TernaryDense": _dense,
         "EinsumDense": _einsum_dense,
@@ -239,6 +264,7 @@ RULES = table(
         "RepeatVector": _repeat_vector,
         "LSTM GRU SimpleRNN RNN CuDNNLSTM CuDNNGRU": _recurrent,
         "LSTMCell GRUCell SimpleRNNCell": _cell,
+        "StackedRNNCells": _stacked_cells,
         "ConvLSTM#D": _convolutional_lstm,
         "Bidirectional": _bidirectional,
         "MultiHeadAttention GroupedQueryAttention GroupQueryAttention": _projected_attention,

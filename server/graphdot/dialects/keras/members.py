@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from graphdot.caching import lazy
 from graphdot.dialects.keras import catalogue
 from graphdot.dialects.keras.catalogue import Family
-from graphdot.dialects.keras.info import op_info
+from graphdot.dialects.keras.info import layer_info
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Model
 from graphdot.ir.members import GraphBody, GraphContext, Mark, Ref, Segment
@@ -48,7 +48,12 @@ class Layer(StatedNode):
 
     @property
     def info(self) -> OpInfo:
-        return op_info(*self.computation)
+        return layer_info(*self.computation, self.roles)
+
+    @property
+    def given_name(self) -> str:
+        """Keras 2 names a wrapped function after it: `tf.math.reduce_mean_1`, `tf_op_layer_Mul`."""
+        return "" if self.short_op and self.name.startswith(("tf.", "tf_op_layer_")) else super().given_name
 
     @property
     def short_op(self) -> str:

@@ -33,7 +33,7 @@ _ON_SIZES: dict[str, Callable[[int, int], int]] = {
     "Multiply": operator.mul,
     "FloorDivide": operator.floordiv,
 }
-_MOST_PARTS = 4096
+MOST_PARTS = 4096
 
 
 def same(call: Call) -> Sequence[Known]:
@@ -78,6 +78,12 @@ def _where(call: Call) -> Sequence[Known]:
 def _cast(call: Call) -> Sequence[Known]:
     dtype = call.option("dtype", "")
     return [Known(call.shape(), dtype, call.tensor().values if "int" in str(dtype) else None)]
+
+
+def _part(call: Call) -> Sequence[Known]:
+    """Of a complex number."""
+    parts = {"complex64": "float32", "complex128": "float64"}
+    return [Known(call.shape(), parts.get(str(call.tensor().dtype)))]
 
 
 def _like(call: Call) -> Sequence[Known]:
@@ -131,7 +137,11 @@ def _matmul(call: Call) -> Sequence[Known]:
 
 def _einsum(call: Call) -> Sequence[Known]:
     equation = call.option("subscripts", None) or call.option("equation")
-    return [Known(einsum(equation, [ranked(known.shape) for _, known in call.inputs]))]
+    if call.is_tensorflow:
+        operands = [known for _, known in call.inputs]
+    else:
+        operands = [call.tensor(position) for position in range(equation.count(",") + 1)]
+    return [Known(einsum(equation, [ranked(known.shape) for known in operands]))]
 
 
 def _reshape(call: Call) -> Sequence[Known]:
@@ -218,7 +228,7 @@ def _split(call: Call) -> Sequence[Known]:
     if isinstance(parts, int):
         if size is not None and size % parts:
             raise Mismatch(f"{size} cannot be divided by {parts}")
-        sizes = [size and size // parts] * min(parts, _MOST_PARTS)
+        sizes = [size and size // parts] * min(parts, MOST_PARTS)
     elif call.is_tensorflow:
         sizes = [total((size, -1 - sum(parts))) if part == -1 else part for part in parts]
     else:
@@ -230,7 +240,7 @@ def _split(call: Call) -> Sequence[Known]:
 def _unstack(call: Call) -> Sequence[Known]:
     shape = call.shape()
     axis = axis_in(call.option("axis", 0), len(shape))
-    count = min(shape[axis] or call.option("num"), _MOST_PARTS)
+    count = min(shape[axis] or call.option("num"), MOST_PARTS)
     values = call.tensor().values or [None] * count
     return [Known(replaced(shape, axis), values=value) for value in values]
 
@@ -257,7 +267,9 @@ def _take_along_axis(call: Call) -> Sequence[Known]:
 
 def _pad(call: Call) -> Sequence[Known]:
     shape, pairs = call.shape(), call.numbers(1, "pad_width", "paddings")
-    pairs = pairs * len(shape) if len(pairs) == 1 else pairs
+    # As in NumPy, one width may stand for both sides, and one pair for all axes.
+    pairs = pairs if isinstance(as_list(pairs)[0], list) else [as_list(pairs)]
+    pairs = [(pair * 2)[:2] for pair in pairs] * (len(shape) if len(pairs) == 1 else 1)
     return [Known(tuple(total((size, *pair)) for size, pair in zip(shape, pairs, strict=True)))]
 
 
@@ -319,6 +331,7 @@ RULES = {op: _binary(op) for op in f"{BINARY} {COMPARISONS}".split()} | table(
     {
         PREDICATES: lambda call: [Known(call.shape(), "bool")],
         "Where": _where,
+        "Real Imag Angle": _part,
         "Cast SaturateCast": _cast,
         "OnesLike ZerosLike FullLike EmptyLike": _like,
         "Softmax LogSoftmax Sparsemax Normalize BatchNorm LayerNorm RMSNorm Flip Roll Tril Triu": same,
@@ -326,7 +339,8 @@ RULES = {op: _binary(op) for op in f"{BINARY} {COMPARISONS}".split()} | table(
         Median Nanmedian Ptp Logsumexp Norm All Any""": _reduction,
         "Moments": lambda call: [*_reduction(call)] * 2,
         "Argmax Argmin": _position,
-        "Cumsum Cumprod Sort": _running,
+        "Cumsum Cumprod": _running,
+        "Sort": lambda call: [Known(_running(call)[0].shape, call.tensor().dtype)],
         "Argsort": lambda call: [Known(_running(call)[0].shape, "int32")],
         "TopK": _top_k,
         "Matmul": _matmul,

@@ -4,8 +4,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from graphdot.dialects.keras import catalogue, layer_rules, operation_rules, spatial_rules
-from graphdot.dialects.keras.calls import Call, Known
+from graphdot.dialects.keras import (
+    algebra_rules,
+    array_rules,
+    catalogue,
+    image_rules,
+    layer_rules,
+    operation_rules,
+    signal_rules,
+    spatial_rules,
+)
+from graphdot.dialects.keras.calls import Call, Known, Rule
 from graphdot.dialects.keras.info import op_info
 from graphdot.dialects.keras.members import Layer
 from graphdot.dialects.keras.options import DISTRIBUTED
@@ -13,6 +22,9 @@ from graphdot.inference.size_rules import NO_RESULT, Mismatch, Unknown, product
 from graphdot.limits import MAX_NESTING
 
 _LAYER_RULES = layer_rules.RULES | spatial_rules.RULES
+# TensorFlow's functions of these names take other arguments, or give other results.
+_KERAS_3_RULES = image_rules.RULES | signal_rules.RULES | algebra_rules.RULES | array_rules.RULES
+_WITH_TWO_RESULTS = "FFT FFT2 IFFT2 RFFT STFT Eig Eigh LuFactor Qr Slogdet Histogram CTCDecode"
 # With integers for an input, these give floats. The other layers keep them.
 _FLOAT_CATEGORIES = ("layer", "normalization")
 _FLOAT_LAYERS = ("Resizing", "CenterCrop", "RandomCrop")
@@ -35,7 +47,13 @@ def outputs_of(node: Layer, inputs: Sequence[Known]) -> Sequence[Known]:
 def output_count(node: Layer) -> int:
     """As far as its options tell, whatever its inputs are."""
     options = node.options
-    if node.computation == ("operation", "Split"):
+    if node.family == "operation" and node.op in _WITH_TWO_RESULTS.split():
+        return 2
+    if node.family == "operation" and node.op == "SVD" and _is_set(node, "compute_uv"):
+        return 3
+    if node.computation == ("operation", "Split") or (
+        node.family == "operation" and "indices_or_sections" in options
+    ):
         stated = (options.get(name) for name in ("indices_or_sections", "num_or_size_splits", "num_split"))
         parts = next(filter(None, stated), None)
         if parts and parts.kind in ("int", "list(int)"):
@@ -79,7 +97,10 @@ def _applied(call: Call) -> Sequence[Known]:
         return [call.inputs[0][1]]
     function = call.option("function", "") if call.is_tensorflow else ""
     family, op = catalogue.computation(call.family, call.op, function)
-    if family == "operation":
+    rule: Rule | None
+    if call.family == "operation" and op in _KERAS_3_RULES:
+        rule = _KERAS_3_RULES[op]
+    elif family == "operation":
         rule = operation_rules.RULES.get(op) or (
             operation_rules.same if op_info(family, op).is_elementwise else None
         )

@@ -149,6 +149,18 @@ def _stretching(call: Call) -> Sequence[Known]:
     return image.giving((None, image.sizes[1]) if call.op == "RandomHeight" else (image.sizes[0], None))
 
 
+def _spectrogram(call: Call) -> Sequence[Known]:
+    length = call.option("frame_length")
+    image = Image(call.having(strides=call.option("frame_step", length // 2)), 1)
+    (frames,) = image.slid("frame_length")
+    bins = call.option("fft_length", 1 << (length - 1).bit_length()) // 2 + 1
+    # It gives a real and an imaginary part.
+    bins *= 2 if call.option("mode") == "stft" else 1
+    if call.option("expand_dims", False):
+        return image.giving((frames, bins))
+    return [Known(image.shaped([frames], product((bins, image.channels))))]
+
+
 RULES = table(
     {
         "Conv#D SeparableConv#D": _convolution,
@@ -163,5 +175,6 @@ RULES = table(
         "UpSampling#D": _upsampling,
         "Resizing CenterCrop RandomCrop": _resizing,
         "RandomHeight RandomWidth": _stretching,
+        "STFTSpectrogram": _spectrogram,
     }
 )

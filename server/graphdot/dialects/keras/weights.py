@@ -9,27 +9,12 @@ from graphdot.dialects.keras.config import Entry
 from graphdot.dialects.keras.hdf5 import Hdf5File
 from graphdot.dialects.keras.options import Json, within
 from graphdot.dialects.keras.sharing import join_shared
+from graphdot.dialects.keras.variables import lora_weights, variable_names
+from graphdot.ir.attributes import Tensor
 
 # Keras 2.12 and 2.13 used the second.
 _LAYER_LISTS = ("layers", "_layer_checkpoint_dependencies")
 _NO_WEIGHTS = frozenset({"optimizer", "metrics", "_metrics", "_compile_metrics", "seed_generator"})
-# By a pattern of the class: the names of a layer's variables, each with the option that can leave it out.
-_VARIABLES = [
-    (re.compile(pattern), names.split())
-    for pattern, names in (
-        (r"(Einsum)?Dense|Conv\dD(Transpose)?|DepthwiseConv\dD|Locally.*", "kernel bias"),
-        (r"SeparableConv\dD", "depthwise_kernel pointwise_kernel bias"),
-        (r"(LSTM|GRU|SimpleRNN)(Cell)?|ConvLSTM\dD", "kernel recurrent_kernel bias"),
-        (r"(Sync)?BatchNormalization", "gamma:scale beta:center moving_mean moving_variance"),
-        (r"(Layer|Group)Normalization", "gamma:scale beta:center"),
-        (r"RMSNormalization|(Additive)?Attention", "scale"),
-        (r"Normalization", "mean variance count"),
-        (r"Embedding", "embeddings"),
-        (r"LayerScale", "gamma"),
-        (r"PReLU", "alpha"),
-        (r"SpectralNormalization", "vector_u"),
-    )
-]
 _PROJECTION = re.compile(r"_?(query|key|value|output|gate)_dense")
 # The parts of a variable's path that say nothing, since a layer has one such part.
 _SILENT = re.compile(r"cells?|layer|stacked_rnn_cells(_\d+)?")
@@ -78,8 +63,10 @@ class _Archive:
             if layer.family == "model":
                 self.attach(layer, listed.get(key, {}))
             else:
-                found = _variables(listed.get(key, {}), layer.op, layer.options, layer.family == "custom")
-                layer.weights = [(_tidied(layer, path), self._file.tensor(entry)) for path, entry in found]
+                own, is_custom = listed.get(key, {}), layer.family == "custom"
+                found = _variables(self._file, own, layer.op, layer.options, is_custom)
+                layer.weights = [(_tidied(layer, path), tensor) for path, tensor in found]
+                layer.weights += lora_weights(layer)
 
 
 def _share(layer: Entry, twin: Entry) -> None:
@@ -90,16 +77,15 @@ def _share(layer: Entry, twin: Entry) -> None:
 
 
 def _variables(
-    group: Mapping[str, Any], op: str, options: Mapping[str, Json], is_custom: bool
-) -> Iterator[tuple[list[str], Any]]:
+    file: Hdf5File, group: Mapping[str, Any], op: str, options: Mapping[str, Json], is_custom: bool
+) -> Iterator[tuple[list[str], Tensor]]:
     """Those of the layers within it, and then its own."""
-    own = _numbered(group)
+    # A lookup layer of Keras 3 keeps its IDF weights here, though they are no variable.
+    own = [(number, file.tensor(entry)) for number, entry in _numbered(group) if number != "idf_weights"]
     if op == "SpectralNormalization":
         # Before its own it has the kernel of its layer once more.
         own = own[-1:]
-    names = [] if is_custom else _variable_names(op, options)
-    # A quantized layer has scales too, in an order that differs between versions.
-    names = names if len(own) <= len(names) else names[:1]
+    names = [] if is_custom else variable_names(op, options, [tensor for _, tensor in own])
     for key, inner in group.items():
         if key == "vars" or key in _NO_WEIGHTS or not isinstance(inner, dict):
             continue
@@ -111,21 +97,15 @@ def _variables(
             inner_op = "LSTMCell" if key.startswith(("lstm", "gru", "simple_rnn")) else ""
         elif wrapped in options:
             inner_op, inner_options = str(options[wrapped]), within(options, wrapped)
-        for path, dataset in _variables(inner, inner_op, inner_options, is_custom):
-            yield [key, *path], dataset
-    for position, (number, dataset) in enumerate(own):
-        yield [names[position] if position < len(names) else number], dataset
+        for path, tensor in _variables(file, inner, inner_op, inner_options, is_custom):
+            yield [key, *path], tensor
+    for position, (number, tensor) in enumerate(own):
+        yield [names[position] if position < len(names) and number.isdigit() else number], tensor
 
 
 def _numbered(group: Mapping[str, Any]) -> list[tuple[str, Any]]:
     found = [(name, entry) for name, entry in group.get("vars", {}).items() if isinstance(entry, tuple)]
     return sorted(found, key=lambda pair: (len(pair[0]), pair[0]))
-
-
-def _variable_names(op: str, options: Mapping[str, Json]) -> list[str]:
-    listed = next((names for pattern, names in _VARIABLES if pattern.fullmatch(op)), [])
-    parts = (name.partition(":") for name in listed)
-    return [name for name, _, switch in parts if options.get(switch, True)]
 
 
 def _snake_case(name: str) -> str:
