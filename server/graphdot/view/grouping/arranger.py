@@ -29,6 +29,7 @@ from graphdot.view.groups import Child, Group, GroupKind, positions_of
 _MAX_PINNED = 32
 # A graph of no more ops is easier to read without groups that its author did not make.
 SMALL_GRAPH = 24
+_MIN_MODULE_MATRICES = 4
 _MIN_BOXES_FOR_FAMILIES = 100
 # Room for a layer normalization or a GELU that is spelt out in arithmetic.
 _MAX_COMPACT_OPS = 12
@@ -47,7 +48,7 @@ class Arranger:
         self._forms = forms
         ops = sum(not is_interface(flow.members[at]) for at in flow.order)
         self._summarize = summarize
-        self._regroups = summarize and ops > SMALL_GRAPH
+        self._regroups = summarize and (ops > SMALL_GRAPH or ops + _inner_layers(flow) > SMALL_GRAPH)
         self.scopes = Scopes(flow, lift=self._regroups)
         self._names = Names(flow, self.scopes)
         self._has_families = self._regroups or len(flow.order) > _MIN_BOXES_FOR_FAMILIES
@@ -244,6 +245,16 @@ class Arranger:
             within += part.kind == kind
             part = part.parts[0]
         return parent.gather(kind, label, parts, f"{key}|in|{around}|{within}" if around or within else key)
+
+
+def _inner_layers(flow: Flow) -> int:
+    """An op may be a whole module, as Keras's attention is with its four projections."""
+    count = 0
+    for at in filter(flow.is_layer, flow.order):
+        tensors = [flow.members[weight].constant for weight in flow.folding.weights([at])]
+        matrices = sum(len(tensor.type.shape or ()) > 1 for tensor in tensors if tensor)
+        count += matrices if matrices >= _MIN_MODULE_MATRICES else 0
+    return count
 
 
 def _is_long(siblings: Siblings) -> bool:

@@ -97,6 +97,8 @@ def own_name(node: Node) -> str:
 
 
 def repeats_op(name: str, op: str) -> bool:
+    """Keras calls a `MaxPooling2D` `max_pooling2d_1`."""
     op = op.casefold()
     spellings = op.rstrip("0123456789_"), op.removesuffix("v2").removesuffix("v3"), f"node_{op}"
-    return name.rstrip("0123456789_").casefold() in spellings
+    word = name.rstrip("0123456789_").casefold()
+    return word in spellings or word.replace("_", "") == spellings[0]
