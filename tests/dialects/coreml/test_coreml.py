@@ -241,6 +241,45 @@ def test_a_model_without_layers_is_one_node_whose_changes_show(tmp_path):
     assert "contents" in str(graphdot.diff(before, saved(tmp_path, spec)))
 
 
+LIKE = """attribute { name: "begins" text: ["0", "1"] } attribute { name: "ends" text: ["1", "0"] }
+    attribute { name: "end_masks" text: ["false", "true"] }"""
+THREE_BOXES = 'attribute { name: "max_boxes" int: 3 }'
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "attributes", "expected"),
+    [
+        (
+            "reshape_like",
+            [("x", [2, 4, 6]), ("ref_tensors", [2, 4, 6]), ("ref_tensors", [5, 3, 8])],
+            LIKE,
+            [(2, 3, 8)],
+        ),
+        (
+            "non_maximum_suppression",
+            [("boxes", [1, 9, 4]), ("scores", [1, 9, 2])],
+            THREE_BOXES,
+            [(1, 3, 4), (1, 3, 2), (1, 3), (1,)],
+        ),
+        (
+            "non_maximum_suppression",
+            [("boxes", [1, 4, 9]), ("scores", [1, 2, 9])],
+            THREE_BOXES,
+            [(1, 4, 3), (1, 2, 3), (1, 3)],
+        ),
+    ],
+)
+def test_rules_give_the_shapes_that_coremltools_infers_for_one_op(op, inputs, attributes, expected):
+    declared = arguments = ""
+    for n, (parameter, shape) in enumerate(inputs):
+        declared += f'input {{ name: "x{n}" type: "float32" shape: {shape} }}'
+        arguments += f'argument {{ parameter: "{parameter}" value: "x{n}" }}'
+    results = "".join(f'result {{ name: "y{n}" type: "float32" }}' for n in range(len(expected)))
+    operation = f'operation {{ name: "y" op: "{op}" {arguments} {results} {attributes} }}'
+    shapes = graphdot.shapes(read_text(f'coreml {{ }} graph {{ name: "main" {declared} {operation} }}'))
+    assert [shapes.tensor(f"y{n}").shape for n in range(len(expected))] == expected
+
+
 def test_a_layer_without_a_rule_leaves_shapes_unknown(tmp_path):
     spec = spec_of("classifier.mlmodel")
     spec.neuralNetworkClassifier.layers[1].custom.className = "Mine"

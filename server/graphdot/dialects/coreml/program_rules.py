@@ -1,5 +1,6 @@
 """The shapes of an ML program's ops."""
 
+import json
 import math
 
 from graphdot.dialects.coreml import geometry
@@ -171,6 +172,26 @@ def _crop(call: Call) -> list[Sizes]:
     return [geometry.padded(call.shape(), call.numbers("crop_height") + call.numbers("crop_width"), -1)]
 
 
+def _reshape_like(call: Call) -> list[Sizes]:
+    # Several constants for one parameter are kept as texts.
+    bounds = (
+        [json.loads(each) if isinstance(each, str) else each for each in call.numbers(name)]
+        for name in ("begins", "ends", "end_masks")
+    )
+    models = [call.shape(slot) for slot, formal in enumerate(call.formals) if formal == "ref_tensors"]
+    parts = zip(models, *bounds, strict=True)
+    sizes = [size for shape, begin, end, is_open in parts for size in shape[begin : None if is_open else end]]
+    return [size_rules.resolved_reshape(product(call.shape()), sizes, ())]
+
+
+def _suppression(call: Call) -> list[Sizes]:
+    """From iOS 17 on the boxes lie along the last axis, and their count is no result."""
+    (batch, first, last), most = call.shape("scores"), call.option("max_boxes")
+    if call.outputs == 3:
+        return [(batch, 4, most), (batch, first, most), (batch, most)]
+    return [(batch, most, 4), (batch, most, last), (batch, most), (batch,)]
+
+
 _SAME = """softmax batch_norm layer_norm instance_norm l2_norm local_response_norm cumsum argsort prelu cast
     softplus_parametric quantize dequantize identity read_state reverse reverse_sequence scatter band_part
     scatter_along_axis scatter_nd slice_update fill_like"""
@@ -203,6 +224,7 @@ RULES: dict[str, Rule] = {
     ],
     "linear": _linear,
     "matmul": _matmul,
+    "non_maximum_suppression": _suppression,
     "non_zero": lambda call: [(None, len(call.shape()))],
     "one_hot": _one_hot,
     "pad": lambda call: [geometry.padded(call.shape(), call.sizes("pad"))],
@@ -212,6 +234,7 @@ RULES: dict[str, Rule] = {
     "range_1d": _range,
     "resample": lambda call: [(*call.shape()[:2], *call.shape(1)[1:3])],
     "reshape": lambda call: [geometry.reshaped(call.inputs[0].shape, call.sizes("shape"))],
+    "reshape_like": _reshape_like,
     "resize": _resize,
     "scaled_dot_product_attention": lambda call: [size_rules.attention(*map(call.shape, range(3)))],
     "shape": lambda call: [(len(call.shape()),)],
