@@ -7,10 +7,8 @@ from graphdot.dialects.keras.calls import Call, Known, Rule, as_list, ranked, ta
 from graphdot.dialects.keras.operation_rules import MOST_PARTS, joined, reshaped, same
 from graphdot.dialects.keras.operation_rules import RULES as COMMON
 from graphdot.inference.size_rules import (
-    MOST_VALUES,
     Size,
     Sizes,
-    Unknown,
     axis_in,
     broadcast,
     product,
@@ -148,13 +146,6 @@ def _rearrange(call: Call) -> Sequence[Known]:
     return [Known(tuple(product(sizes[axis] for axis in group) for group in after))]
 
 
-def _unravel(call: Call) -> Sequence[Known]:
-    rank = len(as_list(call.option("shape")))
-    if rank > MOST_VALUES:
-        raise Unknown
-    return [*_argument(0)(call)] * rank
-
-
 RULES = table(
     {
         "Fliplr Flipud ScatterUpdate SliceUpdate": same,
@@ -179,7 +170,7 @@ RULES = table(
         "IsIn InTopK": _typed(same, "bool"),
         "Nonzero": lambda call: [Known((None,), "int32")] * len(call.shape()),
         "Unique": _unique,
-        "UnravelIndex": _unravel,
+        "UnravelIndex": lambda call: [*_argument(0)(call)] * len(call.option("shape")),
         "Select": _select,
         "Meshgrid": _meshgrid,
         "Linspace Logspace Geomspace": _spaced,
