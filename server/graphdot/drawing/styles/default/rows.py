@@ -44,6 +44,7 @@ class Rows:
         telling = node.info.telling_attributes(node.bound_attributes(frame.given))
         rows += [(cut(name, _VALUE_CHARACTERS), _attribute_text(value)) for name, value in sorted(telling)]
         if len(rows) > _MAX_ROWS:
+            rows.sort(key=lambda row: row[0].endswith("bias"))
             rows[_MAX_ROWS - 1 :] = [(f"{len(rows) - _MAX_ROWS + 1:,} more", "…")]
         return rows
 
