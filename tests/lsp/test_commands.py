@@ -112,6 +112,27 @@ async def test_a_failure_names_its_cause(argument, code, says, client):
     assert failure.value.code == code
 
 
+async def test_a_whole_number_is_neither_negative_nor_a_boolean(client):
+    uri = client.open("untitled:graph", placeholder("x", 2) + node("y", "Relu", "x"))
+    given = {"uri": uri, "old": uri, "query": "relu", "key": "y", "source": "file:///model.py"}
+    for command, field in [
+        ("searchGraph", "limit"),
+        ("searchDiff", "limit"),
+        ("listNodeData", "limit"),
+        ("readValues", "count"),
+        ("findSource", "frame"),
+        ("locateLine", "line"),
+        ("runModel", "seed"),
+    ]:
+        for value, says in [(-1, "0 or more, and is -1"), (True, "a whole number")]:
+            with pytest.raises(ResponseError, match=f"'{field}' must be {says}") as failure:
+                await client.command(f"graphdot.{command}", **given, **{field: value})
+            assert failure.value.code == -32602
+    with pytest.raises(ResponseError, match="'line' must be 0 or more"):
+        await client.command("graphdot.describeNode", uri=uri, position={"line": -1, "character": 0})
+    assert await client.command("graphdot.searchGraph", **given, limit=0) == {"total": 1, "hits": []}
+
+
 @pytest.mark.parametrize(
     "name",
     [

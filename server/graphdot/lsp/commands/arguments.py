@@ -175,6 +175,9 @@ def _read(name: str, of_type: object, value: object) -> object:
         if path is None:
             raise InvalidOption(f"{name!r} must be the URI of a file on disk")
         return path
+    if of_type is int and _expect(name, int, value) < 0:
+        # Each is a count, a place or a seed.
+        raise InvalidOption(f"{name!r} must be 0 or more, and is {value}")
     if of_type == list[str] and not all(isinstance(item, str) for item in _expect(name, list, value)):
         raise InvalidOption(f"{name!r} must be a list of strings")
     return _expect(name, get_origin(of_type) or of_type, value)  # type: ignore[arg-type]
@@ -184,8 +187,9 @@ def _expect(name: str, of_type: type[T], value: object) -> T:
     # Lua cannot tell an empty object from an empty list.
     if value == [] and of_type is dict:
         value = {}
-    if isinstance(value, int) and of_type is float:
-        value = float(value)
-    if not isinstance(value, of_type):
+    if type(value) is int and of_type is float:
+        # Through its text, a number that is too large for a float becomes infinite.
+        value = float(str(value))
+    if not isinstance(value, of_type) or (of_type is int and isinstance(value, bool)):
         raise InvalidOption(f"{name!r} must be {_JSON_TYPES[of_type]}")
     return value

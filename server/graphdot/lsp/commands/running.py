@@ -105,7 +105,7 @@ async def list_node_data(server: Server, argument: ListDataArgument) -> DataList
         analysis = (await file.current()).analysis
     if analysis.overlay is None:
         return None
-    return await server.background.run(lambda _: _listed(analysis, argument.measure, max(argument.limit, 0)))
+    return await server.background.run(lambda _: _listed(analysis, argument.measure, argument.limit))
 
 
 async def clear_node_data(server: Server, argument: FileArgument) -> None:

@@ -96,7 +96,7 @@ async def locate_line(server: Server, argument: LineArgument) -> LineBoxes | Non
 
 
 def member_at(server: Server, model: Model, position: Position) -> tuple[Graph, Member] | None:
-    place = types.Position(max(position.line, 0), max(position.character, 0))
+    place = types.Position(position.line, position.character)
     return model.member_at(server.mapper(model.text).offset(place)) if model.text else None
 
 
@@ -127,7 +127,7 @@ def _find(
     from graphdot.source.wording import why_unplaced
 
     frames = _frames(server, analysis, argument)
-    if not 0 <= argument.frame < len(frames):
+    if argument.frame >= len(frames):
         return None
     frame = frames[argument.frame]
     if argument.choice:
