@@ -192,3 +192,13 @@ def test_an_exported_program_is_saved_by_its_own_torch(monkeypatch):
     assert not graphdot.diff(graphdot.load(program), exported("wrapped_2_13"))
     with pytest.raises(TypeError, match=r"pass torch\.export\.export"):
         graphdot.load(types.SimpleNamespace(named_parameters=None))
+
+
+@pytest.mark.parametrize(
+    ("stated", "read"),
+    [("a\ud800b", "a\ufffdb"), ("a\\ud800b", "a\\ud800b"), ("\udc00😀", "\ufffd😀")],
+    ids=range(3),
+)
+def test_only_half_a_character_is_replaced(tmp_path, stated, read):
+    path = edited(tmp_path / "m.pt2", "state_2_13", lambda program: program.update(torch_version=stated))
+    assert graphdot.load(path).metadata["Torch version"] == read

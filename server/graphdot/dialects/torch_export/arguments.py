@@ -39,8 +39,7 @@ def chosen(union: Json) -> tuple[str, Json]:
 def text(value: Json) -> str:
     if not isinstance(value, str):
         raise TypeError(f"{type(value).__name__} in place of a string")
-    # JSON can spell half of a surrogate pair, which nothing can print.
-    return value if value.isascii() else value.encode(errors="replace").decode()
+    return value
 
 
 def dim(size: Json) -> Dim:

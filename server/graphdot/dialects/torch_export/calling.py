@@ -1,16 +1,16 @@
 """How the module is called. A graph's inputs and outputs are flat, and their trees are stored apart."""
 
-import json
 from collections.abc import Iterator, Sequence
 
-from graphdot.dialects.torch_export.arguments import Json, text
+from graphdot.dialects.json_reading import parse_json
+from graphdot.dialects.torch_export.arguments import Json
 
 
 def _tree(graph_module: Json, key: str) -> Json:
     """None where the archive has none."""
     for entry in graph_module.get("module_call_graph", ()):
         if not entry["fqn"] and entry.get("signature"):
-            return json.loads(entry["signature"][key])[1]
+            return parse_json(entry["signature"][key])[1]
     return None
 
 
@@ -41,12 +41,10 @@ def _paths(tree: Json) -> Iterator[tuple[str, ...]]:
 def _keys(context: Json, count: int) -> list[str]:
     """Dictionaries and most classes have their keys as the context, but a class may write anything there."""
     try:
-        keys = json.loads(context) if isinstance(context, str) else context
+        keys = parse_json(context) if isinstance(context, str) else context
     except ValueError:
         keys = None
     # A dataclass lists the fields that are set, and then those that are None.
     if isinstance(keys, list) and keys and isinstance(keys[0], list):
         keys = keys[0]
-    return [
-        text(str(key)) for key in (keys if isinstance(keys, list) and len(keys) == count else range(count))
-    ]
+    return list(map(str, keys if isinstance(keys, list) and len(keys) == count else range(count)))

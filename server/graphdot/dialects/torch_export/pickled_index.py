@@ -26,7 +26,11 @@ def saved_views(saved: ArchiveMember) -> Mapping[str, View | Absent]:
     if index is None:
         return {}
     folder = index.removesuffix(".pkl")
-    return {name: _view(value, inside, folder) for name, value in _outline(inside[index].read()).items()}
+    # A pickle can spell half a character, which nothing can print.
+    return {
+        name.encode(errors="replace").decode(): _view(value, inside, folder)
+        for name, value in _outline(inside[index].read()).items()
+    }
 
 
 def _view(value: object, inside: Mapping[str, ArchiveMember], folder: str) -> View | Absent:

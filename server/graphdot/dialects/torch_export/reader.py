@@ -1,9 +1,9 @@
 """A `.pt2` archive as a model of the IR."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from graphdot.dialects.json_reading import as_damage, parse_json
 from graphdot.dialects.torch_export import calling
 from graphdot.dialects.torch_export.arguments import Json, Values, chosen, references, text
 from graphdot.dialects.torch_export.info import op_info
@@ -31,7 +31,7 @@ from graphdot.ir.types import ValueType
 from graphdot.limits import MAX_NESTING, check_node_count, too_deep
 from graphdot.storage.archives import members
 from graphdot.storage.sources import Source
-from graphdot.text.wording import cut, printable, quoted
+from graphdot.text.wording import quoted
 
 _NEWEST_SCHEMA = 8
 # By the kind of an input's spec: what it is, and the key of its name.
@@ -51,27 +51,18 @@ _UNCHANGED = ("operands[", "additional_inputs[", "args[")
 _IRS = {"TRAINING": "training", "ATEN": "functional ATen"}
 # Early versions write these for no bound.
 _UNBOUNDED = 2**63 - 2
-# What JSON of another form than the schema's raises.
-_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 
 
 def read_archive(source: Source) -> Model:
     archive = members(source)
     found, header = [], None
     for match in programs(list(archive)):
-        try:
-            exported = json.loads(archive[match[0]].read())
+        with as_damage(f"its program {quoted(match[0])}", "export it again"):
+            exported = parse_json(archive[match[0]].read())
             _check_version(exported)
             reader = _ProgramReader(exported, find_weights(archive, match["root"], match["name"]))
             found.append(reader.read(match["name"] or "model"))
             header = header or reader.header()
-        except RecursionError:
-            raise too_deep() from None
-        except _MALFORMED as error:
-            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-            raise UnreadableFile(
-                f"its program {quoted(match[0])} is damaged ({cut(printable(cause), 120)}); export it again"
-            ) from None
     if header is None:
         raise UnreadableFile("the archive holds no exported program")
     return replace(model_of(found, header), source=source)
@@ -150,7 +141,7 @@ class _ProgramReader:
         taken = _defined(self._module["graph"])
         sharing: dict[object, list[str]] = {}
         for key, contents in self._weights.items():
-            sharing.setdefault(contents, []).append(text(key))
+            sharing.setdefault(contents, []).append(key)
         found: dict[object, Placeholder] = {}
         for spec_kind, spec in self._input_specs:
             if spec_kind not in _STORED:

@@ -1,8 +1,8 @@
 """Finds a program's parameters, buffers and constants in its archive."""
 
-import json
 from collections.abc import Mapping
 
+from graphdot.dialects.json_reading import parse_json
 from graphdot.dialects.torch_export.arguments import Json, chosen
 from graphdot.dialects.torch_export.pickled_index import PICKLED, saved_views
 from graphdot.dialects.torch_export.tensors import Absent, View
@@ -20,7 +20,7 @@ def find_weights(
     for kind, early in (("weights", "state_dict"), ("constants", "constants")):
         folder = f"{root}data/{kind}/"
         if config := archive.get(f"{folder}{program}_{kind}_config.json"):
-            for name, entry in json.loads(config.read())["config"].items():
+            for name, entry in parse_json(config.read())["config"].items():
                 found[name] = _view(entry, archive.get(folder + entry["path_name"]))
         for path in (
             f"{folder}{program}.pt",
