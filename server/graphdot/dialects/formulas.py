@@ -10,6 +10,10 @@ from graphdot.ir.count import Count
 
 # For each element.
 SOFTMAX_FLOPS = 5
+# For each hidden unit and step, besides the products.
+RNN_FLOPS = 1
+GRU_FLOPS = 8
+LSTM_FLOPS = 9
 
 
 def per_output(count: int) -> CostRule:
@@ -36,10 +40,11 @@ def variadic(per_result: int = 0) -> CostRule:
 
 
 def matrix_product(transposed_by: str = "") -> CostRule:
-    """`transposed_by` is the flag that swaps the last two axes of the first input."""
+    """`transposed_by` is the flag that swaps the last two axes of the first input, unless that is a vector."""
 
     def rule(op: Application) -> Count:
-        depth = op.input()[-2 if op.attribute(transposed_by, 0) else -1]
+        left = op.input()
+        depth = left[-2 if op.attribute(transposed_by, 0) and len(left) > 1 else -1]
         return 2 * math.prod(op.output()) * depth
 
     return rule

@@ -1,6 +1,7 @@
 """Each archive against what the torch that wrote it says."""
 
 import json
+import math
 from collections import Counter
 
 import numpy as np
@@ -28,6 +29,14 @@ def listed_nodes(model, input_shapes):
     assert not analysis.problems
     nodes = model_json(analysis, costs, costs.scope_paths)["graphs"][0]["nodes"]
     return {node["name"]: node for node in nodes}
+
+
+def softmax_flops(node, expected):
+    """Torch counts only the two products of an attention. Its softmax has 5 for each score."""
+    if node.short_op != "scaled_dot_product_attention":
+        return 0
+    query, key = (expected["shapes"][name] for name in node.inputs[:2])
+    return 5 * math.prod(query[:-1]) * key[-2]
 
 
 def test_the_decoder_agrees_with_the_reference():
@@ -63,8 +72,9 @@ def test_shapes_and_flops_are_those_of_a_run(name):
         found = nodes[node]["outputs"][0]["shape"]
         # Only the data tells a `u0`.
         assert [size if n == "u0" else n for n, size in zip(found, shape, strict=True)] == shape, node
-    layers = {node.name for node in model.main.nodes if node.info.category == "layer"}
-    assert {node: nodes[node]["flops"] for node in layers if nodes[node]["flops"]} == expected["flops"]
+    layers = [node for node in model.main.nodes if node.info.category == "layer"]
+    products = {node.name: nodes[node.name]["flops"] - softmax_flops(node, expected) for node in layers}
+    assert {node: flops for node, flops in products.items() if flops} == expected["flops"]
 
 
 @each_export

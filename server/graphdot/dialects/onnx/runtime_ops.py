@@ -98,7 +98,7 @@ _MICROSOFT: list[OpRow] = [
     ("MatMulNBitsQkv", _packed_products({3: "Nq", 6: "Nkv", 9: "Nkv"})),
     ("MoE", layer(_experts(dict.fromkeys((2, 4, 6), one_each)))),
     ("QMoE", layer(_experts(_EXPERT_WEIGHTS), (3, 6, 9, 11, 12, 13, *range(15, 21)), _EXPERT_WEIGHTS)),
-    ("DynamicQuantizeLSTM", layer(standard.recurrent(standard.LSTM_FLOPS, hidden_axis=1), (8, 9, 10, 11))),
+    ("DynamicQuantizeLSTM", layer(standard.recurrent(formulas.LSTM_FLOPS, hidden_axis=1), (8, 9, 10, 11))),
     # Attention
     ("Attention DecoderMaskedSelfAttention", layer(attention.with_projections(past_slot=4))),
     ("QAttention", layer(attention.with_projections(past_slot=8), (3, 4, 6, 7))),

@@ -27,8 +27,6 @@ DEQUANTIZATION = replace(kinds.QUANTIZATION, quantized={0: one_each})
 GATED_ACTIVATION = OpInfo("activation", cost=per_output(2))
 # Two products and a sum for each element. Its tables of sines and cosines are not learnt.
 ROTATION = OpInfo("arithmetic", cost=per_output(3), settings=(1, 2))
-# For each hidden unit and step, besides the products.
-LSTM_FLOPS = 9
 
 _INTERPOLATIONS: dict[str, CostRule] = {
     "nearest": free,
@@ -73,9 +71,9 @@ ROWS: list[OpRow] = [
     ("QLinearMatMul", layer(formulas.matrix_product(), QLINEAR_SETTINGS)),
     ("Gemm", layer(formulas.matrix_product("transA"))),
     ("Einsum", layer(formulas.einsum)),
-    ("RNN", layer(recurrent(1))),
-    ("GRU", layer(recurrent(8))),
-    ("LSTM", layer(recurrent(LSTM_FLOPS))),
+    ("RNN", layer(recurrent(formulas.RNN_FLOPS))),
+    ("GRU", layer(recurrent(formulas.GRU_FLOPS))),
+    ("LSTM", layer(recurrent(formulas.LSTM_FLOPS))),
     ("Attention", layer(attention.standard)),
     ("LinearAttention", layer(attention.linear)),
     ("RotaryEmbedding", ROTATION),

@@ -56,12 +56,12 @@ _ROWS: list[OpRow] = [
     ("MatMul", layer(formulas.matrix_product("transpose_a"))),
     ("Einsum", layer(formulas.einsum)),
     ("ScaledDotProductAttention", layer(formulas.attention, settings=(3, 4))),
-    ("LSTMSequence", _recurrent(4, 9, is_cell=False)),
-    ("GRUSequence", _recurrent(3, 8, is_cell=False)),
-    ("RNNSequence", _recurrent(3, 2, is_cell=False)),
-    ("LSTMCell", _recurrent(3, 9, is_cell=True)),
-    ("GRUCell", _recurrent(2, 8, is_cell=True)),
-    ("RNNCell", _recurrent(2, 2, is_cell=True)),
+    ("LSTMSequence", _recurrent(4, formulas.LSTM_FLOPS, is_cell=False)),
+    ("GRUSequence", _recurrent(3, formulas.GRU_FLOPS, is_cell=False)),
+    ("RNNSequence", _recurrent(3, formulas.RNN_FLOPS, is_cell=False)),
+    ("LSTMCell", _recurrent(3, formulas.LSTM_FLOPS, is_cell=True)),
+    ("GRUCell", _recurrent(2, formulas.GRU_FLOPS, is_cell=True)),
+    ("RNNCell", _recurrent(2, formulas.RNN_FLOPS, is_cell=True)),
     (
         """EmbeddingBagOffsets EmbeddingBagOffsetsSum EmbeddingBagPacked EmbeddingBagPackedSum
         EmbeddingSegmentsSum GroupedMatMul SparseAttention""",

@@ -63,11 +63,6 @@ def _einsum(op: Application) -> Count:
     return flops
 
 
-def _attention(op: Application) -> Count:
-    """Its two products."""
-    return formulas.attention_flops(0, op.input(1)[-2], math.prod(op.input()), math.prod(op.output()))
-
-
 def _recurrent(pointwise: int) -> CostRule:
     def rule(op: Application) -> Count:
         # The states have three dimensions, and the biases one.
@@ -106,11 +101,11 @@ _ROWS: list[OpRow] = [
         """scaled_dot_product_attention _scaled_dot_product_flash_attention _scaled_dot_product_attention_math
         _scaled_dot_product_flash_attention_for_cpu _scaled_dot_product_efficient_attention
         _scaled_dot_product_cudnn_attention""",
-        layer(_attention),
+        layer(formulas.attention),
     ),
-    ("lstm", layer(_recurrent(9))),
-    ("gru", layer(_recurrent(7))),
-    ("rnn_tanh rnn_relu", layer(_recurrent(1))),
+    ("lstm", layer(_recurrent(formulas.LSTM_FLOPS))),
+    ("gru", layer(_recurrent(formulas.GRU_FLOPS))),
+    ("rnn_tanh rnn_relu", layer(_recurrent(formulas.RNN_FLOPS))),
     ("embedding", layer(free)),
     (
         """embedding_bag _embedding_bag lstm_cell gru_cell _native_multi_head_attention _grouped_mm
