@@ -17,7 +17,7 @@ def unreached_bounds() -> list[str]:
     extras = project["optional-dependencies"]
     requirements = map(Requirement, [*project["dependencies"], *extras["run"], *extras["tensorflow"]])
     return [
-        f"pyproject.toml allows {each.name} {bound.version}, but the lowest that installs is {version(each.name)}"
+        f"{each.name} is bounded at {bound.version}, but the lowest that installs is {version(each.name)}"
         for each in requirements
         if each.marker is None or each.marker.evaluate()
         for bound in each.specifier

@@ -10,6 +10,7 @@ import pytest
 import graphdot
 from graphdot.analysis.overlays.read import read_overlay
 from graphdot.cli.main import main
+from tests.support.clock import one_second_each
 from tests.support.files import ROOT, shared
 from tests.support.models import floats
 from tests.support.runs import WITH_NAN, model_of
@@ -108,7 +109,8 @@ def test_a_profile_s_kernels_lead_to_their_nodes(tmp_path, named):
     assert times["power" if named else "y"] == pytest.approx(sum(own) / 3e6)
 
 
-def test_a_saved_run_marks_its_nan_and_has_several_measures(tmp_path):
+def test_a_saved_run_marks_its_nan_and_has_several_measures(tmp_path, monkeypatch):
+    one_second_each(monkeypatch)
     onnx.save(model_of(WITH_NAN), tmp_path / "m.onnx")
     run = graphdot.run(tmp_path / "m.onnx")
     (tmp_path / "run.json").write_text(json.dumps(run.json()))

@@ -41,14 +41,23 @@ async def test_positions_count_in_the_clients_encoding(encoding):
         assert [found["code"] for found in await client.diagnostics(URI)] == ["syntax"] * 2
 
 
-async def test_hover_answers_at_once_and_never_shows_a_stale_shape():
-    async with running_server(capabilities={"window": {"workDoneProgress": True}}) as client:
+async def test_hover_answers_at_once_and_never_shows_a_stale_shape(tmp_path):
+    # The worker starts only when the test lets it, and gives up if the server is gone.
+    (python := tmp_path / "python").write_text(
+        '#!/bin/sh\nuntil [ -e "$0.go" ]; do kill -0 $PPID || exit; sleep 0.05; done\n'
+        f'exec "{sys.executable}" "$@"\n'
+    )
+    python.chmod(0o755)
+    async with running_server(
+        settings={"tensorflow": {"python": str(python)}}, capabilities={"window": {"workDoneProgress": True}}
+    ) as client:
         client.open(URI, placeholder("x", 2, 3) + node("y", "Relu", "x"))
         assert "inference is running" in await client.hover(URI, 1, 14)
+        await client.notification("$/progress", lambda params: params["value"]["kind"] == "begin")
+        (tmp_path / "python.go").touch()
         await client.changed(URI, "shapes")
         assert "**Output** `float32 2×3`" in await client.hover(URI, 1, 14)
-        for kind in ("begin", "end"):
-            await client.notification("$/progress", lambda params, kind=kind: params["value"]["kind"] == kind)
+        await client.notification("$/progress", lambda params: params["value"]["kind"] == "end")
 
         column = placeholder("x", 2, 3).index("size: 3") + 6
         client.edit(URI, (0, column), (0, column + 1), "7")

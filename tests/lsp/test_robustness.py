@@ -10,6 +10,7 @@ import pytest
 from benchmarks.workloads import tensorflow_text
 from graphdot.reading.read import read_text
 from tests.support.client import PATIENCE, position, running_server
+from tests.support.clock import StillClock
 from tests.support.samples import node, placeholder, sample
 
 CANCELLED = -32800
@@ -18,6 +19,17 @@ WORKERS = {
     "onnx": sample("branches.onnxtxt"),
     "tensorflow": placeholder("x", 2, 5) + node("y", "Relu", "x"),
 }
+
+
+@pytest.fixture
+def clock(tmp_path):
+    return StillClock(tmp_path)
+
+
+@pytest.fixture
+async def still_client(clock):
+    async with running_server(program=clock.program) as client:
+        yield client
 
 
 async def until(condition):
@@ -49,29 +61,39 @@ def change_a_size(client, uri, kind):
 
 
 @pytest.mark.parametrize("kind", WORKERS)
-async def test_a_worker_killed_in_mid_request_costs_only_time(kind, client):
+async def test_a_worker_killed_in_mid_request_costs_only_time(kind, still_client, clock):
+    client = still_client
     uri, worker = await frozen_worker(client, kind)
     shapes = "ready" if kind == "layout" else "wait"
     change_a_size(client, uri, kind)
     request = asyncio.ensure_future(client.render(uri, "svg", shapes=shapes))
-    assert not (await asyncio.wait([request], timeout=1))[0]
+    await until(lambda: clock.waits_for(worker))
     assert await client.hover(uri, *((9, 14) if kind == "onnx" else (0, 14)))
+    assert not request.done()
     worker.kill()
     drawn = await request
     assert (drawn["notes"], drawn["problems"], "9" in drawn["content"]) == ([], [], True)
 
 
-async def test_a_frozen_layout_ends_at_its_deadline_or_when_cancelled(client):
+async def test_a_frozen_layout_ends_at_its_deadline_or_when_cancelled(still_client, clock):
+    client = still_client
     uri, worker = await frozen_worker(client, "layout")
-    argument = {"uri": uri, "format": "svg", "preview": "p", "options": {"shapes": "off", "rankdir": "LR"}}
+    options = {"shapes": "off", "rankdir": "LR", "deadline": 86_400}
+    argument = {"uri": uri, "format": "svg", "preview": "p", "options": options}
     older = asyncio.ensure_future(client.command("graphdot.renderGraph", **argument))
-    assert not (await asyncio.wait([older], timeout=0.5))[0]
-    assert "<svg" in (await client.command("graphdot.renderGraph", **argument))["content"]
-    assert older.exception().code == CANCELLED and not worker.is_running()
+    await until(lambda: clock.waits_for(worker))
+    newer = asyncio.ensure_future(client.command("graphdot.renderGraph", **argument))
+    # A cancelled worker is given a moment to finish. These seconds never add up to the deadline.
+    await until(lambda: clock.advance(1) or not worker.is_running())
+    assert "<svg" in (await newer)["content"] and older.exception().code == CANCELLED
 
-    workers(client, "layout")[0].suspend()
-    drawn = await client.render(uri, "svg", shapes="off", rankdir="BT", deadline=1)
-    assert "<svg" in drawn["content"] and drawn["notes"]
+    (worker,) = workers(client, "layout")
+    worker.suspend()
+    request = asyncio.ensure_future(client.render(uri, "svg", shapes="off", rankdir="BT", deadline=7))
+    await until(lambda: clock.waits_for(worker))
+    clock.advance(7)
+    drawn = await request
+    assert "<svg" in drawn["content"] and "more than 7 s" in " ".join(drawn["notes"])
 
 
 async def test_no_child_outlives_a_killed_server():
@@ -168,19 +190,17 @@ async def test_closed_documents_are_let_go(client, tmp_path):
     assert [params for method, params in client.notifications if method == "graphdot/graphChanged"] == []
 
 
-async def test_frozen_inference_ends_at_its_deadline(client):
-    uris = {}
-    for kind in ("onnx", "tensorflow"):
-        uris[kind] = client.open(f"untitled:{kind}", WORKERS[kind])
-        await client.render(uris[kind], shapes="wait")
-    for kind, uri in uris.items():
-        workers(client, kind)[0].suspend()
-        change_a_size(client, uri, kind)
-    for drawn in await asyncio.gather(*(client.render(uri, shapes="wait") for uri in uris.values())):
-        assert "did not finish" in " ".join(drawn["notes"])
-    for uri in uris.values():
-        client.edit(uri, (0, 0), (0, 0), "\n")
-        assert (await client.render(uri, shapes="wait"))["notes"] == []
+@pytest.mark.parametrize("kind", ["onnx", "tensorflow"])
+async def test_frozen_inference_ends_at_its_deadline(kind, still_client, clock):
+    client = still_client
+    uri, worker = await frozen_worker(client, kind)
+    change_a_size(client, uri, kind)
+    request = asyncio.ensure_future(client.render(uri, shapes="wait"))
+    await until(lambda: clock.waits_for(worker))
+    clock.advance(31)
+    assert "did not finish" in " ".join((await request)["notes"])
+    client.edit(uri, (0, 0), (0, 0), "\n")
+    assert (await client.render(uri, shapes="wait"))["notes"] == []
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in interpreter is a shell script")

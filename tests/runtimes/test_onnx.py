@@ -7,7 +7,7 @@ from onnx import TensorProto, helper
 
 import graphdot
 from graphdot.cli.main import main
-from tests.support.clock import LONG, expire_at_step
+from tests.support.clock import LONG, expire_at_step, one_second_each
 from tests.support.files import ROOT, shared
 from tests.support.models import floats, run_onnx
 from tests.support.runs import WITH_NAN, assert_statistics, model_of, run_json, saved
@@ -15,7 +15,8 @@ from tests.support.runs import WITH_NAN, assert_statistics, model_of, run_json, 
 CAUSAL = np.triu(np.full((4, 4), -np.inf, np.float32), 1)
 
 
-def test_every_tensor_has_the_statistics_of_the_whole_model_s_run(capsys, tmp_path):
+def test_every_tensor_has_the_statistics_of_the_whole_model_s_run(capsys, tmp_path, monkeypatch):
+    one_second_each(monkeypatch)
     path = ROOT / "examples" / "convnet.onnx"
     model = onnx.load(path)
     (given,) = graphdot.load(path).main.inputs
@@ -28,7 +29,7 @@ def test_every_tensor_has_the_statistics_of_the_whole_model_s_run(capsys, tmp_pa
     assert (status, run["path"], run["runtime"][:14]) == (0, str(path), "onnxruntime 1.")
     assert [run[key] for key in ("firstNonFinite", "failure", "firstDivergence")] == [None] * 3
     assert list(run["nodes"]) == [node.name for node in model.graph.node]
-    assert all(run["nodes"][node.name]["seconds"] > 0 for node in model.graph.node if node.op_type == "Conv")
+    assert all(run["nodes"][node.name]["seconds"] >= 1 for node in model.graph.node if node.op_type == "Conv")
 
 
 def test_a_language_model_with_a_cache_runs_with_no_flags():
@@ -89,7 +90,8 @@ def test_a_missing_kernel_is_its_node_s_fault_and_a_bad_header_is_no_node_s():
     assert failure["node"] is None and "IR version" in failure["message"]
 
 
-def test_branches_functions_sequences_strings_and_odd_dtypes_pass_from_node_to_node():
+def test_branches_functions_sequences_strings_and_odd_dtypes_pass_from_node_to_node(monkeypatch):
+    one_second_each(monkeypatch)
     run = graphdot.run(
         model_of(
             """g (float[2, 3] x, string[2] words, bool go) => (float[2, 3] y, string[2] same) {
@@ -113,14 +115,15 @@ def test_branches_functions_sequences_strings_and_odd_dtypes_pass_from_node_to_n
         ("float32", 13),
         ("string", None),
     ]
-    assert run.ok and run.nodes["y"]["seconds"] > 0
+    assert run.ok and run.nodes["y"]["seconds"] == 1
 
 
-def test_a_fused_kernel_s_time_goes_to_its_layer():
+def test_a_fused_kernel_s_time_goes_to_its_layer(monkeypatch):
+    one_second_each(monkeypatch)
     graph = """g (float[64, 64] x) => (float[64, 64] y) {
       [product] p = MatMul(x, w) [bias] q = Add(p, b) [relu] r = Relu(q) s = Softmax(r) y = Identity(s) }"""
     nodes = graphdot.run(model_of(graph, w=floats(64, 64), b=floats(64))).nodes
-    assert nodes["product"]["seconds"] > 0 and nodes["product"]["kernel"] == "FusedGemm"
+    assert nodes["product"]["seconds"] == 1 and nodes["product"]["kernel"] == "FusedGemm"
     assert nodes["bias"] == nodes["relu"] == {"seconds": 0, "fusedInto": "product"}
     assert "seconds" in nodes["s"] and "fusedInto" not in nodes["s"]
 

@@ -4,15 +4,17 @@ import numpy as np
 import pytest
 
 import graphdot
+from tests.support.clock import one_second_each
 from tests.support.files import ROOT
 from tests.support.models import floats
 from tests.support.runs import assert_statistics
 from tests.support.samples import node, placeholder
 
 
-def test_a_graph_with_branches_and_a_loop_is_measured_traced_and_timed():
+def test_a_graph_with_branches_and_a_loop_is_measured_traced_and_timed(monkeypatch):
     import tensorflow as tf
 
+    one_second_each(monkeypatch)
     v1 = tf.compat.v1
     with tf.Graph().as_default() as graph:
         x = v1.placeholder(tf.float32, [None, 8], "x")
@@ -30,7 +32,7 @@ def test_a_graph_with_branches_and_a_loop_is_measured_traced_and_timed():
         assert_statistics(run.tensors[name], array)
     assert "dead:0" not in run.tensors and run.runtime.startswith("tensorflow 2.")
     assert (run.first_non_finite["node"], run.failure) == ("log", None)
-    assert run.nodes["product"]["seconds"] > 0 and run.nodes["relu"].get("fusedInto") == "product"
+    assert run.nodes["product"]["seconds"] == 1 and run.nodes["relu"].get("fusedInto") == "product"
 
 
 def test_a_failure_lands_on_its_node(tmp_path):

@@ -4,6 +4,7 @@ import pytest
 
 import graphdot
 from tests.dialects.tflite import building
+from tests.support.clock import one_second_each
 from tests.support.files import shared
 from tests.support.runs import assert_statistics, model_of
 
@@ -14,22 +15,24 @@ def real(name):
 
 @pytest.mark.filterwarnings("ignore:.*preserve_all_tensors")
 @pytest.mark.parametrize("name", ["resnet8.tflite", "nested_while.bin"])
-def test_statistics_are_those_of_the_whole_model_s_run(name):
+def test_statistics_are_those_of_the_whole_model_s_run(name, monkeypatch):
+    one_second_each(monkeypatch)
     inputs = building.made_up_inputs(real(name))
     run, expected = graphdot.run(real(name), inputs), building.run(real(name), inputs)
     nodes = graphdot.load(real(name)).main.nodes
     for tensor in (tensor for node in nodes for tensor in node.defines):
         assert_statistics(run.tensors[tensor], expected[tensor])
-    assert run.ok and all(run.nodes[node.name]["seconds"] > 0 for node in nodes)
+    assert run.ok and all(run.nodes[node.name]["seconds"] == 1 for node in nodes)
 
 
 @pytest.mark.parametrize(
     "make", [building.accumulator, building.recurrent, building.choice, building.int8_dense]
 )
-def test_state_branches_and_integers_run(make, tmp_path):
+def test_state_branches_and_integers_run(make, tmp_path, monkeypatch):
+    one_second_each(monkeypatch)
     make().save(tmp_path / "m.tflite")
     run = graphdot.run(tmp_path / "m.tflite")
-    assert run.ok and run.seconds > 0 and all(run.tensors[name]["min"] is not None for name in run.outputs)
+    assert run.ok and run.seconds >= 1 and all(run.tensors[name]["min"] is not None for name in run.outputs)
 
 
 def test_an_op_that_the_runtime_lacks_fails_on_its_node():

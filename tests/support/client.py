@@ -161,11 +161,11 @@ def merged(base, more):
 
 
 @asynccontextmanager
-async def server_process(python=sys.executable, stderr=None):
+async def server_process(python=sys.executable, stderr=None, program=("-m", "graphdot")):
     """Before `initialize`."""
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
-        python, "-m", "graphdot", "serve", stdin=pipe, stdout=pipe, stderr=stderr
+        python, *program, "serve", stdin=pipe, stdout=pipe, stderr=stderr
     )
     try:
         yield Client(process)

@@ -56,10 +56,7 @@ def profile(program: Program, feeds: dict[str, Packed], folder: str) -> Profiled
         for node in (node for part in metadata.partition_graphs for node in part.node):
             optimized[node.name] = node.op, [name if ":" in name else f"{name}:0" for name in node.input]
         options.output_partition_graphs = False
-        times = Counter[str]()
-        for stats in (stats for device in metadata.step_stats.dev_stats for stats in device.node_stats):
-            times[stats.node_name] += stats.all_end_rel_nanos
-        return {name: nanoseconds / 1e9 for name, nanoseconds in times.items() if name in optimized}
+        return _seconds(metadata)
 
     try:
         with tf.compat.v1.Session(graph=_imported(program)) as session:
@@ -73,6 +70,14 @@ def profile(program: Program, feeds: dict[str, Packed], folder: str) -> Profiled
         if name in times and op not in ("Const", "NoOp", "_Arg", "_Retval")
     ]
     return {"kernels": kernels, "fault": None}
+
+
+def _seconds(metadata: Any) -> dict[str, float]:
+    """By node. One in a loop is listed for each turn."""
+    times = Counter[str]()
+    for stats in (stats for device in metadata.step_stats.dev_stats for stats in device.node_stats):
+        times[stats.node_name] += stats.all_end_rel_nanos
+    return {name: nanoseconds / 1e9 for name, nanoseconds in times.items()}
 
 
 class _Stretches:
