@@ -5,7 +5,7 @@ Where TensorFlow's profiler has a rule for an op, the formula here gives the sam
 
 import math
 
-from graphdot.ir.cost_rule import Application, CostRule, ParameterRule
+from graphdot.ir.cost_rule import Application, CostRule, ParameterRule, PerOutput
 from graphdot.ir.count import Count
 
 # For each element.
@@ -17,7 +17,7 @@ LSTM_FLOPS = 9
 
 
 def per_output(count: int) -> CostRule:
-    return lambda op: count * math.prod(op.output())
+    return PerOutput(count)
 
 
 def per_input(count: int, slot: int = 0) -> CostRule:
@@ -40,7 +40,7 @@ def variadic(per_result: int = 0) -> CostRule:
 
 
 def matrix_product(transposed_by: str = "") -> CostRule:
-    """`transposed_by` is the flag that swaps the last two axes of the first input, unless that is a vector."""
+    """`transposed_by` is the flag that swaps the last two axes of the first input, if it has two."""
 
     def rule(op: Application) -> Count:
         left = op.input()

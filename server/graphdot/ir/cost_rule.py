@@ -1,6 +1,8 @@
 """What a cost rule is given, and what it gives."""
 
+import math
 from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from graphdot.ir.attributes import Attribute
@@ -48,6 +50,16 @@ def evaluate(rule: CostRule, application: Application) -> Count | None:
     except (LookupError, TypeError, ValueError, ZeroDivisionError, AttributeError):
         return None
     return count if isinstance(count, Symbolic) or (isinstance(count, int) and count >= 0) else None
+
+
+@dataclass(frozen=True, slots=True)
+class PerOutput:
+    """The rule of ops that cost the same for each element of their output, whatever their attributes."""
+
+    flops: int
+
+    def __call__(self, op: Application) -> Count:
+        return self.flops * math.prod(op.output())
 
 
 def free(op: Application) -> int:

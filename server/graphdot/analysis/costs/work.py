@@ -14,7 +14,7 @@ from graphdot.analysis.costs.dimensions import Dimensions
 from graphdot.inference.batch import derived, filled, open_axes
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.attributes import Attribute
-from graphdot.ir.cost_rule import Application, Dims, Sizes, evaluate, free
+from graphdot.ir.cost_rule import Application, Dims, PerOutput, Sizes, evaluate, free
 from graphdot.ir.count import Count, Symbolic, total
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Member, Node
@@ -93,7 +93,7 @@ class Workload:
         info, outputs = node.info, self._outputs(node)
         inputs = tuple([value and self._tensor(value) for value in self._inputs(self.graph, node)])
         # Layers repeat, so most nodes are like one before them. Only these rules read no attribute.
-        plain = info.is_elementwise or info.cost is free
+        plain = info.cost is free or isinstance(info.cost, PerOutput)
         key = info, plain or id(node.attributes), inputs, outputs
         return self._alike.get(key) or self._alike.setdefault(key, self._compute(node, inputs, outputs))
 
