@@ -11,10 +11,11 @@ from typing import Any
 from graphdot.analysis.edit.run import edit_model
 from graphdot.analysis.edit.steps import KINDS, read_steps
 from graphdot.cli import loading
-from graphdot.cli.terminal import FAILED, progress, report_note
+from graphdot.cli.terminal import FAILED, progress
+from graphdot.cli.written import print_written
 from graphdot.errors import GraphDotError, InvalidOption
 from graphdot.inference.pins import NO_PINS
-from graphdot.text.wording import counted, first_few, printable
+from graphdot.text.wording import first_few
 
 
 class _Edit(argparse.Action):
@@ -66,11 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps({**asdict(written), "path": arguments.output}))
         return 0
-    for note in written.notes:
-        report_note(target, note)
-    print(printable(f"{target}: {counted(written.nodes, 'node')}"))
-    for title, names in (("Inputs", written.inputs), ("Outputs", written.outputs)):
-        print(printable(f"  {title:8} {first_few(names) or 'none'}"))
+    print_written(target, written, first_few)
     return 0
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from graphdot.analysis.extract.run import extract_named
 from graphdot.analysis.extract.target import check_target
 from graphdot.cli import loading
-from graphdot.cli.terminal import progress, report_note
-from graphdot.text.wording import counted, printable
+from graphdot.cli.terminal import progress
+from graphdot.cli.written import print_written
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,9 +38,5 @@ def run(arguments: argparse.Namespace) -> int:
             within=arguments.graph,
             force=arguments.force,
         )
-    for note in written.notes:
-        report_note(target, note)
-    print(printable(f"{target}: {counted(written.nodes, 'node')}"))
-    for title, names in (("Inputs", written.inputs), ("Outputs", written.outputs)):
-        print(printable(f"  {title:8} {', '.join(names) or 'none'}"))
+    print_written(target, written, ", ".join)
     return 0
