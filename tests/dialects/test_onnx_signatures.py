@@ -6,7 +6,9 @@ from onnxruntime.capi import onnxruntime_pybind11_state as registry
 from graphdot.analysis.checks.run import check
 from graphdot.analysis.documentation import Documentation
 from graphdot.dialects.onnx.catalogue import offered_ops
+from graphdot.dialects.onnx.inference.protos import TENSOR_DTYPES
 from graphdot.dialects.onnx.signatures import find_signature, removed_in
+from graphdot.dialects.onnx.values import DTYPES
 from graphdot.ide.hover import hover
 from graphdot.ir.analysis import Analysis
 from graphdot.reading.read import read_text
@@ -78,3 +80,7 @@ def test_ops_on_offer():
 )
 def test_removed_ops(op, opset, removed):
     assert removed_in("", op, opset) == removed
+
+
+def test_the_reader_and_shape_inference_name_dtypes_alike():
+    assert TENSOR_DTYPES.items() <= DTYPES.items()

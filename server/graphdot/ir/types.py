@@ -43,6 +43,12 @@ class ValueType(NamedTuple):
         sizes = [dim for dim in self.shape if isinstance(dim, int)]
         return math.prod(sizes) if len(sizes) == len(self.shape) else None
 
+    @property
+    def packed_bytes(self) -> int | None:
+        """What its elements take when they lie side by side, if the type tells."""
+        size, bits = self.size, dtype_bits(self.dtype)
+        return None if size is None or bits is None else (size * bits + 7) // 8
+
     def refined(self, other: "ValueType") -> "ValueType":
         """This type, with its gaps filled from `other`."""
         shape = other.shape if self.shape is None else self.shape

@@ -1,7 +1,7 @@
 """A part of an ONNX graph as a model of its own."""
 
 from graphdot.dialects.onnx.schema import message_type
-from graphdot.dialects.onnx.values import dtype_name
+from graphdot.dialects.onnx.values import DTYPES
 from graphdot.errors import InvalidOption
 from graphdot.ir.graph import Graph, Value
 from graphdot.ir.members import Declared, Node
@@ -10,7 +10,6 @@ from graphdot.ir.types import ValueType
 from graphdot.protobuf.pieces import Draft, Piece, copied, function_piece, unused_name
 from graphdot.protobuf.schema import Proto
 
-DTYPES = {dtype_name(number): number for number in message_type("onnx.TensorProto").new.DataType.values()}
 _CONTENTS = ("node", "initializer", "sparse_initializer", "input", "output", "value_info")
 
 

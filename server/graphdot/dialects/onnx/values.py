@@ -9,7 +9,7 @@ from typing import Any
 from graphdot.dialects.onnx.schema import PAYLOAD_FIELDS, message_type
 from graphdot.ir import elements
 from graphdot.ir.attributes import Attribute, Payload, Scalar, Tensor
-from graphdot.ir.types import UNKNOWN, Dim, ValueType, dtype_bits
+from graphdot.ir.types import UNKNOWN, Dim, ValueType
 from graphdot.protobuf.schema import Proto, as_text
 
 _DATA_TYPE = message_type("onnx.TensorProto").new.DESCRIPTOR.enum_types_by_name["DataType"]
@@ -29,6 +29,10 @@ def numpy_name(onnx_name: str) -> str:
     renamed = {"float": "float32", "double": "float64", "float8e8m0": "float8e8m0fnu"}.get(name, name)
     renamed += "fn" if re.fullmatch(r"float[46]e\dm\d", renamed) else ""
     return re.sub(r"(?<=float\d)e", "_e", renamed)
+
+
+# The number of each dtype. That of None is UNDEFINED's.
+DTYPES = {dtype_name(number): number for number in _DATA_TYPE.values_by_number}
 
 
 def read_type(proto: Proto) -> ValueType:
@@ -115,8 +119,7 @@ def _number(text: str) -> int:
 
 def _stored_bytes(of_type: ValueType) -> int:
     """-1 if the type does not say."""
-    size, bits = of_type.size, dtype_bits(of_type.dtype)
-    return -1 if size is None or bits is None else (size * bits + 7) // 8
+    return -1 if of_type.packed_bytes is None else of_type.packed_bytes
 
 
 def _values(tensor: Proto, of_type: ValueType) -> tuple[Scalar, ...] | None:

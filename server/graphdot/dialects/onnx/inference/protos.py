@@ -11,6 +11,7 @@ from onnx import TensorProto, TypeProto, helper, numpy_helper
 from graphdot.dialects.onnx.inference.followed import is_small
 from graphdot.inference.facts import NOTHING, Fact
 
+# Those of the installed ONNX, which may know more or fewer than the shipped schema.
 _DTYPES = {
     number: "string" if number == TensorProto.STRING else str(helper.tensor_dtype_to_np_dtype(number).name)
     for number in helper.get_all_tensor_dtypes()

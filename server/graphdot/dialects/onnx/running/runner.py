@@ -10,7 +10,7 @@ from graphdot.dialects.onnx.running.program import Program, Step
 from graphdot.dialects.onnx.running.quantized import output_quantizations
 from graphdot.dialects.onnx.running.runtime import ONNX_RUNTIME
 from graphdot.dialects.onnx.schema import message_type
-from graphdot.dialects.onnx.values import dtype_name
+from graphdot.dialects.onnx.values import DTYPES, dtype_name
 from graphdot.dialects.onnx.writer import OnnxEncoder
 from graphdot.ir.graph import Value
 from graphdot.ir.members import Node
@@ -43,7 +43,6 @@ _ELEMENT_TYPES = {
     name.lower(): (number, dtype_name(number) or "")
     for name, number in message_type("onnx.TensorProto").new.DataType.items()
 }
-_NUMBERS = {dtype: number for number, dtype in _ELEMENT_TYPES.values()}
 
 
 class OnnxRunner(Runner):
@@ -109,7 +108,7 @@ class OnnxRunner(Runner):
         graph = self.graph
         uses = [name for name in dict.fromkeys(node.uses) if name]
         stated = zip(node.defines, node.declared_types(graph), strict=False)
-        numbers = {name: _NUMBERS.get(found.dtype or "", 0) for name, found in stated if found.dtype}
+        numbers = {name: DTYPES.get(found.dtype, 0) for name, found in stated if found.dtype}
         return {
             "position": graph.index(node),
             "node": encoded,
