@@ -80,3 +80,18 @@ def test_a_recurrent_layer(write, op, gates, pointwise):
     model = read_text(write(op, gates * UNITS))
     wanted = STEPS * UNITS * (2 * gates * (FEATURES + UNITS) + pointwise)
     assert graphdot.costs(model).total.flops == wanted
+
+
+@pytest.mark.parametrize(("condition", "flops"), [("true", 4), ("false", 5 * 4)])
+def test_a_core_ml_cond_costs_the_branch_that_is_taken(condition, flops):
+    blocks = "".join(
+        f"""block {{ name: "{side}" operation {{ name: "{op}" op: "{op}"
+        argument {{ parameter: "x" value: "x" }}
+        result {{ name: "{op}" type: "float32" }} }} output {{ name: "{op}" }} }}"""
+        for side, op in (("then", "relu"), ("else", "softmax"))
+    )
+    text = f"""coreml {{}} graph {{ name: "main" input {{ name: "x" type: "float32" shape: [4] }}
+        constant {{ name: "which" type: "bool" shape: [] values: [{condition}] }}
+        operation {{ name: "y" op: "cond" argument {{ parameter: "pred" value: "which" }}
+        result {{ name: "y" type: "float32" }} {blocks} }} output {{ name: "y" }} }}"""
+    assert graphdot.costs(read_text(text)).total.flops == flops

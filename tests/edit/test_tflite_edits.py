@@ -72,6 +72,16 @@ def test_appended_files_come_along(tmp_path):
     assert zipfile.ZipFile(path).read("labels.txt") == b"cat\ndog\n" and run(path)[1] == ["image"]
 
 
+def test_a_damaged_appended_file_is_told_in_one_line_and_nothing_is_written(tmp_path):
+    (path := tmp_path / "m.tflite").write_bytes(real("resnet8.tflite").read_bytes())
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("labels.txt", "cat\ndog\n")
+    path.write_bytes(path.read_bytes().replace(b"cat\ndog", b"cow\ndog"))
+    with pytest.raises(graphdot.UnreadableFile, match="appended to it cannot be read"):
+        graphdot.edit(path, tmp_path / "out.tflite", [("rename", run(path)[1][0], "image")])
+    assert list(tmp_path.iterdir()) == [path]
+
+
 def test_other_edits_are_refused_in_one_line(tmp_path):
     graph = graphdot.load(real("resnet8.tflite")).main
     with pytest.raises(graphdot.Refused, match="a tflite model takes no remove, only rename, add-output"):

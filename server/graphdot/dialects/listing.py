@@ -6,7 +6,7 @@ from contextlib import suppress
 from graphdot.ir.attributes import Attribute, Scalar, Tensor, item_kind
 from graphdot.ir.elements import as_float32, numpy_type
 from graphdot.ir.members import Mark, MarkRole
-from graphdot.ir.types import Dim, ValueType
+from graphdot.ir.types import Dim, Shape, ValueType
 from graphdot.protobuf.build import string_value
 from graphdot.protobuf.schemaless import scalar_text
 from graphdot.protobuf.tokens import escape, parse_float, parse_integer
@@ -30,6 +30,11 @@ def attribute_line(message: str, name: str, attribute: Attribute) -> str:
 def type_fields(of_type: ValueType) -> dict[str, object]:
     shape = of_type.shape and tuple(-1 if size is None else size for size in of_type.shape)
     return {"type": of_type.dtype, "shape": shape}
+
+
+def shape_field(shape: Shape) -> str:
+    """For a format whose free sizes have no names."""
+    return f"shape: {_literal(tuple(size if isinstance(size, int) else -1 for size in shape))}"
 
 
 def small_values(tensor: Tensor) -> tuple[Scalar, ...] | None:

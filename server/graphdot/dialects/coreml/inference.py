@@ -140,6 +140,9 @@ class _Pass:
             answers[0][: len(shapes)] = map(Known, shapes)
         else:
             passes = [_Pass(self._found, g, _arguments(node, g, inputs), self) for g in graphs.values()]
+            if node.op == "cond" and inputs[0].values and None not in inputs[0].values:
+                taken = graphs["then" if inputs[0].values[0] else "else"]
+                passes = [done for done in passes if done.graph is taken]
             times, answers = [None] * len(passes), [done.results for done in passes]
         self.calls[node] = [Run(done.graph, {}, done.calls, n) for done, n in zip(passes, times, strict=True)]
         return [

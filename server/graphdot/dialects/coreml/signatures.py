@@ -2,10 +2,9 @@
 
 import functools
 from collections.abc import Collection, Mapping
-from importlib.resources import files
 from typing import Literal
 
-from graphdot.dialects.op_lists import listed_signature
+from graphdot.dialects.op_lists import cells, listed_signature, table_lines
 from graphdot.ir.signature import OpSignature
 
 # Each has op types of its own, and some names are in two: a program's `add` is not a network's.
@@ -25,10 +24,10 @@ def find_signature(family: Family, op: str) -> OpSignature | None:
 @functools.cache
 def _rows() -> Mapping[str, Mapping[str, tuple[str, str]]]:
     families: dict[str, dict[str, tuple[str, str]]] = {}
-    for line in files(__package__).joinpath("ops.txt").read_text("utf-8").splitlines():
+    for line in table_lines(__package__, "ops.txt"):
         if line.startswith("["):
             rows = families[line.strip("[]")] = {}
-        elif line and not line.startswith("#"):
-            op, inputs, meaning = (cell.strip() for cell in line.split("|"))
+        else:
+            op, inputs, meaning = cells(line)
             rows[op] = inputs, meaning
     return families

@@ -6,6 +6,7 @@ from graphdot.dialects.coreml import tensors
 from graphdot.dialects.coreml.manifest import TEXT_HEADER
 from graphdot.dialects.coreml.members import Feature, Operation
 from graphdot.dialects.coreml.signatures import Family
+from graphdot.dialects.listing import shape_field
 from graphdot.ir.attributes import Attribute, Tensor, item_kind
 from graphdot.ir.graph import Model
 from graphdot.ir.members import GraphBody
@@ -79,7 +80,7 @@ def _type(of_type: ValueType) -> Iterator[str]:
     if of_type.dtype:
         yield f"type: {literal(of_type.dtype)}"
     if of_type.shape is not None:
-        yield f"shape: {listed(size if isinstance(size, int) else -1 for size in of_type.shape)}"
+        yield shape_field(of_type.shape)
     if of_type.element:
         yield _line("element", _type(of_type.element))
 

@@ -33,6 +33,9 @@ class Call(NamedTuple):
             raise Unknown
         return shape
 
+    def shapes(self) -> list[Sizes]:
+        return [self.shape(slot) for slot in range(len(self.inputs))]
+
     def array(self, slot: int = 0) -> Array:
         """Of Python numbers, with None for each that is not known."""
         values: Array | None = self.inputs[slot].values

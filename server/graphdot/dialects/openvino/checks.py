@@ -8,7 +8,6 @@ from graphdot.dialects.reporting import report
 from graphdot.errors import UnreadableFile
 from graphdot.ir.graph import Graph, Model
 from graphdot.ir.problems import Finding, Problem, problem_at
-from graphdot.ir.types import dtype_bits
 
 
 def check_weights_file(model: Model, cancel: CancelToken) -> Iterator[Problem]:
@@ -38,7 +37,7 @@ def check_constants(model: Model, cancel: CancelToken) -> Iterator[Problem]:
 def _too_small(graph: Graph) -> Iterator[Finding]:
     for member in graph.initializers:
         payload = member.constant and member.constant.payload
-        count, bits = member.type.size, dtype_bits(member.type.dtype)
-        if payload and count is not None and bits and payload.length < (needed := (count * bits + 7) // 8):
+        needed = member.type.packed_bytes
+        if payload and needed is not None and payload.length < needed:
             message = f"{member.type.describe()} takes {needed:,} bytes, and its size is {payload.length:,}"
             yield Finding(member, "bad-tensor", message, "attribute-value", "size")

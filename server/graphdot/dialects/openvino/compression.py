@@ -30,7 +30,7 @@ def scaling(graph: Graph, node: Node) -> Scaling | None:
     operands: dict[str, Value | None] = {}
     while "Multiply" not in operands:
         step = next((n for n in graph.consumers(node) if isinstance(n, Layer) and n.decompresses), None)
-        if step is None or step.op in operands or len(step.inputs) != 2:
+        if step is None or step.op in operands or len(step.inputs) != 2 or not step.defines:
             return None
         node, operands[step.op] = step, graph.resolve(step.ref(1))
     scale = operands["Multiply"]

@@ -50,8 +50,9 @@ class Element:
         return Span(self.start, found.end() if found else self.start)
 
     def extent(self, text: str) -> Span:
-        is_closed = text.startswith(f"</{self.tag}", self.close)
-        return Span(self.start, text.index(">", self.close) + 1) if is_closed else self.opening(text)
+        opening = self.opening(text)
+        is_empty = text.startswith("/>", opening.end - 2)
+        return opening if is_empty else Span(self.start, text.index(">", self.close) + 1)
 
     def places(self, text: str) -> dict[str, tuple[Span, Span]]:
         """Those of each attribute's name and of its value, without the quotes."""

@@ -8,7 +8,7 @@ import numpy as np
 from graphdot.cancel import CancelToken
 from graphdot.dialects.openvino import layer_rules, layout_rules
 from graphdot.dialects.openvino.calls import Call
-from graphdot.dialects.openvino.members import Body, Layer
+from graphdot.dialects.openvino.members import Body, Layer, Link
 from graphdot.dialects.openvino.value_rules import values_of
 from graphdot.inference.batch import BatchSurvey
 from graphdot.inference.engine import Inference, ShapeEngine
@@ -98,10 +98,11 @@ class _Pass:
             turns = None if node.op == "If" else _turns(node, body, inputs, results)
             runs.append(Run(graph, {}, done.calls, turns))
             answers.append(_outputs(body, results, turns))
-        self.calls[node] = runs
         chosen = inputs[0].values if node.op == "If" else None
         if chosen is not None and len(answers) == 2 and None not in chosen:
-            answers = [answers[list(node.inner).index("then_body" if chosen.all() else "else_body")]]
+            taken = list(node.inner).index("then_body" if chosen.all() else "else_body")
+            runs, answers = [runs[taken]], [answers[taken]]
+        self.calls[node] = runs
         return [Known(common([each.get(port) for each in answers])) for port in range(len(node.defines))]
 
     def _settled(self, body: Body, graph: Graph, given: Sequence[Known]) -> "_Pass":
@@ -147,13 +148,19 @@ def _arguments(body: Body, graph: Graph, inputs: Sequence[Known]) -> list[Known]
 def _turns(node: Layer, body: Body, inputs: Sequence[Known], results: Sequence[Known]) -> int | None:
     if node.op != "Loop":
         sliced = [(inputs[link.outer].shape, link) for link in body.inputs if link.axis is not None]
-        sizes = [(shape[link.axis or 0], link.part) for shape, link in sliced if shape]
-        return next((size // part for size, part in sizes if size is not None), None)
+        sizes = [(shape[link.axis or 0], link) for shape, link in sliced if shape]
+        return next((_parts(size, link) for size, link in sizes if size is not None), None)
     conditions = [inputs[1], *(results[link.inner] for link in body.outputs if link.purpose)]
     count = inputs[0].values
     if count is None or None in count or not all(k.values is not None and k.values.all() for k in conditions):
         return None
     return int(count.item()) if count.item() >= 0 else None
+
+
+def _parts(size: int, link: Link) -> int:
+    """How many a TensorIterator takes from an axis of this size."""
+    start, end = (place + size if place < 0 else place for place in (link.start, link.end))
+    return (abs(end - start) + 1) // link.part if size else 0
 
 
 def _outputs(body: Body, results: Sequence[Known], turns: int | None) -> dict[int, Sizes | None]:

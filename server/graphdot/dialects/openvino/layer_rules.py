@@ -7,7 +7,6 @@ from graphdot.inference.size_rules import (
     Mismatch,
     Size,
     Sizes,
-    Unknown,
     agreed,
     attention,
     axis_in,
@@ -26,10 +25,12 @@ def same(call: Call) -> list[Sizes]:
 
 
 def elementwise(call: Call) -> list[Sizes]:
-    shapes = [call.shape(slot) for slot in range(len(call.inputs))]
+    shapes = call.shapes()
     mode = str(call.option("auto_broadcast", "numpy")).lower()
-    if mode == "none" and len(set(map(len, shapes))) > 1:
-        raise Mismatch("without auto_broadcast they must have one shape")
+    if mode == "none":
+        complaint = "without auto_broadcast they must have one shape"
+        agreed(map(len, shapes), complaint)
+        return [tuple(agreed(sizes, complaint) for sizes in zip(*shapes, strict=True))]
     return [shapes[0] if mode == "pdpd" else broadcast(*shapes)]
 
 
@@ -39,7 +40,7 @@ def _matmul(call: Call) -> list[Sizes]:
 
 
 def _einsum(call: Call) -> list[Sizes]:
-    return [einsum(str(call.option("equation")), list(map(call.shape, range(len(call.inputs)))))]
+    return [einsum(str(call.option("equation")), call.shapes())]
 
 
 def _windows(call: Call, sizes: Sizes, window: Sequence[Size]) -> Sizes:
@@ -116,7 +117,7 @@ def _pooling(call: Call) -> list[Sizes]:
     return [(*shape[:2], *_windows(call, shape[2:], call.option("kernel")))] * call.outputs
 
 
-def reduction(call: Call) -> list[Sizes]:
+def _reduction(call: Call) -> list[Sizes]:
     shape, keeps = call.shape(), call.option("keep_dims", False)
     axes = call.axes(1, len(shape) or 1)
     return [tuple(1 if at in axes else size for at, size in enumerate(shape) if keeps or at not in axes)]
@@ -160,8 +161,6 @@ def _interpolate(call: Call) -> list[Sizes]:
 
 
 def _regions(call: Call) -> list[Sizes]:
-    if "pooled_h" not in call.attributes:
-        raise Unknown
     return [(call.shape(1)[0], call.shape()[1], call.option("pooled_h"), call.option("pooled_w"))]
 
 
@@ -169,8 +168,8 @@ _SAME = """Softmax LogSoftmax MVN LRN GRN NormalizeL2 BatchNormInference GroupNo
     Selu HardSigmoid FakeQuantize FakeConvert ConvertLike Identity Assign Inverse Bucketize"""
 RULES: dict[str, Rule] = {
     **dict.fromkeys(_SAME.split(), same),
-    **{f"Reduce{op}": reduction for op in ("Sum", "Prod", "Max", "Min", "Mean", "L1", "L2")},
-    **dict.fromkeys(("ReduceLogicalAnd", "ReduceLogicalOr"), reduction),
+    **{f"Reduce{op}": _reduction for op in ("Sum", "Prod", "Max", "Min", "Mean", "L1", "L2")},
+    **dict.fromkeys(("ReduceLogicalAnd", "ReduceLogicalOr"), _reduction),
     **dict.fromkeys(("MaxPool", "AvgPool"), _pooling),
     **dict.fromkeys(("LSTMSequence", "GRUSequence", "RNNSequence"), _sequence),
     **dict.fromkeys(("LSTMCell", "GRUCell", "RNNCell"), lambda call: [call.shape(1)] * call.outputs),

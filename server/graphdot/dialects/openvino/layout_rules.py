@@ -1,7 +1,9 @@
 """The shapes of the ops that select, join and rearrange."""
 
 import math
+from enum import Enum, auto
 from types import EllipsisType
+from typing import Any
 
 from graphdot.dialects.openvino.calls import Call
 from graphdot.dialects.openvino.layer_rules import Rule, same
@@ -18,9 +20,18 @@ from graphdot.inference.size_rules import (
     resolved_reshape,
     total,
 )
+from graphdot.ir.types import format_shape
 
-# What indexes an array, as NumPy takes it.
-Index = tuple[slice | int | EllipsisType | None, ...]
+
+class Open(Enum):
+    """A part of an index whose numbers are not known. It tells the rank, and NumPy refuses it."""
+
+    ELEMENT = auto()
+    SLICE = auto()
+
+
+# What indexes an array: slices, numbers, `...`, None for a new axis, and `Open`.
+Index = tuple[Any, ...]
 
 
 def _reshape(call: Call) -> list[Sizes]:
@@ -59,7 +70,7 @@ def order_of(call: Call) -> list[int]:
 
 
 def _concat(call: Call) -> list[Sizes]:
-    return [concatenated(list(map(call.shape, range(len(call.inputs)))), call.option("axis"))]
+    return [concatenated(call.shapes(), call.option("axis"))]
 
 
 def _split(call: Call) -> list[Sizes]:
@@ -116,14 +127,14 @@ def strided_index(call: Call) -> Index:
 
     begins, ends = call.sizes(1), call.sizes(2)
     steps = call.numbers(3) if call.has(3) else [1] * len(begins)
-    index: list[slice | int | EllipsisType | None] = []
+    index: list[slice | int | EllipsisType | Open | None] = []
     for at, (begin, end, step) in enumerate(zip(begins, ends, steps, strict=True)):
         if is_set("ellipsis", at) or is_set("new_axis", at):
             index.append(... if is_set("ellipsis", at) else None)
-        elif (begin is None and not is_set("begin", at)) or (end is None and not is_set("end", at)):
-            raise Unknown
         elif is_set("shrink_axis", at):
-            index.append(begin)
+            index.append(Open.ELEMENT if begin is None else begin)
+        elif (begin is None and not is_set("begin", at)) or (end is None and not is_set("end", at)):
+            index.append(Open.SLICE)
         else:
             index.append(
                 slice(None if is_set("begin", at) else begin, None if is_set("end", at) else end, step)
@@ -133,7 +144,7 @@ def strided_index(call: Call) -> Index:
 
 def _strided_slice(call: Call) -> list[Sizes]:
     index, left = strided_index(call), list(call.shape())
-    spare = len(left) - sum(isinstance(part, slice | int) for part in index)
+    spare = len(left) - sum(isinstance(part, slice | int | Open) for part in index)
     shape: list[Size] = []
     for part in index:
         if part is ...:
@@ -142,7 +153,10 @@ def _strided_slice(call: Call) -> list[Sizes]:
             shape.append(1)
         else:
             size = left.pop(0)
-            shape += [_length(size, part)] if isinstance(part, slice) else []
+            if isinstance(part, slice):
+                shape.append(_length(size, part))
+            elif part is Open.SLICE:
+                shape.append(None)
     return [(*shape, *left)]
 
 
@@ -152,8 +166,12 @@ def _length(size: Size, part: slice) -> Size:
 
 def _broadcast(call: Call) -> list[Sizes]:
     target, mode = tuple(call.sizes(1)), str(call.option("mode", "numpy")).lower()
-    if mode == "numpy" and call.inputs[0].shape is not None:
-        broadcast(call.shape(), target)
+    shape = call.inputs[0].shape
+    if mode == "numpy" and shape is not None:
+        # Only the data stretches.
+        pairs = zip(reversed(shape), reversed(target), strict=False)
+        if len(shape) > len(target) or any(a not in (None, 1, b) and b is not None for a, b in pairs):
+            raise Mismatch(f"the data cannot be stretched to {format_shape(target)}")
     return [broadcast(call.shape(), target) if mode == "bidirectional" else target]
 
 

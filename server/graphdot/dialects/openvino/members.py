@@ -4,11 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from graphdot.caching import lazy
+from graphdot.dialects.op_lists import PositionalNode
 from graphdot.dialects.openvino import scopes, signatures, values
 from graphdot.dialects.openvino.elements import Element
 from graphdot.dialects.openvino.info import DECOMPRESSION, op_info
 from graphdot.ir.attributes import Attribute, Tensor
-from graphdot.ir.members import Declared, DeclaredRole, GraphBody, GraphContext, Mark, MarkRole, Member, Node
+from graphdot.ir.members import Declared, DeclaredRole, GraphBody, GraphContext, Mark, MarkRole, Member
 from graphdot.ir.op_info import BodyPorts, OpInfo
 from graphdot.ir.signature import OpSignature
 from graphdot.ir.types import ValueType
@@ -25,6 +26,9 @@ class Link:
     axis: int | None = None
     part: int = 1
     purpose: str = ""
+    # The first and the last element that it visits. Negative ones count from the end.
+    start: int = 0
+    end: int = -1
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ class Written(Member):
         return [Mark(role, place[1].shifted(-self.element.start), key)] if place else []
 
 
-class Layer(Written, Node):
+class Layer(Written, PositionalNode):
     output_types: tuple[ValueType, ...] = ()
     decompresses = False
     # The scope of a layer whose name has none, if the next layer tells.
@@ -138,14 +142,6 @@ class Layer(Written, Node):
     def is_checkable(self, graph: GraphContext) -> bool:
         # The reader has told of a port without an edge.
         return bool(self.opset) and all(self.inputs)
-
-    def input_range(self, graph: GraphContext) -> tuple[int, int] | None:
-        signature = self.signature(graph)
-        return signature.input_range if signature else None
-
-    def input_names(self, graph: GraphContext) -> tuple[str, ...]:
-        signature = self.signature(graph)
-        return signature.input_names(len(self.inputs)) if signature else super().input_names(graph)
 
 
 class Terminal(Written, Declared):

@@ -22,6 +22,7 @@ _OLDEST_VERSION = 10
 _OPS = {"ReLU": "Relu", "PReLU": "PRelu", "SoftMax": "Softmax", "Constant": "Const"}
 # Each kind of body, with the tag of its port map.
 _BODIES = {"body": "port_map", "then_body": "then_port_map", "else_body": "else_port_map"}
+_MODULES_OF_THEIR_OWN = ("activation", "normalization", "pooling")
 
 
 def read_net(net: Element, text: str) -> tuple[Model, list[SyntaxFault]]:
@@ -196,8 +197,10 @@ class _Reader:
                 # Some versions count an If's outputs from 0, whatever their ids are.
                 place = outer.get(port, port if port is not None and 0 <= port < len(outer) else -1)
                 part = number(said.get("part_size")) or 1
+                start, end = number(said.get("start")) or 0, number(said.get("end"))
                 if at is not None:
-                    yield Link(at, place, number(said.get("axis")), part, said.get("purpose", ""))
+                    axis, purpose = number(said.get("axis")), said.get("purpose", "")
+                    yield Link(at, place, axis, part, purpose, start, -1 if end is None else end)
 
         back = [
             (inner(e, "to-layer", "input"), inner(e, "from-layer", "output"))
@@ -230,20 +233,12 @@ def _adopt_scopes(members: Sequence[Written]) -> None:
     readers = {name: member for member in members for name in member.inputs}
     for member in reversed(members):
         reader = readers.get(next(iter(member.defines), ""))
-        if (
-            isinstance(member, Layer)
-            and isinstance(reader, Layer)
-            and "/" not in member.name
-            and reader.scope
-        ):
-            is_module = "/" in reader.name and reader.info.category in (
-                "activation",
-                "normalization",
-                "pooling",
-            )
+        if not (isinstance(member, Layer) and isinstance(reader, Layer)):
+            continue
+        if "/" not in member.name and reader.scope and member.info.category == "layer":
+            is_module = "/" in reader.name and reader.info.category in _MODULES_OF_THEIR_OWN
             is_normalized = "::batch_norm" in reader.name
-            if member.info.category == "layer":
-                member.adopted = reader.scope[:-1] if is_module or is_normalized else reader.scope
+            member.adopted = reader.scope[:-1] if is_module or is_normalized else reader.scope
 
 
 def _name_result(result: Terminal, producer: Written, port: int) -> None:

@@ -2,9 +2,8 @@
 
 import functools
 from collections.abc import Collection, Mapping
-from importlib.resources import files
 
-from graphdot.dialects.op_lists import listed_signature
+from graphdot.dialects.op_lists import cells, listed_signature, table_lines
 from graphdot.ir.signature import OpSignature
 
 
@@ -19,6 +18,5 @@ def find_signature(op: str) -> OpSignature | None:
 
 @functools.cache
 def _rows() -> Mapping[str, tuple[str, str]]:
-    lines = files(__package__).joinpath("ops.txt").read_text("utf-8").splitlines()
-    rows = [[cell.strip() for cell in line.split("|")] for line in lines if not line.startswith("#")]
+    rows = map(cells, table_lines(__package__, "ops.txt"))
     return {op: (inputs, meaning) for op, inputs, meaning in rows}

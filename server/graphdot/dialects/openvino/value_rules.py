@@ -9,9 +9,7 @@ import numpy as np
 
 from graphdot.dialects.openvino import layout_rules
 from graphdot.dialects.openvino.calls import Array, Call
-from graphdot.inference.size_rules import (
-    Unknown,
-)
+from graphdot.inference.size_rules import Unknown
 
 _ELEMENTWISE: dict[str, Callable[..., Any]] = {
     "Add": operator.add,

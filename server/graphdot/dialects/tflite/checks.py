@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from graphdot.cancel import CancelToken
-from graphdot.dialects.tflite.flatbuffer import Extent
+from graphdot.dialects.file_order import early_reads
 from graphdot.dialects.tflite.members import stated_type
-from graphdot.dialects.tflite.tensors import Contents
+from graphdot.dialects.tflite.tensors import held_bytes
 from graphdot.ir.attributes import Tensor
 from graphdot.ir.graph import Graph, Model
 from graphdot.ir.members import Node
 from graphdot.ir.problems import Problem, problem_at
-from graphdot.ir.types import ValueType, dtype_bits, format_shape
+from graphdot.ir.types import ValueType, format_shape
 from graphdot.text.wording import counted, quoted
 
 # Their kernels insist that all inputs have one dtype.
@@ -24,14 +24,7 @@ def check_order(model: Model, cancel: CancelToken) -> Iterator[Problem]:
     """Ops run in file order, so one that reads a later op's output gets whatever the memory held."""
     for graph in model.graphs:
         cancel.check()
-        wiring = graph.wiring
-        for position, node in enumerate(graph.nodes if not wiring.cycles else ()):
-            for edge in wiring.incoming[position]:
-                producer = wiring.members[edge.source]
-                if isinstance(producer, Node) and edge.source > position:
-                    name = quoted(node.inputs[edge.slot])
-                    message = f"{name} is computed only later, and ops run in file order"
-                    yield problem_at(graph, node, "unknown-input", message, "input", edge.slot)
+        yield from (finding.placed(graph) for finding in early_reads(graph))
 
 
 def check_calls(model: Model, cancel: CancelToken) -> Iterator[Problem]:
@@ -84,13 +77,8 @@ def check_tensors(model: Model, cancel: CancelToken) -> Iterator[Problem]:
 
 
 def _size_complaint(tensor: Tensor) -> str:
-    data = tensor.stored.data if isinstance(tensor.stored, Contents) else None
-    size, bits = tensor.type.size, dtype_bits(tensor.type.dtype)
-    if data is None or size is None or bits is None or tensor.sparse:
-        return ""
-    held = data.length if isinstance(data, Extent) else len(data)
-    needed = (size * bits + 7) // 8
-    if held >= needed:
+    held, needed = held_bytes(tensor), tensor.type.packed_bytes
+    if held is None or needed is None or held >= needed or tensor.sparse:
         return ""
     return f"is {tensor.type.describe()}, which needs {counted(needed, 'byte')}, but has {held:,}"
 

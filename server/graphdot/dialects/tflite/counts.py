@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from functools import partial
 
 from graphdot.caching import lazy
+from graphdot.dialects.tflite.calls import Known
 from graphdot.dialects.tflite.members import Operator
-from graphdot.dialects.tflite.shape_rules import Known
 from graphdot.inference.counts import LONGEST_SHAPE, is_from_data, size_stems
 from graphdot.inference.size_rules import product
 from graphdot.ir.analysis import DataSize

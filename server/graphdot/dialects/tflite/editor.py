@@ -1,15 +1,14 @@
 """Changes the names and the outputs of a TensorFlow Lite model."""
 
-import io
-import zipfile
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from graphdot.dialects.editor import Editor
+from graphdot.dialects.tflite import appended
 from graphdot.dialects.tflite.flatbuffer import Table
 from graphdot.dialects.tflite.flatbuffer_writer import lay_out
 from graphdot.dialects.tflite.manifest import IDENTIFIER
-from graphdot.dialects.tflite.reader import OMITTED, Stored, with_tables
+from graphdot.dialects.tflite.reader import DESCRIPTION, OMITTED, Stored, with_tables
 from graphdot.dialects.tflite.writer import SIDES, chunks_of, scale_tensors, with_scale_tensors
 from graphdot.ir.graph import Graph, Model, Value
 from graphdot.ir.members import Member
@@ -21,7 +20,6 @@ from graphdot.text.wording import numbered
 _MEMORY_PLAN = "OfflineMemoryAllocation"
 # It lists the ops that wait for others, by their positions.
 _CONTROL_EDGES = "model_control_dependencies"
-_DESCRIPTION = "TFLITE_METADATA"
 
 
 class TfliteEditor(Editor):
@@ -119,28 +117,12 @@ class TfliteEditor(Editor):
         for chunk in chunks_of(lay_out(self._root, IDENTIFIER), Stream.whole(self.model.source)):
             length += len(chunk)
             yield chunk
-        yield self._appended_files(length)
-
-    def _appended_files(self, start: int) -> bytes:
-        """The archive of labels and vocabularies. Its offsets count from the start of the model's file."""
-        assert self.model.source
-        with self.model.source.open() as file:
-            if not zipfile.is_zipfile(file):
-                return b""
-        archive = _Tail(start)
-        with (
-            self.model.source.open() as file,
-            zipfile.ZipFile(file) as old,
-            zipfile.ZipFile(archive, "w") as new,
-        ):
-            for entry in old.infolist():
-                new.writestr(entry, old.read(entry))
-        return archive.getvalue()
+        yield appended.moved(self.model.source, length)
 
     def _set_outputs(self, graph: Graph, outputs: list[int]) -> None:
         self._update(graph, outputs=outputs)
         self._drop_metadata(_MEMORY_PLAN)
-        if any(entry["name"] == _DESCRIPTION for entry in self._root["metadata"]):
+        if any(entry["name"] == DESCRIPTION for entry in self._root["metadata"]):
             self.notes.append("Its metadata still describes the old outputs.")
 
     def _drop_metadata(self, name: str) -> None:
@@ -181,17 +163,3 @@ class TfliteEditor(Editor):
             old.updated(**changes) if each is old else each for each in self._root["signature_defs"]
         ]
         self._root = self._root.updated(signature_defs=signatures)
-
-
-class _Tail(io.BytesIO):
-    """The end of a file, whose first `start` bytes are written already."""
-
-    def __init__(self, start: int) -> None:
-        super().__init__()
-        self._start = start
-
-    def tell(self) -> int:
-        return self._start + super().tell()
-
-    def seek(self, offset: int, whence: int = 0, /) -> int:
-        return self._start + super().seek(offset - self._start * (whence == 0), whence)

@@ -6,17 +6,14 @@ from typing import Any
 
 from graphdot.cancel import CancelToken
 from graphdot.dialects.tflite import loops, shape_rules, value_rules
+from graphdot.dialects.tflite.calls import Known, OpCall
 from graphdot.dialects.tflite.counts import COUNTING_OPS, DataSizes
 from graphdot.dialects.tflite.members import Operator
-from graphdot.dialects.tflite.shape_rules import Known, OpCall
 from graphdot.dialects.tflite.variables import held_types
 from graphdot.inference.batch import BatchSurvey
 from graphdot.inference.engine import Inference, ShapeEngine
 from graphdot.inference.facts import contradicts
-from graphdot.inference.findings import (
-    mismatch_problems,
-    stale_shape,
-)
+from graphdot.inference.findings import mismatch_problems, stale_shape
 from graphdot.inference.size_rules import (
     MOST_VALUES,
     NO_RESULT,
@@ -229,6 +226,8 @@ class _Pass:
             body = named.get("body_subgraph_index")
             return self._loop(node, condition, body, arguments) if condition and body else ()
         entered = [self._enter(node, body, arguments) for body in bodies]
+        if taken := named.get(_taken_branch(node, call)):
+            entered = [done for done in entered if done.graph is taken]
         self.calls[node] = [done.run() for done in entered]
         ports = zip(*(done.results for done in entered), strict=False)
         return [Known(common([known.shape for known in results])) for results in ports]
@@ -266,6 +265,14 @@ class _Pass:
                 return state
             state = widened
         return [Known(opened(known.shape)) for known in state]
+
+
+def _taken_branch(node: Operator, call: OpCall) -> str:
+    """The option that names it; empty if that is not known."""
+    condition = call.inputs[0] if node.op == "IF" and call.has(0) else None
+    if condition is None or not condition.values or None in condition.values:
+        return ""
+    return "then_subgraph_index" if condition.values[0] else "else_subgraph_index"
 
 
 def _in_every_pass(member: Member, passes: Sequence[_Pass]) -> tuple[ValueType, ...]:

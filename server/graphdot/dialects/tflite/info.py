@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from graphdot.dialects import formulas, kinds
-from graphdot.dialects.formulas import one_each, per_input, per_output
+from graphdot.dialects.formulas import LSTM_FLOPS, RNN_FLOPS, one_each, per_input, per_output
 from graphdot.dialects.kinds import OpRow, layer, op_table
 from graphdot.ir.cost_rule import Application, CostRule, free
 from graphdot.ir.count import Count
@@ -24,7 +24,6 @@ _TELLING: dict[str, tuple[object, ...]] = {
 # The inputs of an LSTM that are multiplied at each step: the gates' weights, and the projection.
 _LSTM_PRODUCTS = (*range(1, 9), 16)
 _LSTM_BIASES = (12, 13, 14, 15, 17)
-_LSTM_POINTWISE = 9
 # How much further on a bidirectional LSTM has each input of its backward layer.
 _BACKWARD = 17
 
@@ -49,8 +48,11 @@ def _fully_connected(op: Application) -> Count:
 
 
 def _lstm(op: Application) -> Count:
+    if op.attribute("kernel_type", "FULL") == "BASIC":
+        # It takes its last output, one matrix and one bias for all gates, and its last state.
+        return formulas.recurrent_flops(op.input()[0], math.prod(op.input(2)), op.input(4)[-1], LSTM_FLOPS)
     weights = sum(math.prod(op.input(slot)) for slot in _LSTM_PRODUCTS if op.has(slot))
-    return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, op.input(4)[0], _LSTM_POINTWISE)
+    return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, op.input(4)[0], LSTM_FLOPS)
 
 
 def _bidirectional_lstm(op: Application) -> Count:
@@ -58,17 +60,19 @@ def _bidirectional_lstm(op: Application) -> Count:
     slots = (*_LSTM_PRODUCTS, *(slot + _BACKWARD for slot in _LSTM_PRODUCTS), *range(40, 48))
     weights = sum(math.prod(op.input(slot)) for slot in slots if op.has(slot))
     units = op.input(4)[0] + op.input(4 + _BACKWARD)[0]
-    return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, units, _LSTM_POINTWISE)
+    return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, units, LSTM_FLOPS)
 
 
 def _bidirectional_rnn(op: Application) -> Count:
     weights = sum(math.prod(op.input(slot)) for slot in (1, 2, 5, 6, 10, 11) if op.has(slot))
-    return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, op.input(1)[0] + op.input(5)[0], 1)
+    return formulas.recurrent_flops(
+        math.prod(op.input()[:-1]), weights, op.input(1)[0] + op.input(5)[0], RNN_FLOPS
+    )
 
 
 def _rnn(op: Application) -> Count:
     weights = math.prod(op.input(1)) + math.prod(op.input(2))
-    return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, op.input(1)[0], 1)
+    return formulas.recurrent_flops(math.prod(op.input()[:-1]), weights, op.input(1)[0], RNN_FLOPS)
 
 
 def _svdf(op: Application) -> Count:

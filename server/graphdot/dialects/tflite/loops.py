@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from graphdot.dialects.tflite.shape_rules import Known
+from graphdot.dialects.tflite.calls import Known
 from graphdot.inference import turns
 from graphdot.inference.counters import Arithmetic
 from graphdot.ir.graph import Graph

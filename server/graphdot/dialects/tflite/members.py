@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from graphdot.dialects.op_lists import PositionalNode
 from graphdot.dialects.tflite import flex
 from graphdot.dialects.tflite.info import op_info
 from graphdot.dialects.tflite.scopes import op_name
@@ -34,7 +35,7 @@ _KNOWN_CUSTOM_OPS = ("AudioSpectrogram", "Mfcc", "TFLite_Detection_PostProcess")
 
 
 @dataclass(eq=False, repr=False)
-class Operator(StatedNode):
+class Operator(StatedNode, PositionalNode):
     op: str
     is_custom: bool
     inputs: tuple[str, ...] = ()
@@ -75,14 +76,6 @@ class Operator(StatedNode):
         named = [(key, a) for key, a in self.options.items() if item_kind(a.kind) == "function"]
         found = [(key, graph.function(value.name)) for key, attribute in named for value in attribute.items]
         return [(key, function) for key, function in found if function]
-
-    def input_range(self, graph: GraphContext) -> tuple[int, int] | None:
-        signature = self.signature(graph)
-        return signature.input_range if signature else None
-
-    def input_names(self, graph: GraphContext) -> tuple[str, ...]:
-        signature = self.signature(graph)
-        return signature.input_names(len(self.inputs)) if signature else super().input_names(graph)
 
 
 class TensorValue(StatedValue):

@@ -1,11 +1,10 @@
 """A TensorFlow Lite FlatBuffer as a model of the IR."""
 
-import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import BinaryIO, Literal
 
+from graphdot.dialects.tflite import appended
 from graphdot.dialects.tflite.flatbuffer import Extent, Reader, Table, damaged
 from graphdot.dialects.tflite.members import Operator, Subgraph, TensorValue, model_of
 from graphdot.dialects.tflite.options import builtin_attributes, custom_attributes
@@ -21,6 +20,8 @@ from graphdot.text.wording import counted, first_few, numbered
 
 # In place of a tensor's index, for an optional input that is left out.
 OMITTED = -1
+# The metadata that describes the inputs, the outputs and the appended files.
+DESCRIPTION = "TFLITE_METADATA"
 # A delegate's compiled program can be most of the file. Larger options stay on disk, like weights.
 _MOST_DECODED_OPTION_BYTES = 1 << 20
 _RUNTIME_VERSION = "min_runtime_version"
@@ -83,19 +84,13 @@ def _header(reader: Reader, root: Table, file: BinaryIO) -> dict[str, str]:
     }
     version = entries.pop(_RUNTIME_VERSION, None) or Extent(0, 0)
     padded = reader.load(version.offset, min(version.length, _MOST_VERSION_BYTES))
+    names = appended.names(file) if DESCRIPTION in entries else []
     return {
         "description": root["description"],
         _RUNTIME_VERSION: padded.rstrip(b"\0").decode(errors="replace"),
         "metadata": first_few(sorted(entries), 20) if entries else "",
-        "appended_files": _appended_files(file) if "TFLITE_METADATA" in entries else "",
+        "appended_files": first_few(names, 20) if names else "",
     }
-
-
-def _appended_files(file: BinaryIO) -> str:
-    """Labels and vocabularies come as a ZIP archive after the model."""
-    with suppress(zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
-        return first_few(zipfile.ZipFile(file).namelist(), 20)
-    return ""
 
 
 def _at(tables: Sequence[Table], index: int, what: str) -> Table:

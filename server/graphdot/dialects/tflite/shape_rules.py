@@ -5,70 +5,23 @@ A rule raises `Mismatch` where the kernel would surely fail, and `Unknown` where
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
 
+from graphdot.dialects.tflite.calls import OpCall
 from graphdot.inference.size_rules import (
-    MOST_VALUES,
     Mismatch,
     Size,
     Sizes,
     Unknown,
+    agreed,
+    axis_in,
+    broadcast,
+    concatenated,
+    matrix_product,
     product,
     replaced,
+    resolved_reshape,
     total,
 )
-from graphdot.ir.attributes import Attribute
-
-
-class Known(NamedTuple):
-    """What is known of a tensor. `values` are the elements of a small one, such as a shape."""
-
-    shape: Sizes | None = None
-    values: Sizes | None = None
-
-
-class OpCall(NamedTuple):
-    """An omitted input is None."""
-
-    inputs: Sequence[Known | None]
-    options: Mapping[str, Attribute]
-    output_count: int
-
-    def has(self, slot: int) -> bool:
-        return slot < len(self.inputs) and self.inputs[slot] is not None
-
-    def shape(self, slot: int = 0, rank: int | None = None) -> Sizes:
-        known = self.inputs[slot] if self.has(slot) else None
-        if known is None or known.shape is None:
-            raise Unknown
-        if rank is not None and len(known.shape) != rank:
-            raise Mismatch(f"it needs rank {rank} where it gets rank {len(known.shape)}")
-        return known.shape
-
-    def shapes(self) -> list[Sizes]:
-        return [self.shape(slot) for slot in range(len(self.inputs))]
-
-    def values(self, slot: int) -> Sizes:
-        """Some may be None. Of a vector whose values are not known at all, only the length is used."""
-        known = self.inputs[slot] if self.has(slot) else None
-        if known and known.values is not None:
-            return known.values
-        count = product(self.shape(slot))
-        if count is None or count > MOST_VALUES:
-            raise Unknown
-        return (None,) * count
-
-    def integers(self, slot: int) -> tuple[int, ...]:
-        values = self.values(slot)
-        if None in values:
-            raise Unknown
-        return tuple(value for value in values if value is not None)
-
-    def option(self, name: str, default: Any = None) -> Any:
-        if name not in self.options and default is None:
-            raise Unknown
-        return self.options[name].value if name in self.options else default
-
 
 ShapeRule = Callable[[OpCall], Sequence[Sizes]]
 
@@ -82,22 +35,8 @@ def _divided(size: Size, by: Size) -> Size:
 
 
 def _equal(sizes: Sequence[Size]) -> Size:
-    known = list(dict.fromkeys(size for size in sizes if size is not None))
-    if len(known) > 1:
-        raise Mismatch(f"sizes {known[0]} and {known[1]} must be equal")
-    return known[0] if known else None
-
-
-def axis_of(axis: int, rank: int) -> int:
-    if not -rank <= axis < rank:
-        raise Mismatch(f"rank {rank} has no axis {axis}")
-    return axis % rank
-
-
-def _broadcast(shapes: Sequence[Sizes]) -> Sizes:
-    rank = max(map(len, shapes), default=0)
-    columns = zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True)
-    return tuple(_equal([size for size in column if size != 1] or [1]) for column in columns)
+    known = [str(size) for size in dict.fromkeys(sizes) if size is not None]
+    return agreed(sizes, f"sizes {' and '.join(known[:2])} must be equal")
 
 
 def _window(call: OpCall, size: Size, window: Size, axis: str) -> Size:
@@ -162,10 +101,7 @@ def _batch_matmul(call: OpCall) -> list[Sizes]:
     b = call.shape(1)
     if min(len(a), len(b)) < 2:
         raise Mismatch("it needs rank 2 or more")
-    rows, depth = a[:-3:-1] if call.option("adj_x", False) else a[-2:]
-    other_depth, columns = b[:-3:-1] if call.option("adj_y", False) else b[-2:]
-    _equal([depth, other_depth])
-    return [(*_broadcast([a[:-2], b[:-2]]), rows, columns)]
+    return [matrix_product(a, b, call.option("adj_x", False), call.option("adj_y", False))]
 
 
 def _reshape(call: OpCall) -> list[Sizes]:
@@ -177,17 +113,14 @@ def _reshape(call: OpCall) -> list[Sizes]:
     if wanted == (0,) and count != 0:
         # Old converters wrote a scalar's shape so.
         raise Unknown
-    rest = product([size for size in wanted if size != -1])
-    if -1 in wanted:
-        return [tuple(_divided(count, rest or None) if size == -1 else size for size in wanted)]
-    if None not in (count, rest) and count != rest:
-        raise Mismatch(f"{count} elements cannot become {rest}")
-    return [wanted]
+    if count and 0 in wanted:
+        raise Mismatch(f"{count:,} elements cannot become 0")
+    return [resolved_reshape(count, wanted, kept=())]
 
 
 def _squeeze(call: OpCall) -> list[Sizes]:
     shape = call.shape()
-    axes = [axis_of(axis, len(shape)) for axis in call.option("squeeze_dims", ())]
+    axes = [axis_in(axis, len(shape)) for axis in call.option("squeeze_dims", ())]
     if not axes and None in shape:
         raise Unknown
     for axis in axes:
@@ -197,48 +130,41 @@ def _squeeze(call: OpCall) -> list[Sizes]:
 
 def _expand_dims(call: OpCall) -> list[Sizes]:
     shape = call.shape()
-    axis = axis_of(call.integers(1)[0], len(shape) + 1)
+    axis = axis_in(call.integers(1)[0], len(shape) + 1)
     return [(*shape[:axis], 1, *shape[axis:])]
 
 
 def _transpose(call: OpCall) -> list[Sizes]:
     order = call.integers(1)
     shape = call.shape(0, rank=len(order))
-    return [tuple(shape[axis_of(axis, len(shape))] for axis in order)]
-
-
-def _concatenation(call: OpCall) -> list[Sizes]:
-    rank = len(call.shape())
-    axis = axis_of(call.option("axis", 0), rank)
-    columns = zip(*(call.shape(slot, rank) for slot in range(len(call.inputs))), strict=True)
-    return [tuple(total(column) if n == axis else _equal(column) for n, column in enumerate(columns))]
+    return [tuple(shape[axis_in(axis, len(shape))] for axis in order)]
 
 
 def _pack(call: OpCall) -> list[Sizes]:
     rank = len(call.shape())
     columns = zip(*(call.shape(slot, rank) for slot in range(len(call.inputs))), strict=True)
     shape = tuple(map(_equal, columns))
-    axis = axis_of(call.option("axis", 0), rank + 1)
+    axis = axis_in(call.option("axis", 0), rank + 1)
     return [(*shape[:axis], len(call.inputs), *shape[axis:])]
 
 
 def _unpack(call: OpCall) -> list[Sizes]:
     shape = call.shape()
-    axis = axis_of(call.option("axis", 0), len(shape))
+    axis = axis_in(call.option("axis", 0), len(shape))
     _equal([shape[axis], call.output_count])
     return [replaced(shape, axis)] * call.output_count
 
 
 def _split(call: OpCall) -> list[Sizes]:
     shape = call.shape(1)
-    axis = axis_of(call.integers(0)[0], len(shape))
+    axis = axis_in(call.integers(0)[0], len(shape))
     return [replaced(shape, axis, _divided(shape[axis], call.output_count))] * call.output_count
 
 
 def _split_v(call: OpCall) -> list[Sizes]:
     shape = call.shape()
     sizes = call.integers(1)
-    axis = axis_of(call.integers(2)[0], len(shape))
+    axis = axis_in(call.integers(2)[0], len(shape))
     whole, given = shape[axis], sum(size for size in sizes if size != -1)
     if -1 not in sizes:
         _equal([whole, given])
@@ -254,7 +180,7 @@ def _pad(call: OpCall) -> list[Sizes]:
 
 def _reduction(call: OpCall) -> list[Sizes]:
     shape = call.shape()
-    axes = {axis_of(axis, len(shape)) for axis in call.integers(1)} if shape else set()
+    axes = {axis_in(axis, len(shape)) for axis in call.integers(1)} if shape else set()
     if call.option("keep_dims", False):
         return [tuple(1 if axis in axes else size for axis, size in enumerate(shape))]
     return [tuple(size for axis, size in enumerate(shape) if axis not in axes)]
@@ -306,7 +232,7 @@ def _gather(call: OpCall) -> list[Sizes]:
     shape = call.shape()
     indices = call.shape(1)
     batch_axes = call.option("batch_dims", 0)
-    return [replaced(shape, axis_of(call.option("axis", 0), len(shape)), *indices[batch_axes:])]
+    return [replaced(shape, axis_in(call.option("axis", 0), len(shape)), *indices[batch_axes:])]
 
 
 def _gather_nd(call: OpCall) -> list[Sizes]:
@@ -354,7 +280,7 @@ def _batch_to_space(call: OpCall) -> list[Sizes]:
 
 def _one_hot(call: OpCall) -> list[Sizes]:
     shape = call.shape()
-    axis = axis_of(call.option("axis", 0), len(shape) + 1)
+    axis = axis_in(call.option("axis", 0), len(shape) + 1)
     return [(*shape[:axis], call.values(1)[0], *shape[axis:])]
 
 
@@ -369,7 +295,7 @@ def _rfft2d(call: OpCall) -> list[Sizes]:
 
 
 def _arg_extreme(call: OpCall) -> list[Sizes]:
-    return [replaced(call.shape(), axis_of(call.integers(1)[0], len(call.shape())))]
+    return [replaced(call.shape(), axis_in(call.integers(1)[0], len(call.shape())))]
 
 
 def _segments(call: OpCall) -> list[Sizes]:
@@ -414,14 +340,15 @@ _ROWS: list[tuple[str, ShapeRule]] = [
         """ABS CAST CEIL COMPLEX_ABS COS CUMSUM DENSIFY DEQUANTIZE DYNAMIC_UPDATE_SLICE ELU EXP FAKE_QUANT
         FLOOR GELU HARD_SWISH IMAG L2_NORMALIZATION LEAKY_RELU LOCAL_RESPONSE_NORMALIZATION LOG LOGICAL_NOT
         LOGISTIC LOG_SOFTMAX MATRIX_SET_DIAG NEG QUANTIZE REAL RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1
-        REVERSE_SEQUENCE REVERSE_V2 ROUND RSQRT SIGN SIN SOFTMAX SQRT SQUARE TANH ZEROS_LIKE ADD_N""",
+        REVERSE_SEQUENCE REVERSE_V2 ROUND RSQRT SIGN SIN SOFTMAX SQRT SQUARE TANH ZEROS_LIKE ADD_N
+        BUCKETIZE""",
         lambda call: [call.shape()],
     ),
     (
         """ADD BITWISE_XOR DIV EQUAL FLOOR_DIV FLOOR_MOD GREATER GREATER_EQUAL LESS LESS_EQUAL
         LOGICAL_AND LOGICAL_OR MAXIMUM MINIMUM MUL NOT_EQUAL POW PRELU RIGHT_SHIFT SELECT_V2
         SQUARED_DIFFERENCE SUB""",
-        lambda call: [_broadcast(call.shapes())],
+        lambda call: [broadcast(*call.shapes())],
     ),
     # The kernel does not broadcast, and compares only the ranks.
     ("ATAN2", lambda call: [call.shape(0, rank=len(call.shape(1)))]),
@@ -453,7 +380,7 @@ _ROWS: list[tuple[str, ShapeRule]] = [
     ("SQUEEZE", _squeeze),
     ("EXPAND_DIMS", _expand_dims),
     ("TRANSPOSE", _transpose),
-    ("CONCATENATION", _concatenation),
+    ("CONCATENATION", lambda call: [concatenated(call.shapes(), call.option("axis", 0))]),
     ("PACK", _pack),
     ("UNPACK", _unpack),
     ("SPLIT", _split),
@@ -478,14 +405,9 @@ _ROWS: list[tuple[str, ShapeRule]] = [
     ("UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_MIN UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_SUM", _segments),
     ("TOPK_V2", lambda call: [(*call.shape()[:-1], call.values(1)[0])] * 2),
     ("MATRIX_DIAG", lambda call: [(*call.shape(), call.shape()[-1])]),
-    ("BUCKETIZE", lambda call: [call.shape()]),
     ("WHERE", lambda call: [(None, len(call.shape()))]),
     ("SHAPE", lambda call: [(len(call.shape()),)]),
     ("RANK", lambda call: [()]),
     ("BROADCAST_ARGS", lambda call: [(max(len(call.values(0)), len(call.values(1))),)]),
 ]
 RULES: Mapping[str, ShapeRule] = {op: rule for names, rule in _ROWS for op in names.split()}
-
-
-def broadcast_arguments(call: OpCall) -> Sizes:
-    return _broadcast([call.values(0), call.values(1)])

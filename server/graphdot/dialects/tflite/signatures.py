@@ -2,9 +2,8 @@
 
 import functools
 from collections.abc import Collection
-from importlib.resources import files
 
-from graphdot.dialects.op_lists import parameters
+from graphdot.dialects.op_lists import cells, parameters, table_lines
 from graphdot.dialects.tflite.option_specs import option_specs
 from graphdot.dialects.tflite.schema import ENUMS
 from graphdot.ir.signature import UNBOUNDED, OpSignature
@@ -30,10 +29,8 @@ def _rows() -> dict[str, list[str]]:
     for op in ENUMS["BuiltinOperator"].values():
         if op.startswith(_STABLEHLO):
             rows[op] = ["inputs*", "outputs*", f"StableHLO's `{op.removeprefix(_STABLEHLO).lower()}` op."]
-    for line in files(__package__).joinpath("ops.txt").read_text("utf-8").splitlines():
-        if not line.startswith("#"):
-            op, *parts = map(str.strip, line.split("|"))
-            rows[op] = parts
+    for op, *parts in map(cells, table_lines(__package__, "ops.txt")):
+        rows[op] = parts
     return rows
 
 

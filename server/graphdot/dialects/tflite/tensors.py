@@ -100,8 +100,17 @@ def stored_tensor(of_type: ValueType, contents: Contents, *, is_sparse: bool = F
 
 def bytes_tensor(data: bytes | Extent) -> Tensor:
     """For options that mean something only to their op."""
-    length = data.length if isinstance(data, Extent) else len(data)
-    return stored_tensor(ValueType("uint8", (length,)), Contents(data))
+    return stored_tensor(ValueType("uint8", (_length(data),)), Contents(data))
+
+
+def held_bytes(tensor: Tensor) -> int | None:
+    """How many the file has for it; None if it leaves them out."""
+    data = tensor.stored.data if isinstance(tensor.stored, Contents) else None
+    return None if data is None else _length(data)
+
+
+def _length(data: bytes | Extent) -> int:
+    return data.length if isinstance(data, Extent) else len(data)
 
 
 def _values(of_type: ValueType, data: bytes) -> tuple[Scalar, ...] | None:

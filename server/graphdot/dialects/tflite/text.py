@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from graphdot.dialects.listing import shape_field
 from graphdot.dialects.tflite.manifest import TEXT_HEADER
 from graphdot.dialects.tflite.members import Operator, TensorValue
-from graphdot.dialects.tflite.tensors import Contents
+from graphdot.dialects.tflite.tensors import held_bytes
 from graphdot.ir.attributes import Attribute, Tensor, item_kind
 from graphdot.ir.elements import STRUCT_CODES
 from graphdot.ir.graph import Graph, Model
@@ -67,7 +68,7 @@ def _type(of_type: ValueType) -> Iterator[str]:
     if of_type.dtype:
         yield f"type: {of_type.dtype.upper()}"
     if of_type.shape is not None:
-        yield f"shape: {listed(size if isinstance(size, int) else -1 for size in of_type.shape)}"
+        yield shape_field(of_type.shape)
     if of_type.quantization:
         yield f"quantization {{ {' '.join(_quantization(of_type.quantization))} }}"
 
@@ -87,12 +88,11 @@ def _tensor(tensor: Tensor) -> Iterator[str]:
     yield from _type(tensor.type)
     if tensor.sparse:
         yield "sparse: true"
-    data = tensor.stored.data if isinstance(tensor.stored, Contents) else None
     values = tensor.values
     if values is not None and len(values) == tensor.type.size and is_written_out(tensor.type):
         yield f"values: {listed(values)}"
-    elif data is not None:
-        yield f"# {len(data) if isinstance(data, bytes) else data.length:,} bytes left out"
+    elif (held := held_bytes(tensor)) is not None:
+        yield f"# {held:,} bytes left out"
 
 
 def is_written_out(of_type: ValueType) -> bool:

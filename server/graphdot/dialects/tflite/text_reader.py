@@ -5,12 +5,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from graphdot.dialects.listing import READERS, Readers, read_attribute
+from graphdot.dialects.listing import READERS, Readers, read_attribute, read_type, strings_of, text_of
 from graphdot.dialects.text_form import SchemalessForm
 from graphdot.dialects.tflite.manifest import TEXT_HEADER
 from graphdot.dialects.tflite.members import Operator, Subgraph, TensorValue, model_of
 from graphdot.dialects.tflite.tensors import Contents, stored_tensor
 from graphdot.dialects.tflite.text import is_written_out
+from graphdot.inference.size_rules import sizes_of
 from graphdot.ir.attributes import Attribute, FunctionRef, Tensor
 from graphdot.ir.graph import Model
 from graphdot.ir.members import Mark, Member
@@ -53,9 +54,7 @@ def read_text(fields: Sequence[Field]) -> Model:
     stated = [entry for header in select(fields, TEXT_HEADER) for entry in header.children]
     header = {name: scalar_text(stated, name) for name in FIELDS.of(TEXT_HEADER)}
     blocks = select(fields, "subgraph")
-    names = numbered(
-        [scalar_text(block.children, "name") or f"subgraph_{n}" for n, block in enumerate(blocks)]
-    )
+    names = numbered([text_of(block, "name") or f"subgraph_{n}" for n, block in enumerate(blocks)])
     return model_of(list(map(_subgraph, blocks, names)), header)
 
 
@@ -66,7 +65,7 @@ def _subgraph(block: Field, name: str) -> Subgraph:
             members.append(_operator(field))
         elif field.kind == "message" and field.name in ("input", "output", "constant", "variable"):
             members.append(_value(field))
-    keys = tuple(map(string_value, block.all("signature", "string")))
+    keys = strings_of(block, "signature")
     written = block.last("name", "string")
     return Subgraph(name, members, keys, block.extent, written.content if written else None)
 
@@ -78,7 +77,7 @@ def _value(field: Field) -> TensorValue:
         string_value(name) if name else "",
         _type(field),
         constant=_tensor(field) if field.name == "constant" else None,
-        aliases=tuple(map(string_value, field.all("alias", "string"))),
+        aliases=strings_of(field, "alias"),
         span=field.extent,
         name_span=name.content if name else None,
     )
@@ -95,7 +94,7 @@ def _operator(field: Field) -> Operator:
         marks += [Mark("output", string.content, port) for string in output.all("name", "string")]
     options = {}
     for option in field.all("option"):
-        name = scalar_text(option.children, "name")
+        name = text_of(option, "name")
         options[name] = _attribute(option)
         marks += [Mark("attribute", string.content, name) for string in option.all("name", "string")]
         marks += [
@@ -106,7 +105,7 @@ def _operator(field: Field) -> Operator:
         string_value(op) if op else "",
         custom is not None,
         tuple(map(string_value, inputs)),
-        tuple(scalar_text(output.children, "name") for output in outputs),
+        tuple(text_of(output, "name") for output in outputs),
         tuple(map(_type, outputs)),
         options,
         field.extent,
@@ -121,11 +120,10 @@ def _attribute(option: Field) -> Attribute:
 
 
 def _type(field: Field) -> ValueType:
-    has_shape = any(child.name == "shape" for child in field.children)
-    sizes = tuple(size if size >= 0 else None for size in integers(field, "shape"))
-    dtype = scalar_text(field.children, "type").lower() or None
-    quantization = _quantization(field.last("quantization"))
-    return ValueType(dtype, sizes if has_shape else None, quantization=quantization)
+    dtype, shape, *_ = read_type(field)
+    return ValueType(
+        dtype and dtype.lower(), sizes_of(shape), quantization=_quantization(field.last("quantization"))
+    )
 
 
 def _quantization(field: Field | None) -> Quantization | None:

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from graphdot.dialects.tflite.shape_rules import OpCall, broadcast_arguments, slice_of
-from graphdot.inference.size_rules import Sizes, Unknown, product
+from graphdot.dialects.tflite.calls import OpCall
+from graphdot.dialects.tflite.shape_rules import slice_of
+from graphdot.inference.size_rules import Sizes, Unknown, broadcast, product
 
 # Gives an array or a number for each output.
 ValueRule = Callable[[OpCall], Sequence[Any]]
@@ -164,5 +165,5 @@ _RULES: Mapping[str, ValueRule] = {
     "ZEROS_LIKE": lambda call: [[0] * len(call.values(0))],
     "FILL": lambda call: [call.values(1) * (product(call.integers(0)) or 0)],
     "RANGE": _range,
-    "BROADCAST_ARGS": lambda call: [broadcast_arguments(call)],
+    "BROADCAST_ARGS": lambda call: [broadcast(call.values(0), call.values(1))],
 }

@@ -10,7 +10,7 @@ from graphdot.dialects.tflite.flatbuffer import Extent, Table
 from graphdot.dialects.tflite.flatbuffer_writer import lay_out
 from graphdot.dialects.tflite.manifest import IDENTIFIER
 from graphdot.dialects.tflite.options import subgraph_indices
-from graphdot.dialects.tflite.reader import OMITTED, Stored
+from graphdot.dialects.tflite.reader import DESCRIPTION, OMITTED, Stored
 from graphdot.dialects.tflite.schema import SCALARS, TABLES
 from graphdot.dialects.tflite.state import with_state
 from graphdot.errors import InvalidOption
@@ -87,7 +87,7 @@ class _PartBuilder:
         others = [index for index in self._subgraph_numbers if index != self._index]
         called = [self._renumbered(self._root["subgraphs"][index]) for index in others]
         kept = [entry for entry in self._root["metadata"] if entry["name"] in _KEPT_METADATA]
-        if any(entry["name"] == "TFLITE_METADATA" for entry in self._root["metadata"]):
+        if any(entry["name"] == DESCRIPTION for entry in self._root["metadata"]):
             self.notes.append(
                 "The metadata and the appended files describe the whole model, and are left out."
             )

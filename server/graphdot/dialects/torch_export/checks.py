@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from graphdot.cancel import CancelToken
+from graphdot.dialects.file_order import early_reads
 from graphdot.dialects.reporting import report
 from graphdot.dialects.torch_export.tensors import Absent
 from graphdot.ir.graph import Graph, Model
@@ -16,7 +17,7 @@ def check_calls(model: Model, cancel: CancelToken) -> Iterator[Problem]:
     found = []
     for graph in model.graphs:
         cancel.check()
-        findings = [*_order(graph), *(f for node in graph.subgraphs for f in _bodies(graph, node))]
+        findings = [*early_reads(graph), *(f for node in graph.subgraphs for f in _bodies(graph, node))]
         sound = set()
         for node in graph.nodes:
             # Nodes with the same literals share one map of them.
@@ -36,17 +37,6 @@ def check_tensors(model: Model, cancel: CancelToken) -> Iterator[Problem]:
             if isinstance(contents, Absent) and contents.is_fault:
                 message = f"the {member.what} {quoted(member.name)} cannot be loaded: {contents.reason}"
                 yield Finding(member, "bad-tensor", message).placed(graph)
-
-
-def _order(graph: Graph) -> Iterator[Finding]:
-    wiring = graph.wiring
-    for position, node in enumerate(graph.nodes if not wiring.cycles else ()):
-        for edge in wiring.incoming[position]:
-            if position < edge.source < len(graph.nodes):
-                message = (
-                    f"{quoted(node.inputs[edge.slot])} is computed only later, and ops run in file order"
-                )
-                yield Finding(node, "unknown-input", message, "input", edge.slot)
 
 
 def _arguments(graph: Graph, node: Node) -> Iterator[Finding]:

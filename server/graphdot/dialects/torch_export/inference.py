@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from graphdot.cancel import CancelToken
 from graphdot.dialects.torch_export.members import ranges_of
-from graphdot.dialects.torch_export.shape_checks import shape_problems
+from graphdot.dialects.torch_export.shape_checks import Types, shape_of, shape_problems
 from graphdot.dialects.torch_export.sizes import SizeRange
 from graphdot.inference.batch import BatchSurvey
 from graphdot.inference.engine import Inference, ShapeEngine
@@ -19,8 +19,6 @@ from graphdot.ir.size_algebra import TooComplex, number
 from graphdot.ir.size_text import names_in, parse, readable, written
 from graphdot.ir.types import Dim, Shape, ValueType
 from graphdot.text.wording import quoted
-
-Types = Mapping[Member, tuple[ValueType, ...]]
 
 # Each runs its graph once for every slice of `xs`.
 _SLICING_LOOPS = ("higher_order.map_impl", "higher_order.scan")
@@ -125,10 +123,7 @@ def _turns(graph: Graph, node: Node, types: Types) -> int | None:
     names = node.input_names(graph)
     if node.op not in _SLICING_LOOPS or "xs[0]" not in names:
         return None
-    value = graph.resolve(node.ref(names.index("xs[0]")))
-    if value is None:
-        return None
-    shape = (types.get(value.producer) or value.producer.stated_types(value.graph))[value.port].shape
+    shape = shape_of(graph.resolve(node.ref(names.index("xs[0]"))), types)
     return shape[0] if shape and isinstance(shape[0], int) else None
 
 

@@ -93,7 +93,7 @@ class Call(StatedNode):
         return signatures.find_signature(self.op)
 
     def is_checkable(self, graph: GraphContext) -> bool:
-        """Any argument may be an input or a literal, so `check_arguments` goes by their names instead."""
+        """Any argument may be an input or a literal, so `check_calls` goes by their names instead."""
         return False
 
     def similar_ops(self, graph: GraphContext) -> Collection[str]:

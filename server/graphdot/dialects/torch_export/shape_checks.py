@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping
 from graphdot.cancel import CancelToken
 from graphdot.dialects.reporting import report
 from graphdot.dialects.torch_export.signatures import packet_name, tag_of
-from graphdot.ir.graph import Graph, Model
+from graphdot.ir.graph import Graph, Model, Value
 from graphdot.ir.members import Member, Node
 from graphdot.ir.problems import Finding, Problem
 from graphdot.ir.types import Dim, Shape, ValueType, format_shape
+
+Types = Mapping[Member, tuple[ValueType, ...]]
 
 # The two arguments of each product.
 _PRODUCTS = {
@@ -23,9 +25,14 @@ _CONVOLUTIONS = ("aten.conv1d", "aten.conv2d", "aten.conv3d", "aten.convolution"
 _RESHAPES = ("aten.view.default", "aten.reshape.default", "aten._unsafe_view.default")
 
 
-def shape_problems(
-    model: Model, types: Mapping[Member, tuple[ValueType, ...]], cancel: CancelToken
-) -> Iterator[Problem]:
+def shape_of(value: Value | None, types: Types) -> Shape | None:
+    """A weight is not in `types`, since no pin changes it."""
+    if value is None:
+        return None
+    return (types.get(value.producer) or value.producer.stated_types(value.graph))[value.port].shape
+
+
+def shape_problems(model: Model, types: Types, cancel: CancelToken) -> Iterator[Problem]:
     found = []
     for graph in model.graphs:
         cancel.check()
@@ -35,15 +42,10 @@ def shape_problems(
     return report(found)
 
 
-def _shapes(graph: Graph, node: Node, types: Mapping[Member, tuple[ValueType, ...]]) -> dict[str, Shape]:
+def _shapes(graph: Graph, node: Node, types: Types) -> dict[str, Shape]:
     """By argument, without the scalars."""
-    shapes = {}
-    for name, value in zip(node.input_names(graph), node.data_inputs(graph), strict=True):
-        if value and (
-            shape := (types.get(value.producer) or value.producer.stated_types(graph))[value.port].shape
-        ):
-            shapes[name] = shape
-    return shapes
+    arguments = zip(node.input_names(graph), node.data_inputs(graph), strict=True)
+    return {name: shape for name, value in arguments if (shape := shape_of(value, types))}
 
 
 def _differ(a: Dim, b: Dim) -> bool:

@@ -4,8 +4,8 @@ import ast
 import functools
 import re
 from collections.abc import Collection
-from importlib.resources import files
 
+from graphdot.dialects.op_lists import table_lines
 from graphdot.ir.attributes import Attribute
 from graphdot.ir.signature import AttributeSpec, OpSignature, Parameter
 
@@ -32,8 +32,9 @@ _ALIASING = re.compile(r"\([^)]*\)")
 _KINDS = {bool: "bool", int: "int", float: "float", str: "string", type(None): "none"}
 
 
+@functools.cache
 def op_names() -> Collection[str]:
-    return _names()
+    return tuple(_rows())
 
 
 def packet_name(op: str) -> str:
@@ -83,20 +84,10 @@ def description(op: str) -> str:
     return f"{meaning}\n\n`{op}{_rows()[op].partition(' ')[2]}`".strip()
 
 
-def _lines(name: str) -> list[str]:
-    text = files(__package__).joinpath(name).read_text("utf-8")
-    return [line for line in text.splitlines() if not line.startswith("#")]
-
-
 @functools.cache
 def _rows() -> dict[str, str]:
     rows = {f"higher_order.{name}": f"- ({formals}) -> Tensor[]" for name, formals in _HIGHER_ORDER.items()}
-    return rows | dict(line.split(" ", 1) for line in _lines("schemas.txt"))
-
-
-@functools.cache
-def _names() -> tuple[str, ...]:
-    return tuple(_rows())
+    return rows | dict(line.split(" ", 1) for line in table_lines(__package__, "schemas.txt"))
 
 
 @functools.cache
@@ -106,7 +97,7 @@ def _packets() -> frozenset[str]:
 
 @functools.cache
 def _meanings() -> dict[str, str]:
-    rows = (line.split(" | ", 1) for line in _lines("meanings.txt"))
+    rows = (line.split(" | ", 1) for line in table_lines(__package__, "meanings.txt"))
     return {name: meaning for names, meaning in rows for name in names.split()}
 
 
