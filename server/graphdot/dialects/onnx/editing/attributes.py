@@ -1,8 +1,8 @@
 """An AttributeProto from a value in JSON's terms."""
 
-from graphdot.dialects.onnx.draft import DTYPES
 from graphdot.dialects.onnx.schema import message_type
 from graphdot.dialects.onnx.tensor_fields import TENSOR_FIELDS
+from graphdot.dialects.onnx.values import DTYPES
 from graphdot.dialects.protobuf_editor import attribute_items, attribute_kind, remove_from, tensor_array
 from graphdot.errors import Refused
 from graphdot.ir.attributes import Plain, item_kind

@@ -5,13 +5,14 @@ from functools import partial
 from pathlib import Path
 
 from graphdot.dialects.editor import Destination, Statement
-from graphdot.dialects.onnx.draft import DTYPES, fill_type
+from graphdot.dialects.onnx.draft import fill_type
 from graphdot.dialects.onnx.editing import weight_files
 from graphdot.dialects.onnx.editing.attributes import set_attribute
 from graphdot.dialects.onnx.naming import NAMING
 from graphdot.dialects.onnx.nodes import OnnxValue
 from graphdot.dialects.onnx.reader import FIRST_IR_WITH_DEFAULTS, READERS, ModelBody
 from graphdot.dialects.onnx.schema import PAYLOAD_FIELDS, message_type
+from graphdot.dialects.onnx.values import DTYPES
 from graphdot.dialects.protobuf_editor import ProtobufEditor, remove_from, remove_nodes
 from graphdot.errors import Refused
 from graphdot.ir.attributes import Plain
