@@ -11,7 +11,11 @@ from graphdot.ir.cost_rule import Application, CostRule
 from graphdot.ir.count import Count
 
 # By the class of a cell: its gates, and what it does for each unit besides products.
-_CELLS = {"LSTMCell": (4, 9), "GRUCell": (3, 8), "SimpleRNNCell": (1, 2)}
+_CELLS = {
+    "LSTMCell": (4, formulas.LSTM_FLOPS),
+    "GRUCell": (3, formulas.GRU_FLOPS),
+    "SimpleRNNCell": (1, formulas.RNN_FLOPS),
+}
 
 
 def activation(op: Application) -> Count:
@@ -67,7 +71,9 @@ def convolutional_lstm(op: Application) -> Count:
     rank = len(op.attributes["kernel_size"].items)
     positions = math.prod(op.output()[-rank - 1 :]) // filters
     weights = 4 * filters * _window(op) * (op.input()[axis] + filters)
-    return formulas.recurrent_flops(math.prod(op.input()[: -rank - 1]) * positions, weights, filters, 9)
+    return formulas.recurrent_flops(
+        math.prod(op.input()[: -rank - 1]) * positions, weights, filters, formulas.LSTM_FLOPS
+    )
 
 
 def recurrent(name: str) -> CostRule:
@@ -113,13 +119,6 @@ def projected_attention(op: Application, key_slot: int = 1) -> Count:
     gate = 2 * (query * heads + rows) * value_size if op.attribute("use_gate", False) else 0
     flops: Count = 2 * projections + gate
     return flops + formulas.attention_flops(rows, keys, rows * key_size, rows * value_size)
-
-
-def attention(op: Application) -> Count:
-    query = op.input()
-    return formulas.attention_flops(
-        math.prod(query[:-1]), op.input(1)[-2], math.prod(query), math.prod(op.output())
-    )
 
 
 def dot(op: Application) -> Count:

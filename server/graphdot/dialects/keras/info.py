@@ -83,7 +83,7 @@ _LAYERS: list[OpRow] = [
     ("Bidirectional", layer(_bidirectional)),
     ("TimeDistributed SpectralNormalization", layer(_wrapped)),
     ("MultiHeadAttention GroupedQueryAttention GroupQueryAttention", layer(costs.projected_attention)),
-    ("Attention AdditiveAttention", layer(costs.attention)),
+    ("Attention AdditiveAttention", layer(formulas.attention)),
     ("Dot", layer(costs.dot)),
     ("Activation", replace(kinds.ACTIVATION, cost=costs.activation)),
     ("ReLU LeakyReLU PReLU ELU ThresholdedReLU", kinds.ACTIVATION),

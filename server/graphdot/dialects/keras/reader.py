@@ -1,38 +1,31 @@
 """A `.keras` archive or an HDF5 file as a model of the IR."""
 
-import json
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
-from graphdot.dialects.keras.config import Entry, read_model
+from graphdot.dialects.json_reading import as_damage, parse_json
+from graphdot.dialects.keras.config import read_model
 from graphdot.dialects.keras.flatten import flattened
 from graphdot.dialects.keras.hdf5 import Hdf5File
 from graphdot.dialects.keras.manifest import CONFIG, METADATA, WEIGHTS, model_folder
 from graphdot.dialects.keras.members import model_of
 from graphdot.dialects.keras.weight_index import archived_index, has_weights, legacy_index
 from graphdot.dialects.keras.weights import attach_archived, attach_legacy
-from graphdot.errors import GraphDotError, UnreadableFile
+from graphdot.errors import UnreadableFile
 from graphdot.ir.graph import Model
-from graphdot.limits import too_deep
 from graphdot.storage.archives import members
 from graphdot.storage.sources import Source
-from graphdot.text.wording import cut, printable
+from graphdot.text.wording import printable
 
-# What JSON of another form than Keras's raises.
-_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
-# JSON can spell half a character, which no file or terminal takes.
-_LONE_SURROGATE = re.compile(r"\\u[dD][89abAB]..(?!\\u[dD][c-fC-F])|(?<!\\u[dD][89abAB]..)\\u[dD][c-fC-F]..")
+_DAMAGE = ("its configuration", "download or save it again")
 
 
 def read_archive(source: Source) -> Model:
     archive = members(source)
     folder = model_folder(list(archive)) or ""
     metadata, weights = archive.get(folder + METADATA), archive.get(folder + WEIGHTS)
-    with _as_damage():
-        version = printable(str(json.loads(metadata.read()).get("keras_version", ""))) if metadata else ""
-        model = _parsed(archive[folder + CONFIG].read().decode("utf-8-sig"))
+    with as_damage(*_DAMAGE):
+        version = printable(str(parse_json(metadata.read()).get("keras_version", ""))) if metadata else ""
+        model = read_model(parse_json(archive[folder + CONFIG].read()))
         if weights:
             file = Hdf5File(source, weights)
             with file.root() as root:
@@ -56,26 +49,7 @@ def read_hdf5(source: Source) -> Model:
         if version.startswith(("0.", "1.")):
             raise UnreadableFile(f"it is from Keras {version}; load it in Keras 2 and save it again")
         index = legacy_index(root)
-    with _as_damage():
-        model = _parsed("".join(config))
+    with as_damage(*_DAMAGE):
+        model = read_model(parse_json("".join(config)))
         attach_legacy(model, file, index)
         return replace(model_of(model.name, flattened(model), version), source=source)
-
-
-def _parsed(config: str) -> Entry:
-    return read_model(json.loads(_LONE_SURROGATE.sub("\N{REPLACEMENT CHARACTER}", config)))
-
-
-@contextmanager
-def _as_damage() -> Iterator[None]:
-    try:
-        yield
-    except GraphDotError:
-        raise
-    except RecursionError:
-        raise too_deep() from None
-    except _MALFORMED as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-        raise UnreadableFile(
-            f"its configuration is damaged ({cut(printable(cause), 120)}); download or save it again"
-        ) from None
