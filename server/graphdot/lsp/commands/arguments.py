@@ -1,4 +1,4 @@
-"""The argument of each command, and how it is read from JSON. docs/protocol.md describes the fields."""
+"""The arguments that commands share, and how any is read from JSON. docs/protocol.md describes the fields."""
 
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields
@@ -76,72 +76,8 @@ class SearchArgument(FileArgument):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WeightsArgument(FileArgument):
-    progress_token: str = ""
-
-
-@dataclass(frozen=True, kw_only=True)
 class KeyArgument(FileArgument):
     key: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class ValuesArgument(KeyArgument):
-    count: int = 64
-
-
-@dataclass(frozen=True, kw_only=True)
-class DiffArgument(FileArgument):
-    old: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class RenderDiffArgument(DiffArgument, RenderArgument):
-    pass
-
-
-@dataclass(frozen=True, kw_only=True)
-class SearchDiffArgument(DiffArgument, SearchArgument):
-    pass
-
-
-@dataclass(frozen=True, kw_only=True)
-class DescribeChangeArgument(DiffArgument):
-    key: str | None = None
-    position: Position | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class ExtractArgument(ViewArgument):
-    target: Path
-    force: bool = False
-    inputs: list[str] = field(default_factory=list)
-    outputs: list[str] = field(default_factory=list)
-    keys: list[str] = field(default_factory=list)
-    from_: str = ""
-    graph: str = ""
-
-
-@dataclass(frozen=True, kw_only=True)
-class RunArgument(PinArgument):
-    inputs: dict[str, str] = field(default_factory=dict)
-    input_files: list[str] = field(default_factory=list)
-    against: str = ""
-    seed: int = 0
-    times: bool = True
-    tolerance: float | None = None
-    progress_token: str = ""
-
-
-@dataclass(frozen=True, kw_only=True)
-class NodeDataArgument(FileArgument):
-    data: Path
-
-
-@dataclass(frozen=True, kw_only=True)
-class ListDataArgument(FileArgument):
-    measure: str = ""
-    limit: int = 200
 
 
 @dataclass(frozen=True, kw_only=True)

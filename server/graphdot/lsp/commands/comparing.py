@@ -1,6 +1,6 @@
 """The commands that compare a file with another, or with a version in Git."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from graphdot.analysis.analyse import analyse
@@ -16,10 +16,10 @@ from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Model
 from graphdot.lsp.commands.arguments import (
     DescribeArgument,
-    DescribeChangeArgument,
-    DiffArgument,
-    RenderDiffArgument,
-    SearchDiffArgument,
+    FileArgument,
+    Position,
+    RenderArgument,
+    SearchArgument,
 )
 from graphdot.lsp.commands.drawing import keep_still, save_if_asked, supersede
 from graphdot.lsp.commands.exploring import describe_node
@@ -41,6 +41,27 @@ from graphdot.view.diff.search import search_both
 from graphdot.view.search import SearchResult
 from graphdot.workspace.git import Tree
 from graphdot.workspace.history import Version, absent_weights, read_version
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiffArgument(FileArgument):
+    old: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class RenderDiffArgument(DiffArgument, RenderArgument):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchDiffArgument(DiffArgument, SearchArgument):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class DescribeChangeArgument(DiffArgument):
+    key: str | None = None
+    position: Position | None = None
 
 
 async def diff_graphs(server: Server, argument: DiffArgument) -> ReviewJson:

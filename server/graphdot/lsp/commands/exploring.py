@@ -1,5 +1,7 @@
 """The commands behind a preview's details pane and search."""
 
+from dataclasses import dataclass
+
 from graphdot.analysis.weights import first_values, has_values
 from graphdot.dialects.registry import dialect_of
 from graphdot.drawing.options import RenderOptions
@@ -12,7 +14,12 @@ from graphdot.ir.analysis import Analysis
 from graphdot.ir.attributes import format_scalar
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member, Node
-from graphdot.lsp.commands.arguments import DescribeArgument, FileArgument, SearchArgument, ValuesArgument
+from graphdot.lsp.commands.arguments import (
+    DescribeArgument,
+    FileArgument,
+    KeyArgument,
+    SearchArgument,
+)
 from graphdot.lsp.commands.results import (
     ROWS,
     CostsResult,
@@ -30,6 +37,11 @@ from graphdot.view.search import SearchResult, search
 
 _MOST_VALUES = 4096
 _LISTED_COSTS = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValuesArgument(KeyArgument):
+    count: int = 64
 
 
 async def describe_node(server: Server, argument: DescribeArgument) -> Description | None:

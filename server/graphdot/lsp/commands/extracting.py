@@ -1,5 +1,8 @@
 """The command that writes a part of a model."""
 
+from dataclasses import dataclass, field
+from pathlib import Path
+
 from graphdot.analysis.extract.cut import on_the_way
 from graphdot.analysis.extract.run import Extracted, extract_named, extract_selected
 from graphdot.analysis.extract.target import check_target
@@ -9,10 +12,23 @@ from graphdot.errors import InvalidOption, NodeNotFound
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Graph
 from graphdot.ir.members import Member
-from graphdot.lsp.commands.arguments import ExtractArgument
+from graphdot.lsp.commands.arguments import (
+    ViewArgument,
+)
 from graphdot.lsp.commands.results import ExtractResult
 from graphdot.lsp.server import Server
 from graphdot.view.locate import find_group, focused_members
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtractArgument(ViewArgument):
+    target: Path
+    force: bool = False
+    inputs: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+    from_: str = ""
+    graph: str = ""
 
 
 async def extract_graph(server: Server, argument: ExtractArgument) -> ExtractResult:

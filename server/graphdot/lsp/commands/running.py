@@ -1,5 +1,6 @@
 """The commands that run a model, and that lay measured numbers over it. Their threads do the imports."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
@@ -13,7 +14,10 @@ from graphdot.inference.pins import Pins
 from graphdot.ir.analysis import Analysis
 from graphdot.ir.graph import Model
 from graphdot.ir.overlay import Overlay, place_of
-from graphdot.lsp.commands.arguments import FileArgument, ListDataArgument, NodeDataArgument, RunArgument
+from graphdot.lsp.commands.arguments import (
+    FileArgument,
+    PinArgument,
+)
 from graphdot.lsp.commands.reporting import reporting
 from graphdot.lsp.convert import model_path_of, path_of
 from graphdot.lsp.server import Server
@@ -23,6 +27,28 @@ from graphdot.workspace.shown import Shown
 
 if TYPE_CHECKING:
     from graphdot.analysis.runs.result import RunJson
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunArgument(PinArgument):
+    inputs: dict[str, str] = field(default_factory=dict)
+    input_files: list[str] = field(default_factory=list)
+    against: str = ""
+    seed: int = 0
+    times: bool = True
+    tolerance: float | None = None
+    progress_token: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeDataArgument(FileArgument):
+    data: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListDataArgument(FileArgument):
+    measure: str = ""
+    limit: int = 200
 
 
 class DataRow(TypedDict):

@@ -3,12 +3,16 @@
 Their threads import the analysis, so that no other request waits for NumPy.
 """
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypedDict
 
 from graphdot.caching import kept_on
 from graphdot.cancel import CancelToken
 from graphdot.errors import NodeNotFound
-from graphdot.lsp.commands.arguments import KeyArgument, WeightsArgument
+from graphdot.lsp.commands.arguments import (
+    FileArgument,
+    KeyArgument,
+)
 from graphdot.lsp.commands.reporting import reporting
 from graphdot.lsp.server import Server
 
@@ -16,6 +20,11 @@ if TYPE_CHECKING:
     from graphdot.analysis.tensors.report import HistogramJson, WeightJson
     from graphdot.analysis.tensors.survey import Surveyed
     from graphdot.analysis.tensors.wording import Cells
+
+
+@dataclass(frozen=True, kw_only=True)
+class WeightsArgument(FileArgument):
+    progress_token: str = ""
 
 
 class WeightRow(TypedDict):
