@@ -151,13 +151,62 @@ async def test_a_saved_model_comes_with_its_variables(client, tmp_path):
     assert found == await diff(client, tmp_path / "model", (tmp_path / "old").as_uri())
 
 
-async def test_the_copy_is_removed_when_the_server_stops(tmp_path, monkeypatch):
+@pytest.mark.parametrize("place", ["repository", "linked"])
+async def test_a_comparison_is_told_when_the_index_or_head_moves(client, tmp_path, place):
+    first = commit(save(tmp_path / "repository" / "models" / "m.onnx").parents[1])
+    git(tmp_path / "repository", "worktree", "add", str(tmp_path / "linked"))
+    git(tmp_path / "repository", "pack-refs", "--all")
+    path = save(tmp_path / place / "models" / "m.onnx", "Relu")
+    uri, staged = path.as_uri(), version(path, ":0")
+
+    async def shows_a_change(old):
+        return (
+            "+ Relu"
+            in (await client.command("graphdot.renderDiff", uri=uri, old=old, format="dot"))["content"]
+        )
+
+    assert await shows_a_change(staged)
+    git(path.parent, "add", ".")
+    await client.changed(staged, "disk")
+    assert not await shows_a_change(staged)
+
+    assert await shows_a_change("HEAD")
+    for words, differs in [
+        (["commit", "-m", "Add a Relu"], False),
+        (["checkout", "--detach"], False),
+        (["reset", "--soft", first], True),
+    ]:
+        git(path.parent, *words)
+        await client.changed(uri, "head")
+        assert await shows_a_change("HEAD") == differs
+
+
+async def test_the_first_commit_is_told_to_a_comparison_that_lacked_it(client, tmp_path):
+    uri = save(tmp_path / "m.onnx").as_uri()
+    git(tmp_path, "init")
+    with pytest.raises(ResponseError, match="no commit yet"):
+        await client.command("graphdot.renderDiff", uri=uri, old="HEAD")
+    commit(tmp_path)
+    await client.changed(uri, "head")
+
+
+async def test_a_copy_goes_with_its_server_or_if_that_is_killed_with_the_next(tmp_path, monkeypatch):
     path = save(tmp_path / "repository" / "m.onnx")
     commit(path.parent)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    async with running_server() as client:
+
+    async def copies_after_drawing(client):
         await client.render(version(path, "HEAD"))
-        assert list(tmp_path.glob("graphdot-*/m.onnx"))
+        return set(tmp_path.glob("graphdot-*/m.onnx"))
+
+    async with running_server() as killed, running_server() as client:
+        [orphan] = await copies_after_drawing(killed)
+        [own] = await copies_after_drawing(client) - {orphan}
+        assert orphan.exists()
+        killed.process.kill()
+        await killed.process.wait()
+        await client.render(version(path, ":0"))
+        assert (orphan.exists(), own.exists()) == (False, True)
         await client.request("shutdown", None)
         client.notify("exit", None)
         await client.process.wait()

@@ -45,7 +45,7 @@ export type RunAction = "run" | "runAgain" | "runWithInputs" | "runAgainst" | "c
 export type Action =
   RunAction | "setUp" | "restart" | "showOutput" | "reopen" | "compare" | "compareWithHead";
 export type Ability = "extract" | "edit" | "run" | "pin";
-export type ChangeReason = "edited" | "saved" | "disk" | "shapes" | "data";
+export type ChangeReason = "edited" | "saved" | "disk" | "shapes" | "data" | "head";
 export type ExportFormat = "svg" | "png" | "dot";
 export type Target = { key: string } | { position: Position };
 /** Boxes to extract, with all on the way from `from`. With no keys, it is what the focus shows. */
@@ -69,7 +69,7 @@ export type Options = Record<string, unknown>;
 export interface Context {
   uri: string;
   name: string;
-  /** Whether the preview stands in for the file's editor. */
+  /** Whether the preview stands in for the editor of a file on disk. */
   isEditor: boolean;
   /** In a comparison, the URI of the older model, or `HEAD`. */
   baseline?: string;

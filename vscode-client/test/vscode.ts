@@ -23,6 +23,7 @@ export function resetEditor(state: Partial<typeof editor> = {}): void {
 export const ConfigurationTarget = { Global: 1, Workspace: 2 };
 
 export const workspace = {
+  textDocuments: [],
   get isTrusted() {
     return editor.isTrusted;
   },

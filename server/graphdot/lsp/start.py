@@ -18,7 +18,7 @@ from graphdot.lsp.features.table import FEATURES, OPTIONS
 from graphdot.lsp.server import Server
 from graphdot.lsp.warming import warm_up
 from graphdot.storage.writing import discard_unfinished, discarding_on_signals
-from graphdot.workspace.history import discard_copies
+from graphdot.workspace.copies import discard_copies
 
 # These take the place of pygls's own handlers, whose documents cost a pass over the text for each edit.
 _REPLACED: dict[str, Callable[[Server, Any], Any]] = {

@@ -26,7 +26,7 @@ from graphdot.workspace.watcher import Watcher
 
 logger = logging.getLogger(__name__)
 
-ChangeReason = Literal["edited", "saved", "disk", "shapes", "data"]
+ChangeReason = Literal["edited", "saved", "disk", "shapes", "data", "head"]
 
 # Analysis waits this long after an edit, so that a burst of keys, and the hover after it, come first.
 _TYPING_PAUSE_SECONDS = 0.03
@@ -143,6 +143,7 @@ class File:
 
     def dispose(self) -> None:
         self._watcher.release(self)
+        self._watcher.release((self, "head"))
         self._forget()
 
     def buffered(self) -> Revision:
@@ -161,6 +162,10 @@ class File:
     def follow(self) -> None:
         """Starts the analysis of the current revision, unless that has begun."""
         self._analysis = self._analysis or asyncio.create_task(self._analyse())
+
+    def follow_head(self, files: list[Path]) -> None:
+        """For a comparison with Git's HEAD, which moves when one of these files changes."""
+        self._watcher.watch((self, "head"), files, lambda _: self._listener.changed(self, "head"))
 
     async def on_disk(self) -> Model:
         """A file that is rewritten while it is being read is read again."""

@@ -50,8 +50,7 @@ class Tree:
     @classmethod
     def of(cls, path: Path, revision: str) -> "Tree":
         """In the repository that `path` lies in, or lay in. `revision` names a commit, or is `:0` to `:3`."""
-        folder = next(parent for parent in path.parents if parent.is_dir())
-        top = Path(os.fsdecode(_output(folder, "rev-parse", "--show-toplevel").removesuffix(b"\n")))
+        top = _top_folder(path)
         if stage := _STAGE.fullmatch(revision):
             return cls(top, None, stage[1], _output(top, "ls-files", "--stage", "-z"))
         done = _git(top, ["rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"])
@@ -143,7 +142,7 @@ class Files:
         if not found:
             raise NotStored(f"{name} is a Git LFS pointer that names no plain object")
         digest = found[1].decode()
-        common = os.fsdecode(_output(self._top, "rev-parse", "--git-common-dir").strip())
+        common = _line(self._top, "rev-parse", "--git-common-dir")
         storage = os.fsdecode(_git(self._top, ["config", "lfs.storage"]).stdout.strip()) or "lfs"
         path = self._top / common / storage / "objects" / digest[:2] / digest[2:4] / digest
         if path.is_file() and path.stat().st_size == int(found[2]):
@@ -153,6 +152,32 @@ class Files:
         place = [remote, self._commit[:12]] if self._commit else []
         command = shlex.join(["git", "lfs", "fetch", *place, "--include", name])
         raise NotStored(f"the Git LFS object of {name} is not on this machine; fetch it with `{command}`")
+
+
+def files_behind(path: Path, revision: str) -> list[Path]:
+    """Git's own files of which one changes when the index or HEAD does. Other revisions have none."""
+    is_index = _STAGE.fullmatch(revision)
+    if not (is_index or revision.startswith("HEAD")):
+        return []
+    # From the top, since a checkout may remove the model's folder.
+    folder = _top_folder(path)
+    own = folder / _line(folder, "rev-parse", "--git-dir")
+    if is_index:
+        return [own / "index"]
+    # A linked working tree has its own HEAD, and shares the branches.
+    common = folder / _line(folder, "rev-parse", "--git-common-dir")
+    branch = os.fsdecode(_git(folder, ["symbolic-ref", "--quiet", "HEAD"]).stdout).split()
+    tables = [each / "reftable" / "tables.list" for each in (own, common)]
+    return [own / "HEAD", common / "packed-refs", *tables, *(common / name for name in branch)]
+
+
+def _top_folder(path: Path) -> Path:
+    folder = next(parent for parent in path.parents if parent.is_dir())
+    return Path(_line(folder, "rev-parse", "--show-toplevel"))
+
+
+def _line(folder: Path, *words: str) -> str:
+    return os.fsdecode(_output(folder, *words).removesuffix(b"\n"))
 
 
 def _fields(output: bytes) -> list[str]:

@@ -2,8 +2,6 @@
 
 import posixpath
 import re
-import shutil
-import tempfile
 import weakref
 from pathlib import Path
 from typing import NamedTuple
@@ -13,10 +11,8 @@ from graphdot.dialects.registry import dialect_of
 from graphdot.errors import UnreadableFile
 from graphdot.ir.graph import Model
 from graphdot.reading.read import read_path
-from graphdot.workspace.git import Files, NotStored, Tree
-
-# The folders of the models that were read and are still in use.
-_copies: set[str] = set()
+from graphdot.workspace.copies import discard, new_folder
+from graphdot.workspace.git import Files, NotStored, Tree, files_behind
 
 
 class Version(NamedTuple):
@@ -36,34 +32,25 @@ class Version(NamedTuple):
         """What the revision stands for just now."""
         return Tree.of(self.path, self.revision)
 
+    def files_to_watch(self) -> list[Path]:
+        return files_behind(self.path, self.revision)
+
 
 def read_version(version: Version, tree: Tree) -> Model:
     """Reads a copy of the model and of its files of weights, which lasts as long as the model does."""
-    folder = tempfile.mkdtemp(prefix="graphdot-")
-    _copies.add(folder)
+    folder = new_folder()
     try:
-        model = _read(version, Files(tree), Path(folder))
+        model = _read(version, Files(tree), folder)
     except BaseException:
-        _discard(folder)
+        discard(folder)
         raise
-    weakref.finalize(model, _discard, folder)
+    weakref.finalize(model, discard, folder)
     return model
 
 
 def absent_weights(model: Model) -> list[str]:
     """For a model from Git, why any of its files of weights could not be had."""
     return kept_on(model, _no_notes)
-
-
-def discard_copies() -> None:
-    """For a process that ends without running its finalizers."""
-    for folder in list(_copies):
-        _discard(folder)
-
-
-def _discard(folder: str) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    _copies.discard(folder)
 
 
 def _no_notes(_: Model) -> list[str]:

@@ -11,7 +11,7 @@ from graphdot.workspace.watcher import Watcher
 
 
 class VersionFile(File):
-    """It has no path, so nothing watches it. Each request sees what its revision stands for by then."""
+    """It has no path, so Git's own files are watched. Each request looks its revision up."""
 
     def __init__(self, stored: Version, analyser: Analyser, watcher: Watcher, listener: Listener) -> None:
         super().__init__(None, analyser, watcher, listener)
@@ -20,6 +20,10 @@ class VersionFile(File):
 
     async def on_disk(self) -> Model:
         threads = self._analyser.reading
+        # Watching first misses no change that is made while it is read.
+        files = await threads.run(lambda _: self.stored.files_to_watch())
+        if files:
+            self._watcher.watch(self, files, lambda _: self._listener.changed(self, "disk"))
         tree = await threads.run(lambda _: self.stored.tree())
         if self._read is None or self._read[0] != tree:
             self._read = tree, Shared(lambda: threads.run(lambda _: read_version(self.stored, tree)))

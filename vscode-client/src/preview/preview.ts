@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
 import {
   type Action,
+  type ChangeReason,
   type Failure,
   HEAD,
   type Method,
@@ -143,8 +144,7 @@ export class Preview implements vscode.Disposable {
       server.onStatus(() => this.sendContext()),
       server.onGraphChanged((change) => {
         if (!this.files.some((file) => sameUri(change.uri, file))) return;
-        this.first.dispose();
-        this.redraws.noteChange(change.reason);
+        if (change.reason !== "head" || baseline === HEAD) this.noteChange(change.reason);
       }),
       pins.onDidChange(() => this.sendContext()),
       vscode.workspace.onDidChangeConfiguration((change) => {
@@ -156,6 +156,11 @@ export class Preview implements vscode.Disposable {
   /** The files that the server watches for it. */
   get files(): vscode.Uri[] {
     return this.baseline && this.baseline !== HEAD ? [this.uri, vscode.Uri.parse(this.baseline)] : [this.uri];
+  }
+
+  noteChange(reason: ChangeReason): void {
+    this.first.dispose();
+    this.redraws.noteChange(reason);
   }
 
   /** Of whatever is selected, which only the webview knows. */
@@ -214,7 +219,8 @@ export class Preview implements vscode.Disposable {
   }
 
   private sendContext(): void {
-    const { uri, isEditor, baseline } = this;
+    const { uri, baseline } = this;
+    const isEditor = this.isEditor && !isVersion(uri);
     const { defaults, minimap } = previewSettings(uri);
     const file = { uri: uri.toString(), name: fileName(uri), isEditor, baseline };
     const context = { ...file, defaults, minimap, server: this.server.status, pins: this.pins.get(uri) };

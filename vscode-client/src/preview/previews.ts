@@ -36,7 +36,7 @@ export class Previews implements vscode.Disposable {
     this.pins = new PinStore(context.workspaceState, server);
     // The focus stays in Source Control's list, so that its keys go on to the next file.
     const sourceControl = new SourceControl((subject, viewColumn) =>
-      this.renew(subject, { viewColumn, preserveFocus: true }),
+      this.show(subject, { viewColumn, preserveFocus: true }),
     );
     const editor = new ModelEditors(server, (binary, panel) => {
       const { uri } = binary;
@@ -67,7 +67,7 @@ export class Previews implements vscode.Disposable {
   }
 
   get activeUri(): vscode.Uri | undefined {
-    return [...this.all].find((preview) => preview.panel.active)?.uri;
+    return this.active?.uri;
   }
 
   async open(target?: vscode.Uri): Promise<void> {
@@ -83,13 +83,14 @@ export class Previews implements vscode.Disposable {
       return;
     }
     const besideText = (active !== undefined && sameUri(uri, active)) || (await showText(uri));
-    const existing = [...this.all].find((preview) => sameUri(preview.uri, uri) && !preview.baseline);
+    const shown = forServer(uri);
+    const existing = [...this.all].find((preview) => sameUri(preview.uri, shown) && !preview.baseline);
     if (existing) {
       existing.panel.reveal(undefined, besideText);
       return;
     }
     const viewColumn = besideText ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
-    this.createPanel({ viewColumn, preserveFocus: besideText }, { uri });
+    this.createPanel({ viewColumn, preserveFocus: besideText }, { uri: shown });
   }
 
   /** Unlike `open`, it leaves the focus alone where there is a preview already. */
@@ -106,14 +107,13 @@ export class Previews implements vscode.Disposable {
       return;
     }
     baseline ??= await chooseBaseline(uri);
-    if (baseline) this.renew({ uri, baseline });
+    if (baseline) this.show({ uri, baseline });
   }
 
   /** From the selection of the active preview, or from the cursor in a model's text. */
   async goToSource(): Promise<void> {
-    const preview = [...this.all].find(({ panel }) => panel.active);
     const editor = vscode.window.activeTextEditor;
-    if (preview) preview.goToSource();
+    if (this.active) this.active.goToSource();
     else if (editor && isGraphDocument(editor.document)) {
       const { line, character } = editor.selection.active;
       await goToSource(this.server, editor.document.uri, { position: { line, character } }, (file, at) =>
@@ -126,20 +126,26 @@ export class Previews implements vscode.Disposable {
     this.subscriptions.dispose();
   }
 
+  private get active(): Preview | undefined {
+    return [...this.all].find(({ panel }) => panel.active);
+  }
+
   /** The previews of a model, and of its text if it is a binary. */
   private of(uri: vscode.Uri): Preview[] {
     return [...this.all].filter((preview) => sameUri(modelOf(preview.uri), modelOf(uri)));
   }
 
-  /** A new panel also takes in a new commit, of which the server gives no news. */
-  private renew(subject: Subject, { viewColumn, preserveFocus }: Partial<Place> = {}): void {
+  /** In the panel that has it already, if there is one. */
+  private show(subject: Subject, { viewColumn, preserveFocus }: Partial<Place> = {}): void {
     const earlier = [...this.all].find(
       ({ uri, baseline, isEditor }) =>
         !isEditor && sameUri(uri, subject.uri) && baseline === subject.baseline,
     );
-    viewColumn ??= earlier?.panel.viewColumn ?? vscode.ViewColumn.Active;
-    this.createPanel({ viewColumn, preserveFocus }, subject);
-    earlier?.panel.dispose();
+    if (earlier) {
+      earlier.panel.reveal(viewColumn, preserveFocus);
+      // Nothing tells that an object of Git LFS has been fetched.
+      earlier.noteChange("disk");
+    } else this.createPanel({ viewColumn: viewColumn ?? vscode.ViewColumn.Active, preserveFocus }, subject);
   }
 
   private createPanel(place: Place, subject: Subject): void {

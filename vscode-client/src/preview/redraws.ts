@@ -11,8 +11,8 @@ const TYPING_PAUSE_MS = 250;
 export class Redraws implements vscode.Disposable {
   /** The version of the text that was last sent to be drawn. */
   private drawnVersion?: number;
-  /** What happened while the preview was hidden. */
-  private missed?: ChangeReason;
+  /** What happened while the preview was hidden. Each kind asks something else of it. */
+  private readonly missed = new Set<ChangeReason>();
   /** Once the text was edited from here, the picture keeps up with it, and so with an undo. */
   private isEditing = false;
   private readonly typing = new Pause(TYPING_PAUSE_MS);
@@ -24,7 +24,9 @@ export class Redraws implements vscode.Disposable {
     private readonly draw: (reason: ChangeReason) => void,
   ) {
     this.subscription = panel.onDidChangeViewState(() => {
-      if (this.missed) this.drawIfVisible(this.missed);
+      if (!panel.visible) return;
+      for (const reason of this.missed) draw(reason);
+      this.missed.clear();
     });
   }
 
@@ -62,8 +64,7 @@ export class Redraws implements vscode.Disposable {
   }
 
   private drawIfVisible(reason: ChangeReason): void {
-    // New data changes the colours, whatever happens after it.
-    this.missed = this.panel.visible ? undefined : this.missed === "data" ? "data" : reason;
     if (this.panel.visible) this.draw(reason);
+    else this.missed.add(reason);
   }
 }

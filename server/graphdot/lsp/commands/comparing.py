@@ -111,6 +111,9 @@ async def _comparison(server: Server, argument: DiffArgument, *, watch: bool) ->
             raise UnreadableFile(f"the model to compare with cannot be used: {error}") from None
     elif path:
         head = Version(path, "HEAD")
+        if watch:
+            with server.file(uri) as file:
+                file.follow_head(await server.background.run(lambda _: head.files_to_watch()))
         old = await server.background.run(lambda _: head.tree())
     else:
         raise InvalidOption("only a file on disk has a version in Git")
