@@ -46,6 +46,20 @@ export function activeFile(): vscode.Uri | undefined {
     : vscode.window.activeTextEditor?.document.uri;
 }
 
+export function allTabs(): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
+}
+
+export function visibleEditor(uri: vscode.Uri): vscode.TextEditor | undefined {
+  return vscode.window.visibleTextEditors.find(({ document }) => sameUri(document.uri, uri));
+}
+
+/** Where a text is on show already, or else a column other than the model's. */
+export function columnFor(text: vscode.Uri, model: vscode.ViewColumn | undefined): vscode.ViewColumn {
+  const first = vscode.ViewColumn.One;
+  return visibleEditor(text)?.viewColumn ?? (model === first ? vscode.ViewColumn.Beside : first);
+}
+
 export function sameUri(a: vscode.Uri, b: vscode.Uri): boolean {
   return a.toString() === b.toString();
 }

@@ -12,6 +12,13 @@ export function showInfo<Choice extends string>(message: string, ...choices: Cho
   return vscode.window.showInformationMessage(withoutLinks(message), ...choices);
 }
 
+/** Tells of a model that was written, and offers to draw it. */
+export async function showWritten(model: vscode.Uri, sentences: string[]): Promise<void> {
+  if (await showInfo(sentences.join(" "), "Preview")) {
+    await vscode.commands.executeCommand("graphdot.preview", model);
+  }
+}
+
 /** Shows a notification, with a Cancel button, until `work` ends. */
 export function showProgress<Result>(
   title: string,

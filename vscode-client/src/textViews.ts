@@ -1,19 +1,19 @@
-import * as fs from "node:fs/promises";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { Pause } from "../shared/pause";
 import { messageOf } from "../shared/wording";
 import {
   activeFile,
+  allTabs,
   fileName,
   hasTextExtension,
   isFolder,
   modelOf,
   sameUri,
   TEXT_SCHEME,
-  textOf,
 } from "./documents";
 import { FOLDER_FILES } from "./formats";
+import { changeTime, exists, textFor } from "./modelFiles";
 import { showError, showInfo } from "./notifications";
 import type { Server } from "./server/server";
 import { isOfSourceControl, isVersion } from "./versions";
@@ -172,40 +172,10 @@ export class TextViews implements vscode.FileSystemProvider, vscode.Disposable {
   }
 }
 
-/** The text in which a model is edited: its own file, if that is text. */
-export async function textFor(model: vscode.Uri): Promise<vscode.Uri> {
-  const file = model.scheme === "file" ? await graphFile(model) : model;
-  return file.scheme !== "file" || hasTextExtension(file) ? file : textOf(file);
-}
-
-/** A folder's text is that of the file in it, so that one model has one text. */
-async function graphFile(model: vscode.Uri): Promise<vscode.Uri> {
-  for (const name of (await isFolder(model)) ? FOLDER_FILES : []) {
-    if (await exists(vscode.Uri.joinPath(model, name))) return vscode.Uri.joinPath(model, name);
-  }
-  return model;
-}
-
-/** Also of a rename, by which an older file may have taken the model's place. */
-async function changeTime(view: vscode.Uri): Promise<number> {
-  const status = await fs.stat((await graphFile(modelOf(view))).fsPath).catch(() => {
-    throw vscode.FileSystemError.FileNotFound(view);
-  });
-  return Math.round(Math.max(status.mtimeMs, status.ctimeMs));
-}
-
 /** In Save As, the model that has the weights. Its text is the active one, and the target has no tab yet. */
 function savedAs(uri: vscode.Uri, content: string): vscode.Uri | undefined {
-  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-  if (tabs.some(({ input }) => input instanceof vscode.TabInputText && sameUri(input.uri, uri)))
+  if (allTabs().some(({ input }) => input instanceof vscode.TabInputText && sameUri(input.uri, uri)))
     return undefined;
   const active = vscode.window.activeTextEditor?.document;
   return active?.uri.scheme === TEXT_SCHEME && active.getText() === content ? modelOf(active.uri) : undefined;
-}
-
-function exists(uri: vscode.Uri): Promise<boolean> {
-  return fs.stat(uri.fsPath).then(
-    () => true,
-    () => false,
-  );
 }

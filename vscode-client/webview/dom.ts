@@ -58,6 +58,12 @@ export function select(label: string, choices: [value: string, text: string][], 
   return element("select", { ariaLabel: label }, ...options);
 }
 
+export function table(head: string[], rows: Child[][]): HTMLElement {
+  const line = (tag: "th" | "td", cells: Child[]) =>
+    element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
+  return element("table", {}, line("th", head), ...rows.map((row) => line("td", row)));
+}
+
 export function field(label: string, control: HTMLElement, title = ""): HTMLElement {
   return element("label", { className: "field", title }, element("span", {}, label), control);
 }

@@ -3,9 +3,9 @@ import * as vscode from "vscode";
 import type { EditOffer, Range } from "../../shared/protocol";
 import { messageOf } from "../../shared/wording";
 import { besideFile, fileName, openDocument } from "../documents";
-import { showError, showInfo, showWarning } from "../notifications";
+import { textFor } from "../modelFiles";
+import { showError, showInfo, showWarning, showWritten } from "../notifications";
 import type { Server } from "../server/server";
-import { textFor } from "../textViews";
 import type { ModelDocument } from "./modelDocument";
 
 interface TextEdits {
@@ -16,7 +16,7 @@ interface TextEdits {
 }
 
 /** What an edit is made to: a text model, or the text of the `binary` one. */
-export interface Edited {
+interface Edited {
   uri: vscode.Uri;
   binary?: ModelDocument;
 }
@@ -52,18 +52,16 @@ async function askFor({ title, prompt, value, attributes }: EditOffer): Promise<
     return answer === undefined ? undefined : [answer];
   }
   const items = attributes.map((attribute) => ({
-    ...attribute,
+    attribute,
     label: attribute.name,
-    kind: undefined,
     description: attribute.isSet ? attribute.value.slice(0, 100) : "not set",
-    takes: attribute.kind,
   }));
-  const chosen = await vscode.window.showQuickPick(items, { title: "Edit Attribute" });
+  const chosen = (await vscode.window.showQuickPick(items, { title: "Edit Attribute" }))?.attribute;
   if (!chosen) return undefined;
   const answer = await vscode.window.showInputBox({
     ignoreFocusOut: true,
     title: chosen.name,
-    prompt: `${chosen.takes} as JSON, or null to remove it`,
+    prompt: `${chosen.kind} as JSON, or null to remove it`,
     value: chosen.value,
     validateInput: (text) => (fromJson(text) ? undefined : "This is not JSON. A string needs its quotes."),
   });
@@ -103,7 +101,5 @@ async function writeCopy(server: Server, uri: vscode.Uri, edits: unknown[][]): P
   // The dialog has asked before it gives the name of a file that exists.
   const argument = { uri: uri.toString(), edits, target: target.toString(), force: true };
   const { notes } = await server.execute<{ notes: string[] }>("editGraph", argument);
-  void showInfo([`Wrote ${fileName(target)}.`, ...notes].join(" "), "Preview").then((choice) => {
-    if (choice) void vscode.commands.executeCommand("graphdot.preview", target);
-  });
+  void showWritten(target, [`Wrote ${fileName(target)}.`, ...notes]);
 }

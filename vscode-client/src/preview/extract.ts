@@ -5,7 +5,7 @@ import { CANCELLED, type Options, type Part } from "../../shared/protocol";
 import { count, messageOf } from "../../shared/wording";
 import { besideFile, fileName, hasTextExtension } from "../documents";
 import { FOLDER_FILES } from "../formats";
-import { showError, showInfo, showProgress } from "../notifications";
+import { showError, showProgress, showWritten } from "../notifications";
 import type { Server } from "../server/server";
 
 interface Extracted {
@@ -26,10 +26,7 @@ export async function extractPart(server: Server, uri: vscode.Uri, part: Part & 
     const { nodes, notes } = await showProgress(`Extracting ${fileName(target)}`, (_, token) =>
       server.execute<Extracted>("extractGraph", argument, token),
     );
-    const message = [`Wrote ${count(nodes, "node")} to ${fileName(target)}.`, ...notes];
-    void showInfo(message.join(" "), "Preview").then((choice) => {
-      if (choice) void vscode.commands.executeCommand("graphdot.preview", target);
-    });
+    void showWritten(target, [`Wrote ${count(nodes, "node")} to ${fileName(target)}.`, ...notes]);
   } catch (error) {
     if (!(error instanceof ResponseError && error.code === CANCELLED)) {
       void showError(`Cannot extract ${fileName(target)}: ${messageOf(error)}`);

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Options, Target } from "../../shared/protocol";
-import { sameUri } from "../documents";
+import { columnFor } from "../documents";
 import { showInfo } from "../notifications";
 import { chosenPath } from "../python/pythonExtension";
 import type { Server } from "../server/server";
@@ -15,8 +15,8 @@ interface Found {
   recordedFile: string;
 }
 
-export type SourceWanted = Target & { frame?: number; options?: Options };
-export type ShowLine = (file: vscode.Uri, line?: number) => Thenable<unknown>;
+type SourceWanted = Target & { frame?: number; options?: Options };
+type ShowLine = (file: vscode.Uri, line?: number) => Thenable<unknown>;
 
 const OPEN_FILE = "Open File";
 const CHOOSE_FILE = "Choose File…";
@@ -47,11 +47,8 @@ export async function goToSource(
 
 /** Opens a file where it is on show already, or else beside the model. */
 export function showBeside(column: vscode.ViewColumn | undefined, file: vscode.Uri, line?: number) {
-  const shown = vscode.window.visibleTextEditors.find(({ document }) => sameUri(document.uri, file));
-  const first = vscode.ViewColumn.One;
-  const viewColumn = shown?.viewColumn ?? (column === first ? vscode.ViewColumn.Beside : first);
   const selection = line === undefined ? undefined : new vscode.Range(line, 0, line, 0);
-  return vscode.window.showTextDocument(file, { viewColumn, selection });
+  return vscode.window.showTextDocument(file, { viewColumn: columnFor(file, column), selection });
 }
 
 async function pickAmong({ candidates, recordedFile }: Found): Promise<vscode.Uri | undefined> {

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { Pause } from "../../shared/pause";
-import { fileName, openDocument, sameUri, textOf } from "../documents";
+import { allTabs, fileName, openDocument, sameUri, textOf } from "../documents";
 import { showInfo } from "../notifications";
 import type { Server } from "../server/server";
 import { isOfSourceControl } from "../versions";
@@ -158,8 +158,9 @@ export class ModelDocument implements vscode.CustomDocument {
   }
 
   private tabs(): vscode.Tab[] {
-    const all = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
-    return all.filter(({ input }) => input instanceof vscode.TabInputCustom && sameUri(input.uri, this.uri));
+    return allTabs().filter(
+      ({ input }) => input instanceof vscode.TabInputCustom && sameUri(input.uri, this.uri),
+    );
   }
 }
 

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { Pause } from "../../shared/pause";
 import type { Position, Range } from "../../shared/protocol";
-import { sameUri } from "../documents";
+import { columnFor, sameUri, visibleEditor } from "../documents";
 
 /** Holding an arrow key asks about the line where it stops, not about each one on the way. */
 export const CURSOR_PAUSE_MS = 80;
@@ -38,13 +38,11 @@ export class SourceLink implements vscode.Disposable {
   /** Moves the cursor. A text that is not on show is opened only if it is to take the focus. */
   async show({ start, end }: Range, takeFocus: boolean): Promise<void> {
     const selection = new vscode.Selection(end.line, end.character, start.line, start.character);
-    const editor = vscode.window.visibleTextEditors.find(({ document }) => sameUri(document.uri, this.uri));
+    const editor = visibleEditor(this.uri);
     this.pause.cancel();
     this.placed = selection;
     if (takeFocus) {
-      const first = vscode.ViewColumn.One;
-      const viewColumn =
-        editor?.viewColumn ?? (this.panel.viewColumn === first ? vscode.ViewColumn.Beside : first);
+      const viewColumn = columnFor(this.uri, this.panel.viewColumn);
       // Unlike showTextDocument, this also opens a text that is too large to sync.
       await vscode.commands.executeCommand("vscode.open", this.uri, { viewColumn, selection });
     } else if (editor) {

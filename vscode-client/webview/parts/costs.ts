@@ -1,11 +1,11 @@
 import type { ModuleRow } from "../../shared/protocol";
 import { messageOf } from "../../shared/wording";
-import { button, element, fill } from "../dom";
+import { button, element, fill, table } from "../dom";
 import { request } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
-import { listed, section } from "./details";
 import { type Popover, popover } from "./popover";
+import { listed, section } from "./sections";
 
 const COLUMNS = ["Module", "Class", "Output", "Parameters", "FLOPs"];
 
@@ -13,8 +13,8 @@ const COLUMNS = ["Module", "Class", "Output", "Parameters", "FLOPs"];
 export function costsMenu(stage: Stage, navigator: Navigator): Popover {
   const count = async (place: HTMLElement) => {
     try {
-      const { sections, table } = await request("describeCosts", {});
-      const modules = table.length > 1 && section("Modules", moduleTable(table, navigator));
+      const { sections, table: rows } = await request("describeCosts", {});
+      const modules = rows.length > 1 && section("Modules", moduleTable(rows, navigator));
       fill(place, ...listed(sections, navigator), modules);
     } catch (error) {
       fill(place, element("p", "error", messageOf(error)));
@@ -35,11 +35,9 @@ export function costsMenu(stage: Stage, navigator: Navigator): Popover {
 }
 
 function moduleTable(rows: ModuleRow[], navigator: Navigator): HTMLElement {
-  const line = ({ name, moduleClass, output, parameters, flops, key }: ModuleRow) => {
+  const cells = ({ name, moduleClass, output, parameters, flops, key }: ModuleRow) => {
     const title = key ? button("link", () => void navigator.goTo(key), name) : name;
-    const cells = [title, moduleClass, output, parameters, flops];
-    return element("tr", {}, ...cells.map((cell) => element("td", {}, cell)));
+    return [title, moduleClass, output, parameters, flops];
   };
-  const head = element("tr", {}, ...COLUMNS.map((column) => element("th", {}, column)));
-  return element("table", {}, head, ...rows.map(line));
+  return table(COLUMNS, rows.map(cells));
 }

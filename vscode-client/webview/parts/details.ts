@@ -1,4 +1,4 @@
-import type { Description, Row } from "../../shared/protocol";
+import type { Description } from "../../shared/protocol";
 import { button, type Child, element, fill, icon, iconButton, unbroken } from "../dom";
 import { keepingFocus } from "../focus";
 import { showSource } from "../host";
@@ -8,6 +8,7 @@ import type { Focus } from "../state";
 import { distribution } from "./histogram";
 import type { NodeMenu } from "./nodeMenu";
 import { problemRow } from "./problems";
+import { listed, section } from "./sections";
 import { sourceFrames } from "./source";
 import { FirstValues } from "./values";
 
@@ -102,29 +103,5 @@ function content(
     spread,
     hasValues && section("Values", values),
     documentation && section("Documentation", element("p", "documentation", documentation)),
-  ];
-}
-
-export function listed(sections: Description["sections"], navigator: Navigator): HTMLElement[] {
-  return sections.map(({ title, rows }) =>
-    section(title, element("dl", {}, ...rows.flatMap((one) => row(one, navigator)))),
-  );
-}
-
-export function section(title: string, body: HTMLElement): HTMLElement {
-  return element("section", { ariaLabel: title }, element("h3", {}, title), body);
-}
-
-function row({ label, value, detail, key, graph }: Row, navigator: Navigator): Child[] {
-  const follow =
-    typeof graph === "string"
-      ? () => void navigator.enterGraph(graph)
-      : key && (() => void navigator.goTo(key));
-  const shown = follow
-    ? button("link", follow, element("span", { className: "clipped", title: value }, unbroken(value)))
-    : element("span", {}, unbroken(value));
-  return [
-    label && element("dt", {}, unbroken(label)),
-    element("dd", label ? "" : "alone", shown, detail && element("small", {}, unbroken(detail))),
   ];
 }

@@ -4,13 +4,13 @@ import { request } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
 
-export interface MenuEntry {
+interface MenuEntry {
   title: string;
   run(): unknown;
 }
 
 /** What the menu was opened on. */
-export interface MenuTarget {
+interface MenuTarget {
   key: string;
   label: string;
   stage: Stage;
@@ -54,8 +54,9 @@ export class NodeMenu {
       // This also keeps VS Code from showing Cut, Copy and Paste.
       event.preventDefault();
       const box = stage.drawing?.at(event.target);
-      if (box) void navigator.select(box);
-      if (box) void this.open(box, event.clientX, event.clientY);
+      if (!box) return;
+      void navigator.select(box);
+      void this.open(box, event.clientX, event.clientY);
     });
     canvas.addEventListener("keydown", (event) => {
       if (!navigator.box || !(event.key === "ContextMenu" || (event.key === "F10" && event.shiftKey))) return;

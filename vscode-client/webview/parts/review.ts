@@ -1,12 +1,13 @@
 import type { Review, ReviewEntry } from "../../shared/protocol";
 import { messageOf } from "../../shared/wording";
-import { button, type Child, element, fill, iconButton, unbroken } from "../dom";
+import { button, type Child, element, fill, iconButton, table, unbroken } from "../dom";
 import { request } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
-import { section } from "./details";
+import { section } from "./sections";
 
 const MARKS: Record<string, string> = { added: "+", removed: "−", changed: "~", renamed: "=", breaking: "!" };
+const COLUMNS = ["", "Before", "After", ""];
 const OPEN_WEIGHTS = 5;
 
 /** In a comparison: the signature, the totals, and the changes as a list that leads into the picture. */
@@ -52,8 +53,8 @@ function content(review: Review, navigator: Navigator): Child[] {
     element("p", "headline", element("span", {}, review.headline), copy),
     totals.length > 0 &&
       section("Signature", signature.length ? list(signature) : element("p", {}, "Unchanged")),
-    totals.length > 0 && section("Summary", table(totals)),
-    ops.length > 0 && folded("Op counts", table(ops)),
+    totals.length > 0 && section("Summary", table(COLUMNS, totals)),
+    ops.length > 0 && folded("Op counts", table(COLUMNS, ops)),
     changes.length > 0 && section("What happened", list(changes)),
     weightCount > 0 && section(`Weights (${weightCount})`, list(weights.slice(0, OPEN_WEIGHTS))),
     rest.length > 0 && folded(`The next ${rest.length}`, list(rest)),
@@ -72,12 +73,6 @@ function entry({ status, text, lines, links }: ReviewEntry, navigator: Navigator
   const mark = element("b", { title: status }, MARKS[status] ?? "•");
   const more = lines.map((line) => element("small", "hint", unbroken(line)));
   return element("li", `change-${status}`, mark, element("span", {}, title, ...more));
-}
-
-function table(rows: string[][]): HTMLElement {
-  const line = (tag: "th" | "td", cells: string[]) =>
-    element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
-  return element("table", {}, line("th", ["", "Before", "After", ""]), ...rows.map((row) => line("td", row)));
 }
 
 function folded(title: string, body: HTMLElement): HTMLElement {

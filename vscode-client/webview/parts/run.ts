@@ -1,11 +1,11 @@
 import type { Data, DataList, RunAction } from "../../shared/protocol";
 import { count, extent, messageOf } from "../../shared/wording";
 import { button, type Child, element, fill, select } from "../dom";
-import { request, run } from "../host";
+import { request } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
 import { withData, withOption, withoutData } from "../state";
-import { type Popover, popover } from "./popover";
+import { actionItem, type Popover, popover } from "./popover";
 
 const ACTIONS: [RunAction, string][] = [
   ["run", "Run Model"],
@@ -22,14 +22,7 @@ export function runMenu(stage: Stage, navigator: Navigator): Popover {
 
   const actions = (className: string) =>
     ACTIONS.filter(([action]) => action === "colourByData" || stage.can("run")).map(([action, title]) =>
-      button(
-        className,
-        () => {
-          menu.close();
-          run(action);
-        },
-        title,
-      ),
+      actionItem(menu, action, title, className),
     );
   const clear = async () => {
     menu.close();
@@ -49,7 +42,7 @@ export function runMenu(stage: Stage, navigator: Navigator): Popover {
       if (!signal.aborted) fill(place, element("p", "error", messageOf(error)));
     }
   };
-  const menu = popover("play", "Run", () => {
+  const menu: Popover = popover("play", "Run", () => {
     const data = stage.drawing?.picture.data;
     menu.panel.classList.toggle("menu", !data);
     menu.panel.classList.toggle("measured", Boolean(data));

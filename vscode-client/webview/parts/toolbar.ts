@@ -1,14 +1,14 @@
-import type { Action, ExportFormat } from "../../shared/protocol";
+import type { ExportFormat } from "../../shared/protocol";
 import { button, element, fill, icon, iconButton, select } from "../dom";
 import { keepingFocus } from "../focus";
-import { request, run } from "../host";
+import { request } from "../host";
 import type { Navigator } from "../navigator";
 import type { Stage } from "../stage";
 import { withOption } from "../state";
 import { costsMenu } from "./costs";
 import { optionsMenu } from "./options";
 import { pinsMenu } from "./pins";
-import { type Popover, popover } from "./popover";
+import { actionItem, type Popover, popover } from "./popover";
 import { problemsMenu } from "./problems";
 import { runMenu } from "./run";
 import { weightsMenu } from "./weights";
@@ -107,18 +107,9 @@ function breadcrumbs(stage: Stage, navigator: Navigator): HTMLElement {
 }
 
 function compareMenu(): Popover {
-  const item = (action: Action, title: string) =>
-    button(
-      "item",
-      () => {
-        menu.close();
-        run(action);
-      },
-      title,
-    );
-  const menu = popover("git-compare", "Compare", () => [
-    item("compare", "Compare with…"),
-    item("compareWithHead", "Compare with Git HEAD"),
+  const menu: Popover = popover("git-compare", "Compare", () => [
+    actionItem(menu, "compare", "Compare with…"),
+    actionItem(menu, "compareWithHead", "Compare with Git HEAD"),
   ]);
   menu.panel.classList.add("menu");
   return menu;

@@ -1,5 +1,5 @@
 import { extent, messageOf } from "../../shared/wording";
-import { button, element, fill, unbroken } from "../dom";
+import { button, element, fill, table, unbroken } from "../dom";
 import { request } from "../host";
 
 /** A weight's first values. They are read on request, and from then on with each new picture. */
@@ -27,18 +27,14 @@ export class FirstValues {
     try {
       const { values, dequantized, total } = await request("readValues", { key }, signal);
       const shown = dequantized
-        ? valueTable(values, dequantized)
+        ? table(
+            ["Stored", "Dequantized"],
+            values.map((value, index) => [value, dequantized[index]]),
+          )
         : element("code", {}, unbroken(values.join(", ")));
       fill(this.element, shown, element("small", {}, extent(values.length, total, "value")));
     } catch (error) {
       if (!signal.aborted) fill(this.element, element("p", "error", messageOf(error)));
     }
   }
-}
-
-function valueTable(stored: string[], dequantized: string[]): HTMLElement {
-  const line = (tag: "th" | "td", ...cells: string[]) =>
-    element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
-  const rows = stored.map((value, index) => line("td", value, dequantized[index] ?? ""));
-  return element("table", {}, line("th", "Stored", "Dequantized"), ...rows);
 }
