@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import sys
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -39,11 +40,12 @@ def code_server(vsix, index, tmp_path_factory):
     home = tmp_path_factory.mktemp("vscode")
     # The one Python on PATH claims to be for Windows on ARM.
     arm = pretend_platform(bare_environment(home / "arm"), "win-arm64")
-    (arm.parent / "uv").symlink_to(Path(sys.executable).with_name("uv"))
     for program in ("sh", "bash"):
         (arm.parent / program).symlink_to(shutil.which(program))
     environment = {
         "PATH": str(arm.parent),
+        # The extension also looks for uv under the home folder.
+        "HOME": str(home),
         "PIP_CONFIG_FILE": os.devnull,
         "PIP_INDEX_URL": index.url,
         "PIP_EXTRA_INDEX_URL": "",
@@ -61,6 +63,18 @@ def code_server(vsix, index, tmp_path_factory):
 def model(window):
     yield window.write("convnet.pbtxt", CONVNET)
     window.clear_notifications()
+
+
+@contextmanager
+def on_path(code_server, name, program):
+    """By a script, since a link to an environment's interpreter would lose the environment."""
+    script = code_server.home / "arm" / "bin" / name
+    script.write_text(f'#!/bin/sh\nexec "{program}" "$@"\n')
+    script.chmod(0o755)
+    try:
+        yield
+    finally:
+        script.unlink()
 
 
 def click(window, text, button):
@@ -85,21 +99,27 @@ def test_windows_on_arm_then_a_chosen_uv_environment(window, code_server, model)
     expect(row).to_contain_text("Does not have the language server")
     window.page.screenshot(path=ROOT / ".cache" / "screenshots" / "choose_python.png")
     row.click()
-    click(window, f"is not installed in {python}", "Install")
-    expect(window.notification("needs TensorFlow")).to_be_visible()
+    with on_path(code_server, "uv", Path(sys.executable).with_name("uv")):
+        click(window, f"is not installed in {python}", "Install")
+        expect(window.notification("needs TensorFlow")).to_be_visible()
     assert code_server.machine_settings() == {"graphdot.python": str(python)}
     assert next(packages_of(python).glob("graphdot_lsp-*/INSTALLER")).read_text().strip() == "uv"
     assert not (packages_of(python) / "pip").exists()
 
 
 @needs_tensorflow
-def test_tensorflow_is_installed_once_the_index_allows_it(window, model, index, tmp_path):
-    python = environment_without(tmp_path / "server", "tensorflow")
+def test_tensorflow_is_installed_without_pip_once_the_index_allows_it(
+    window, code_server, model, index, tmp_path
+):
+    python = environment_without(tmp_path / "server", "pip", "tensorflow")
     window.configure({"graphdot.python": str(python)})
     preview = window.preview(model)
     index.status = 403
-    click(window, f"(about 2 GB) in {python}", "Install TensorFlow")
-    expect(window.notification("could not install")).to_contain_text("refused the request (HTTP 403)")
+    with on_path(code_server, "python3.14", sys.executable):
+        click(window, f"(about 2 GB) in {python}", "Install TensorFlow")
+        expect(window.notification("could not install")).to_contain_text("refused the request (HTTP 403)")
+    assert f"{sys.executable} -P -m pip --python {python} install" in code_server.log()
+    assert not (packages_of(python) / "pip").exists()
     window.clear_notifications()
     window.wait_for_server()
 
@@ -109,6 +129,8 @@ def test_tensorflow_is_installed_once_the_index_allows_it(window, model, index, 
     index.status, index.wheels = 200, [tensorflow_wheel(tmp_path)]
     window.command("GraphDot: Install TensorFlow")
     expect(preview.box("pool")).to_contain_text(INFERRED)
+    # With no other pip left, ensurepip has made one.
+    assert (packages_of(python) / "pip").is_dir()
 
 
 @needs_tensorflow

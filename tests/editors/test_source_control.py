@@ -17,6 +17,7 @@ from tests.support.code_server import CodeServer
 from tests.support.editors import ROOT
 from tests.support.files import SHARED
 from tests.support.git import ALONE, commit, git, to_lfs
+from tests.support.samples import placeholder
 
 BINARY = [(name, pattern) for name, manifest in MANIFESTS.items() for pattern in manifest.binary_patterns]
 SETTINGS = {"git.enabled": True, "workbench.editor.enablePreview": True}
@@ -70,7 +71,7 @@ def samples(dialect, pattern):
 
 @pytest.mark.parametrize(("dialect", "pattern"), BINARY)
 def test_a_changed_model_of_each_kind_opens_as_a_comparison(window, dialect, pattern):
-    found = samples(dialect, pattern)
+    found = samples(dialect, pattern.replace(".hdf5", ".h5"))
     old = next(found, None) or pytest.skip(f"only the corpus has a {pattern} file")
     new = next((other for other in found if graphdot.diff(old, other)), old)
     path = shutil.copyfile(old, window.folder / pattern.replace("*", dialect))
@@ -142,7 +143,7 @@ def test_a_moved_and_a_deleted_model(window):
     expect(window.preview_of(path, "Changes in").box("/pool/Tanh")).to_contain_text("+ Tanh")
 
 
-def test_a_model_that_is_open_keeps_its_own_tab(window):
+def test_an_open_model_keeps_its_tab_and_its_comparison_follows_the_index(window):
     path = window.write("open.onnx", CONVNET)
     commit(window.folder)
     path.write_bytes(edited())
@@ -152,6 +153,19 @@ def test_a_model_that_is_open_keeps_its_own_tab(window):
         change(window, path.name, "Modified").click()
         expect(window.preview_of(path, "Changes in").box("/pool/Tanh")).to_contain_text("+ Tanh")
         expect(window.page.locator(".tab .label-name")).to_have_text(["open.onnx", "Index → open.onnx"])
+    git(window.folder, "add", path.name)
+    expect(headline(window.preview_of(path, "Changes in"))).to_have_text("No differences")
+
+
+def test_a_staged_text_model_has_a_preview(window):
+    path = window.write("staged.pbtxt", placeholder("committed", 1))
+    commit(window.folder)
+    path.write_text(placeholder("staged", 1))
+    git(window.folder, "add", path.name)
+    path.write_text(placeholder("on_disk", 1))
+    change(window, path.name, "Index Modified").click()
+    window.page.locator(".editor-actions").get_by_role("button", name=re.compile("^Preview")).click()
+    expect(window.preview_of(path).box("staged")).to_be_visible()
 
 
 def test_a_text_with_a_models_suffix_keeps_its_text_diff(window):

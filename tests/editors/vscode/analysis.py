@@ -1,12 +1,11 @@
 """Comparing, the heat map and extracting, in a real VS Code."""
 
-import subprocess
-
 import onnx
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.editors import ROOT
+from tests.support.git import commit, to_lfs
 
 CONVNET = (ROOT / "examples" / "convnet.onnx").read_bytes()
 
@@ -39,23 +38,25 @@ def test_compare_with_a_file(window):
     expect(changes.frame.locator(".breadcrumbs")).to_have_text("No differences")
 
 
-def test_compare_a_binary_model_with_git_head(window):
-    path = window.write("repository/tracked $model.onnx", "version https://git-lfs.github.com/spec/v1\n")
-
-    def commit():
-        git = ["git", "-C", str(path.parent), "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-        for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Save"]):
-            subprocess.run([*git, *words], check=True, capture_output=True)
-
-    commit()
-    path.write_bytes(CONVNET)
-    window.preview(path)
-    window.command("GraphDot: Compare with Git HEAD")
-    changes = window.preview_of(path, "Changes in")
-    expect(changes.placeholder).to_contain_text("Git LFS pointer")
-    commit()
+def test_compare_with_git_head_through_a_link_into_lfs_and_past_a_commit(window):
+    path = window.write("repository/tracked $model.onnx", CONVNET)
+    link = path.with_name("latest.onnx")
+    link.symlink_to(path.name)
+    stored = to_lfs(path, path.parent / ".git" / "lfs")
+    head = commit(path.parent)
+    stored.unlink()
     path.write_bytes(edited())
+    window.preview(link)
+    window.command("GraphDot: Compare with Git HEAD")
+    changes = window.preview_of(link, "Changes in")
+    expect(changes.placeholder).to_contain_text(f"git lfs fetch origin {head[:12]} --include '{path.name}'")
+    stored.write_bytes(CONVNET)
+    changes.button("Try again").click()
     expect(changes.box("/pool/Tanh")).to_contain_text("+ Tanh")
+    commit(path.parent)
+    expect(changes.frame.locator(".breadcrumbs")).to_have_text("No differences")
+    path.write_bytes(CONVNET)
+    expect(changes.box("/pool/Tanh")).to_contain_text("− Tanh")
 
 
 def test_the_heat_map_has_a_legend(window):
