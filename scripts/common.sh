@@ -107,7 +107,7 @@ build_extension() {
   install_node_modules
   [ -d "$CLIENT/dist/server" ] && [ -f "$VSIX" ] || rm -f "$ROOT/.cache/stamps/wheel" "$ROOT/.cache/stamps/vsix"
   when_changed "$ROOT/.cache/stamps/wheel" "$(digest server pyproject.toml README.md LICENSE NOTICE)" build_wheel
-  when_changed "$ROOT/.cache/stamps/vsix" "$(digest server pyproject.toml README.md LICENSE NOTICE vscode-client)" pack_extension "$VSIX"
+  when_changed "$ROOT/.cache/stamps/vsix" "$(digest server pyproject.toml README.md LICENSE NOTICE vscode-client) ${GRAPHDOT_BASE_URL:-}" pack_extension "$VSIX"
 }
 
 build_wheel() {

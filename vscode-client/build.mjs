@@ -35,6 +35,14 @@ const packages = new Set(inputs.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)
 const notices = await Promise.all([...packages].sort().map(notice));
 await writeFile("dist/THIRD_PARTY_NOTICES.txt", notices.join("\n\n"));
 await copyFile("../LICENSE", "dist/LICENSE.txt");
+await writeFile("dist/README.md", page(await readFile("README.md", "utf8"), process.env.GRAPHDOT_BASE_URL));
+
+/** Where the checkout's files are on the web, a screenshot takes the place of the page's sketch. */
+function page(readme, baseUrl) {
+  if (!baseUrl) return readme;
+  const image = new URL(`${baseUrl.replace(/\/$/, "")}/docs/images/editor.png`);
+  return readme.replace(/```text\n.*?```/s, () => `![A graph as text, beside its preview](${image})`);
+}
 
 async function notice(folder) {
   const { name, version, license } = JSON.parse(await readFile(`${folder}/package.json`, "utf8"));

@@ -107,6 +107,20 @@ def test_windows_on_arm_then_a_chosen_uv_environment(window, code_server, model)
     assert not (packages_of(python) / "pip").exists()
 
 
+def test_open_settings_finds_the_remote_machines_setting(window, model):
+    """Before the Python extension has a usable interpreter, so that the install fails at once."""
+    window.open(model)
+    window.command("GraphDot: Choose Python…")
+    window.pick("The language server")
+    window.pick("Use the Default")
+    window.wait_for_server("missing")
+    window.clear_notifications()
+    window.command("GraphDot: Install Language Server")
+    click(window, "could not install", "Open Settings")
+    expect(window.page.locator('.settings-editor [data-key="graphdot.python"]')).to_be_visible()
+    window.page.get_by_role("button", name="Close Modal Editor").click()
+
+
 @needs_tensorflow
 def test_tensorflow_is_installed_without_pip_once_the_index_allows_it(
     window, code_server, model, index, tmp_path
@@ -163,19 +177,6 @@ def test_a_setting_that_names_no_python_says_so_and_a_folder_will_do(window, mod
     enter(window, "TensorFlow", sys.prefix)
     expect(preview.box("pool")).to_contain_text(INFERRED)
     assert str(model) not in (window.folder / ".vscode" / "settings.json").read_text()
-
-
-def test_open_settings_finds_the_remote_machines_setting(window, model):
-    window.open(model)
-    window.command("GraphDot: Choose Python…")
-    window.pick("The language server")
-    window.pick("Use the Default")
-    window.wait_for_server("missing")
-    window.clear_notifications()
-    window.command("GraphDot: Install Language Server")
-    click(window, "could not install", "Open Settings")
-    expect(window.page.locator('.settings-editor [data-key="graphdot.python"]')).to_be_visible()
-    window.page.get_by_role("button", name="Close Modal Editor").click()
 
 
 def test_five_crashes_stop_the_server_though_some_come_while_it_starts(window, code_server, tmp_path):

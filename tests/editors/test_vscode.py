@@ -18,6 +18,7 @@ from tests.editors.vscode.review import *  # noqa: F403
 from tests.editors.vscode.running import *  # noqa: F403
 from tests.editors.vscode.stacks import *  # noqa: F403
 from tests.editors.vscode.text import *  # noqa: F403
+from tests.editors.vscode.tour import *  # noqa: F403
 from tests.editors.vscode.truthful import *  # noqa: F403
 from tests.editors.vscode.weights import *  # noqa: F403
 from tests.editors.vscode.writing import *  # noqa: F403

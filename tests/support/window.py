@@ -83,8 +83,16 @@ class Window:
         self._park_pointer()
 
     def open(self, path):
-        self.pick(path.name, typed=str(path))
-        expect(self.active_tab).to_contain_text(path.name)
+        def opened():
+            self.pick(path.name, typed=str(path))
+            # A click is lost if the list is filled again just then.
+            try:
+                self.active_tab.filter(has_text=path.name).wait_for(timeout=_ATTEMPT_MS)
+            except TimedOut:
+                return False
+            return True
+
+        self.until(opened)
 
     def preview(self, path):
         """Opens a file and its preview, and waits for the picture."""
