@@ -1,4 +1,4 @@
-"""Takes the screenshots of the manual and of the walkthrough: `python -m tests.editors.screenshot [manual|tour]`."""
+"""Takes screenshots in a real VS Code: `python -m tests.editors.screenshot [manual|tour]`."""
 
 import shutil
 import sys
@@ -45,7 +45,8 @@ def main(sets):
                     text_and_preview(window)
                     shapes_in_python(window)
             if "tour" in sets:
-                with editor.window(folder, size=(960, 640)) as window:
+                # The walkthrough shows them some 500 pixels wide, so a larger window would not be legible.
+                with editor.window(folder, size=(800, 640)) as window:
                     window.command("View: Toggle Primary Side Bar Visibility")
                     commit(folder)
                     window.write("convnet.onnx", edited())
@@ -71,12 +72,15 @@ def tour(window, theme):
     preview = window.preview(window.folder / "decoder.onnx").settled()
     preview.go_to("node_embedding").search("")
     preview.canvas.focus()
-    preview.drag(-220, 0)
+    preview.drag(-70, 0)
     take("picture")
 
+    size = window.page.viewport_size
+    window.page.set_viewport_size({**size, "width": 960})
     window.preview(window.write("net.onnxtxt", MISSPELT)).settled()
     expect(window.hover(*position_of(MISSPELT, "rl|eu"))).to_contain_text("did you mean")
     take("text")
+    window.page.set_viewport_size(size)
 
     model = window.folder / "convnet.onnx"
     window.preview(model)

@@ -12,6 +12,8 @@ const { metafile } = await build({
   sourcemap: "inline",
   metafile: true,
   logLevel: "warning",
+  // The stand-in has only what the tests reach.
+  logOverride: { "import-is-undefined": "silent" },
 });
 const flags = ["--enable-source-maps", "--test", "--test-reporter=dot"];
 const { status } = spawnSync(process.execPath, [...flags, ...Object.keys(metafile.outputs)], {

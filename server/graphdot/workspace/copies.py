@@ -1,4 +1,4 @@
-"""Temporary folders for copies from Git. Each names its process, so that a later one can tell it is left over."""
+"""Temporary folders for copies from Git. Each names its process, so that leftovers can be told."""
 
 import os
 import platform

@@ -57,6 +57,17 @@ def test_pan_zoom_and_fit(window, source):
         expect(preview.box(end)).to_be_in_viewport(ratio=0.99)
 
 
+def test_a_narrow_preview_keeps_all_its_tools_in_reach(window, source):
+    preview, size = window.preview(source), window.page.viewport_size
+    window.page.set_viewport_size({**size, "width": 900})
+    try:
+        window.until(lambda: preview.canvas.bounding_box()["width"] < 340)
+        expect(preview.button("Export")).to_be_in_viewport(ratio=0.99)
+        window.page.screenshot(path=ROOT / ".cache" / "screenshots" / "narrow.png")
+    finally:
+        window.page.set_viewport_size(size)
+
+
 def test_the_selection_and_the_cursor_follow_each_other(window, source):
     preview = window.preview(source).settled()
     preview.box("stem/Relu").click()
