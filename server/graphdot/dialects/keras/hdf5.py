@@ -37,6 +37,13 @@ _SECONDS = 10.0
 _BYTES_EACH_SECOND = 20 << 20
 _BYTES_EACH_CALL = 16 << 20
 _ELSEWHERE = Absent("it is a link, or its values are in another file, and GraphDot follows neither", True)
+# By HDF5's words: what it says of a sound dataset that it cannot decode.
+_UNDECODABLE = {
+    "bad version number for layout": "it is compressed in the form of HDF5 2, which the installed h5py cannot"
+    " read; upgrade h5py",
+    "filter plugins disabled": "it is compressed by a plugin of HDF5, and GraphDot loads none;"
+    " unpack it with h5repack -f NONE",
+}
 
 
 class Hdf5File:
@@ -71,6 +78,9 @@ class Hdf5File:
             except WorkerUnavailable as error:
                 raise UnreadableFile(f"reading it needs h5py, but {error}") from None
             except WorkerError as error:
+                for words, reason in _UNDECODABLE.items():
+                    if words in str(error):
+                        raise UnreadableFile(reason) from None
                 cause = "HDF5 crashes on it" if isinstance(error, WorkerCrash) else str(error)
                 if not isinstance(error, WorkerTimeout):
                     cause = cause.rpartition("Error: ")[2].removeprefix("Unable to synchronously ")

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from graphdot.limits import MAX_UNPACKED_MEMBER_BYTES
 
@@ -13,10 +13,25 @@ _SOFT_LINK = 2
 # A node of a version 2 B-tree has a signature, a version and a type before its records, and then a checksum.
 _NODE_START = 6
 _NODE_OVERHEAD = 10
+# How an object of a fractal heap is kept, unless it lies in one of the heap's blocks.
+_HUGE, _TINY = 1, 2
+# A sound file's index is read about once. Pointers to the same bytes could multiply it without end.
+_MOST_READINGS = 4
+_SPARE_BYTES = 64 << 20
 
 
 class Damaged(ValueError):
     """Its text says what is wrong with the file."""
+
+
+class _FractalHeap(NamedTuple):
+    root: int
+    rows: int
+    offset_bytes: int
+    # The blocks in a row, the size of the first, and that of the largest that holds objects.
+    table: list[int]
+    # The address and the length of each object that is too large for a block.
+    huge: dict[int, tuple[int, int]]
 
 
 class Containers:
@@ -25,12 +40,23 @@ class Containers:
         self._size = size
         self._entered: set[int] = set()
         self._collections: dict[int, dict[int, bytes]] = {}
+        self._heaps: dict[int, _FractalHeap] = {}
+        self._allowance = min(_MOST_READINGS * size, MAX_UNPACKED_MEMBER_BYTES) + _SPARE_BYTES
+        # By the type of a message, the heap that has those which several objects share.
+        self.shared_heaps: dict[int, int] = {}
 
     def read(self, address: int, length: int) -> bytes:
         if address + length > self._size or not 0 <= length <= MAX_UNPACKED_MEMBER_BYTES:
             raise Damaged("a part of it lies past its end")
+        self.spend(length)
         self._file.seek(address)
         return self._file.read(length)
+
+    def spend(self, length: int) -> None:
+        """For each copy that is made of the file's bytes."""
+        self._allowance -= length
+        if self._allowance < 0:
+            raise Damaged("its index is too large to be true")
 
     def enter(self, address: int) -> None:
         """For a part that one pointer leads to. A second would make a loop."""
@@ -54,7 +80,9 @@ class Containers:
             self.enter(node)
             (count,) = self.fields(node, b"SNOD", "<2xH")
             for name, address, kind in _SYMBOL.iter_unpack(self.read(node + 8, count * _SYMBOL.size)):
-                yield names[name : names.index(0, name)], None if kind == _SOFT_LINK else address
+                end = names.index(0, name)
+                self.spend(end - name)
+                yield names[name:end], None if kind == _SOFT_LINK else address
 
     def _leaves(self, tree: int) -> Iterator[int]:
         """Of a version 1 B-tree."""
@@ -78,27 +106,27 @@ class Containers:
                 at += 16 + padded(entry[1])
         if number not in self._collections[collection]:
             raise Damaged(f"a string is missing at byte {collection:,}")
+        self.spend(len(self._collections[collection][number]))
         return self._collections[collection][number]
 
-    def dense(self, heap: int, tree: int, identifier: slice) -> Iterator[bytes]:
-        """The messages in a fractal heap. `identifier` is where a record of the tree points into it."""
-        if heap == NOWHERE:
-            return
-        huge_tree, *table, bits, root, rows = self.fields(heap, b"FRHP", "<18xQ80xHQQH2xQH")
-        huge = {
-            key: (at, length)
-            for at, length, key in map(struct.Struct("<3Q").unpack, self._records(huge_tree))
-        }
-        offset_bytes = (bits + 7) // 8
-        for record in self._records(tree):
-            kind, rest = record[identifier][0], record[identifier][1:]
-            if kind:
-                yield self.read(*huge[number(rest)])
-            else:
-                offset, length = number(rest[:offset_bytes]), number(rest[offset_bytes:])
-                yield self.read(
-                    self._located(root, offset, offset_bytes, *table) if rows else root + offset, length
-                )
+    def heap_object(self, address: int, identifier: bytes) -> bytes:
+        """From a fractal heap."""
+        kind, rest = identifier[0] >> 4, identifier[1:]
+        if kind == _TINY:
+            return rest[: (identifier[0] & 15) + 1]
+        root, rows, offset_bytes, table, huge = self._heap(address)
+        if kind == _HUGE:
+            return self.read(*huge[number(rest)])
+        offset, length = number(rest[:offset_bytes]), number(rest[offset_bytes:])
+        return self.read(self._located(root, offset, offset_bytes, *table) if rows else root + offset, length)
+
+    def _heap(self, address: int) -> _FractalHeap:
+        if address not in self._heaps:
+            tree, *table, bits, root, rows = self.fields(address, b"FRHP", "<18xQ80xHQQH2xQH")
+            records = map(struct.Struct("<3Q").unpack, self.records(tree))
+            huge = {key: (at, length) for at, length, key in records}
+            self._heaps[address] = _FractalHeap(root, rows, (bits + 7) // 8, table, huge)
+        return self._heaps[address]
 
     def _located(
         self, block: int, offset: int, offset_bytes: int, width: int, first: int, largest: int
@@ -107,12 +135,13 @@ class Containers:
         row = (offset // (width * first)).bit_length()
         size = first << max(row - 1, 0)
         column, within = divmod(offset - (width * size if row else 0), size)
-        (child,) = self.fields(block, b"FHIB", f"<{9 + offset_bytes + 8 * (row * width + column)}xQ")
+        self.fields(block, b"FHIB", "")
+        child = number(self.read(block + 13 + offset_bytes + 8 * (row * width + column), 8))
         if size > largest:
             return self._located(child, within, offset_bytes, width, first, largest)
-        return int(child + within)
+        return child + within
 
-    def _records(self, tree: int) -> Iterator[bytes]:
+    def records(self, tree: int) -> Iterator[bytes]:
         """Of a version 2 B-tree."""
         if tree == NOWHERE:
             return

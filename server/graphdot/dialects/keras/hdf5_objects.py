@@ -11,12 +11,16 @@ from typing import BinaryIO, NamedTuple
 
 from graphdot.caching import lazy
 from graphdot.dialects.keras.hdf5_containers import NOWHERE, Containers, Damaged, number, padded
+from graphdot.errors import UnreadableFile
 from graphdot.limits import MAX_LOADED_TENSOR_BYTES
 
 # The types of messages in an object's header.
 _DATASPACE, _LINK_INFO, _DATATYPE, _LINK, _EXTERNAL_FILES, _LAYOUT = 1, 2, 3, 6, 7, 8
-_ATTRIBUTE, _CONTINUATION, _SYMBOL_TABLE, _ATTRIBUTE_INFO = 12, 16, 17, 21
+_ATTRIBUTE, _SHARING, _CONTINUATION, _SYMBOL_TABLE, _ATTRIBUTE_INFO = 12, 15, 16, 17, 21
+_PADDING = 0
 _IS_SHARED = 2
+# How the pointer to a shared message begins if it leads into a heap, and not to another object.
+_IN_HEAP = b"\3\1"
 # The classes of datatypes, and of layouts.
 _INTEGER, _FLOAT, _STRING, _OPAQUE, _COMPOUND, _ENUMERATION, _VARIABLE_LENGTH = 0, 1, 3, 5, 6, 8, 9
 _CONTIGUOUS, _VIRTUAL = 1, 3
@@ -41,14 +45,24 @@ def root_of(file: BinaryIO, size: int) -> "Object":
     block = containers.read(0, 80)
     if not block.startswith(b"\x89HDF\r\n\x1a\n") or block[8] > 3:
         raise Damaged("it does not start as one")
-    if block[8] < 2:
-        widths, (end, root) = block[13:15], struct.unpack_from("<Q16xQ", block, 40 + 4 * block[8])
-    else:
-        widths, (end, root) = block[9:11], struct.unpack_from("<QQ", block, 28)
+    widths = block[13:15] if block[8] < 2 else block[9:11]
+    if not {2, 4, 8, 16}.issuperset(widths):
+        raise Damaged("its addresses have no width that HDF5 knows")
     if widths != b"\x08\x08":
-        raise Damaged("its addresses are not 8 bytes wide")
+        raise UnreadableFile(
+            "its HDF5 addresses or lengths are not 8 bytes wide, and GraphDot reads no others;"
+            " load it in Keras and save it again"
+        )
+    if block[8] < 2:
+        extension, base, end, root = NOWHERE, *struct.unpack_from("<Q8xQ16xQ", block, 24 + 4 * block[8])
+    else:
+        base, extension, end, root = struct.unpack_from("<4Q", block, 12)
+    # The end still counts a user block that `h5unjam` has taken off.
+    end -= base
     if end > size:
         raise Damaged(f"it has {size:,} of its {end:,} bytes")
+    if extension != NOWHERE:
+        containers.shared_heaps = Object(containers, extension, {}).shared_heaps()
     return Object(containers, root, {})
 
 
@@ -70,7 +84,7 @@ class Object:
             links += self._file.symbols(*struct.unpack_from("<QQ", table))
         for info in messages.get(_LINK_INFO, ()):
             heap, tree = struct.unpack_from("<QQ", info, 10 if info[1] & 1 else 2)
-            links += map(_link, self._file.dense(heap, tree, slice(4, None)))
+            links += (_link(self._file.heap_object(heap, record[4:])) for record in self._file.records(tree))
         links.sort(key=lambda link: link[0])
         return {_text(name): None if address is None else self._at(address) for name, address in links}
 
@@ -79,6 +93,7 @@ class Object:
         walked.add(self)
         for name, member in self.members.items():
             inner = f"{path}/{name}"
+            self._file.spend(len(inner))
             if member is None:
                 yield inner, Dataset(inner, None, None, "elsewhere")
             elif _LAYOUT in member._messages:
@@ -103,6 +118,21 @@ class Object:
             return [_text(item.rstrip(b"\0")) for item in items]
         places = (struct.unpack("<IQI", item) for item in items)
         return [_text(self._file.string(*place)) if length else "" for length, *place in places]
+
+    def shared_heaps(self) -> dict[int, int]:
+        """Of the superblock's extension: the heap for each type of shared message, as after `h5repack -s`."""
+        heaps: dict[int, int] = {}
+        for message in self._messages.get(_SHARING, ()):
+            table, count = struct.unpack_from("<xQB", message)
+            (indexes,) = self._file.fields(table, b"SMTB", f"{30 * count}s")
+            for kinds, heap in struct.iter_unpack("<2xH18xQ", indexes):
+                heaps |= {kind: heap for kind in range(16) if kinds >> kind & 1}
+        return heaps
+
+    def _shared(self, kind: int, pointer: bytes) -> bytes:
+        if pointer.startswith(_IN_HEAP):
+            return self._file.heap_object(self._file.shared_heaps[kind], pointer[2:10])
+        return self._at(number(pointer[2:10]))._messages[kind][0]
 
     def _as_dataset(self, path: str) -> Dataset:
         messages = self._messages
@@ -129,8 +159,19 @@ class Object:
         messages = list(self._messages.get(_ATTRIBUTE, ()))
         for info in self._messages.get(_ATTRIBUTE_INFO, ()):
             heap, tree = struct.unpack_from("<QQ", info, 4 if info[1] & 1 else 2)
-            messages += self._file.dense(heap, tree, slice(8))
-        return {_text(name.rstrip(b"\0")): parts for name, *parts in map(_attribute, messages)}
+            for record in self._file.records(tree):
+                holder = self._file.shared_heaps[_ATTRIBUTE] if record[8] & _IS_SHARED else heap
+                messages.append(self._file.heap_object(holder, record[:8]))
+        attributes = {}
+        for message in messages:
+            name, datatype, dataspace, data = _attribute(message)
+            flags = message[1] if message[0] > 1 else 0
+            attributes[_text(name.rstrip(b"\0"))] = [
+                self._shared(_DATATYPE, datatype) if flags & 1 else datatype,
+                self._shared(_DATASPACE, dataspace) if flags & 2 else dataspace,
+                data,
+            ]
+        return attributes
 
     @lazy
     def _messages(self) -> Mapping[int, list[bytes]]:
@@ -148,10 +189,9 @@ class Object:
                     more, room = struct.unpack_from("<QQ", message)
                     # The later form has a signature before its messages, and a checksum after them.
                     blocks.append((more, room) if head is _FIRST_MESSAGE else (more + 4, room - 8))
-                elif flags & _IS_SHARED:
-                    found[kind] = self._at(number(message[2:10]))._messages[kind]
-                else:
-                    found.setdefault(kind, []).append(message)
+                elif kind != _PADDING:
+                    whole = self._shared(kind, message) if flags & _IS_SHARED else message
+                    found.setdefault(kind, []).append(whole)
         return found
 
     def _first_block(self) -> tuple[struct.Struct, list[tuple[int, int]]]:

@@ -13,7 +13,7 @@ from graphdot.storage.versions import FileVersion
 
 
 def rows(whole: str | bytes, member_name: str | None, path: str, start: int, stop: int) -> bytes:
-    """Of a dataset that is compressed, in chunks or big-endian. `whole` is a file's path or its contents."""
+    """Of a dataset that is compressed, chunked, compact or big-endian. `whole` is a path or the contents."""
     source: Source = MemorySource(whole) if isinstance(whole, bytes) else FileVersion(Path(whole))
     member = members(source)[member_name] if member_name else None
     with ExitStack() as stack:

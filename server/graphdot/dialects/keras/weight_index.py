@@ -17,7 +17,8 @@ def archived_index(root: Object) -> dict[str, Dataset | None]:
 
 def has_weights(root: Object) -> bool:
     """As Keras saves them."""
-    return root.strings("layer_names") is not None or any(map(root.members.get, ("vars", _LEGACY_WEIGHTS)))
+    is_listed = any(root.strings(name) is not None for name in ("layer_names", "layer_names0"))
+    return is_listed or any(map(root.members.get, ("vars", _LEGACY_WEIGHTS)))
 
 
 def legacy_index(root: Object) -> dict[str, list[tuple[str, Dataset | None]]]:
@@ -27,19 +28,25 @@ def legacy_index(root: Object) -> dict[str, list[tuple[str, Dataset | None]]]:
         return {}
     found = dict(weights.walk(_LEGACY_WEIGHTS, {root}))
     return {
-        layer: [
-            (name, found.get(f"{_LEGACY_WEIGHTS}/{layer}/{name}")) for name in _listed(group, "weight_names")
-        ]
+        layer: [(name, found.get(_path(layer, name))) for name in _listed(group, "weight_names")]
         for layer in [*_listed(weights, "layer_names"), "top_level_model_weights"]
         if (group := _below(weights, layer)) and group.members
     }
 
 
-def _below(group: Object, path: str) -> Object | None:
-    """A layer's name may have slashes."""
-    name, _, rest = path.partition("/")
-    member = group.members.get(name)
-    return _below(member, rest) if member and rest else member
+def _parts(path: str) -> list[str]:
+    """A layer's name may have slashes, and HDF5 takes several in a row for one."""
+    return [part for part in path.split("/") if part not in ("", ".")]
+
+
+def _path(layer: str, weight: str) -> str:
+    return "/".join(_parts(f"{_LEGACY_WEIGHTS}/{layer}/{weight}"))
+
+
+def _below(group: Object | None, path: str) -> Object | None:
+    for name in _parts(path):
+        group = group and group.members.get(name)
+    return group
 
 
 def _listed(group: Object, name: str) -> list[str]:
