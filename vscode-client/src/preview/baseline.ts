@@ -3,8 +3,6 @@ import { HEAD } from "../../shared/protocol";
 import { fileName } from "../documents";
 import { isVersion, revisionName } from "../versions";
 
-export const NEEDS_TRUST = "Reading an earlier version runs Git, so it needs a trusted workspace.";
-
 /** Asks for the older model. For a SavedModel, that is its saved_model.pb. */
 export async function chooseBaseline(uri: vscode.Uri): Promise<string | undefined> {
   const chosen = await vscode.window.showOpenDialog({
@@ -21,12 +19,6 @@ export function titleOf(uri: vscode.Uri, baseline: string | undefined): string {
   if (baseline === HEAD) return `${HEAD} → ${nameOf(uri)}`;
   const old = vscode.Uri.parse(baseline);
   return `${isVersion(old) && old.path === uri.path ? revisionName(old.query) : nameOf(old)} → ${nameOf(uri)}`;
-}
-
-/** Git obeys a repository's own configuration, which can name programs. */
-export function isAllowed(uri: vscode.Uri, baseline: string | undefined): boolean {
-  const isOldInGit = baseline === HEAD || (baseline !== undefined && isVersion(vscode.Uri.parse(baseline)));
-  return vscode.workspace.isTrusted || !(isOldInGit || isVersion(uri));
 }
 
 function nameOf(uri: vscode.Uri): string {

@@ -3,7 +3,7 @@ import { Pause } from "../../shared/pause";
 import { allTabs, fileName, openDocument, sameUri, textOf } from "../documents";
 import { showInfo } from "../notifications";
 import type { Server } from "../server/server";
-import { isOfSourceControl } from "../versions";
+import { isLfsPointer, isOfSourceControl } from "../versions";
 
 /** A text's dirty mark comes a moment after the change that causes it. */
 const SETTLE_MS = 60;
@@ -70,7 +70,7 @@ export class ModelDocument implements vscode.CustomDocument {
 
   async saveAs(target: vscode.Uri, token: vscode.CancellationToken): Promise<void> {
     if (sameUri(target, this.uri)) return this.save();
-    if (isOfSourceControl(this.uri)) return vscode.workspace.fs.copy(this.uri, target, { overwrite: true });
+    if (isOfSourceControl(this.uri)) return copyFromGit(this.uri, target);
     const text = openDocument(this.textUri);
     const { inText } = await this.server.execute<{ inText: boolean }>("listEdits", {
       uri: this.uri.toString(),
@@ -162,6 +162,13 @@ export class ModelDocument implements vscode.CustomDocument {
       ({ input }) => input instanceof vscode.TabInputCustom && sameUri(input.uri, this.uri),
     );
   }
+}
+
+async function copyFromGit(uri: vscode.Uri, target: vscode.Uri): Promise<void> {
+  const contents = await vscode.workspace.fs.readFile(uri);
+  if (isLfsPointer(contents))
+    throw new Error("Git holds only its LFS pointer. Fetch this version with `git restore --source`.");
+  await vscode.workspace.fs.writeFile(target, contents);
 }
 
 /** Replaces only what lies between the first difference and the last. */

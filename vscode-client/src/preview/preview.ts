@@ -18,7 +18,6 @@ import { fileName, sameUri } from "../documents";
 import type { Server } from "../server/server";
 import { previewSettings } from "../settings";
 import { isVersion } from "../versions";
-import { isAllowed, NEEDS_TRUST } from "./baseline";
 import { makeEdit } from "./edits";
 import { exportPicture } from "./export";
 import { extractPart } from "./extract";
@@ -242,7 +241,6 @@ export class Preview implements vscode.Disposable {
     params: object,
     token?: vscode.CancellationToken,
   ): Promise<Result> {
-    if (!isAllowed(this.uri, this.baseline)) return Promise.reject(new Error(NEEDS_TRUST));
     return this.server.execute(command, { ...params, uri: this.uri.toString(), old: this.baseline }, token);
   }
 

@@ -3,8 +3,8 @@ import { activeFile, fileName, hasTextExtension, isGraphDocument, modelOf, sameU
 import { EDITORS } from "../formats";
 import { showInfo } from "../notifications";
 import type { Server } from "../server/server";
-import { forServer, isOfSourceControl } from "../versions";
-import { chooseBaseline, isAllowed, NEEDS_TRUST, titleOf } from "./baseline";
+import { forServer, isOfSourceControl, NEEDS_TRUST, runsGit } from "../versions";
+import { chooseBaseline, titleOf } from "./baseline";
 import { goToSource, showBeside } from "./goToSource";
 import { ModelEditors } from "./modelEditors";
 import { loadPage } from "./page";
@@ -102,7 +102,7 @@ export class Previews implements vscode.Disposable {
   async compare(target: vscode.Uri | undefined, baseline?: string): Promise<void> {
     const shown = target ?? this.activeUri ?? activeFile();
     const uri = shown && forServer(shown);
-    if (!uri || !isAllowed(uri, baseline)) {
+    if (!uri || (!vscode.workspace.isTrusted && runsGit({ uri: uri.toString(), old: baseline }))) {
       void showInfo(uri ? NEEDS_TRUST : "Open a graph first, to compare it.");
       return;
     }

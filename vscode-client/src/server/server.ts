@@ -4,6 +4,7 @@ import type { ChangeReason, ServerStatus } from "../../shared/protocol";
 import { messageOf } from "../../shared/wording";
 import { type Interpreters, ServerMissing } from "../python/interpreters";
 import { serverSettings } from "../settings";
+import { NEEDS_TRUST, runsGit } from "../versions";
 import { Client } from "./client";
 import { Crashes } from "./crashes";
 
@@ -93,6 +94,7 @@ export class Server implements vscode.Disposable {
     argument: object,
     token?: vscode.CancellationToken,
   ): Promise<Result> {
+    if (!vscode.workspace.isTrusted && runsGit(argument)) throw new Error(NEEDS_TRUST);
     await this.ready();
     if (!this.client) throw new Error(this.status.message);
     const params = { command: `graphdot.${command}`, arguments: [argument] };
