@@ -3,6 +3,7 @@
 from enum import Enum
 from typing import Any
 
+import attrs
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcInvalidRequest
 from pygls.protocol import LanguageServerProtocol, default_converter
@@ -56,7 +57,18 @@ def tolerant_converter() -> Any:
         if isinstance(declared, type) and issubclass(declared, Enum):
             converter.register_structure_hook(declared, _member_or_value)
     converter.register_structure_hook(types.ClientCapabilities, lambda data, _: _Declared(dict(data)))
+    converter.register_unstructure_hook(types.ServerCapabilities, _as_json)
     return converter
+
+
+def _as_json(value: Any) -> Any:
+    """For what is sent once. The converter would generate code for each class that it may hold."""
+    if attrs.has(type(value)):
+        given = attrs.asdict(value, recurse=False).items()
+        return {camel_case(name.rstrip("_")): _as_json(item) for name, item in given if item is not None}
+    if isinstance(value, list | tuple):
+        return list(map(_as_json, value))
+    return value.value if isinstance(value, Enum) else value
 
 
 class _Declared:

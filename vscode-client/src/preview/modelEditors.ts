@@ -13,6 +13,8 @@ export class ModelEditors implements vscode.CustomEditorProvider<ModelDocument> 
   ) {}
 
   openCustomDocument(uri: vscode.Uri, { backupId }: vscode.CustomDocumentOpenContext): ModelDocument {
+    // Its panel comes a round trip later.
+    this.server.start();
     const document = new ModelDocument(uri, this.server, (edit) => this.edited.fire(edit));
     void document.catchUp(backupId !== undefined);
     return document;

@@ -51,6 +51,10 @@ export class OwnEnvironment {
     return exclusively(this.folder, options, () => this.pip.installExtra(this.python, extra, options));
   }
 
+  async isCurrent(): Promise<boolean> {
+    return (await this.pip.wheelDigest()) === (await fs.readFile(this.stamp, "utf8").catch(() => ""));
+  }
+
   /** Debian's Python makes no environment with pip until `python3-venv` is installed, but another one may. */
   private async create(bases: AsyncIterable<Python>, options: RunOptions): Promise<void> {
     const venv = (base: Python, ...flags: string[]) =>
@@ -73,9 +77,5 @@ export class OwnEnvironment {
     await fs.writeFile(this.stamp, "");
     await this.pip.installServer(this.python, replace, options);
     await fs.writeFile(this.stamp, await this.pip.wheelDigest());
-  }
-
-  private async isCurrent(): Promise<boolean> {
-    return (await this.pip.wheelDigest()) === (await fs.readFile(this.stamp, "utf8").catch(() => ""));
   }
 }

@@ -2,7 +2,7 @@ import * as fs from "node:fs/promises";
 import { interpreterSetting } from "../settings";
 import { basePythons, pythonPlaces } from "./discovery";
 import type { OwnEnvironment } from "./environment";
-import { faultOf, OLDEST_FOR_SERVER, probe, type Python } from "./probe";
+import { faultOf, interpreterAt, OLDEST_FOR_SERVER, probe, type Python, seemsToHaveServer } from "./probe";
 import { chosenPath } from "./pythonExtension";
 
 /** There is a Python to use, or may be, but the server is not installed in it. */
@@ -15,6 +15,13 @@ export class Interpreters {
     private readonly environment: OwnEnvironment,
     private readonly checkoutFile: string,
   ) {}
+
+  /** What `forServer` will most likely give. That has to run Python, and so delays the first picture. */
+  async guess(): Promise<string | undefined> {
+    const named = interpreterSetting("python") || (await this.checkoutPath());
+    const python = named ? interpreterAt(named) : this.environment.python;
+    return seemsToHaveServer(python) && (named || (await this.environment.isCurrent())) ? python : undefined;
+  }
 
   async forServer(): Promise<string> {
     const named = (await this.ofSetting()) ?? (await this.ofCheckout());
@@ -40,9 +47,13 @@ export class Interpreters {
   }
 
   async ofCheckout(): Promise<Python | undefined> {
-    const path = await fs.readFile(this.checkoutFile, "utf8").catch(() => "");
-    const python = path ? await probe(path.trim()) : undefined;
+    const path = await this.checkoutPath();
+    const python = path ? await probe(path) : undefined;
     return python?.hasServer ? python : undefined;
+  }
+
+  private async checkoutPath(): Promise<string> {
+    return (await fs.readFile(this.checkoutFile, "utf8").catch(() => "")).trim();
   }
 }
 

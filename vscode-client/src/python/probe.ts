@@ -60,6 +60,12 @@ export function interpreterAt(place: string): string {
   return IN_FOLDER.map((inside) => path.join(place, inside)).find(existsSync) ?? place;
 }
 
+/** Whether the `graphdot` command lies beside it, which is told without running anything. */
+export function seemsToHaveServer(python: string): boolean {
+  const command = path.join(path.dirname(python), IS_WINDOWS ? "graphdot.exe" : "graphdot");
+  return path.isAbsolute(python) && existsSync(python) && existsSync(command);
+}
+
 export function isAtLeast({ version }: Python, [major, minor]: Version): boolean {
   return version[0] === major ? version[1] >= minor : version[0] > major;
 }

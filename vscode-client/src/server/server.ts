@@ -121,15 +121,16 @@ export class Server implements vscode.Disposable {
     return done;
   }
 
-  private async launch(afterCrash = false): Promise<void> {
+  private async launch(afterCrash = false, mayGuess = !afterCrash): Promise<void> {
     this.setStatus("starting", afterCrash ? RESTARTING : STARTING);
     await this.shutDown();
     if (!afterCrash) this.foundTensorflow = this.crashes = undefined;
     // If the process dies at once, its last line on standard error says why.
     let lastLine: string | undefined;
     let client: Client | undefined;
+    const guess = mayGuess ? await this.interpreters.guess().catch(() => undefined) : undefined;
     try {
-      const python = (this.python = await this.interpreters.forServer());
+      const python = (this.python = guess ?? (await this.interpreters.forServer()));
       this.log.info(`Starting the language server with ${python}`);
       client = this.client = this.createClient(python, (line) => this.log.info((lastLine = line)));
       await client.start();
@@ -139,7 +140,9 @@ export class Server implements vscode.Disposable {
         return;
       }
       this.client = undefined;
-      if (error instanceof ServerMissing) this.setStatus("missing", error.message);
+      // Asking the interpreter tells what is wrong with it, and what to offer.
+      if (guess) await this.launch(false, false);
+      else if (error instanceof ServerMissing) this.setStatus("missing", error.message);
       else this.setStatus("failed", `The language server did not start. ${lastLine ?? messageOf(error)}`);
     }
   }
