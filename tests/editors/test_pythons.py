@@ -179,6 +179,14 @@ def test_a_setting_that_names_no_python_says_so_and_a_folder_will_do(window, mod
     assert str(model) not in (window.folder / ".vscode" / "settings.json").read_text()
 
 
+def test_an_environment_that_kept_the_command_but_lost_the_server_is_offered_it(window, model, tmp_path):
+    python = bare_environment(tmp_path / "upgraded")
+    python.with_name("graphdot").touch()
+    window.configure({"graphdot.python": str(python)})
+    window.open(model)
+    expect(window.notification(f"language server is not installed in {python}")).to_be_visible()
+
+
 def test_five_crashes_stop_the_server_though_some_come_while_it_starts(window, code_server, tmp_path):
     python = environment_without(tmp_path / "server")
     doomed = tmp_path / "doomed"
