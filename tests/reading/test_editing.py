@@ -16,7 +16,7 @@ from graphdot.analysis.documentation import Documentation
 from graphdot.dialects.onnx.syntax import scanner as syntax_scanner
 from graphdot.ide.hover import hover
 from graphdot.ir.analysis import Analysis
-from graphdot.protobuf import pages, scanner
+from graphdot.protobuf import pages, runs, scanner
 from graphdot.reading.document import TextDocument
 from graphdot.reading.read import with_companion
 from tests.support.samples import SAMPLES, sample
@@ -84,7 +84,8 @@ TEXTS["list"] = as_list(tensorflow_text(30))
 @pytest.mark.parametrize("seed", range(3))
 def test_edits_equal_a_fresh_read(name, seed, monkeypatch):
     # Small pages and a short look-ahead put many boundaries into a short text.
-    monkeypatch.setattr(pages, "PAGE_SIZE", 3)
+    monkeypatch.setattr(runs, "PAGE_SIZE", 3)
+    monkeypatch.setattr(runs, "_TAKEN_SINGLY", 2)
     for module in (scanner, syntax_scanner, pages):
         monkeypatch.setattr(module, "LOOKAHEAD_CHARACTERS", (150, 400, 4096)[seed])
     rng = random.Random(f"{name} {seed}")
@@ -177,7 +178,7 @@ def test_the_first_hover_reads_only_the_pages_that_hold_its_names():
 
 @pytest.mark.parametrize("written", ['"outer"', r'"\157uter"', '"out" "er"', "'out' 'er'"])
 def test_a_use_in_an_unread_subgraph_is_found_however_it_is_written(written, monkeypatch):
-    monkeypatch.setattr(pages, "PAGE_SIZE", 1)
+    monkeypatch.setattr(runs, "PAGE_SIZE", 1)
     body = f'node {{ input: {written} output: "r" op_type: "Abs" }} output {{ name: "r" }}'
     text = f"""graph {{
       node {{ output: "outer" op_type: "Constant" }}

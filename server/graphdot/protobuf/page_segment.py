@@ -7,6 +7,7 @@ from graphdot.ir.members import Member, Node, Segment
 from graphdot.protobuf.blocks import Matched
 from graphdot.protobuf.containers import Located, MemberReader
 from graphdot.protobuf.pages import Page
+from graphdot.protobuf.runs import Run
 
 
 class PageSegment(Segment):
@@ -14,7 +15,7 @@ class PageSegment(Segment):
 
     def __init__(self, page: Page, reader: MemberReader) -> None:
         # Not the page itself, which keeps this segment: a cycle would outlive the edit that replaces both.
-        self._blocks = page.blocks
+        self._contents = page.contents
         self._starts = page.starts
         self._reader = reader
         self.is_searchable = not page.parsed
@@ -53,14 +54,19 @@ class PageSegment(Segment):
         self._searched = None
 
     def _search(self) -> tuple[str, dict[str, bool]]:
-        found = self._searched = self._searched or ("".join([block.text for block in self._blocks]), {})
+        found = self._searched = self._searched or (self._text(), {})
         return found
+
+    def _text(self) -> str:
+        contents = self._contents
+        return contents.text if isinstance(contents, Run) else "".join([block.text for block in contents])
 
     @lazy
     def _read(self) -> tuple[list[Member], list[int]]:
         members: list[Member] = []
         origins: list[int] = []
-        for block, start in zip(self._blocks, self._starts, strict=True):
+        blocks = self._contents.blocks if isinstance(self._contents, Run) else self._contents
+        for block, start in zip(blocks, self._starts, strict=True):
             if block.derived is None:
                 if isinstance(block, Matched) and self._reader.from_record:
                     block.derived = (self._reader.from_record(block),)

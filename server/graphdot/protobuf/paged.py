@@ -39,15 +39,15 @@ class Paged:
         stack = [root := cls(text.root.home, start=origin)]
         for page, within in zip(text.pages, text.starts, strict=False):
             start = origin + within
-            block = page.blocks[0]
-            while stack[-1]._place is not block.place:
-                if inner := stack[-1]._towards(block, start):
+            while stack[-1]._place is not page.place:
+                if inner := stack[-1]._towards(page, start):
                     stack.append(inner)
                 else:
                     stack.pop()._end(start)
-            if block.kind == "field":
+            if page.kind == "field":
                 stack[-1]._pages.append((page, start))
-            elif block.kind == "open":
+            elif page.kind == "open":
+                block = page.blocks[0]
                 stack.append(cls(block.after, block, start))
                 stack[-2]._inner.setdefault(block.name, []).append(stack[-1])
             else:
@@ -140,13 +140,14 @@ class Paged:
             yield Span(container._name_span().start, container.extent.end if container.extent else 0)
             yield from container.extents()
 
-    def _towards(self, block: Block, start: int) -> Paged | None:
-        """The container to enter for a block that belongs further in: the last one closed, or a new one."""
+    def _towards(self, page: Page, start: int) -> Paged | None:
+        """The container to enter for a page that belongs further in: the last one closed, or a new one."""
         for name, place in self._place.inner.items():
-            if place.types == block.place.types[: len(place.types)]:
+            if place.types == page.place.types[: len(place.types)]:
                 entered = self._inner.setdefault(name, [])
                 entered += [] if entered else [Paged(place, start=start)]
-                if place is block.place:
+                if place is page.place:
+                    block = page.blocks[0]
                     message = f"this {quoted(block.name)} stands outside any {quoted(name)}"
                     span = block.fields[0].name_span.shifted(start)
                     entered[-1]._strays.append(SyntaxFault(span, f"{message}: check the braces before it"))

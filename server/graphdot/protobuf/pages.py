@@ -13,12 +13,11 @@ from graphdot.ir.faults import SyntaxFault
 from graphdot.limits import MAX_NODES, too_many_nodes
 from graphdot.protobuf.blocks import Block, Matched, same
 from graphdot.protobuf.layout import Nest, Place
+from graphdot.protobuf.runs import Run, one_by_one, page_sized
 from graphdot.protobuf.scanner import LOOKAHEAD_BLOCKS, LOOKAHEAD_CHARACTERS, scan
 from graphdot.protobuf.tree import Field
 from graphdot.text.buffer import Buffer
 
-# An edit rebuilds a page or two and a look-up visits every page, so this balances the two.
-PAGE_SIZE = 256
 _TEXT = attrgetter("text")
 
 
@@ -30,16 +29,26 @@ class Page:
     # Those of the graphs within its blocks, once they have been gathered.
     inner_faults: list[SyntaxFault] | None = None
 
-    def __init__(self, blocks: Sequence[Block]) -> None:
-        self.blocks = blocks
-        self.starts = list(accumulate(map(len, map(_TEXT, blocks)), initial=0))
+    def __init__(self, contents: Sequence[Block] | Run) -> None:
+        self.contents = contents
+        if isinstance(contents, Run):
+            lengths: Iterable[int] = contents.lengths
+            self.place, self.kind = contents.place.home, Matched.kind
+        else:
+            lengths = map(len, map(_TEXT, contents))
+            self.place, self.kind = contents[0].place, contents[0].kind
+        self.starts = list(accumulate(lengths, initial=0))
         self.length = self.starts.pop()
+
+    @lazy
+    def blocks(self) -> Sequence[Block]:
+        return self.contents.blocks if isinstance(self.contents, Run) else self.contents
 
     @lazy
     def parsed(self) -> dict[str, list[tuple[Block, int]]]:
         """The blocks that are not matched records, each with its start, by the names of their fields."""
         named: dict[str, list[tuple[Block, int]]] = {}
-        if set(map(type, self.blocks)) == {Matched}:
+        if isinstance(self.contents, Run) or set(map(type, self.blocks)) == {Matched}:
             return named
         for block, start in zip(self.blocks, self.starts, strict=True):
             if not isinstance(block, Matched):
@@ -77,11 +86,7 @@ class PagedText:
     @classmethod
     def parse(cls, text: str, root: Place, start: int = 0) -> PagedText:
         scanned = _scan(text, root, start, lambda place, at: cls.parse(text, place, at))
-        # Declared values are blocks too, and a graph may have several for each node.
-        blocks = list(islice(scanned, 4 * MAX_NODES + 1))
-        if len(blocks) > 4 * MAX_NODES:
-            raise too_many_nodes()
-        return cls(root, list(_paginate(blocks)))
+        return cls(root, list(_paginate(_limited(scanned))))
 
     def edit(self, edited: Buffer | _Tail, start: int, end: int, length: int) -> PagedText:
         """`edited` is this text with `start`..`end` replaced by `length` characters."""
@@ -198,7 +203,7 @@ class _RescanWindow:
         passed: list[Block] = []
         new_end = old_end = self._start
         edit_end, growth = self._change.end, self._change.growth
-        fresh = _scan(self._text, place, 0, self._nest)
+        fresh = one_by_one(_scan(self._text, place, 0, self._nest))
         for block in fresh:
             blocks.append(block)
             new_end += len(block.text)
@@ -246,7 +251,7 @@ class _RescanWindow:
         return None
 
 
-def _scan(text: str, place: Place, start: int, nest: Nest) -> Iterator[Block]:
+def _scan(text: str, place: Place, start: int, nest: Nest) -> Iterator[Block | Run]:
     return (place.layout.scan or scan)(text, place, start, nest)
 
 
@@ -255,9 +260,22 @@ def _likeness(block: Block) -> str | PagedText | None:
     return block.graphs[0].inner if block.graphs else block.text
 
 
-def _paginate(blocks: Iterable[Block]) -> Iterator[Page]:
-    for (_, kind), group in groupby(blocks, attrgetter("place", "kind")):
-        run = list(group)
-        count = max(round(len(run) / PAGE_SIZE), 1) if kind == "field" else len(run)
-        for index in range(count):
-            yield Page(run[len(run) * index // count : len(run) * (index + 1) // count])
+def _limited(scanned: Iterable[Block | Run]) -> Iterator[Block | Run]:
+    count = 0
+    for each in scanned:
+        count += len(each.lengths) if isinstance(each, Run) else 1
+        # Declared values are blocks too, and a graph may have several for each node.
+        if count > 4 * MAX_NODES:
+            raise too_many_nodes()
+        yield each
+
+
+def _paginate(scanned: Iterable[Block | Run]) -> Iterator[Page]:
+    for key, group in groupby(
+        scanned, lambda each: None if isinstance(each, Run) else (each.place, each.kind)
+    ):
+        alike: list[Any] = list(group)
+        if key is None:
+            yield from map(Page, alike)
+        else:
+            yield from map(Page, page_sized(alike) if key[1] == "field" else [[brace] for brace in alike])

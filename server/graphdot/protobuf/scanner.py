@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import repeat
 from typing import TYPE_CHECKING
 
-from graphdot.protobuf.blocks import Block, Brace, Matched, Parsed
+from graphdot.protobuf.blocks import Block, Brace, Parsed
 from graphdot.protobuf.layout import Nest, Place
 from graphdot.protobuf.parser import LANDMARKS, MAX_PAYLOAD_CHARACTERS, NEXT_ITEM, Parser
-from graphdot.protobuf.runs import run_of
+from graphdot.protobuf.runs import Run, take_records
 from graphdot.protobuf.tokens import NO_CONFLICT, TRIVIA
 
 if TYPE_CHECKING:
@@ -25,14 +24,12 @@ _CLOSING = re.compile(rf"{TRIVIA}{NO_CONFLICT}[}}>](?:{TRIVIA}[,;])?")
 _END = re.compile(rf"{TRIVIA}\Z")
 
 
-def scan(text: str, place: Place, position: int, nest: Nest) -> Iterator[Block]:
+def scan(text: str, place: Place, position: int, nest: Nest) -> Iterator[Block | Run]:
     """Blocks whose texts, joined, are `text` from `position` on; in a nested graph, up to its end."""
     while position < len(text):
         start = position
         for record in place.records:
-            for texts in run_of(record, text, position):
-                yield from map(Matched, texts, repeat(record), repeat(place))
-                position += sum(map(len, texts))
+            position = yield from take_records(record, place, text, position)
         if position == start:
             if place.is_nested and not place.state and _ends_graph(text, position, place):
                 return
