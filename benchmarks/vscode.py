@@ -17,11 +17,11 @@ from benchmarks.workloads import ROOT, workload
 from tests.support.code_server import CodeServer
 from tests.support.editors import packaged_extension
 
-# Each with the lead over Netron that is wanted while the server is running.
+# Each with the lead over Netron that a running server should have, and its turns. Short times vary most.
 _MODELS = {
-    "MiniLM": ("minilm.onnx", 4),
-    "frozen ResNet50": ("resnet50.pb", 10),
-    "1.5 GB ONNX": ("weights_1500mb.onnx", 10),
+    "MiniLM": ("minilm.onnx", 4, 7),
+    "frozen ResNet50": ("resnet50.pb", 10, RUNS),
+    "1.5 GB ONNX": ("weights_1500mb.onnx", 10, RUNS),
 }
 _COLD_LEAD = 2
 # For the editor to finish what it was doing, as it has when a person gets to the next click.
@@ -30,12 +30,12 @@ _PATIENCE_SECONDS = 60
 
 
 async def painting() -> AsyncIterator[Row]:
-    for title, (name, lead) in _MODELS.items():
+    for title, (name, lead, count) in _MODELS.items():
         path = workload(name)
         # In turns, since a shared machine's speed drifts. Playwright runs an event loop of its own.
         turns = [
             (*await asyncio.to_thread(_cold_and_warm, path), peers.apart(peers.netron_draw, path, 1).seconds)
-            for _ in range(RUNS)
+            for _ in range(count)
         ]
         cold, warm, netron = map(statistics.median, zip(*turns, strict=True))
         yield Row(f"Click → painted, no server yet: {title}", cold, "Netron", netron, _COLD_LEAD)

@@ -20,11 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     # Nothing that a start makes is garbage.
     gc.disable()
-    # Graphviz starts on another core while this one imports.
-    layout.warm_up()
     import_protocol_types()
     from graphdot.lsp.start import serve
 
+    # Graphviz starts on another core while the file is read. Sooner, it would compete with the editor.
+    layout.warm_up()
     status = serve()
     sys.stderr.flush()
     # Threads may still be reading a large file, and there is nothing left to wait for.
