@@ -1,5 +1,6 @@
 """After any run of edits the IR equals a fresh read's, and an earlier snapshot has not changed."""
 
+import gc
 import random
 import re
 from itertools import pairwise
@@ -104,6 +105,7 @@ def test_edits_equal_a_fresh_read(name, seed, monkeypatch):
             )
             undo.append((start, start + len(new), text[start:end]))
         text, document = text[:start] + new + text[end:], document.edit(start, end, new)
+        assert document.pages is None or document.pages.text == text
         fresh = observed(TextDocument.parse(text))
         # Some snapshots are looked at only afterwards, so that what they compute late is tested too.
         if rng.random() < 0.7:
@@ -152,6 +154,26 @@ def test_an_edit_scans_only_its_surroundings(make, old, new, monkeypatch):
     after = before.edit(offset, offset + len(old), new)
     assert len(scanned) < len(members) / 4
     assert 1 <= sum(m not in members for graph in after.model.graphs for m in graph.wiring.members) <= 3
+
+
+@pytest.mark.parametrize("printed", [text_format.MessageToString, onnx.printer.to_text])
+def test_an_edit_in_a_subgraph_keeps_no_copy_of_the_graphs_around_it(printed):
+    def strings(document):
+        """Those that its pages keep alive, by identity."""
+        reached, pending = {}, [document.pages]
+        for each in pending:
+            is_ours = "graphdot." in str(type(each)) or isinstance(each, list | tuple | dict)
+            if id(each) not in reached:
+                reached[id(each)] = each
+                pending += gc.get_referents(each) if is_ours else []
+        return {key: each for key, each in reached.items() if isinstance(each, str)}
+
+    text = printed(branching(1200))
+    before = TextDocument.parse(text)
+    offset = text.index("LeakyRelu", text.index("gtt_600"))
+    after = before.edit(offset, offset + len("Leaky"), "")
+    old = strings(before)
+    assert 0 < sum(len(string) for key, string in strings(after).items() if key not in old) < len(text) / 100
 
 
 def test_graphs_in_pages_of_their_own_read_as_the_binary_does():

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, Literal
 
 from graphdot.caching import lazy
@@ -41,6 +42,15 @@ class Block:
         self.after = after
 
     @property
+    def length(self) -> int:
+        return len(self.text)
+
+    @property
+    def own_text(self) -> Sequence[str]:
+        """The text before, between and after its `graphs`."""
+        return (self.text,)
+
+    @property
     def fields(self) -> Sequence[Field]:
         return ()
 
@@ -63,9 +73,12 @@ class Brace(Block):
 
 
 class Parsed(Block):
+    """It leaves its graphs' text to their pages. Else each edit in a large one would keep a copy of it."""
+
     def __init__(
         self,
-        text: str,
+        source: str,
+        span: Span,
         place: Place,
         fields: Sequence[Field],
         faults: Sequence[SyntaxFault],
@@ -74,12 +87,37 @@ class Parsed(Block):
         nests: bool,
         continues_list: bool = False,
     ) -> None:
-        super().__init__(text, fields[0].name if fields else "", place, after)
+        self.name = fields[0].name if fields else ""
+        self.place = place
+        self.after = after
         self._fields = fields
         self.syntax_faults = faults
         self.continues_list = continues_list
         if nests:
-            self.graphs = [field for field in walk(fields) if field.inner]
+            self.graphs = sorted((f for f in walk(fields) if f.inner), key=lambda graph: graph.span)
+        self._length = span.end - span.start
+        self._own_text = []
+        start = span.start
+        for graph in self.graphs:
+            assert graph.inner
+            end = span.start + graph.content.start
+            self._own_text.append(source[start:end])
+            start = end + graph.inner.length
+        self._own_text.append(source[start : span.end])
+
+    @property
+    def length(self) -> int:
+        return self._length
+
+    @property
+    def own_text(self) -> Sequence[str]:
+        return self._own_text
+
+    @property
+    def text(self) -> str:  # type: ignore[override]
+        first, *others = self._own_text
+        inner = (graph.inner.text for graph in self.graphs if graph.inner)
+        return "".join([first, *chain.from_iterable(zip(inner, others, strict=True))])
 
     @property
     def fields(self) -> Sequence[Field]:
@@ -95,7 +133,9 @@ class Parsed(Block):
 
     @lazy
     def _built(self) -> tuple[Proto, list[SyntaxFault]]:
-        return build_with_faults(self.text, self._fields, self.place.type, self.syntax_faults)
+        # The text serves only to find the lines of syntax faults.
+        text = self.text if self.syntax_faults else ""
+        return build_with_faults(text, self._fields, self.place.type, self.syntax_faults)
 
 
 class Remainder:
@@ -175,11 +215,11 @@ class Matched(Block):
 
 def same(old: Block, new: Block) -> bool:
     """Whether `old` can stand for `new`, and so keep its caches."""
-    alike = (
-        type(old) is type(new) and old.place is new.place and old.after is new.after and old.text == new.text
-    )
     return (
-        alike
+        type(old) is type(new)
+        and old.place is new.place
+        and old.after is new.after
+        and old.own_text == new.own_text
         and old.syntax_faults == new.syntax_faults
         and [graph.inner for graph in old.graphs] == [graph.inner for graph in new.graphs]
     )

@@ -102,7 +102,7 @@ def _reading_start(text: Buffer, pages: PagedText, offset: int) -> tuple[int, Se
     # The white space before the cursor may belong to the next block, while the one before is still open.
     before = text.slice(max(offset - LOOKAHEAD_CHARACTERS, 0), offset)
     last = offset - (len(before) - len(before.rstrip())) - 1
-    around = [(block, at) for block, at in pages.all_between(last, last) if last < at + len(block.text)]
+    around = [(block, at) for block, at in pages.all_between(last, last) if last < at + block.length]
     block, start = around[-1] if around else next(pages.blocks_between(last, offset))
     return start, block.place.types, block.name if block.continues_list else ""
 

@@ -92,7 +92,7 @@ class Paged:
                     getattr(message, block.name).append(block.message)
                 elif block.name in self._inner:
                     continue
-                elif block.graphs or len(block.text) > MAX_PAYLOAD_CHARACTERS:
+                elif block.graphs or block.length > MAX_PAYLOAD_CHARACTERS:
                     message.MergeFrom(with_graphs(block.fragment, block.fields, start + at))
                 else:
                     message.MergeFrom(block.fragment)
@@ -222,7 +222,7 @@ def _severed_parts(pages: Sequence[tuple[Page, int]]) -> Iterator[Span]:
         for block, at in zip(page.blocks, page.starts, strict=True):
             records = block.place.records
             if first and faulty and any(CLOSES_NOTHING in fault.message for fault in block.faults):
-                yield Span(first, start + at + len(block.text))
+                yield Span(first, start + at + block.length)
             if any(block.name in record.type.fields for record in records):
                 first, faulty = first or start + at, faulty or bool(block.faults)
             else:

@@ -18,7 +18,7 @@ from graphdot.protobuf.scanner import LOOKAHEAD_BLOCKS, LOOKAHEAD_CHARACTERS, sc
 from graphdot.protobuf.tree import Field
 from graphdot.text.buffer import Buffer
 
-_TEXT = attrgetter("text")
+_LENGTH = attrgetter("length")
 
 
 class Page:
@@ -35,7 +35,7 @@ class Page:
             lengths: Iterable[int] = contents.lengths
             self.place, self.kind = contents.place.home, Matched.kind
         else:
-            lengths = map(len, map(_TEXT, contents))
+            lengths = map(_LENGTH, contents)
             self.place, self.kind = contents[0].place, contents[0].kind
         self.starts = list(accumulate(lengths, initial=0))
         self.length = self.starts.pop()
@@ -74,6 +74,10 @@ class PagedText:
     def length(self) -> int:
         return self.starts[-1]
 
+    @property
+    def text(self) -> str:
+        return "".join([block.text for page in self.pages for block in page.blocks])
+
     @lazy
     def has_syntax_faults(self) -> bool:
         return any(
@@ -99,8 +103,8 @@ class PagedText:
         change = _Change(start, end, length)
         # A block that holds a graph may be most of the text, and is wanted whole.
         touched, at = next(self.blocks_between(end, end))
-        reach = max(end, at + len(touched.text)) + change.growth
-        margin = 4 * LOOKAHEAD_CHARACTERS + len(touched.text) // 8
+        reach = max(end, at + touched.length) + change.growth
+        margin = 4 * LOOKAHEAD_CHARACTERS + touched.length // 8
         while True:
             stop = min(reach + margin, len(edited))
             window = _RescanWindow(self, change, edited.slice(restart, stop), stop == len(edited), restart)
@@ -131,7 +135,7 @@ class PagedText:
                 if position > end:
                     return
                 yield block, position
-                position += len(block.text)
+                position += block.length
 
     def all_between(self, start: int, end: int) -> Iterator[tuple[Block, int]]:
         """Like `blocks_between`, with the blocks of the graphs within each block after it."""
@@ -206,10 +210,10 @@ class _RescanWindow:
         fresh = one_by_one(_scan(self._text, place, 0, self._nest))
         for block in fresh:
             blocks.append(block)
-            new_end += len(block.text)
+            new_end += block.length
             while old_end + growth < new_end and (old := next(old_blocks, None)):
                 passed.append(old)
-                old_end += len(old.text)
+                old_end += old.length
             # From a common boundary past the edit, in a common state, the rest must be the same.
             if (
                 passed

@@ -169,7 +169,7 @@ def paged_fields(pages: PagedText, origin: int = 0) -> Sequence[Field]:
     levels: list[list[Field]] = [[]]
     for block, within in pages.blocks_between(0, pages.length):
         start = origin + within
-        end = start + len(block.text)
+        end = start + block.length
         if block.kind == "open":
             name = start + re.match(TRIVIA, block.text).end()  # type: ignore[union-attr]
             opened = Field(block.name, Span(name, name + len(block.name)), "message", Span(end - 1, end))

@@ -11,6 +11,7 @@ from graphdot.protobuf.layout import Nest, Place
 from graphdot.protobuf.parser import LANDMARKS, MAX_PAYLOAD_CHARACTERS, NEXT_ITEM, Parser
 from graphdot.protobuf.runs import Run, take_records
 from graphdot.protobuf.tokens import NO_CONFLICT, TRIVIA
+from graphdot.text.span import Span
 
 if TYPE_CHECKING:
     from graphdot.protobuf.pages import PagedText
@@ -35,7 +36,7 @@ def scan(text: str, place: Place, position: int, nest: Nest) -> Iterator[Block |
                 return
             block = _scan_slowly(text, position, place, nest)
             yield block
-            position += len(block.text)
+            position += block.length
             place = block.after
 
 
@@ -79,9 +80,9 @@ class _BlockParser(Parser):
 
     def block(self, listed: str = "") -> Parsed:
         fields = self.parse_items(listed) if listed else self.parse_one()
-        text = self._text[self._origin : self.end]
         return Parsed(
-            text,
+            self._text,
+            Span(self._origin, self.end),
             self._place,
             fields,
             self.faults,

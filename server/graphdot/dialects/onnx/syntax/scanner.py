@@ -39,7 +39,7 @@ def scan(text: str, place: Place, position: int, nest: Nest) -> Iterator[Block]:
         if block is None:
             return
         yield block
-        position, place = position + len(block.text), block.after
+        position, place = position + block.length, block.after
 
 
 def _parsed(text: str, place: Place, start: int, nest: Nest) -> Block | None:
@@ -53,7 +53,7 @@ def _parsed(text: str, place: Place, start: int, nest: Nest) -> Block | None:
     for field in walk(parser.fields) if start else ():
         field.name_span, field.span = field.name_span.shifted(-start), field.span.shifted(-start)
     faults = [fault.shifted(-start) for fault in parser.faults]
-    return Parsed(text[start:end], place.home, parser.fields, faults, after, nests=parser.nests)
+    return Parsed(text, Span(start, end), place.home, parser.fields, faults, after, nests=parser.nests)
 
 
 def _ends_body(tokens: Tokens) -> bool:
