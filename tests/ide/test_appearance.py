@@ -11,6 +11,7 @@ from graphdot.ide.hints import inlay_hints
 from graphdot.ide.structure import folds, formatted, selections
 from graphdot.reading.document import TextDocument
 from graphdot.text.span import Span
+from tests.dialects.openvino.support import MADE
 from tests.support.editing import applied, at, snapshot_of, with_cursor
 from tests.support.files import corpus, graph_files
 from tests.support.samples import sample
@@ -39,6 +40,12 @@ def test_inlay_hints(name, wanted):
     shown = applied(snapshot.text, [((hint.offset, hint.offset), f"⟦{hint.label}⟧") for hint in hints])
     assert [part for part in wanted if part not in shown] == []
     assert inlay_hints(snapshot, Span(hints[2].offset, hints[3].offset)) == hints[2:4]
+
+
+def test_a_hint_stands_outside_an_xml_tag():
+    text = (MADE / "convnet.xml").read_text()
+    named = [hint for hint in inlay_hints(snapshot_of(text), Span(0, len(text))) if not hint.is_type]
+    assert {text[hint.offset : hint.offset + 5] for hint in named} == {"<port"}
 
 
 def test_a_hint_does_not_repeat_the_field_before_it():

@@ -20,6 +20,7 @@ _MOST_NODES = 2000
 _LISTED_OUTPUTS = 4
 # Room for the punctuation between a field's name and its value.
 _FIELD_GAP = 8
+_QUOTES = ("'", '"')
 
 
 class Hint(NamedTuple):
@@ -40,14 +41,15 @@ def inlay_hints(snapshot: Snapshot, span: Span) -> list[Hint]:
 
 
 def _hints(snapshot: Snapshot, graph: Graph, node: Node, origin: int) -> Iterator[Hint]:
-    def quote_at(offset: int) -> bool:
-        return offset >= 0 and snapshot.text.slice(offset, offset + 1) in ("'", '"')
+    def is_at(offset: int, *signs: str) -> bool:
+        return offset >= 0 and snapshot.text.slice(offset, offset + 1) in signs
 
     spans = {(mark.role, mark.key): mark.span.shifted(origin) for mark in node.marks}
     # Where op types are the user's own, the text names each input already.
     for slot, formal in enumerate(node.input_names(graph) if node.catalogued else ()):
         if formal and node.inputs[slot] and (span := spans.get(("input", slot))):
-            start = span.start - quote_at(span.start - 1)
+            # Within an XML tag's bracket it would read as a namespace.
+            start = span.start - is_at(span.start - 1, *_QUOTES, "<")
             if not _follows_field(snapshot, start, formal):
                 yield Hint(start, f"{printable(formal)}:", False)
     described: dict[Span, list[str]] = {}
@@ -60,7 +62,7 @@ def _hints(snapshot: Snapshot, graph: Graph, node: Node, origin: int) -> Iterato
             listed = [text or "?" for text in types[:_LISTED_OUTPUTS]]
             if len(types) > _LISTED_OUTPUTS:
                 listed.append("…")
-            yield Hint(span.end + quote_at(span.end), ", ".join(listed), True)
+            yield Hint(span.end + is_at(span.end, *_QUOTES), ", ".join(listed), True)
 
 
 def _measured(analysis: Analysis, graph: Graph, name: str, of_type: ValueType) -> str:
