@@ -17,3 +17,8 @@ export function pieces(text: string): Piece[] {
     })
     .filter((piece) => piece.text);
 }
+
+/** Cuts a name in snake or camel case into its words. */
+export function wordsOf(name: string): string[] {
+  return name.split(/(?<=_)|(?<=[a-z])(?=[A-Z])/);
+}

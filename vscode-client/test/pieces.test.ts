@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { pieces } from "../shared/pieces";
+import { pieces, wordsOf } from "../shared/pieces";
 
 function marked(text: string): string {
   const marks = {
@@ -16,6 +16,12 @@ function marked(text: string): string {
 test("a shape may break between its sizes, and a path between its parts", () => {
   assert.equal(marked("batch×seq×384"), "batch×|seq×|<384>");
   assert.equal(marked("layer.10/Add"), "layer.<10>/|Add");
+});
+
+test("a long name may break between its words", () => {
+  assert.deepEqual(wordsOf("outputChannels"), ["output", "Channels"]);
+  assert.deepEqual(wordsOf("use_cudnn_on_gpu"), ["use_", "cudnn_", "on_", "gpu"]);
+  assert.deepEqual(wordsOf("FLOPs"), ["FLOPs"]);
 });
 
 test("a number is one piece, with its sign, its commas and its exponent", () => {

@@ -70,7 +70,10 @@ def test_the_form_for_pins_has_every_input_and_details_read_well(window):
     long = ["the_size_of_the_batch", "the_length_of_the_text", 384]
     nodes = [
         helper.make_node("Add", ["tokens", "tokens"], ["y"], "add"),
-        helper.make_node("Neg", ["image"], ["z"], "negate"),
+        helper.make_node("Neg", ["image"], ["negative"], "negate"),
+        helper.make_node(
+            "AveragePool", ["negative"], ["z"], "pool", kernel_shape=[1, 1], count_include_pad=1
+        ),
     ]
     model = onnx_model(nodes, {"tokens": long, "image": [None, 3, None, None]}, {"y": None, "z": None})
     preview = window.preview(window.write("pinned.onnx", model.SerializeToString())).settled().go_to("add")
@@ -78,7 +81,10 @@ def test_the_form_for_pins_has_every_input_and_details_read_well(window):
     lines = "numbers => numbers.map(number => number.getClientRects().length)"
     assert set(preview.details.locator(".number", has_text="384").evaluate_all(lines)) == {1}
 
-    preview.button("Upstream").click()
+    label = preview.go_to("pool").details.locator("dt", has_text="count_include_pad")
+    assert label.evaluate("dt => dt.offsetHeight < 2 * parseFloat(getComputedStyle(dt).fontSize)")
+
+    preview.go_to("add").button("Upstream").click()
     expect(preview.box("image")).to_have_count(0)
     preview.button("Pin input shapes").click()
     form = preview.frame.get_by_role("dialog", name="Pin input shapes")
