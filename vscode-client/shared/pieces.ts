@@ -1,6 +1,6 @@
-/** A number with its unit; or a sign after which a shape, a product or a path may go on in the next line. */
+/** A number with its unit; or a sign after which a shape, a product, a path or a name may go on in the next line. */
 const PIECE =
-  /((?:(?<![\w)])-)?\d{1,20}(?:[,.]\d{1,20}){0,6}(?:e[-+]?\d{1,3})?(?: (?:[KMGT]i?B?|B)\b)?|[×/·]|(?<!\*)\*(?!\*))/;
+  /((?:(?<![\w)])-)?\d{1,20}(?:[,.]\d{1,20}){0,6}(?:e[-+]?\d{1,3})?(?: (?:[KMGT]i?B?|B)\b)?|[×/·_]|[a-z](?=[A-Z])|(?<!\*)\*(?!\*))/;
 
 export interface Piece {
   text: string;
@@ -16,9 +16,4 @@ export function pieces(text: string): Piece[] {
       return { text: part, kind };
     })
     .filter((piece) => piece.text);
-}
-
-/** Cuts a name in snake or camel case into its words. */
-export function wordsOf(name: string): string[] {
-  return name.split(/(?<=_)|(?<=[a-z])(?=[A-Z])/);
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { pieces, wordsOf } from "../shared/pieces";
+import { pieces } from "../shared/pieces";
 
 function marked(text: string): string {
   const marks = {
@@ -19,9 +19,9 @@ test("a shape may break between its sizes, and a path between its parts", () => 
 });
 
 test("a long name may break between its words", () => {
-  assert.deepEqual(wordsOf("outputChannels"), ["output", "Channels"]);
-  assert.deepEqual(wordsOf("use_cudnn_on_gpu"), ["use_", "cudnn_", "on_", "gpu"]);
-  assert.deepEqual(wordsOf("FLOPs"), ["FLOPs"]);
+  assert.equal(marked("outputChannels"), "output|Channels");
+  assert.equal(marked("use_cudnn_on_gpu"), "use_|cudnn_|on_|gpu");
+  assert.equal(marked("FLOPs"), "FLOPs");
 });
 
 test("a number is one piece, with its sign, its commas and its exponent", () => {

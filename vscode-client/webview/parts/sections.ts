@@ -1,6 +1,5 @@
 // The titled lists of facts that Details, Costs and Review are made of.
 
-import { wordsOf } from "../../shared/pieces";
 import type { Description, Row } from "../../shared/protocol";
 import { button, type Child, element, unbroken } from "../dom";
 import type { Navigator } from "../navigator";
@@ -24,7 +23,7 @@ function row({ label, value, detail, key, graph }: Row, navigator: Navigator): C
     ? button("link", follow, element("span", { className: "clipped", title: value }, unbroken(value)))
     : element("span", {}, unbroken(value));
   return [
-    label && element("dt", {}, ...wordsOf(label).flatMap((word) => [unbroken(word), element("wbr")])),
+    label && element("dt", {}, unbroken(label)),
     element("dd", label ? "" : "alone", shown, detail && element("small", {}, unbroken(detail))),
   ];
 }
