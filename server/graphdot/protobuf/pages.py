@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, islice
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from graphdot.caching import lazy
@@ -17,8 +16,6 @@ from graphdot.protobuf.runs import Run, one_by_one, page_sized
 from graphdot.protobuf.scanner import LOOKAHEAD_BLOCKS, LOOKAHEAD_CHARACTERS, scan
 from graphdot.protobuf.tree import Field
 from graphdot.text.buffer import Buffer
-
-_LENGTH = attrgetter("length")
 
 
 class Page:
@@ -35,7 +32,7 @@ class Page:
             lengths: Iterable[int] = contents.lengths
             self.place, self.kind = contents.place.home, Matched.kind
         else:
-            lengths = map(_LENGTH, contents)
+            lengths = [block.length for block in contents]
             self.place, self.kind = contents[0].place, contents[0].kind
         self.starts = list(accumulate(lengths, initial=0))
         self.length = self.starts.pop()
