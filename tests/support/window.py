@@ -17,6 +17,10 @@ PATIENCE = 60
 _ATTEMPT_MS = 10_000
 # Enough to scroll the explorer from one end to the other.
 _WHEEL_TURNS = 25
+_BOX_MOVED_ON = """text => {
+  const input = document.querySelector(".quick-input-box input");
+  return !input?.offsetParent || input.value !== text;
+}"""
 
 
 class Window:
@@ -221,6 +225,8 @@ class Window:
                     self._park_pointer()
                 self.quick_input.fill(text, timeout=_ATTEMPT_MS)
                 row.click(timeout=_ATTEMPT_MS, no_wait_after=True)
+                # A click is lost if the list is filled again just then, and the box stays as it was.
+                self.page.wait_for_function(_BOX_MOVED_ON, arg=text, timeout=_ATTEMPT_MS, polling=20)
             except TimedOut:
                 self.page.keyboard.press("Escape")
                 return False

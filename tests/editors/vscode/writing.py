@@ -13,6 +13,8 @@ def opened(window, name, text):
     path = window.write(name, text)
     window.open(path)
     window.wait_for_server()
+    # The tab shows before the editor takes keys.
+    expect(window.page.locator(".editor-instance .monaco-editor.focused")).to_be_visible()
     return path
 
 
