@@ -26,6 +26,14 @@ export default tseslint.config(
       ],
       // A model's text must never be parsed as HTML.
       "no-restricted-properties": ["error", { property: "innerHTML" }, { property: "insertAdjacentHTML" }],
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector:
+            "CallExpression[callee.property.name=/^show(QuickPick|InputBox)$/]:not(:has(Property[key.name='ignoreFocusOut']))",
+          message: "Set ignoreFocusOut. A preview gets the focus back late, which would close this box.",
+        },
+      ],
     },
   },
   forbid(["src/**"], ["**/webview/**"]),

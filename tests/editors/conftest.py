@@ -8,6 +8,12 @@ from tests.support.editors import ROOT, code_server_command, find_chromium, find
 pytest.register_assert_rewrite("tests.editors.vscode")
 
 
+def pytest_runtest_makereport(item, call):
+    """Keeps a failed test's last screen, before its fixtures tidy up."""
+    if call.when == "call" and call.excinfo and (window := item.funcargs.get("shared_window")):
+        window.page.screenshot(path=ROOT / ".cache" / "screenshots" / f"{item.name}.png")
+
+
 @pytest.fixture(scope="session")
 def nvim():
     """The path of Neovim."""
@@ -35,11 +41,8 @@ def shared_window(code_server, tmp_path_factory):
 
 
 @pytest.fixture
-def window(shared_window, request):
-    """A window with no editor open. A failed test's last moment is kept in .cache/screenshots."""
-    failures = request.session.testsfailed
+def window(shared_window):
+    """A window with no editor open."""
     yield shared_window
-    if request.session.testsfailed > failures:
-        shared_window.page.screenshot(path=ROOT / ".cache" / "screenshots" / f"{request.node.name}.png")
     shared_window.close_editors()
     shared_window.configure({})

@@ -1,5 +1,6 @@
 """From a node to the Python that made it, and back, in VS Code."""
 
+import re
 import shutil
 
 import onnx
@@ -72,6 +73,10 @@ def test_it_asks_which_file_and_says_when_a_line_has_changed(window, project):
     _, preview = open_decoder(window, "asking", changed)
     preview.go_to("node_log_softmax")
     window.command("GraphDot: Go to Source")
+    expect(window.quick_input).to_have_attribute("placeholder", re.compile("Which file"))
+    # VS Code gives the preview the focus back a moment after the palette closes, at times after this opens.
+    preview.canvas.focus()
+    expect(window.quick_input).not_to_be_focused()
     window.pick("linked/copy/decoder.py")
     expect(window.notification("has changed since the export")).to_contain_text("line 44")
     window.clear_notifications()

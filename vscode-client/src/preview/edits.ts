@@ -56,7 +56,8 @@ async function askFor({ title, prompt, value, attributes }: EditOffer): Promise<
     label: attribute.name,
     description: attribute.isSet ? attribute.value.slice(0, 100) : "not set",
   }));
-  const chosen = (await vscode.window.showQuickPick(items, { title: "Edit Attribute" }))?.attribute;
+  const chosen = (await vscode.window.showQuickPick(items, { title: "Edit Attribute", ignoreFocusOut: true }))
+    ?.attribute;
   if (!chosen) return undefined;
   const answer = await vscode.window.showInputBox({
     ignoreFocusOut: true,

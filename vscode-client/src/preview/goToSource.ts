@@ -58,7 +58,7 @@ async function pickAmong({ candidates, recordedFile }: Found): Promise<vscode.Ur
     return { file, label: vscode.workspace.asRelativePath(file).replaceAll("$(", "\\$(") };
   });
   const placeHolder = `Which file is ${recordedFile}?`;
-  return (await vscode.window.showQuickPick(items, { placeHolder }))?.file;
+  return (await vscode.window.showQuickPick(items, { placeHolder, ignoreFocusOut: true }))?.file;
 }
 
 async function askWhere({ message }: Found): Promise<vscode.Uri | undefined> {

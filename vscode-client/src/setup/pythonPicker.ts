@@ -49,8 +49,11 @@ export async function choosePython(setting?: InterpreterSetting): Promise<void> 
   setting ??= await chooseUse();
   if (!setting) return;
   const title = `Choose Python: ${USES[setting].label}`;
-  const options = { title, matchOnDescription: true, ignoreFocusOut: true };
-  const choice = await vscode.window.showQuickPick(choices(setting), options);
+  const choice = await vscode.window.showQuickPick(choices(setting), {
+    title,
+    matchOnDescription: true,
+    ignoreFocusOut: true,
+  });
   const value = choice && (choice.value ?? (await askForPath(setting, title)));
   if (value !== undefined) await setInterpreter(setting, value.trim());
 }
@@ -62,7 +65,8 @@ async function chooseUse(): Promise<InterpreterSetting | undefined> {
     label: USES[setting].label,
     description: interpreterSetting(setting) ?? USES[setting].usual,
   }));
-  return (await vscode.window.showQuickPick(items, { title: "Choose Python for" }))?.setting;
+  return (await vscode.window.showQuickPick(items, { title: "Choose Python for", ignoreFocusOut: true }))
+    ?.setting;
 }
 
 async function choices(setting: InterpreterSetting): Promise<Choice[]> {
