@@ -134,6 +134,19 @@ def array_operations():
     ]
 
 
+def added(one, other):
+    return one + other
+
+
+def carried(total, row):
+    return total + row, row
+
+
+def scans():
+    x = Input(batch_shape=(4, 3))
+    return [x], [ops.associative_scan(added, x, axis=1), ops.scan(carried, x[0], x)[0]]
+
+
 def structured_layers():
     x, images, boxes, labels = Input((4,)), Input((8, 8, 3)), Input((5, 4)), Input((5,))
     states = [[Input((2,)), Input((2,))], [Input((3,))]]
@@ -152,5 +165,6 @@ MAKERS = [
     signal_operations,
     linear_algebra,
     array_operations,
+    scans,
     structured_layers,
 ]

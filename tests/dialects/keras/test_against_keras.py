@@ -16,9 +16,11 @@ from tests.support.files import shared
 
 MODELS = """spatial plain sequences encodings nested shared_by_two_models sequential stateful operations
     newer_layers adapted_layers window_operations image_operations signal_operations linear_algebra
-    array_operations structured_layers"""
+    array_operations scans structured_layers"""
 KERAS_3 = [name + suffix for name in MODELS.split() for suffix in (".keras", ".h5")]
 KERAS_2 = [name for name in keras_2() if not name.startswith(("answers", "custom"))]
+# Nothing reads their last outputs, so the file does not name those.
+PARTLY_READ = ("scan", "tf.unstack", "tf.compat.v1.nn.fused_batch_norm")
 
 
 @pytest.fixture(scope="module")
@@ -38,12 +40,14 @@ def assert_agrees(model, answers):
     for layer, calls in answers["layers"].items():
         ours = [outputs for name, outputs in found.items() if name.partition("@")[0] == layer]
         for given, theirs in zip(sorted(ours, key=str), sorted(calls, key=str), strict=True):
-            for (dtype, shape), (their_dtype, their_shape) in zip(given, theirs, strict=True):
+            for (dtype, shape), (their_dtype, their_shape) in zip(
+                given, theirs, strict=layer not in PARTLY_READ
+            ):
                 assert dtype == their_dtype or layer == "discretization", layer
                 # Keras 3 leaves the keys' axis of attention scores free.
                 assert shape == their_shape or (layer, shape) == ("multi_head_attention", [None, 2, None, 7])
     values = [model.main.resolve(output.refs[0]) for output in model.main.outputs]
-    if not any("attention" in layer for layer in answers["layers"]):
+    if answers["outputs"] and not any("attention" in layer for layer in answers["layers"]):
         assert [found[v.producer.name][v.port][1] for v in values] == [
             shape for _, shape in answers["outputs"]
         ]
@@ -87,6 +91,17 @@ def test_an_hdf5_file_counts_a_shared_layer_once_and_its_namesake_again(zoo, nam
     assert graphdot.check(model, shapes=True) == []
 
 
+def test_what_keras_2_does_not_count_is_still_a_weight_also_in_the_text(tmp_path):
+    archived, legacy = (restored(f"weighted_encodings{suffix}", tmp_path) for suffix in (".keras", ".h5"))
+    names = ["discretization/summary", "text_vectorization/idf_weights", "string_lookup_1/idf_weights"]
+    assert [weight.name for weight in graphdot.weights(legacy)] == names
+    assert not graphdot.diff(archived, legacy)
+    fitted = read_text(as_text(graphdot.load(restored("fitted_encodings.keras", tmp_path))))
+    assert (
+        graphdot.costs(fitted).total.parameters == keras_2()["answers"]["fitted_encodings"]["parameters"] == 2
+    )
+
+
 def test_a_bfloat16_weight_has_its_values(zoo):
     (kernel,) = [w for w in graphdot.weights(zoo / "newer_layers.keras") if w.dtype == "bfloat16" and w.max]
     assert [kernel.min, kernel.max] in answers_for(zoo, "newer_layers")["ranges"]
@@ -113,6 +128,23 @@ def test_custom_code_has_the_shape_that_the_file_states_or_none(zoo, tmp_path):
     assert (problem.severity, problem.member.name) == ("warning", "own")
     assert "custom layer" in problem.message
     assert graphdot.costs(zoo / "custom.keras").total.parameters == answers_for(zoo, "custom")["parameters"]
+
+
+@pytest.mark.parametrize("op", ["TFSMLayer", "TorchModuleWrapper", "JaxLayer", "FlaxLayer"])
+def test_another_frameworks_model_has_the_shape_that_the_next_layer_was_built_for(op, tmp_path):
+    members = members_of(restored("custom.keras", tmp_path))
+    config = json.loads(members["config.json"])
+    (own,) = [layer for layer in config["config"]["layers"] if layer["name"] == "own"]
+    own.update(class_name=op, module="keras.layers")
+
+    def shape():
+        path = packed(tmp_path / "foreign.keras", {**members, "config.json": json.dumps(config)})
+        return types_of(graphdot.load(path))["own"][0][1]
+
+    assert shape() == [None, 2]
+    del config["config"]["layers"][-1]["build_config"]
+    own["config"]["output_shape"] = [None, 2]
+    assert shape() == ([None, 2] if op == "TorchModuleWrapper" else None)
 
 
 def test_pins_reach_recurrent_and_attention_layers_and_their_costs(zoo):
@@ -159,6 +191,21 @@ def test_the_flops_of_operations_whose_operands_are_tensors_or_literals(zoo):
     flops = flops_of(zoo / "linear_algebra.keras")
     assert [flops[name] for name in ("dot", "tensordot", "einsum")] == [2 * 4 * 4 * 2, *[2 * 4 * 6 * 2] * 2]
     assert flops_of(zoo / "operations.keras")["dot_product_attention"] == 6 * 4 * 4 * (2 * 8 + 5 + 2 * 8)
+
+
+def test_the_flops_of_tensorflows_functions_and_ops(tmp_path):
+    flops = flops_of(restored("window_functions.h5", tmp_path))
+    # Of 13 by 10 pixels with 2 channels. The first kernel is a literal, and the second a tensor.
+    assert flops["tf.compat.v1.nn.conv2d"] == 2 * (7 * 5 * 1) * (3 * 2 * 2)
+    assert flops["tf.compat.v1.nn.conv2d_1"] == 2 * (6 * 3 * 4) * (3 * 2 * 2)
+    assert flops["tf.compat.v1.nn.depthwise_conv2d"] == 2 * (6 * 5 * 8) * (3 * 2)
+    assert flops["tf.compat.v1.nn.separable_conv2d"] == 2 * (7 * 5) * (3 * 2 * 8 + 8 * 3)
+    assert flops["tf.nn.conv2d_transpose"] == 2 * (13 * 10 * 2) * (2 * 2 * 3)
+    assert flops["tf.nn.max_pool2d"] == flops["tf.compat.v1.nn.pool"] == (6 * 5 * 2) * (3 * 2)
+    flops = flops_of(restored("tensorflow_ops.h5", tmp_path))
+    assert flops["tf_op_layer_Conv2D"] == 2 * (2 * 3 * 1) * (2 * 2 * 8)
+    assert flops["tf_op_layer_conv2d_transpose"] == 2 * (4 * 6 * 8) * (2 * 2 * 1)
+    assert flops["tf_op_layer_resize/ResizeNearestNeighbor"] == flops["tf_op_layer_split_1"] == 0
 
 
 def test_a_model_object_loads_and_its_flops_are_the_profilers():

@@ -15,6 +15,7 @@ import zipfile
 from pathlib import Path
 
 import h5py
+import numpy as np
 import tensorflow as tf
 
 IS_KERAS_2 = importlib.util.find_spec("tf_keras") is not None
@@ -144,6 +145,26 @@ def encodings():
     )
 
 
+def fitted_encodings():
+    """Keras 2 counts none of their weights but the number of documents."""
+    word, real = Input((1,), dtype="string"), Input((2,))
+    bins, fitted = L.Discretization(num_bins=4), [L.TextVectorization(output_mode="tf_idf")]
+    fitted.append(L.StringLookup(output_mode="tf_idf"))
+    bins.adapt(tf.random.normal((9, 2)))
+    for layer in fitted:
+        layer.adapt([["a b"], ["c"]])
+    return joined([word, real], [bins(real), [layer(word) for layer in fitted]])
+
+
+def weighted_encodings():
+    word, real, bins = Input((1,), dtype="string"), Input((2,)), L.Discretization(num_bins=4)
+    bins.adapt(tf.random.normal((9, 2)))
+    given = {"vocabulary": ["a", "b"], "idf_weights": [0.5, 0.2], "output_mode": "tf_idf"}
+    return joined(
+        [word, real], [bins(real), L.TextVectorization(**given)(word), L.StringLookup(**given)(word)]
+    )
+
+
 def nested():
     """Each call has another length, so that a wrong wire gives a wrong shape."""
     tower = keras.Sequential([Input((None, 3)), L.Dense(4), L.BatchNormalization()], name="tower")
@@ -263,7 +284,8 @@ def tensorflow_functions():
 def tensorflow_ops():
     """Keras wrapped each op so before TensorFlow 2.4, and still does in a graph."""
     with tf.Graph().as_default():
-        x = Input((4, 6, 8))
+        x, nn = Input((4, 6, 8)), tf.nn
+        sizes, kernel, square = tf.shape(x), np.ones((2, 2, 8, 1), "float32"), x[..., :6]
         return joined(
             x,
             [
@@ -271,6 +293,17 @@ def tensorflow_ops():
                 [tf.reduce_mean(x, [1, 2], keepdims=True), tf.reshape(x, (-1, 24, 8)), tf.concat([x, x], 2)],
                 [tf.transpose(x, (0, 3, 1, 2)), tf.expand_dims(x, 1), tf.stack([x, x], 1)],
                 [tf.pad(x, ((0, 0), (1, 2), (0, 0), (3, 0))), tf.matmul(x, x, transpose_b=True)],
+                [nn.conv2d(x, kernel, 2, "VALID"), nn.conv2d(x, kernel, 1, [[0, 0], [1, 2], [0, 3], [0, 0]])],
+                [nn.depthwise_conv2d(x, kernel, [1] * 4, "SAME"), nn.max_pool2d(x, 3, 2, "SAME")],
+                nn.conv2d_transpose(x, kernel.reshape(2, 2, 1, 8), [sizes[0], 8, 12, 1], 2),
+                [tf.cast(x, "float16"), tf.einsum("abcd,abed->ace", x, x), tf.split(x, [1, -1, 2], 2)],
+                [tf.image.resize(x, (3, 5), "nearest"), tf.gather(x, [0, 1], axis=1), tf.argmax(x, 1)],
+                [tf.fill(sizes, 0.5), tf.range(sizes[1]), tf.random.normal(sizes), tf.where(x > 0, x, 0.0)],
+                [
+                    tf.linalg.inv(square),
+                    tf.linalg.diag_part(x),
+                    tf.linalg.tridiagonal_solve(square[:, :, :3], x),
+                ],
             ],
         )
 
@@ -316,6 +349,30 @@ def transformer():
     return keras.Model(first, L.Softmax()(L.Dense(2, name="head")(x)))
 
 
+def is_run(layer):
+    """What TensorFlow says of these functions without running them is vague, or wrong."""
+    names = "batch_flatten rot90 jpeg_quality bincount fractional strings.split bytes_split"
+    return layer.name.startswith("tf.") and any(name in layer.name for name in names.split())
+
+
+def described_by_running(model, layer):
+    """A size that differs between two batches is free."""
+
+    def fed(tensor, count):
+        value = tf.constant("a " * count if tensor.dtype == tf.string else count, tensor.dtype)
+        dense = tf.fill([size or count for size in tensor.shape], value)
+        return (
+            tf.RaggedTensor.from_tensor(dense) if isinstance(tensor.type_spec, tf.RaggedTensorSpec) else dense
+        )
+
+    part = keras.Model(model.inputs, layer.output)
+    runs = [tf.nest.flatten(part([fed(tensor, count) for tensor in model.inputs])) for count in (2, 3)]
+    return [
+        [one.dtype.name, [a if a == b else None for a, b in zip(one.shape, other.shape, strict=True)]]
+        for one, other in zip(*runs, strict=True)
+    ]
+
+
 def answers(model):
     def described(tensors):
         return [[getattr(t.dtype, "name", t.dtype), list(t.shape)] for t in tf.nest.flatten(tensors)]
@@ -327,8 +384,10 @@ def answers(model):
         if not isinstance(layer, keras.Model | L.InputLayer) and not isinstance(
             getattr(layer, "layer", 0), keras.Model
         ):
-            layers.setdefault(layer.name, []).append(described(node.outputs))
-    return {"parameters": model.count_params(), "outputs": described(model.outputs), "layers": layers}
+            outputs = described_by_running(model, layer) if is_run(layer) else described(node.outputs)
+            layers.setdefault(layer.name, []).append(outputs)
+    outputs = None if any(map(is_run, model.layers)) else described(model.outputs)
+    return {"parameters": model.count_params(), "outputs": outputs, "layers": layers}
 
 
 def save_sharing(folder):
@@ -377,7 +436,10 @@ def save_all(folder, applications):
         custom,
     ]
     if IS_KERAS_2:
-        makers += [tensorflow_functions, tensorflow_ops]
+        import function_zoo
+
+        makers += [fitted_encodings, weighted_encodings, tensorflow_functions, tensorflow_ops]
+        makers += function_zoo.MAKERS
     else:
         import operation_zoo
 
@@ -390,8 +452,8 @@ def save_all(folder, applications):
         model = make()
         model = joined(*model) if isinstance(model, tuple) else model
         for suffix in (".keras", ".h5"):
-            # Keras 2 cannot write `...` to an archive.
-            if (name, suffix) != ("tensorflow_functions", ".keras"):
+            # Keras 2 cannot write `...` to an archive, nor a fitted vocabulary to an `.h5` file.
+            if not (name + suffix).endswith(("_functions.keras", "fitted_encodings.h5")):
                 model.save(str(folder / f"{name}{suffix}"))
         found[name] = answers(model)
         if not IS_KERAS_2:
@@ -434,9 +496,8 @@ def keep_as_text():
         folder = Path(name)
         save_all(folder, [])
         kept = json.loads((folder / "answers.json").read_text())
-        archives = [
-            folder / f"{name}.keras" for name in ("nested", "shared_by_two_models", "sequences", "custom")
-        ]
+        names = "nested shared_by_two_models sequences custom fitted_encodings weighted_encodings"
+        archives = [folder / f"{name}.keras" for name in names.split()]
         files = {path.name: skeleton(path) for path in sorted([*folder.glob("*.h5"), *archives])}
     lines = [
         f"{json.dumps(key)}:{json.dumps(value, separators=(',', ':'))}"

@@ -9,7 +9,7 @@ from graphdot.inference.size_rules import Size, Sizes, agreed, axis_in, broadcas
 
 
 def _operands(call: Call) -> tuple[Sizes, Sizes]:
-    return call.shape(), ranked(call.tensor(1).shape)
+    return call.shape(), ranked(call.tensor(1, "b").shape)
 
 
 def _without(shape: Sizes, axes: Sequence[int]) -> Sizes:
@@ -50,7 +50,7 @@ def _cross(call: Call) -> Sequence[Known]:
     return [Known((*batch[:axis], 3, *batch[axis:]))]
 
 
-def _diagonal_length(rows: Size, columns: Size, offset: int = 0) -> Size:
+def diagonal_length(rows: Size, columns: Size, offset: int = 0) -> Size:
     if rows is None or columns is None:
         return None
     return max(min(rows + min(offset, 0), columns - max(offset, 0)), 0)
@@ -59,21 +59,21 @@ def _diagonal_length(rows: Size, columns: Size, offset: int = 0) -> Size:
 def _diag(call: Call) -> Sequence[Known]:
     shape, offset = call.shape(), call.option("k", 0)
     if call.op == "Diag" and len(shape) == 2:
-        return [Known((_diagonal_length(shape[0], shape[1], offset),))]
+        return [Known((diagonal_length(shape[0], shape[1], offset),))]
     return [Known((total((product(shape), abs(offset))),) * 2)]
 
 
 def _diagonal(call: Call) -> Sequence[Known]:
     shape, one, other = call.shape(), call.option("axis1", 0), call.option("axis2", 1)
     batch = _without(shape, [one, other])
-    length = _diagonal_length(shape[one], shape[other], call.option("offset", 0))
+    length = diagonal_length(shape[one], shape[other], call.option("offset", 0))
     return [Known(batch if call.op == "Trace" else (*batch, length))]
 
 
 def _matrices(call: Call) -> tuple[Sizes, Size, Size, Size]:
     """The batch, the rows, the columns, and the lesser of those two."""
     *batch, rows, columns = call.shape()
-    return tuple(batch), rows, columns, _diagonal_length(rows, columns)
+    return tuple(batch), rows, columns, diagonal_length(rows, columns)
 
 
 def _eigen(call: Call) -> Sequence[Known]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from graphdot.dialects.keras.calls import Call, Known, Rule, as_list, ranked, table
+from graphdot.dialects.keras.calls import Call, Known, Rule, as_list, ranked, table, typed
 from graphdot.dialects.keras.operation_rules import MOST_PARTS, joined, reshaped, same
 from graphdot.dialects.keras.operation_rules import RULES as COMMON
 from graphdot.inference.size_rules import (
@@ -18,10 +18,6 @@ from graphdot.inference.size_rules import (
 from graphdot.ir.types import dtype_bits
 
 _AXES = re.compile(r"\w+|\(.*?\)")
-
-
-def _typed(rule: Rule, dtype: str) -> Rule:
-    return lambda call: [Known(known.shape, dtype) for known in rule(call)]
 
 
 def _argument(position: int) -> Rule:
@@ -165,9 +161,9 @@ RULES = table(
             Known((*call.shape()[:-1], None), "" if "weights" in call.options else "int32")
         ],
         "AllClose": lambda _: [Known((), "bool")],
-        "Argpartition Digitize": _typed(same, "int32"),
-        "SearchSorted": _typed(_argument(1), "int32"),
-        "IsIn InTopK": _typed(same, "bool"),
+        "Argpartition Digitize": typed(same, "int32"),
+        "SearchSorted": typed(_argument(1), "int32"),
+        "IsIn InTopK": typed(same, "bool"),
         "Nonzero": lambda call: [Known((None,), "int32")] * len(call.shape()),
         "Unique": _unique,
         "UnravelIndex": lambda call: [*_argument(0)(call)] * len(call.option("shape")),
@@ -185,5 +181,11 @@ RULES = table(
         "CTCLoss": lambda call: [Known(call.shape()[:1], "float32")],
         "CTCDecode": _ctc_decode,
         "PSNR": lambda _: [Known(())],
+        # Whatever their function does, it has to keep these. What `scan` stacks is up to it.
+        "AssociativeScan Scan": lambda call: [
+            Known(known.shape, known.dtype or "")
+            for role, known in call.inputs
+            if role.startswith("argument1")
+        ],
     }
 )

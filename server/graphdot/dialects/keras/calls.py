@@ -35,6 +35,11 @@ class Call:
     def is_tensorflow(self) -> bool:
         return self.op in catalogue.TENSORFLOW_WRAPPERS
 
+    @property
+    def is_raw_op(self) -> bool:
+        """Its arguments have positions and no names."""
+        return self.op == "TensorFlowOpLayer"
+
     def option(self, name: str, default: Any = _REQUIRED) -> Any:
         found = option(self.options, name, default)
         if found is _REQUIRED:
@@ -50,7 +55,7 @@ class Call:
         for name in names:
             if (found := self._named(name)) is not None:
                 return found
-        if position is not None and self.op == "TensorFlowOpLayer":
+        if position is not None and self.is_raw_op:
             found = next(iter(self.op_inputs()[position:]), None)
         elif position is not None:
             found = self._named(catalogue.argument_name(self.family, self.op, position))
@@ -117,6 +122,10 @@ def table(rows: Mapping[str, Rule]) -> dict[str, Rule]:
     return {op.replace("#", rank): rule for ops, rule in rows.items() for op in ops.split() for rank in "123"}
 
 
+def typed(rule: Rule, dtype: str) -> Rule:
+    return lambda call: [Known(known.shape, dtype) for known in rule(call)]
+
+
 def ranked(shape: Sizes | None) -> Sizes:
     if shape is None:
         raise Unknown
@@ -134,6 +143,13 @@ def as_tensor(value: Any) -> Known:
         return Known((), values=value)
     inner = ranked(as_tensor(value[0]).shape) if value else ()
     return Known((len(value), *inner), values=None if inner else numbers_in(value))
+
+
+def literal_dtype(value: Any) -> str:
+    """What TensorFlow makes of it, by its first number. It is empty for anything else."""
+    while isinstance(value, list) and value:
+        value = value[0]
+    return {float: "float32", int: "int32", bool: "bool", str: "string"}.get(type(value), "")
 
 
 def numbers_in(value: Any) -> Any:

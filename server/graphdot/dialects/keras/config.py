@@ -105,12 +105,9 @@ def _entry(stated: Json, depth: int) -> Entry:
         inner.input_type = _built_for(stated)
         return inner
     if not _is_model(stated):
-        layer = Entry(
-            name, op, _family(op, stated), dict(layer_options(config)), input_type=_built_for(stated)
-        )
-        if op in catalogue.TENSORFLOW_WRAPPERS:
-            # The wrapper's dtype is not its function's.
-            layer.options.pop("dtype", None)
+        # A wrapper's dtype is not its function's.
+        own = {**config, "dtype": None} if op in catalogue.TENSORFLOW_WRAPPERS else config
+        layer = Entry(name, op, _family(op, stated), dict(layer_options(own)), input_type=_built_for(stated))
         layer.built_shapes, layer.is_met_again = _built_shapes(stated), "shared_object_id" in stated
         is_wrapper = op in ("TimeDistributed", "SpectralNormalization")
         layer.wrapped_name = config["layer"]["config"].get("name", "") if is_wrapper else ""

@@ -134,8 +134,9 @@ def matrix_product(op: Application) -> Count:
 
 
 def resizing(op: Application) -> Count:
-    method = op.attribute("interpolation", "") or op.attribute("method", "bilinear")
-    return 0 if method == "nearest" else formulas.interpolation(4 if "cubic" in method else 2)(op)
+    # TensorFlow's ops have the method in their names.
+    method = "".join(op.attribute(name, "") for name in ("interpolation", "method", "function")).lower()
+    return 0 if "nearest" in method else formulas.interpolation(4 if "cubic" in method else 2)(op)
 
 
 def _window(op: Application) -> int:

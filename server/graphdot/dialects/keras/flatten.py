@@ -16,6 +16,7 @@ from graphdot.toposort import toposort
 
 # No layer has more outputs, whatever a file says.
 _MOST_OUTPUTS = 4096
+_RUN_OTHER_CODE = ("Lambda", "TFSMLayer", "TorchModuleWrapper", "JaxLayer", "FlaxLayer")
 
 
 class _Frame:
@@ -169,7 +170,9 @@ class _Flattener:
     def _take_built_shape(self, found: _Found, shape: Shape | None) -> None:
         """Where no tensor is stated, what a layer was built for tells what custom code gave it."""
         producer = found.producer
-        is_opaque = isinstance(producer, Layer) and (producer.family == "custom" or producer.op == "Lambda")
+        is_opaque = isinstance(producer, Layer) and (
+            producer.family == "custom" or producer.op in _RUN_OTHER_CODE
+        )
         if is_opaque and shape and self._stated[producer, found.port].shape is None:
             self._stated[producer, found.port] = ValueType(shape=(None, *shape[1:]))
 

@@ -270,6 +270,7 @@ RULES = table(
         "MultiHeadAttention GroupedQueryAttention GroupQueryAttention": _projected_attention,
         "Attention AdditiveAttention": _attention,
         "Lambda": _lambda,
+        "TorchModuleWrapper": lambda call: [Known(tuple(call.option("output_shape")), "")],
         "CategoryEncoding Discretization Hashing HashedCrossing": _binned,
         "StringLookup IntegerLookup": _lookup,
         "TextVectorization": _text_vectorization,

@@ -44,7 +44,7 @@ class Layer(StatedNode):
     @lazy
     def computation(self) -> tuple[Family, str]:
         """What rules go by. For a wrapped TensorFlow function, it is the operation that does the same."""
-        return catalogue.computation(self.family, self.op, self.short_op)
+        return catalogue.computation(self.family, self.op, catalogue.wrapped_function(self.op, self.options))
 
     @property
     def info(self) -> OpInfo:
@@ -57,8 +57,7 @@ class Layer(StatedNode):
 
     @property
     def short_op(self) -> str:
-        function = self.options.get("function") if self.op in catalogue.TENSORFLOW_WRAPPERS else None
-        return str(function.value).rpartition(".")[2].strip("_") if function else ""
+        return catalogue.wrapped_function(self.op, self.options).rpartition(".")[2].strip("_")
 
     @property
     def attributes(self) -> Mapping[str, Attribute]:
@@ -101,7 +100,7 @@ class Input(StatedValue):
 
 
 class Weight(StatedValue):
-    # Keras counts every variable, trained or not.
+    # Keras counts a variable whether it is trained or not.
     is_parameter = True
 
     def __init__(
@@ -130,8 +129,21 @@ class Output(StatedValue):
 
 GraphMember = Layer | Input | Weight | Output
 
+# Keras 2 declares these with a free size, and counts such a variable as empty.
+_UNCOUNTED = ("summary", "idf_weights")
+
 
 def model_of(name: str, members: Sequence[GraphMember], version: str) -> Model:
+    uncounted = {
+        name
+        for layer in members
+        if isinstance(layer, Layer) and layer.family == "layer"
+        for role, name in zip(layer.roles, layer.inputs, strict=True)
+        if role in _UNCOUNTED
+    }
+    for member in members:
+        if isinstance(member, Weight) and member.name in uncounted:
+            member.is_parameter = False
     return Model(
         "keras",
         "keras",

@@ -1,4 +1,4 @@
-"""The FLOPs of Keras 3's convolutions, pools and products, whose operands may be tensors or literals."""
+"""The FLOPs of the operations that convolve, pool and multiply, whose operands may be tensors or literals."""
 
 import itertools
 import math
@@ -8,6 +8,16 @@ from graphdot.dialects.keras.options import option
 from graphdot.ir.cost_rule import Application, Sizes
 from graphdot.ir.count import Count
 
+# What TensorFlow's functions and ops call an argument.
+_IN_TENSORFLOW = {
+    "kernel": ("filter", "filters", "input1"),
+    "depthwise_kernel": ("depthwise_filter",),
+    "pointwise_kernel": ("pointwise_filter",),
+    "pool_size": ("ksize", "window_shape"),
+    "x2": ("b",),
+    "x1": ("inputs",),
+}
+
 
 def convolution(op: Application) -> Count:
     _, kernel = _operands(op, "inputs", "kernel")
@@ -15,7 +25,11 @@ def convolution(op: Application) -> Count:
 
 
 def transposed_convolution(op: Application) -> Count:
-    data, kernel = _operands(op, "inputs", "kernel")
+    if "Backprop" in op.attribute("function", ""):
+        # TensorFlow's op takes the sizes of its result first.
+        _, kernel, data = _operands(op, "input0", "kernel", "input2")
+    else:
+        data, kernel = _operands(op, "inputs", "kernel")
     return 2 * math.prod(data) * math.prod(kernel[:-1])
 
 
@@ -27,13 +41,13 @@ def depthwise_convolution(op: Application) -> Count:
 def separable_convolution(op: Application) -> Count:
     _, depthwise, pointwise = _operands(op, "inputs", "depthwise_kernel", "pointwise_kernel")
     positions = list(op.output())
-    del positions[1 if op.attribute("data_format", "") == "channels_first" else -1]
+    del positions[1 if op.attribute("data_format", "") in ("channels_first", "NCHW") else -1]
     return 2 * math.prod(positions) * (math.prod(depthwise) + math.prod(pointwise))
 
 
 def pooling(op: Application) -> Count:
-    window = op.attributes["pool_size"]
-    sizes = window.items if window.is_list else [window.value] * (len(op.output()) - 2)
+    window = op.attributes[_spelt(op, "pool_size")].items
+    sizes = window if len(window) > 1 else [*window] * (len(op.output()) - 2)
     return int(math.prod(sizes)) * math.prod(op.output())
 
 
@@ -67,8 +81,12 @@ def _operands(op: Application, *names: str) -> list[Sizes]:
     slots = itertools.count()
     return [
         _literal_sizes(option(op.attributes, name)) if name in op.attributes else op.input(next(slots))
-        for name in names
+        for name in (_spelt(op, name) for name in names)
     ]
+
+
+def _spelt(op: Application, name: str) -> str:
+    return next((other for other in _IN_TENSORFLOW.get(name, ()) if other in op.attributes), name)
 
 
 def _literal_sizes(value: object) -> Sizes:

@@ -32,6 +32,8 @@ _ON_SIZES: dict[str, Callable[[int, int], int]] = {
     "Subtract": operator.sub,
     "Multiply": operator.mul,
     "FloorDivide": operator.floordiv,
+    "Maximum": max,
+    "Minimum": min,
 }
 MOST_PARTS = 4096
 
@@ -58,7 +60,7 @@ def reshaped(count: Size, wanted: Sequence[Size]) -> Sizes:
 
 def _binary(op: str) -> Rule:
     def rule(call: Call) -> Sequence[Known]:
-        one, other = call.tensor(), call.tensor(1, "y", "other", "bias")
+        one, other = call.tensor(), call.tensor(1, "y", "x", "q", "other", "bias")
         is_sizes = op in _ON_SIZES and type(one.values) is type(other.values) is int
         values = _ON_SIZES[op](one.values, other.values) if is_sizes else None
         dtypes = {one.dtype, other.dtype} - {None}
@@ -76,7 +78,7 @@ def _where(call: Call) -> Sequence[Known]:
 
 
 def _cast(call: Call) -> Sequence[Known]:
-    dtype = call.option("dtype", "")
+    dtype = call.option("dtype", call.option("DstT", ""))
     return [Known(call.shape(), dtype, call.tensor().values if "int" in str(dtype) else None)]
 
 
@@ -108,12 +110,15 @@ def _reduction(call: Call) -> Sequence[Known]:
     return [Known(_reduced(call, _axes(call, len(call.shape()), "axes")))]
 
 
+def _product(call: Call) -> Sequence[Known]:
+    (known,), sizes = _reduction(call), call.tensor().values
+    return [Known((), values=product(sizes)) if known.shape == () and isinstance(sizes, list) else known]
+
+
 def _position(call: Call) -> Sequence[Known]:
     axes = _axes(call, len(call.shape()))
     if call.is_tensorflow:
-        return [
-            Known(_reduced(call, axes[:1]), call.option("output_type", "int64").lower().removeprefix("dt_"))
-        ]
+        return [Known(_reduced(call, axes[:1]), call.option("output_type", "int64"))]
     return [Known(_reduced(call, axes), "int32")]
 
 
@@ -199,16 +204,17 @@ def _joined_values(given: Sequence[Known], rank: int) -> list[Any] | None:
 
 
 def _concatenate(call: Call) -> Sequence[Known]:
-    if call.op == "TensorFlowOpLayer":
+    if call.is_raw_op:
         *listed, axis = call.op_inputs()
-        given = list(map(as_tensor, listed))
+        # An empty constant is saved without its rank.
+        given = [as_tensor(each) for each in listed if each != []]
     else:
         given, axis = call.tensors(), call.numbers(None, "axis")
     return [Known(joined([each.shape for each in given], axis), values=_joined_values(given, 1))]
 
 
 def _stack(call: Call) -> Sequence[Known]:
-    given = list(map(as_tensor, call.op_inputs())) if call.op == "TensorFlowOpLayer" else call.tensors()
+    given = list(map(as_tensor, call.op_inputs())) if call.is_raw_op else call.tensors()
     shapes = [ranked(each.shape) for each in given]
     axis = axis_in(call.option("axis", 0), len(shapes[0]) + 1)
     raised = [(*shape[:axis], 1, *shape[axis:]) for shape in shapes]
@@ -216,7 +222,7 @@ def _stack(call: Call) -> Sequence[Known]:
 
 
 def _split(call: Call) -> Sequence[Known]:
-    if call.op == "TensorFlowOpLayer":
+    if call.is_raw_op:
         axis, whole = call.op_inputs()
         shape, parts = ranked(whole.shape), call.option("num_split")
     else:
@@ -257,7 +263,14 @@ def _take(call: Call) -> Sequence[Known]:
     shape, indices = call.shape(), ranked(call.tensor(1, "indices").shape)
     shared = call.option("batch_dims", 0)
     axis = call.numbers(2, "axis", default=shared if call.is_tensorflow else None)
-    return [Known(indices if axis is None else replaced(shape, axis_in(axis, len(shape)), *indices[shared:]))]
+    found = indices if axis is None else replaced(shape, axis_in(axis, len(shape)), *indices[shared:])
+    return [Known(found, values=_taken(call.tensor().values, call.tensor(1, "indices").values))]
+
+
+def _taken(sizes: Any, places: Any) -> Any:
+    if isinstance(places, list) and isinstance(sizes, list):
+        return [_taken(sizes, place) for place in places]
+    return sizes[places] if isinstance(sizes, list) and places in range(len(sizes)) else None
 
 
 def _take_along_axis(call: Call) -> Sequence[Known]:
@@ -299,8 +312,6 @@ def _one_hot(call: Call) -> Sequence[Known]:
 
 
 def _resize(call: Call) -> Sequence[Known]:
-    if call.option("preserve_aspect_ratio", False):
-        raise Unknown
     (known,) = picture(call).giving(call.numbers(1, "size"))
     return [Known(known.shape, None if "float" in str(call.tensor().dtype) else "")]
 
@@ -335,8 +346,9 @@ RULES = {op: _binary(op) for op in f"{BINARY} {COMPARISONS}".split()} | table(
         "Cast SaturateCast": _cast,
         "OnesLike ZerosLike FullLike EmptyLike": _like,
         "Softmax LogSoftmax Sparsemax Normalize BatchNorm LayerNorm RMSNorm Flip Roll Tril Triu": same,
-        """Sum Nansum Mean Average Nanmean Max Amax Nanmax Min Amin Nanmin Prod Nanprod Std Var Nanstd Nanvar
+        """Sum Nansum Mean Average Nanmean Max Amax Nanmax Min Amin Nanmin Nanprod Std Var Nanstd Nanvar
         Median Nanmedian Ptp Logsumexp Norm All Any""": _reduction,
+        "Prod": _product,
         "Moments": lambda call: [*_reduction(call)] * 2,
         "Argmax Argmin": _position,
         "Cumsum Cumprod": _running,
@@ -373,7 +385,7 @@ RULES = {op: _binary(op) for op in f"{BINARY} {COMPARISONS}".split()} | table(
         "Shape": lambda call: [
             Known(
                 (len(call.shape()),),
-                call.option("out_type", "int32").lower().removeprefix("dt_"),
+                call.option("out_type", "int32"),
                 list(call.shape()),
             )
         ],

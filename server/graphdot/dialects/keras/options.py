@@ -3,6 +3,7 @@
 A value of no single kind, such as `[null, 3]`, is a `text` that holds its JSON, so rules can read it back.
 """
 
+import base64
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
@@ -19,7 +20,11 @@ ELLIPSIS = "..."
 # The attribute of a layer in a model within TimeDistributed layers: how many of those there are.
 DISTRIBUTED = "time_distributed"
 
+# The attributes in which a TensorFlow op states the dtype of its data.
+DATA_TYPES = ("T", "Tparams")
+
 _KINDS = {bool: "bool", int: "int", float: "float", str: "string"}
+_FLOATS = {"half": "float16", "float": "float32", "double": "float64"}
 _WRAPPED = ("layer", "backward_layer", "cell")
 # They name a layer, or say what its input is.
 _LEFT_OUT = frozenset({"name", "batch_input_shape", "module", "function_type", "output_shape_module"})
@@ -121,8 +126,23 @@ def _node_options(node: Json) -> Iterator[tuple[str, Json]]:
     """Of the one op in a TensorFlowOpLayer."""
     yield "function", node["op"]
     for name, stated in node.get("attr", {}).items():
-        for kind, value in stated.items() if not name.startswith(("_", "T")) else ():
-            if kind == "list":
-                yield name, list(map(int, value.get("i", ())))
-            else:
-                yield name, int(value) if kind == "i" else value
+        for kind, value in stated.items() if name in DATA_TYPES or name[0] not in "_T" else ():
+            yield name, _node_value(kind, value)
+
+
+def _node_value(kind: str, value: Json) -> Json:
+    """From protobuf's JSON, which quotes its integers and has its strings in Base64."""
+    match kind:
+        case "i":
+            return int(value)
+        case "s":
+            return base64.b64decode(value).decode(errors="replace")
+        case "type":
+            name = value.removeprefix("DT_").lower()
+            return _FLOATS.get(name, name)
+        case "shape" if not value.get("unknownRank"):
+            sizes = (int(dim.get("size", 0)) for dim in value.get("dim", ()))
+            return [None if size < 0 else size for size in sizes]
+        case "list":
+            return [_node_value(inner, item) for inner, items in value.items() for item in items]
+    return value

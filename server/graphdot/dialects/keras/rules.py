@@ -14,10 +14,10 @@ from graphdot.dialects.keras import (
     signal_rules,
     spatial_rules,
 )
-from graphdot.dialects.keras.calls import Call, Known, Rule
+from graphdot.dialects.keras.calls import Call, Known, Rule, literal_dtype
 from graphdot.dialects.keras.info import op_info
 from graphdot.dialects.keras.members import Layer
-from graphdot.dialects.keras.options import DISTRIBUTED
+from graphdot.dialects.keras.options import DATA_TYPES, DISTRIBUTED
 from graphdot.inference.size_rules import NO_RESULT, Mismatch, Unknown, product
 from graphdot.limits import MAX_NESTING
 
@@ -95,21 +95,27 @@ def _applied(call: Call) -> Sequence[Known]:
         for key in (key for key in call.options if key.startswith("layers.") and key.count(".") == 1):
             call = replace(call, inputs=[("inputs", _applied(call.wrapped(key))[0])])
         return [call.inputs[0][1]]
-    function = call.option("function", "") if call.is_tensorflow else ""
+    function = catalogue.wrapped_function(call.op, call.options)
     family, op = catalogue.computation(call.family, call.op, function)
-    rule: Rule | None
-    if call.family == "operation" and op in _KERAS_3_RULES:
-        rule = _KERAS_3_RULES[op]
+    rule: Rule | None = None
+    if call.is_tensorflow:
+        # Few models need these.
+        from graphdot.dialects.keras.tensorflow_rules.lookup import rule_of
+
+        rule = rule_of(function) or _common_rule(op)
     elif family == "operation":
-        rule = operation_rules.RULES.get(op) or (
-            operation_rules.same if op_info(family, op).is_elementwise else None
-        )
-    else:
-        rule = _LAYER_RULES.get(op) if family == "layer" else None
+        rule = _KERAS_3_RULES.get(op) or _common_rule(op)
+    elif family == "layer":
+        rule = _LAYER_RULES.get(op)
     if rule is None:
         raise Unknown
     usual = _layer_dtype(call) if family == "layer" else _operation_dtype(call, op)
     return [replace(known, dtype=usual) if known.dtype is None else known for known in rule(call)]
+
+
+def _common_rule(op: str) -> Rule | None:
+    is_elementwise = op_info("operation", op).is_elementwise
+    return operation_rules.RULES.get(op, operation_rules.same if is_elementwise else None)
 
 
 def _layer_dtype(call: Call) -> str | None:
@@ -123,5 +129,18 @@ def _layer_dtype(call: Call) -> str | None:
 
 def _operation_dtype(call: Call, op: str) -> str | None:
     given = next((known.dtype for _, known in call.inputs), None)
-    is_kept = call.is_tensorflow or "float" in str(given) or op_info("operation", op).category == "shape"
-    return "bool" if op in ("All", "Any") else given if is_kept else None
+    if op in ("All", "Any"):
+        return "bool"
+    if call.is_tensorflow:
+        return _tensorflow_dtype(call, given)
+    return given if "float" in str(given) or op_info("operation", op).category == "shape" else None
+
+
+def _tensorflow_dtype(call: Call, given: str | None) -> str | None:
+    """That of its data, which may be a literal. Its first tensor is then something else, such as indices."""
+    if call.is_raw_op:
+        return next((call.option(name) for name in DATA_TYPES if name in call.options), given)
+    if not call.inputs or call.inputs[0][0].startswith("inputs"):
+        return given
+    own = literal_dtype(call.argument(0))
+    return given if "float" in own and "float" in str(given) else own

@@ -3,17 +3,12 @@
 from collections.abc import Sequence
 
 from graphdot.dialects.keras.calls import Call, Known, ranked, table
-from graphdot.inference.size_rules import Mismatch, Size, Sizes, broadcast, total
+from graphdot.dialects.keras.spatial_rules import positions
+from graphdot.inference.size_rules import Sizes, broadcast, total
 
 
 def _parts(call: Call) -> Sizes:
     return broadcast(*(ranked(part.shape) for part in call.tensors()))
-
-
-def _frames(samples: Size, length: int, stride: int) -> Size:
-    if samples is not None and length > samples:
-        raise Mismatch(f"a window of {length} does not fit in {samples}")
-    return samples and (samples - length) // stride + 1
 
 
 def _centring(call: Call) -> int:
@@ -24,7 +19,7 @@ def _centring(call: Call) -> int:
 def _sequences(call: Call) -> Sequence[Known]:
     *batch, samples = call.shape()
     length = call.option("sequence_length")
-    return [Known((*batch, _frames(samples, length, call.option("sequence_stride")), length))]
+    return [Known((*batch, positions(samples, length, call.option("sequence_stride")), length))]
 
 
 def _real(call: Call) -> Sequence[Known]:
@@ -41,7 +36,7 @@ def _inverse_real(call: Call) -> Sequence[Known]:
 def _short_time(call: Call) -> Sequence[Known]:
     *batch, samples = call.shape()
     length = call.option("fft_length")
-    frames = _frames(total((samples, _centring(call))), length, call.option("sequence_stride"))
+    frames = positions(total((samples, _centring(call))), length, call.option("sequence_stride"))
     return [Known((*batch, frames, length // 2 + 1))] * 2
 
 

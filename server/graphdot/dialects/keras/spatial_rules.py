@@ -8,6 +8,15 @@ from graphdot.dialects.keras.calls import Call, Known, table
 from graphdot.inference.size_rules import Mismatch, Size, Sizes, product, total
 
 
+def positions(size: Size, span: Size, stride: int) -> Size:
+    """Those that a window has along an axis. Where the axis is padded to fit, give it a `span` of 1."""
+    if size is None or span is None:
+        return None
+    if span > max(size, 1):
+        raise Mismatch(f"a window of {span} does not fit in {size}")
+    return (size - span) // stride + 1
+
+
 class Image:
     """An input, taken apart. The batch of a ConvLSTM includes its steps."""
 
@@ -35,12 +44,8 @@ class Image:
         """The positions that a window has along each axis."""
         is_padded = self._call.option("padding", "valid").lower() != "valid"
         strides = self.each("strides", self._call.option(window) if window == "pool_size" else 1)
-        found: list[Size] = []
-        for size, span, stride in zip(self.sizes, self.spans(window), strides, strict=True):
-            if size is not None and not is_padded and span > size:
-                raise Mismatch(f"a window of {span} does not fit in {size}")
-            found.append(size and (size - (1 if is_padded else span)) // stride + 1)
-        return found
+        each = zip(self.sizes, self.spans(window), strides, strict=True)
+        return [positions(size, 1 if is_padded else span, stride) for size, span, stride in each]
 
     def spans(self, window: str) -> list[int]:
         pairs = zip(self.each(window), self.each("dilation_rate", 1), strict=True)

@@ -25,6 +25,7 @@ _VARIABLES = [
         (r"(Layer|Group)Normalization", "gamma:scale beta:center"),
         (r"RMSNormalization|(Additive)?Attention", "scale"),
         (r"Normalization", "mean variance count"),
+        (r"Discretization", "summary"),
         (r"(Reversible)?Embedding", "embeddings"),
         (r"LayerScale", "gamma"),
         (r"PReLU", "alpha"),
@@ -47,6 +48,7 @@ _QUANTIZED = {
     )
 }
 _MERGED = Absent("Keras added its product to the layer's own weight when it saved the model")
+_UNSAVED = Absent("Keras does not save it")
 
 
 def variable_names(op: str, options: Mapping[str, Json], tensors: Sequence[Tensor]) -> list[str]:
@@ -67,6 +69,16 @@ def variable_names(op: str, options: Mapping[str, Json], tensors: Sequence[Tenso
     if names[1:] == ["bias"] and "int" in str(tensors[1].type.dtype):
         names.reverse()
     return names + more
+
+
+def is_tf_idf(layer: Entry) -> bool:
+    return layer.family == "layer" and layer.options.get("output_mode") == "tf_idf"
+
+
+def document_count(layer: Entry) -> list[tuple[str, Tensor]]:
+    """Keras 2 keeps it for `adapt`, in a layer that was given no vocabulary, and counts it."""
+    is_kept = is_tf_idf(layer) and "vocabulary" not in layer.options
+    return [("num_documents", stored_tensor(ValueType("int64", ()), _UNSAVED))] if is_kept else []
 
 
 def lora_weights(layer: Entry) -> list[tuple[str, Tensor]]:

@@ -9,7 +9,7 @@ from graphdot.dialects.keras.config import Entry
 from graphdot.dialects.keras.hdf5 import Hdf5File
 from graphdot.dialects.keras.options import Json, within
 from graphdot.dialects.keras.sharing import join_shared
-from graphdot.dialects.keras.variables import lora_weights, variable_names
+from graphdot.dialects.keras.variables import document_count, is_tf_idf, lora_weights, variable_names
 from graphdot.ir.attributes import Tensor
 
 # Keras 2.12 and 2.13 used the second.
@@ -63,10 +63,15 @@ class _Archive:
             if layer.family == "model":
                 self.attach(layer, listed.get(key, {}))
             else:
-                own, is_custom = listed.get(key, {}), layer.family == "custom"
-                found = _variables(self._file, own, layer.op, layer.options, is_custom)
-                layer.weights = [(_tidied(layer, path), tensor) for path, tensor in found]
-                layer.weights += lora_weights(layer)
+                self._attach_own(layer, listed.get(key, {}))
+
+    def _attach_own(self, layer: Entry, group: Mapping[str, Any]) -> None:
+        # The IDF weights are stored here, though in Keras 3 they are no variable.
+        if is_tf_idf(layer) and not self._is_keras_2:
+            return
+        found = _variables(self._file, group, layer.op, layer.options, layer.family == "custom")
+        layer.weights = [(_tidied(layer, path), tensor) for path, tensor in found]
+        layer.weights += lora_weights(layer) + document_count(layer)
 
 
 def _share(layer: Entry, twin: Entry) -> None:
@@ -80,8 +85,7 @@ def _variables(
     file: Hdf5File, group: Mapping[str, Any], op: str, options: Mapping[str, Json], is_custom: bool
 ) -> Iterator[tuple[list[str], Tensor]]:
     """Those of the layers within it, and then its own."""
-    # A lookup layer of Keras 3 keeps its IDF weights here, though they are no variable.
-    own = [(number, file.tensor(entry)) for number, entry in _numbered(group) if number != "idf_weights"]
+    own = [(number, file.tensor(entry)) for number, entry in _numbered(group)]
     if op == "SpectralNormalization":
         # Before its own it has the kernel of its layer once more.
         own = own[-1:]
@@ -149,6 +153,9 @@ def _tidied(layer: Entry, path: list[str]) -> str:
     """`forward/kernel`, for both `forward_layer/cell/kernel` and `forward_lstm/lstm_cell_1/kernel`."""
     if layer.family != "layer":
         return "/".join(path)
+    if is_tf_idf(layer):
+        # An `.h5` file calls them `Variable`.
+        return "idf_weights"
     is_stack = any(name.endswith("cells.0") for name in layer.options)
     kept = []
     for part in path[:-1]:
