@@ -47,7 +47,7 @@ def evaluate(rule: CostRule, application: Application) -> Count | None:
     """None if a size or an attribute is missing, or is of a kind that the op cannot take."""
     try:
         count = rule(application)
-    except (LookupError, TypeError, ValueError, ZeroDivisionError, AttributeError):
+    except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError):
         return None
     return count if isinstance(count, Symbolic) or (isinstance(count, int) and count >= 0) else None
 

@@ -245,7 +245,8 @@ def backend_functions():
     named = "elu exponential gelu hard_sigmoid mish relu selu sigmoid softmax softplus softsign swish tanh"
     compared = """binary_crossentropy binary_focal_crossentropy categorical_crossentropy categorical_hinge
         cosine_similarity hinge huber kl_divergence log_cosh mae mape mse msle poisson squared_hinge"""
-    return [x, image, ids, scores], [
+    labels = Input((None,))
+    return [x, image, ids, scores, labels], [
         [each(backend, unary, x), each(activations, named, x), each(losses, compared, x, x)],
         losses.sparse_categorical_crossentropy(ids, scores),
         backend.binary_crossentropy(x, x),
@@ -275,6 +276,7 @@ def backend_functions():
         backend.random_normal(backend.shape(scores)),
         backend.random_uniform(backend.shape(scores)),
         backend.cast_to_floatx(ids),
+        backend.ctc_batch_cost(labels, x, ids[:, None], ids[:, None]),
         backend.in_top_k(scores, ids, 2),
         backend.batch_normalization(image, *[tf.ones(2)] * 4),
     ]

@@ -158,7 +158,16 @@ def places(value):
 
 
 @pytest.mark.parametrize(
-    "name", ["nested", "plain.h5", "sequences.h5", "tensorflow_functions.h5", "tensorflow_ops.h5"]
+    "name",
+    [
+        "nested",
+        "plain.h5",
+        "sequences.h5",
+        "tensorflow_functions.h5",
+        "tensorflow_ops.h5",
+        "window_functions.h5",
+        "array_functions.h5",
+    ],
 )
 def test_a_changed_configuration_gives_one_line_or_a_model(name, tmp_path):
     values = [

@@ -102,9 +102,9 @@ _ALIKE = {
     "Where": "Select",
 }
 # These have namesakes that do something else, and so go by their module too.
-_NAMESAKES = """backend.binarycrossentropy backend.binaryfocalcrossentropy image.transpose linalg.diag linalg.diagpart
-    linalg.normalize random.poisson random.split strings.split sets.size ragged.booleanmask ragged.cross
-    ragged.range ragged.stack sparse.bincount"""
+_NAMESAKES = """backend.binarycrossentropy backend.binaryfocalcrossentropy image.transpose linalg.diag
+    linalg.diagpart linalg.normalize random.poisson random.split strings.split sets.size ragged.booleanmask
+    ragged.cross ragged.range ragged.stack sparse.bincount"""
 _VERSION = re.compile(r"v\d$")
 _OUTPUTS = (Parameter("outputs", variadic=True),)
 

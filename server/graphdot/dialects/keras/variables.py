@@ -76,9 +76,9 @@ def is_tf_idf(layer: Entry) -> bool:
 
 
 def document_count(layer: Entry) -> list[tuple[str, Tensor]]:
-    """Keras 2 keeps it for `adapt`, in a layer that was given no vocabulary, and counts it."""
-    is_kept = is_tf_idf(layer) and "vocabulary" not in layer.options
-    return [("num_documents", stored_tensor(ValueType("int64", ()), _UNSAVED))] if is_kept else []
+    """Keras 2 keeps it for `adapt`, in a TF-IDF layer that was given no vocabulary, and counts it."""
+    count = stored_tensor(ValueType("int64", ()), _UNSAVED)
+    return [] if "vocabulary" in layer.options else [("num_documents", count)]
 
 
 def lora_weights(layer: Entry) -> list[tuple[str, Tensor]]:

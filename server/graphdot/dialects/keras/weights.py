@@ -66,12 +66,12 @@ class _Archive:
                 self._attach_own(layer, listed.get(key, {}))
 
     def _attach_own(self, layer: Entry, group: Mapping[str, Any]) -> None:
-        # The IDF weights are stored here, though in Keras 3 they are no variable.
-        if is_tf_idf(layer) and not self._is_keras_2:
-            return
         found = _variables(self._file, group, layer.op, layer.options, layer.family == "custom")
         layer.weights = [(_tidied(layer, path), tensor) for path, tensor in found]
-        layer.weights += lora_weights(layer) + document_count(layer)
+        layer.weights += lora_weights(layer)
+        if is_tf_idf(layer):
+            # A TextVectorization stores its IDF weights twice, and in Keras 3 they are no variable.
+            layer.weights = layer.weights[:1] + document_count(layer) if self._is_keras_2 else []
 
 
 def _share(layer: Entry, twin: Entry) -> None:

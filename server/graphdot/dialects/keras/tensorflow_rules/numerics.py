@@ -104,6 +104,6 @@ RULES = table(
         sparse_categorical_crossentropy categorical_focal_crossentropy hinge
         squared_hinge""": _loss_of_classes,
         "ctc_loss": _ctc_loss,
-        "ctc_batch_cost": lambda call: [Known((call.shape()[0], 1), "float32")],
+        "ctc_label_dense_to_sparse": same,
     }
 )
