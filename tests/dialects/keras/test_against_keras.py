@@ -115,6 +115,12 @@ def test_a_small_transformer_is_stacked_and_automatic_names_are_left_out(zoo):
     assert ">head<" in dot
 
 
+def test_a_tensorflow_function_is_named_once_in_its_box(tmp_path):
+    dot = graphdot.render(restored("signal_functions.h5", tmp_path), collapse="none").dot
+    assert ">stft<" in dot
+    assert "signal.stft<" not in dot
+
+
 def test_custom_code_has_the_shape_that_the_file_states_or_none(zoo, tmp_path):
     def shapes(path, **pins):
         return [outputs[0][1] for outputs in types_of(graphdot.load(path), **pins).values()]

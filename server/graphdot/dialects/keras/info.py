@@ -1,5 +1,6 @@
 """What each of Keras's layers and operations is."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,13 +16,13 @@ from graphdot.ir.count import Count
 from graphdot.ir.op_info import OpInfo
 
 _TELLING: dict[str, tuple[object, ...]] = {
-    **dict.fromkeys(("pool_size", "size", "num_heads", "equation", "subscripts", "rate"), ()),
+    **dict.fromkeys(("pool_size", "ksize", "size", "num_heads", "equation", "subscripts", "rate"), ()),
     **dict.fromkeys(("layer", "cell", "function", "max_value", "x1", "x2", "y", "key"), ()),
     **dict.fromkeys(("strides", "dilation_rate", "groups", "depth_multiplier"), (1,)),
     **dict.fromkeys(("go_backwards", "stateful", "use_causal_mask"), (False,)),
     **dict.fromkeys(("activation", "layer.activation"), ("linear",)),
-    "padding": ("valid",),
-    "data_format": ("channels_last",),
+    "padding": ("valid", "VALID"),
+    "data_format": ("channels_last", "NWC", "NHWC", "NDHWC"),
     "merge_mode": ("concat",),
     "trainable": (True,),
     "dtype": ("float32",),
@@ -39,6 +40,13 @@ def layer_info(family: Family, op: str, roles: Sequence[str]) -> OpInfo:
     """A cost rule sees only shapes, and so cannot tell an attention's key from its mask."""
     info = op_info(family, op)
     return _KEYED_ATTENTION if info.cost is costs.projected_attention and "key" in roles else info
+
+
+@functools.lru_cache(1024)
+def function_info(op: str, function: str) -> OpInfo:
+    """A wrapped TensorFlow function is its box's title, and so needs no line."""
+    info = op_info("operation", op)
+    return replace(info, telling={**info.telling, "function": (function,)})
 
 
 def _ranked(names: str) -> str:

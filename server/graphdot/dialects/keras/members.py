@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from graphdot.caching import lazy
 from graphdot.dialects.keras import catalogue
 from graphdot.dialects.keras.catalogue import Family
-from graphdot.dialects.keras.info import layer_info
+from graphdot.dialects.keras.info import function_info, layer_info
 from graphdot.ir.attributes import Attribute, Tensor
 from graphdot.ir.graph import Model
 from graphdot.ir.members import GraphBody, GraphContext, Mark, Ref, Segment
@@ -48,6 +48,8 @@ class Layer(StatedNode):
 
     @property
     def info(self) -> OpInfo:
+        if function := catalogue.wrapped_function(self.op, self.options):
+            return function_info(self.computation[1], function)
         return layer_info(*self.computation, self.roles)
 
     @property
