@@ -56,6 +56,14 @@ def total(sizes: Iterable[Size]) -> Size:
     return None if None in known else sum(size for size in known if size is not None)
 
 
+def divided(size: Size, by: Size) -> Size:
+    if size is None or by is None:
+        return None
+    if by <= 0 or size % by:
+        raise Mismatch(f"{size} cannot be divided by {by}")
+    return size // by
+
+
 def agreed(sizes: Iterable[Size], complaint: str) -> Size:
     """The one size that they all must be."""
     known = {size for size in sizes if size is not None}
@@ -74,6 +82,28 @@ def broadcast(*shapes: Sizes) -> Sizes:
 
 def replaced(shape: Sizes, axis: int, *sizes: Size) -> Sizes:
     return (*shape[:axis], *sizes, *shape[axis + 1 :])
+
+
+def inserted(shape: Sizes, axis: int, size: Size) -> Sizes:
+    axis = axis_in(axis, len(shape) + 1)
+    return (*shape[:axis], size, *shape[axis:])
+
+
+def space_to_batch(shape: Sizes, blocks: Sequence[int], amounts: Sequence[Size]) -> Sizes:
+    """`amounts` has the padding before and after each axis that has a block."""
+    batch, *sizes = shape
+    spatial = [
+        divided(total([sizes[n], *amounts[2 * n : 2 * n + 2]]), block) for n, block in enumerate(blocks)
+    ]
+    return (product([batch, *blocks]), *spatial, *sizes[len(blocks) :])
+
+
+def batch_to_space(shape: Sizes, blocks: Sequence[int], crops: Sequence[int]) -> Sizes:
+    batch, *sizes = shape
+    spatial = [
+        total([product([sizes[n], block]), -sum(crops[2 * n : 2 * n + 2])]) for n, block in enumerate(blocks)
+    ]
+    return (divided(batch, math.prod(blocks)), *spatial, *sizes[len(blocks) :])
 
 
 def resolved_reshape(have: Size, sizes: Sequence[Size], kept: Collection[int]) -> Sizes:

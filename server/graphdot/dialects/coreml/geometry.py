@@ -11,6 +11,7 @@ from graphdot.inference.size_rules import (
     Unknown,
     agreed,
     axis_in,
+    inserted,
     product,
     replaced,
     resolved_reshape,
@@ -100,11 +101,6 @@ def flattened(shape: Sizes, axis: int) -> Sizes:
 
 def resized(shape: Sizes, axis: int, *sizes: Size) -> Sizes:
     return replaced(shape, axis_in(axis, len(shape)), *sizes)
-
-
-def inserted(shape: Sizes, axis: int, size: Size) -> Sizes:
-    axis = axis_in(axis, len(shape) + 1)
-    return (*shape[:axis], size, *shape[axis:])
 
 
 def stacked(shapes: Sequence[Sizes], axis: int) -> Sizes:

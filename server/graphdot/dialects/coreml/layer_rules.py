@@ -11,7 +11,7 @@ from graphdot.dialects.coreml.calls import Call, Rule
 from graphdot.dialects.coreml.geometry import Window
 from graphdot.dialects.coreml.program_rules import same
 from graphdot.inference import size_rules
-from graphdot.inference.size_rules import Mismatch, Sizes, Unknown, agreed, broadcast, product
+from graphdot.inference.size_rules import Mismatch, Sizes, Unknown, agreed, broadcast, inserted, product
 
 _AXES = {"C": -3, "H": -2, "W": -1}
 _SIDES = ("Depth", "Height", "Width")
@@ -233,7 +233,7 @@ def _top_k(call: Call) -> list[Sizes]:
 
 
 def _one_hot(call: Call) -> list[Sizes]:
-    return [geometry.inserted(call.shape(), call.option("axis"), *_given(call, 1, "oneHotVectorSize"))]
+    return [inserted(call.shape(), call.option("axis"), *_given(call, 1, "oneHotVectorSize"))]
 
 
 _SAME = """activation softmax softmaxND layerNormalization mvn l2normalize lrn scale bias copy cumSum argSort

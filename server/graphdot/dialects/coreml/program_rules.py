@@ -7,7 +7,7 @@ from graphdot.dialects.coreml import geometry
 from graphdot.dialects.coreml.calls import Call, Rule
 from graphdot.dialects.coreml.geometry import Window
 from graphdot.inference import size_rules
-from graphdot.inference.size_rules import Mismatch, Size, Sizes, Unknown, agreed, broadcast, product
+from graphdot.inference.size_rules import Mismatch, Size, Sizes, Unknown, agreed, broadcast, inserted, product
 
 
 def same(call: Call) -> list[Sizes]:
@@ -155,7 +155,7 @@ def _split(call: Call) -> list[Sizes]:
 
 
 def _one_hot(call: Call) -> list[Sizes]:
-    return [geometry.inserted(call.shape(), call.option("axis", -1), *call.sizes("one_hot_vector_size"))]
+    return [inserted(call.shape(), call.option("axis", -1), *call.sizes("one_hot_vector_size"))]
 
 
 def _range(call: Call) -> list[Sizes]:

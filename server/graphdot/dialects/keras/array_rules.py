@@ -7,10 +7,9 @@ from graphdot.dialects.keras.calls import Call, Known, Rule, as_list, ranked, ta
 from graphdot.dialects.keras.operation_rules import MOST_PARTS, joined, reshaped, same
 from graphdot.dialects.keras.operation_rules import RULES as COMMON
 from graphdot.inference.size_rules import (
-    Size,
-    Sizes,
     axis_in,
     broadcast,
+    inserted,
     product,
     replaced,
     total,
@@ -22,11 +21,6 @@ _AXES = re.compile(r"\w+|\(.*?\)")
 
 def _argument(position: int) -> Rule:
     return lambda call: [Known(call.tensor(position).shape, call.tensor(position).dtype or "")]
-
-
-def _inserted(shape: Sizes, axis: int, size: Size) -> Sizes:
-    axis = axis_in(axis, len(shape) + 1)
-    return (*shape[:axis], size, *shape[axis:])
 
 
 def _rotation(call: Call) -> Sequence[Known]:
@@ -116,11 +110,11 @@ def _view(call: Call) -> Sequence[Known]:
 
 def _spaced(call: Call) -> Sequence[Known]:
     ends = broadcast(call.shape(), ranked(call.tensor(1).shape))
-    return [Known(_inserted(ends, call.option("axis", 0), call.option("num")), call.option("dtype", None))]
+    return [Known(inserted(ends, call.option("axis", 0), call.option("num")), call.option("dtype", None))]
 
 
 def _multi_hot(call: Call) -> Sequence[Known]:
-    shape = _inserted(call.shape(), call.option("axis", -1), call.option("num_classes"))
+    shape = inserted(call.shape(), call.option("axis", -1), call.option("num_classes"))
     return [Known(replaced(shape, int(len(shape) > 2)), call.option("dtype", "float32"))]
 
 

@@ -42,14 +42,18 @@ class Layer(StatedNode):
         self.catalogued = self.family == "custom" or catalogue.signature(self.family, self.op) is not None
 
     @lazy
+    def _function(self) -> str:
+        return catalogue.wrapped_function(self.op, self.options)
+
+    @lazy
     def computation(self) -> tuple[Family, str]:
         """What rules go by. For a wrapped TensorFlow function, it is the operation that does the same."""
-        return catalogue.computation(self.family, self.op, catalogue.wrapped_function(self.op, self.options))
+        return catalogue.computation(self.family, self.op, self._function)
 
     @property
     def info(self) -> OpInfo:
-        if function := catalogue.wrapped_function(self.op, self.options):
-            return function_info(self.computation[1], function)
+        if self._function:
+            return function_info(self.computation[1], self._function)
         return layer_info(*self.computation, self.roles)
 
     @property
@@ -59,7 +63,7 @@ class Layer(StatedNode):
 
     @property
     def short_op(self) -> str:
-        return catalogue.wrapped_function(self.op, self.options).rpartition(".")[2].strip("_")
+        return self._function.rpartition(".")[2].strip("_")
 
     @property
     def attributes(self) -> Mapping[str, Attribute]:

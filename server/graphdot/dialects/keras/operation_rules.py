@@ -20,6 +20,7 @@ from graphdot.inference.size_rules import (
     axis_in,
     broadcast,
     concatenated,
+    divided,
     einsum,
     matrix_product,
     product,
@@ -46,6 +47,13 @@ def joined(shapes: Sequence[Sizes | None], axis: int) -> Sizes:
     """One known rank tells the others."""
     rank = max(len(shape) for shape in shapes if shape is not None)
     return concatenated([(None,) * rank if shape is None else shape for shape in shapes], axis)
+
+
+def split_into(shape: Sizes, axis: int, sizes: Sequence[Any]) -> Sequence[Known]:
+    """One of `sizes` may be -1, for what is left."""
+    axis = axis_in(axis, len(shape))
+    parts = (total((shape[axis], -1 - sum(sizes))) if size == -1 else size for size in sizes)
+    return [Known(replaced(shape, axis, part)) for part in parts]
 
 
 def reshaped(count: Size, wanted: Sequence[Size]) -> Sizes:
@@ -228,19 +236,15 @@ def _split(call: Call) -> Sequence[Known]:
     else:
         shape, axis = call.shape(), call.option("axis", 0)
         parts = call.numbers(None, "indices_or_sections", "num_or_size_splits")
-    axis = axis_in(axis, len(shape))
-    size = shape[axis]
-    sizes: Sequence[Size]
+    size = shape[axis_in(axis, len(shape))]
     if isinstance(parts, int):
-        if size is not None and size % parts:
-            raise Mismatch(f"{size} cannot be divided by {parts}")
-        sizes = [size and size // parts] * min(parts, MOST_PARTS)
+        sizes = [divided(size, parts)] * min(parts, MOST_PARTS)
     elif call.is_tensorflow:
-        sizes = [total((size, -1 - sum(parts))) if part == -1 else part for part in parts]
+        sizes = parts
     else:
         ends = zip([0, *parts], [*parts, None], strict=True)
         sizes = [indexing.length(size, start, stop, 1) for start, stop in ends]
-    return [Known(replaced(shape, axis, part)) for part in sizes]
+    return split_into(shape, axis, sizes)
 
 
 def _unstack(call: Call) -> Sequence[Known]:

@@ -3,7 +3,6 @@
 A rule raises `Mismatch` where the kernel would surely fail, and `Unknown` where it cannot tell.
 """
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 
 from graphdot.dialects.tflite.calls import OpCall
@@ -14,24 +13,19 @@ from graphdot.inference.size_rules import (
     Unknown,
     agreed,
     axis_in,
+    batch_to_space,
     broadcast,
     concatenated,
+    divided,
     matrix_product,
     product,
     replaced,
     resolved_reshape,
+    space_to_batch,
     total,
 )
 
 ShapeRule = Callable[[OpCall], Sequence[Sizes]]
-
-
-def _divided(size: Size, by: Size) -> Size:
-    if size is None or by is None:
-        return None
-    if by <= 0 or size % by:
-        raise Mismatch(f"{size} cannot be divided by {by}")
-    return size // by
 
 
 def _equal(sizes: Sequence[Size]) -> Size:
@@ -93,7 +87,7 @@ def _fully_connected(call: OpCall) -> list[Sizes]:
     if call.option("keep_num_dims", False):
         _equal([*shape[-1:], depth])
         return [(*shape[:-1], units)]
-    return [(_divided(product(shape), depth), units)]
+    return [(divided(product(shape), depth), units)]
 
 
 def _batch_matmul(call: OpCall) -> list[Sizes]:
@@ -158,7 +152,7 @@ def _unpack(call: OpCall) -> list[Sizes]:
 def _split(call: OpCall) -> list[Sizes]:
     shape = call.shape(1)
     axis = axis_in(call.integers(0)[0], len(shape))
-    return [replaced(shape, axis, _divided(shape[axis], call.output_count))] * call.output_count
+    return [replaced(shape, axis, divided(shape[axis], call.output_count))] * call.output_count
 
 
 def _split_v(call: OpCall) -> list[Sizes]:
@@ -254,28 +248,20 @@ def _resize(call: OpCall) -> list[Sizes]:
 
 def _depth_to_space(call: OpCall) -> list[Sizes]:
     (batch, height, width, channels), block = call.shape(0, rank=4), call.option("block_size")
-    return [(batch, product([height, block]), product([width, block]), _divided(channels, block * block))]
+    return [(batch, product([height, block]), product([width, block]), divided(channels, block * block))]
 
 
 def _space_to_depth(call: OpCall) -> list[Sizes]:
     (batch, height, width, channels), block = call.shape(0, rank=4), call.option("block_size")
-    return [(batch, _divided(height, block), _divided(width, block), product([channels, block, block]))]
+    return [(batch, divided(height, block), divided(width, block), product([channels, block, block]))]
 
 
 def _space_to_batch(call: OpCall) -> list[Sizes]:
-    (batch, *shape), blocks, amounts = call.shape(), call.integers(1), call.values(2)
-    spatial = [
-        _divided(total([shape[n], *amounts[2 * n : 2 * n + 2]]), block) for n, block in enumerate(blocks)
-    ]
-    return [(product([batch, *blocks]), *spatial, *shape[len(blocks) :])]
+    return [space_to_batch(call.shape(), call.integers(1), call.values(2))]
 
 
 def _batch_to_space(call: OpCall) -> list[Sizes]:
-    (batch, *shape), blocks, crops = call.shape(), call.integers(1), call.integers(2)
-    spatial = [
-        total([product([shape[n], block]), -sum(crops[2 * n : 2 * n + 2])]) for n, block in enumerate(blocks)
-    ]
-    return [(_divided(batch, math.prod(blocks)), *spatial, *shape[len(blocks) :])]
+    return [batch_to_space(call.shape(), call.integers(1), call.integers(2))]
 
 
 def _one_hot(call: OpCall) -> list[Sizes]:
@@ -369,7 +355,7 @@ _ROWS: list[tuple[str, ShapeRule]] = [
     ("UNIQUE", lambda call: [(None,), call.shape()]),
     ("SEGMENT_SUM", lambda call: [(None, *call.shape()[1:])]),
     ("MULTINOMIAL", lambda call: [(call.shape()[0], call.values(1)[0])]),
-    ("SVDF", lambda call: [(call.shape()[0], _divided(call.shape(1)[0], call.option("rank")))]),
+    ("SVDF", lambda call: [(call.shape()[0], divided(call.shape(1)[0], call.option("rank")))]),
     (
         "TRANSPOSE_CONV CONV_3D_TRANSPOSE FILL RANDOM_UNIFORM RANDOM_STANDARD_NORMAL",
         lambda call: [call.values(0)],

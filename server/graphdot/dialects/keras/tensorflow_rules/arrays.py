@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from graphdot.dialects.keras.calls import (
     Call,
@@ -15,18 +16,16 @@ from graphdot.dialects.keras.calls import (
     table,
     typed,
 )
-from graphdot.dialects.keras.operation_rules import MOST_PARTS, same
+from graphdot.dialects.keras.operation_rules import MOST_PARTS, same, split_into
 from graphdot.dialects.keras.operation_rules import RULES as COMMON
 from graphdot.inference.size_rules import (
-    Mismatch,
-    Size,
     Sizes,
     agreed,
-    axis_in,
+    batch_to_space,
     broadcast,
+    inserted,
     product,
-    replaced,
-    total,
+    space_to_batch,
 )
 from graphdot.ir.types import dtype_bits
 
@@ -73,8 +72,7 @@ def _eye(call: Call) -> Sequence[Known]:
 
 def _linspace(call: Call) -> Sequence[Known]:
     ends = broadcast(call.shape(), ranked(call.tensor(1, "stop").shape))
-    axis = axis_in(call.option("axis", 0), len(ends) + 1)
-    return [Known((*ends[:axis], call.numbers(2, "num"), *ends[axis:]))]
+    return [Known(inserted(ends, call.option("axis", 0), call.numbers(2, "num")))]
 
 
 def _gather_nd(call: Call) -> Sequence[Known]:
@@ -117,24 +115,14 @@ def _bitcast(call: Call) -> Sequence[Known]:
     ]
 
 
-def _divided(size: Size, divisor: int) -> Size:
-    if size and size % divisor:
-        raise Mismatch(f"{size} cannot be divided by {divisor}")
-    return size and size // divisor
-
-
 def _space_to_batch(call: Call) -> Sequence[Known]:
-    (batch, *sizes), blocks = call.shape(), call.numbers(1, "block_shape")
-    each = zip(sizes, blocks, call.numbers(2, "paddings"), strict=False)
-    parts = [_divided(total((size, *pair)), block) for size, block, pair in each]
-    return [Known((product((batch, *blocks)), *parts, *sizes[len(blocks) :]))]
+    amounts = list(chain(*call.numbers(2, "paddings")))
+    return [Known(space_to_batch(call.shape(), call.numbers(1, "block_shape"), amounts))]
 
 
 def _batch_to_space(call: Call) -> Sequence[Known]:
-    (batch, *sizes), blocks = call.shape(), call.numbers(1, "block_shape")
-    each = zip(sizes, blocks, call.numbers(2, "crops"), strict=False)
-    wholes = [size and size * block - sum(pair) for size, block, pair in each]
-    return [Known((_divided(batch, math.prod(blocks)), *wholes, *sizes[len(blocks) :]))]
+    crops = list(chain(*call.numbers(2, "crops")))
+    return [Known(batch_to_space(call.shape(), call.numbers(1, "block_shape"), crops))]
 
 
 def _partition(call: Call) -> Sequence[Known]:
@@ -182,14 +170,6 @@ def _sorted_search(call: Call) -> Sequence[Known]:
     return [Known(call.tensor(1, "values").shape, call.option("out_type", "int32"))]
 
 
-def _split_by_sizes(call: Call) -> Sequence[Known]:
-    shape, sizes = call.shape(), call.numbers(1)
-    axis = axis_in(call.numbers(2), len(shape))
-    return [
-        Known(replaced(shape, axis, total((shape[axis], -1 - sum(sizes))) if s == -1 else s)) for s in sizes
-    ]
-
-
 RULES = table(
     {
         """reverse_sequence shuffle RandomShuffle tensor_scatter_nd_add tensor_scatter_nd_sub
@@ -234,6 +214,6 @@ RULES = table(
         "batch_to_space_nd": _batch_to_space,
         "dynamic_partition": _partition,
         "dynamic_stitch": _stitch,
-        "SplitV": _split_by_sizes,
+        "SplitV": lambda call: split_into(call.shape(), call.numbers(2), call.numbers(1)),
     }
 )

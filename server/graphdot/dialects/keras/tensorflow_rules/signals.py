@@ -15,10 +15,6 @@ def _frames(call: Call, samples: Size, length: int, step: int) -> Size:
     return samples and max((samples - (1 if call.option("pad_end", False) else length)) // step + 1, 0)
 
 
-def _joined(frames: Size, length: Size, step: int) -> Size:
-    return frames and length and (frames - 1) * step + length
-
-
 def _frame(call: Call) -> Sequence[Known]:
     shape, length = call.shape(), call.option("frame_length")
     axis = axis_in(call.option("axis", -1), len(shape))
@@ -36,8 +32,8 @@ def _short_time(call: Call) -> Sequence[Known]:
 
 def _overlapped(call: Call) -> Sequence[Known]:
     *batch, frames, length = call.shape()
-    samples = _joined(frames, call.option("frame_length", length), call.option("frame_step"))
-    return [Known((*batch, samples))]
+    length, step = call.option("frame_length", length), call.option("frame_step")
+    return [Known((*batch, frames and length and (frames - 1) * step + length))]
 
 
 def _inverse_short_time(call: Call) -> Sequence[Known]:
