@@ -17,9 +17,20 @@ PATIENCE = 60
 _ATTEMPT_MS = 10_000
 # Enough to scroll the explorer from one end to the other.
 _WHEEL_TURNS = 25
-_BOX_MOVED_ON = """text => {
+# An editor that is still opening takes the focus, which closes the quick open box. A key or a click
+# that is on its way then lands in that editor. In the page, nothing comes between looking and acting.
+_TYPE_AND_CHOOSE = """([text, label]) => {
   const input = document.querySelector(".quick-input-box input");
-  return !input?.offsetParent || input.value !== text;
+  if (!input.offsetParent) return "closed";
+  if (input.value !== text) {
+    input.value = text;
+    input.dispatchEvent(new Event("input"));
+    return false;
+  }
+  const rows = [...document.querySelectorAll(".quick-input-list .label-name")];
+  const row = rows.find(row => row.offsetParent && new RegExp(label).test(row.textContent));
+  row?.click();
+  return row && "chosen";
 }"""
 
 
@@ -74,29 +85,17 @@ class Window:
         self._settings = settings
 
     def command(self, title):
-        self.pick(title, typed=">" + title)
+        self._quick_open(">" + title, _exactly(title))
 
-    def pick(self, label, typed=None):
-        """Chooses from the quick pick that is open, or from that which `typed` brings up."""
-        exact = re.compile(f"^{re.escape(label)}$")
-        row = self.page.locator(".quick-input-list .label-name:visible").filter(has_text=exact).first
-        if typed:
-            self._quick_open(typed, row)
-        else:
-            row.click()
+    def pick(self, label):
+        """Chooses from the quick pick that is open."""
+        rows = self.page.locator(".quick-input-list .label-name:visible")
+        rows.filter(has_text=re.compile(_exactly(label))).first.click()
         self._park_pointer()
 
     def open(self, path):
-        def opened():
-            self.pick(path.name, typed=str(path))
-            # A click is lost if the list is filled again just then.
-            try:
-                self.active_tab.filter(has_text=path.name).wait_for(timeout=_ATTEMPT_MS)
-            except TimedOut:
-                return False
-            return True
-
-        self.until(opened)
+        self._quick_open(str(path), _exactly(path.name))
+        expect(self.active_tab).to_contain_text(path.name)
 
     def preview(self, path):
         """Opens a file and its preview, and waits for the picture."""
@@ -177,9 +176,7 @@ class Window:
     def go_to(self, line, column=1):
         """Puts the cursor there, in the first group's text. Both count from 1."""
         self.page.locator(".editor-group-container .tab.active").first.click()
-        row = self.page.locator(".quick-input-list .monaco-list-row:visible", has_text=f"line {line}")
-        self._quick_open(f":{line}:{column}", row)
-        self._park_pointer()
+        self._quick_open(f":{line}:{column}", f"line {line}")
         expect(self.cursor).to_contain_text(f"Ln {line}, Col {column}")
 
     def hover(self, line, column):
@@ -214,25 +211,30 @@ class Window:
         """Left where it is, it would bring up a tooltip that covers something."""
         self.page.mouse.move(0, 0)
 
-    def _quick_open(self, text, row):
-        """Types `text` in the quick open box, and clicks `row` of its list."""
+    def _quick_open(self, text, label):
+        """Types `text` in the quick open box, and chooses the first row that matches the pattern `label`."""
 
         def chosen():
-            # An editor that is still opening takes the focus, which closes the box.
             try:
                 if not self.quick_input.is_visible():
                     self.page.locator(".command-center-center").click(timeout=_ATTEMPT_MS)
                     self._park_pointer()
-                self.quick_input.fill(text, timeout=_ATTEMPT_MS)
-                row.click(timeout=_ATTEMPT_MS, no_wait_after=True)
-                # A click is lost if the list is filled again just then, and the box stays as it was.
-                self.page.wait_for_function(_BOX_MOVED_ON, arg=text, timeout=_ATTEMPT_MS, polling=20)
+                    self.quick_input.wait_for(timeout=_ATTEMPT_MS)
+                outcome = self.page.wait_for_function(
+                    _TYPE_AND_CHOOSE, arg=[text, label], timeout=_ATTEMPT_MS, polling=20
+                )
             except TimedOut:
-                self.page.keyboard.press("Escape")
+                # Without the box, the key would reach a preview and clear its selection.
+                if self.quick_input.is_visible():
+                    self.page.keyboard.press("Escape")
                 return False
-            return True
+            return outcome.json_value() == "chosen"
 
         self.until(chosen)
+
+
+def _exactly(text):
+    return f"^{re.escape(text)}$"
 
 
 def position_of(text, marked):
