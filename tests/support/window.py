@@ -119,6 +119,10 @@ class Window:
     def click_in_explorer(self, name, button="left"):
         entries = self.page.locator(".explorer-folders-view")
         entry = entries.get_by_role("treeitem", name=name, exact=True)
+        if not entry.count():
+            # A window that has just opened does not watch its folder yet.
+            entries.hover()
+            self.page.get_by_role("button", name="Refresh Explorer").click()
         # Only the rows on show exist, so the list is scrolled up and down until this one does.
         turns = itertools.cycle([-1] * _WHEEL_TURNS + [1] * _WHEEL_TURNS)
 

@@ -9,9 +9,6 @@ from tests.dialects.coreml.support import MODELS, WEIGHTS
 
 def test_an_mlmodel_opens_on_a_click_and_follows_its_file(window):
     model = window.write("pets.mlmodel", (MODELS / "classifier.mlmodel").read_bytes())
-    # The explorer of a new window misses the first file.
-    window.page.locator(".explorer-folders-view").hover()
-    window.page.get_by_role("button", name="Refresh Explorer").click()
     window.click_in_explorer(model.name)
     preview = window.preview_of(model).settled()
     preview.box("dense").click()

@@ -8,9 +8,6 @@ from tests.dialects.torch_export.support import exported
 def test_pt2_opens_on_a_click_and_as_text(window):
     # The explorer holds only the rows in sight, so the name sorts before those of earlier tests.
     model = window.write("0_exported.pt2", exported("llama_2_13").read_bytes())
-    # The explorer of a new window misses the first file.
-    window.page.locator(".explorer-folders-view").hover()
-    window.page.get_by_role("button", name="Refresh Explorer").click()
     window.click_in_explorer(model.name)
     preview = window.preview_of(model).settled()
     expect(preview.box("logits")).to_contain_text("×100")

@@ -8,8 +8,6 @@ from tests.dialects.keras.support import NESTED, SEQUENTIAL
 def test_keras_opens_on_a_click_and_follows_the_file(window):
     # The explorer holds only the rows in sight, so the name sorts before those of earlier tests.
     model = window.write("0_clicked.keras", NESTED.read_bytes())
-    # A window that has just opened does not watch its folder yet.
-    window.command("Refresh Explorer")
     window.click_in_explorer(model.name)
     preview = window.preview_of(model).settled()
     expect(preview.box("left")).to_contain_text("f32 ?×6×3")
