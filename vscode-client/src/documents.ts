@@ -60,6 +60,17 @@ export function columnFor(text: vscode.Uri, model: vscode.ViewColumn | undefined
   return visibleEditor(text)?.viewColumn ?? (model === first ? vscode.ViewColumn.Beside : first);
 }
 
+/**
+ * Unlike `showTextDocument`, this also opens a text that is too large to sync, and lets go of it when its tab
+ * closes. A text that is held without a tab may miss changes on disk, and hides them from the server.
+ */
+export function openInTextEditor(
+  text: vscode.Uri,
+  options: vscode.TextDocumentShowOptions,
+): Thenable<unknown> {
+  return vscode.commands.executeCommand("vscode.openWith", text, "default", options);
+}
+
 export function sameUri(a: vscode.Uri, b: vscode.Uri): boolean {
   return a.toString() === b.toString();
 }

@@ -84,3 +84,13 @@ def test_it_asks_which_file_and_says_when_a_line_has_changed(window, project):
     expect(window.cursor).to_contain_text("Ln 41")
     expect(line_with(window, "self.embed(tokens)")).to_contain_text("batch×length×32")
     expect(line_with(window, "torch.softmax")).not_to_contain_text("×")
+
+
+def test_a_closed_file_is_read_anew_though_vs_code_missed_its_change(window, project):
+    window.configure({"files.watcherExclude": {"**/linked/**": True}})
+    for source, line in [(SOURCE, 44), ("# Two more\n# lines.\n" + SOURCE, 46)]:
+        _, preview = open_decoder(window, f"unwatched_{line}", source)
+        expect(preview.go_to("node_log_softmax").details).to_contain_text(f"decoder.py:{line}")
+        preview.button("Go to Source").click()
+        expect(window.cursor).to_contain_text(f"Ln {line}")
+        window.close_editors()

@@ -185,6 +185,18 @@ def test_an_untitled_document_has_hover_and_a_preview(window):
     expect(window.preview_of(window.folder / "Untitled-1").box("x")).to_be_visible()
 
 
+def test_a_text_previewed_from_the_explorer_takes_its_problems_along_when_it_closes(window):
+    source = window.write("0_closed.pbtxt", CONVNET + EXTRA_NODE.replace("pool", "poool"))
+    window.choose_from_explorer(source.name, "Preview")
+    window.preview_of(source).drawn()
+    window.command("Problems: Focus on Problems View")
+    listed = window.page.locator(".markers-panel .label-name", has_text=source.name)
+    expect(listed).to_be_visible()
+    window.close_editors()
+    expect(listed).to_be_hidden()
+    window.command("View: Toggle Panel Visibility")
+
+
 def test_a_text_too_large_to_sync_is_drawn_from_disk(window):
     weight = f'attr {{ key: "value" value {{ tensor {{ tensor_content: "{"w" * 51 * 1024**2}" }} }} }}'
     source = window.write("huge.pbtxt", f'{CONVNET}node {{ name: "w" op: "Const"\n{weight} }}')

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Options, Target } from "../../shared/protocol";
-import { columnFor } from "../documents";
+import { columnFor, openInTextEditor } from "../documents";
 import { showInfo } from "../notifications";
 import { chosenPath } from "../python/pythonExtension";
 import type { Server } from "../server/server";
@@ -48,7 +48,7 @@ export async function goToSource(
 /** Opens a file where it is on show already, or else beside the model. */
 export function showBeside(column: vscode.ViewColumn | undefined, file: vscode.Uri, line?: number) {
   const selection = line === undefined ? undefined : new vscode.Range(line, 0, line, 0);
-  return vscode.window.showTextDocument(file, { viewColumn: columnFor(file, column), selection });
+  return openInTextEditor(file, { viewColumn: columnFor(file, column), selection });
 }
 
 async function pickAmong({ candidates, recordedFile }: Found): Promise<vscode.Uri | undefined> {

@@ -1,5 +1,13 @@
 import * as vscode from "vscode";
-import { activeFile, fileName, hasTextExtension, isGraphDocument, modelOf, sameUri } from "../documents";
+import {
+  activeFile,
+  fileName,
+  hasTextExtension,
+  isGraphDocument,
+  modelOf,
+  openInTextEditor,
+  sameUri,
+} from "../documents";
 import { EDITORS } from "../formats";
 import { showInfo } from "../notifications";
 import type { Server } from "../server/server";
@@ -184,6 +192,6 @@ async function showText(uri: vscode.Uri): Promise<boolean> {
   if (!hasTextExtension(uri)) return false;
   if (uri.scheme === "file" && (await vscode.workspace.fs.stat(uri)).size > LARGEST_SYNCED_BYTES)
     return false;
-  await vscode.window.showTextDocument(uri, { preview: false });
+  await openInTextEditor(uri, { preview: false });
   return true;
 }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { Pause } from "../../shared/pause";
 import type { Position, Range } from "../../shared/protocol";
-import { columnFor, sameUri, visibleEditor } from "../documents";
+import { columnFor, openInTextEditor, sameUri, visibleEditor } from "../documents";
 
 /** Holding an arrow key asks about the line where it stops, not about each one on the way. */
 export const CURSOR_PAUSE_MS = 80;
@@ -43,8 +43,7 @@ export class SourceLink implements vscode.Disposable {
     this.placed = selection;
     if (takeFocus) {
       const viewColumn = columnFor(this.uri, this.panel.viewColumn);
-      // Unlike showTextDocument, this also opens a text that is too large to sync.
-      await vscode.commands.executeCommand("vscode.open", this.uri, { viewColumn, selection });
+      await openInTextEditor(this.uri, { viewColumn, selection });
     } else if (editor) {
       editor.selection = selection;
       editor.revealRange(selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
