@@ -66,7 +66,7 @@ export function columnFor(text: vscode.Uri, model: vscode.ViewColumn | undefined
  */
 export function openInTextEditor(
   text: vscode.Uri,
-  options: vscode.TextDocumentShowOptions,
+  options?: vscode.TextDocumentShowOptions,
 ): Thenable<unknown> {
   return vscode.commands.executeCommand("vscode.openWith", text, "default", options);
 }

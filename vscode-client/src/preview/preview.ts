@@ -14,7 +14,7 @@ import {
   type ToWebview,
 } from "../../shared/protocol";
 import { messageOf } from "../../shared/wording";
-import { fileName, sameUri } from "../documents";
+import { fileName, openInTextEditor, sameUri } from "../documents";
 import type { Server } from "../server/server";
 import { previewSettings } from "../settings";
 import { isVersion } from "../versions";
@@ -213,7 +213,7 @@ export class Preview implements vscode.Disposable {
 
   private run(action: Action): Thenable<unknown> {
     return action === "reopen"
-      ? vscode.commands.executeCommand("vscode.openWith", this.uri, "default")
+      ? openInTextEditor(this.uri)
       : vscode.commands.executeCommand(`graphdot.${action}`, this.uri);
   }
 

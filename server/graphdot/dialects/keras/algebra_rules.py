@@ -5,7 +5,17 @@ from itertools import zip_longest
 
 from graphdot.dialects.keras.calls import Call, Known, as_list, ranked, table
 from graphdot.dialects.keras.operation_rules import same
-from graphdot.inference.size_rules import Size, Sizes, agreed, axis_in, broadcast, product, replaced, total
+from graphdot.inference.size_rules import (
+    Size,
+    Sizes,
+    agreed,
+    axis_in,
+    broadcast,
+    inserted,
+    product,
+    replaced,
+    total,
+)
 
 
 def _operands(call: Call) -> tuple[Sizes, Sizes]:
@@ -46,8 +56,7 @@ def _cross(call: Call) -> Sequence[Known]:
     batch = broadcast(_without(first, [one]), _without(second, [other]))
     if first[one] == second[other] == 2:
         return [Known(batch)]
-    axis = axis_in(result, len(batch) + 1)
-    return [Known((*batch[:axis], 3, *batch[axis:]))]
+    return [Known(inserted(batch, result, 3))]
 
 
 def diagonal_length(rows: Size, columns: Size, offset: int = 0) -> Size:

@@ -17,6 +17,7 @@ from graphdot.inference.size_rules import (
     broadcast,
     concatenated,
     divided,
+    inserted,
     matrix_product,
     product,
     replaced,
@@ -124,8 +125,7 @@ def _squeeze(call: OpCall) -> list[Sizes]:
 
 def _expand_dims(call: OpCall) -> list[Sizes]:
     shape = call.shape()
-    axis = axis_in(call.integers(1)[0], len(shape) + 1)
-    return [(*shape[:axis], 1, *shape[axis:])]
+    return [inserted(shape, call.integers(1)[0], 1)]
 
 
 def _transpose(call: OpCall) -> list[Sizes]:
